@@ -1,0 +1,79 @@
+"""The errors that callers can act on. Each `code` is part of the public contract."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class GaussianFaceError(Exception):
+    """`detail` says what to do; `field` names the input to blame, if one is."""
+
+    code = "internal"
+
+    def __init__(self, detail: str, field: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.detail}" if self.field else self.detail
+
+    def extras(self) -> dict[str, float]:
+        """Further facts for programs, beside the code."""
+        return {}
+
+
+class InvalidRequestError(GaussianFaceError):
+    code = "invalid_request"
+
+
+class UnreadableImageError(GaussianFaceError):
+    code = "unreadable_image"
+
+
+class TooLargeError(GaussianFaceError):
+    code = "too_large"
+
+
+class NoFaceError(GaussianFaceError):
+    code = "no_face"
+
+
+class MultipleFacesError(GaussianFaceError):
+    code = "multiple_faces"
+
+
+class FmrUnsupportedError(GaussianFaceError):
+    code = "fmr_unsupported"
+
+    def __init__(self, min_fmr: float) -> None:
+        super().__init__(
+            f"This model's calibration supports no lower false-match rate than {min_fmr:g}. "
+            f"Ask for {min_fmr:g} or more, or train a bundle on more people.",
+            "fmr",
+        )
+        self.min_fmr = min_fmr
+
+    def extras(self) -> dict[str, float]:
+        return {"min_fmr": self.min_fmr}
+
+
+class BundleError(GaussianFaceError):
+    """A model bundle is missing, damaged or of an unknown format."""
+
+    code = "bad_bundle"
+
+
+class DatasetError(GaussianFaceError):
+    """A data folder or a list file cannot be used as it is."""
+
+    code = "bad_dataset"
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Name `field` in any of our errors that does not name an input yet."""
+    try:
+        yield
+    except GaussianFaceError as error:
+        error.field = error.field or field
+        raise
