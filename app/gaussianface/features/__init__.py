@@ -1,0 +1,1 @@
+"""From an aligned face to descriptors: LBP histograms and network embeddings."""

@@ -1,0 +1,37 @@
+"""The named descriptors that methods ask for."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import astuple
+from typing import TypeAlias
+
+import numpy as np
+
+from gaussianface.arrays import Floats
+from gaussianface.features.lbp import Grid, lbp_bins, quadrant_grid
+from gaussianface.features.network import Network
+from gaussianface.imaging.aligned import AlignedFace
+
+Descriptors: TypeAlias = Mapping[str, Floats]
+"""Arrays by name, each with one row a face."""
+
+# Both grids cover the left half of the crop: a window is averaged with its mirror twin.
+GRIDS = {
+    "cells": Grid(side=12, stride=9, rows=16, columns=7),
+    # Every sixth of the paper's patches each way, which still covers each pixel four times.
+    "quadrants": quadrant_grid(stride=12, rows=11, columns=5),
+}
+
+
+def describe(face: AlignedFace, names: Collection[str], network: Network | None) -> Descriptors:
+    """One face's descriptors, without the leading axis, in the precision that training keeps."""
+    found = {}
+    if grids := [name for name in names if name in GRIDS]:
+        halves = lbp_bins(face.grey), lbp_bins(face.grey[:, ::-1])
+        for name in grids:
+            left, right = (GRIDS[name].histograms(bins) for bins in halves)
+            found[name] = ((left + right) / 2).reshape(-1, left.shape[-1]).astype(np.float16)
+    if "embedding" in names and network:
+        found["embedding"] = network.embed(face.colour)
+    if "quality" in names:
+        found["quality"] = np.array(astuple(face.quality), np.float32)
+    return found

@@ -1,0 +1,32 @@
+"""An ONNX network that turns a 112 x 112 face into an embedding."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import onnxruntime
+
+from gaussianface.arrays import Floats, Pixels, unit_length
+
+
+@dataclass(frozen=True)
+class Network:
+    onnx: bytes
+    """Takes RGB values from 0 to 255, of shape (1, 3, 112, 112)."""
+
+    def embed(self, crop: Pixels) -> Floats:
+        """The mean direction of the face's embedding and its mirror image's."""
+        name = self._session.get_inputs()[0].name
+        planes = crop.transpose(2, 0, 1)[None]
+        embeddings = [
+            self._session.run(None, {name: np.ascontiguousarray(view, np.float32)})[0].ravel()
+            for view in (planes, planes[..., ::-1])
+        ]
+        return unit_length(np.sum(embeddings, axis=0))
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Cores are used by running several requests.
+        return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])

@@ -1,0 +1,76 @@
+"""Similarity transforms, held as 2 x 3 matrices, and warping by them.
+
+Coordinates are continuous: a pixel's top left corner is whole, and its centre lies at +0.5.
+"""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+
+MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
+ALIASING_SCALE = 0.7  # Shrinking further than this by interpolation alone would alias.
+
+
+def similarity(scale: float, degrees: float, source: Floats, target: Floats) -> Floats:
+    """Scale and turn (clockwise on screen) about `source`, then move it to `target`."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    linear = scale * np.array([[cos, -sin], [sin, cos]])
+    return np.column_stack([linear, target - linear @ source])
+
+
+def fit_similarity(points: Floats, targets: Floats) -> Floats:
+    """The least-squares similarity from `points` to `targets`, both of shape (n, 2)."""
+    source, target = (points - points.mean(0)) @ [1, 1j], (targets - targets.mean(0)) @ [1, 1j]
+    factor = np.vdot(source, target) / max(np.vdot(source, source).real, 1e-9)
+    return similarity(abs(factor), np.degrees(np.angle(factor)), points.mean(0), targets.mean(0))
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def invert(matrix: Floats) -> Floats:
+    return cv2.invertAffineTransform(matrix)
+
+
+def scale_of(matrix: Floats) -> float:
+    return float(np.hypot(matrix[0, 0], matrix[1, 0]))
+
+
+def degrees_of(matrix: Floats) -> float:
+    return float(np.degrees(np.arctan2(matrix[1, 0], matrix[0, 0])))
+
+
+def mirror_landmarks(landmarks: Floats, width: int) -> Floats:
+    """Where five landmarks lie once an image of this width is flipped left to right."""
+    mirrored: Floats = landmarks[MIRRORED_LANDMARKS] * [-1, 1] + [width, 0]
+    return mirrored
+
+
+def warp(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> Pixels:
+    """Sample a (width, height) view. Beyond the photo, its edge pixels repeat."""
+    if scale_of(matrix) < ALIASING_SCALE:
+        pixels, matrix = _shrink_region(pixels, matrix, size)
+    between_centres = np.column_stack([matrix[:, :2], transform(matrix, np.full(2, 0.5)) - 0.5])
+    view = cv2.warpAffine(pixels, between_centres, size, borderMode=cv2.BORDER_REPLICATE)
+    return cast(Pixels, view)
+
+
+def _shrink_region(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:
+    """Average the part that the view shows down to the view's scale."""
+    corners = transform(invert(matrix), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
+    limit = np.array(pixels.shape[1::-1])
+    low = np.clip(np.floor(corners.min(0)), 0, limit - 1).astype(int)
+    high = np.clip(np.ceil(corners.max(0)), low + 1, limit).astype(int)
+    shrunk = np.maximum(np.rint((high - low) * scale_of(matrix)), 1).astype(int)
+    region = pixels[low[1] : high[1], low[0] : high[0]]
+    small = cv2.resize(region, shrunk.tolist(), interpolation=cv2.INTER_AREA)
+    linear = matrix[:, :2] * ((high - low) / shrunk)
+    return cast(Pixels, small), np.column_stack([linear, transform(matrix, low)])
+
+
+def to_grey(pixels: Pixels) -> Pixels:
+    return cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))

@@ -1,0 +1,62 @@
+"""How usable a face is: its size, sharpness, exposure and pose."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.align import PAPER_FRAME
+from gaussianface.imaging.detect import Detection
+
+INNER_FACE = np.s_[40:125, 25:95]
+NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
+
+SMALL_SIZE, BLURRED_SHARPNESS, DARK, BRIGHT = 50, 0.22, 0.16, 0.88
+TURNED_YAW, ROTATED_ROLL = 35, 45
+
+
+@dataclass(frozen=True)
+class Quality:
+    size: float
+    """The face's width in pixels."""
+    sharpness: float
+    """Fine detail relative to coarse detail; it does not change with exposure."""
+    exposure: float
+    """Mean grey level, from 0 (black) to 1 (white)."""
+    contrast: float
+    """Standard deviation of the grey levels, on the same scale."""
+    yaw: float
+    """Rough turn of the head in degrees, positive towards the viewer's right."""
+    roll: float
+    """Tilt of the face in the photo in degrees, positive clockwise."""
+
+    def warnings(self) -> list[str]:
+        faults = {
+            "small_face": self.size < SMALL_SIZE,
+            "blurred": self.sharpness < BLURRED_SHARPNESS,
+            "dark": self.exposure < DARK,
+            "overexposed": self.exposure > BRIGHT,
+            "turned_away": abs(self.yaw) > TURNED_YAW,
+            "rotated": abs(self.roll) > ROTATED_ROLL,
+        }
+        return [code for code, present in faults.items() if present]
+
+
+def measure_quality(face: Detection, crop: Pixels) -> Quality:
+    """`crop` is the face in the paper's frame."""
+    grey = geometry.to_grey(crop).astype(np.float32) / 255
+    # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.
+    fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[INNER_FACE] for s in (1, 2, 6))
+    matrix = PAPER_FRAME.matrix(face.landmarks)
+    left_eye, right_eye, nose, *mouth = geometry.transform(matrix, face.landmarks)[:, 0]
+    nose_offset = (nose - np.mean([left_eye, right_eye, *mouth])) / max(right_eye - left_eye, 1)
+    return Quality(
+        size=face.side,
+        sharpness=float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-6)),
+        exposure=float(grey[INNER_FACE].mean()),
+        contrast=float(grey[INNER_FACE].std()),
+        yaw=float(np.degrees(np.arctan(nose_offset / NOSE_DEPTH))),
+        roll=-geometry.degrees_of(matrix),
+    )
