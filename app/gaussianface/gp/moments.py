@@ -1,0 +1,51 @@
+"""Sums over points, on which the GPLVM likelihood and the KFDA prior depend alone.
+
+Their size does not grow with n, and the moments of two domains together are the sum of each
+one's. A gradient with respect to moments has the same shape, so it uses the same class.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from gaussianface.arrays import Flags, Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    counts: Floats
+    """Points in the negative and the positive class, shape (2,)."""
+    sums: Floats
+    """Qᵀ1 for each class, shape (2, q)."""
+    grams: Floats
+    """QᵀQ for each class, shape (2, q, q)."""
+    cross: Floats
+    """QᵀX, shape (q, D)."""
+    energy: float
+    """tr XᵀX."""
+
+    @classmethod
+    def of(cls, features: Floats, observed: Floats, labels: Flags) -> Self:
+        classes = features[~labels], features[labels]
+        return cls(
+            np.array([len(part) for part in classes], float),
+            np.array([part.sum(0) for part in classes]),
+            np.array([part.T @ part for part in classes]),
+            features.T @ observed,
+            float(np.einsum("nd,nd->", observed, observed)),
+        )
+
+    def __add__(self, other: Self) -> Self:
+        names = [field.name for field in fields(self)]
+        return type(self)(*(getattr(self, name) + getattr(other, name) for name in names))
+
+    def __rmul__(self, factor: float) -> Self:
+        return type(self)(*(factor * getattr(self, field.name) for field in fields(self)))
+
+    def backward(self, features: Floats, observed: Floats, labels: Flags) -> Floats:
+        """Taking `self` as a gradient in the moments, the gradient in Q."""
+        gradient: Floats = observed @ self.cross.T
+        for sums, gram, members in zip(self.sums, self.grams, (~labels, labels), strict=True):
+            gradient[members] += sums + 2 * features[members] @ gram
+        return gradient
