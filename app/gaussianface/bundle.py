@@ -1,0 +1,149 @@
+"""Read and write model bundles: folders that hold a manifest and arrays (docs/bundles.md)."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from gaussianface.errors import BundleError
+from gaussianface.features.network import Network
+from gaussianface.methods.base import Method
+from gaussianface.methods.calibration import Calibration
+from gaussianface.methods.catalogue import METHODS, SHARED_PARTS
+from gaussianface.packing import Packer
+
+FORMAT = 1
+DEFAULT_BUNDLE = "default"
+MANIFEST, LANDMARKS, NETWORK = "manifest.json", "landmarks.dat", "network.onnx"
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    name: str
+    default_method: str
+    methods: list[str] = []
+    recipe: dict[str, Any] = {}
+    training_data: list[dict[str, Any]] = []
+    validation: dict[str, Any] = {}
+    """Figures by method on the people who were held back in training."""
+    evaluation: dict[str, Any] = {}
+    """Figures on test people, from `gaussianface evaluate --record`."""
+    files: dict[str, str] = {}
+    """Each file's SHA-256."""
+
+    @property
+    def id(self) -> str:
+        """The name, and a hash of all that decides an answer."""
+        return f"{self.name}-{_sha256(json.dumps(self.files, sort_keys=True).encode())[:12]}"
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    manifest: Manifest
+    landmarks_file: Path
+    network: Network | None
+    methods: Mapping[str, Method]
+    calibrations: Mapping[str, Calibration]
+
+    @classmethod
+    def load(cls, name_or_folder: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
+        folder = locate(name_or_folder)
+        manifest = _read_manifest(folder)
+        files = {name: _read_checked(folder, name, sum) for name, sum in manifest.files.items()}
+        packer = Packer(SHARED_PARTS, files)
+        try:
+            for needed in (LANDMARKS, f"{manifest.default_method}.npz"):
+                if needed not in files:
+                    raise KeyError(needed)
+            methods = {n: packer.unpack(f"{n}.npz", METHODS[n]) for n in manifest.methods}
+            calibrations = {n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods}
+        except KeyError as error:
+            raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
+        if manifest.default_method not in methods:
+            raise _damaged(folder, "its default method is not among its methods")
+        network = Network(files[NETWORK]) if NETWORK in files else None
+        return cls(manifest, folder / LANDMARKS, network, methods, calibrations)
+
+    def save(self, folder: Path) -> Manifest:
+        """Write a new folder, which appears whole or not at all."""
+        packer = Packer(SHARED_PARTS, {LANDMARKS: self.landmarks_file.read_bytes()})
+        if self.network:
+            packer.files[NETWORK] = self.network.onnx
+        for name, method in self.methods.items():
+            packer.pack(f"{name}.npz", method)
+            packer.pack(f"{name}.thresholds.npz", self.calibrations[name])
+        sums = {name: _sha256(content) for name, content in sorted(packer.files.items())}
+        manifest = self.manifest.model_copy(update={"methods": [*self.methods], "files": sums})
+
+        check_free(folder)
+        with tempfile.TemporaryDirectory(dir=folder.resolve().parent, prefix=".") as scratch:
+            (unfinished := Path(scratch) / "bundle").mkdir()
+            for name, content in packer.files.items():
+                (unfinished / name).write_bytes(content)
+            manifest.write(unfinished)
+            unfinished.replace(folder.resolve())
+        return manifest
+
+
+def check_free(folder: Path) -> None:
+    """Bundles are never overwritten: what was stored with one would be stranded."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BundleError(f"{folder} exists and is not empty. Name a new folder.")
+    folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+
+
+def locate(name_or_folder: str | os.PathLike[str]) -> Path:
+    """A shipped bundle's name wins over a folder of that name; write ./NAME for the folder."""
+    package = Path(__file__).parent
+    # A wheel carries the store inside the package; a checkout has it at the top.
+    store = package / "model_store"
+    store = store if store.is_dir() else package.parents[1] / "model_store"
+    shipped = sorted(path.parent.name for path in store.glob(f"*/{MANIFEST}"))
+    if isinstance(name_or_folder, str) and name_or_folder in shipped:
+        return store / name_or_folder
+    if not (Path(name_or_folder) / MANIFEST).is_file():
+        raise BundleError(
+            f"{name_or_folder} is neither a shipped bundle ({', '.join(shipped)}) "
+            f"nor a folder with a {MANIFEST}."
+        )
+    return Path(name_or_folder)
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format"] != FORMAT:
+            raise BundleError(
+                f"The bundle in {folder} has format {fields['format']!r}, and this version of "
+                f"GaussianFace reads format {FORMAT}. Upgrade GaussianFace."
+            )
+        return Manifest.model_validate(fields)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(folder, f"{MANIFEST} cannot be read") from error
+
+
+def _read_checked(folder: Path, name: str, expected: str) -> bytes:
+    try:
+        content = (folder / Path(name).name).read_bytes()
+    except OSError as error:
+        raise _damaged(folder, f"{name} cannot be read ({error.strerror})") from error
+    if _sha256(content) != expected:
+        raise _damaged(folder, f"{name} does not match its checksum")
+    return content
+
+
+def _damaged(folder: Path, how: str) -> BundleError:
+    return BundleError(f"The bundle in {folder} is damaged: {how}. Copy or install it again.")
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

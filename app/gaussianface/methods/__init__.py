@@ -1,0 +1,1 @@
+"""From two templates to the mean and variance of the latent function."""

@@ -1,0 +1,39 @@
+"""What every method offers."""
+
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from gaussianface.arrays import Floats, Integers
+from gaussianface.features.descriptors import Descriptors
+from gaussianface.gp.posterior import Latent
+
+NUMBERS_AT_ONCE = 500_000  # Keeps a batch of templates in the processor's cache.
+
+
+class Method(Protocol):
+    needs: ClassVar[tuple[str, ...]]
+    """The descriptors that `templates` reads."""
+    most_pairs: ClassVar[int]
+    """How many pairs it scores in about a minute; larger sets are sampled."""
+
+    def templates(self, descriptors: Descriptors) -> Floats:
+        """All that the method keeps of each face, one row a face."""
+
+    def compare(self, a: Floats, b: Floats) -> Latent:
+        """Compare templates row by row. Swapping `a` and `b` changes nothing."""
+
+    def describe(self) -> dict[str, float | str]:
+        """Sizes and choices, for the bundle's card."""
+
+
+def batches(pairs: Integers, templates: Floats) -> list[Integers]:
+    """Split pairs of row numbers, of shape (n, 2), so that their templates fit in memory."""
+    return np.array_split(
+        pairs, min(len(pairs), len(pairs) * templates[0].size // NUMBERS_AT_ONCE + 1)
+    )
+
+
+def compare_pairs(method: Method, templates: Floats, pairs: Integers) -> Latent:
+    parts = [method.compare(*templates[batch.T]) for batch in batches(pairs, templates)]
+    return Latent(*np.concatenate(parts, axis=1))

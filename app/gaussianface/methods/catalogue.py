@@ -1,0 +1,24 @@
+"""The methods by their public names, and the parts that several of them share."""
+
+from gaussianface.methods.base import Method
+from gaussianface.methods.codebook import FeatureExtractor
+from gaussianface.methods.fused import Cohort, FusedMethod
+from gaussianface.methods.patch_metric import PatchMetric
+from gaussianface.methods.patches import BcMethod, FeBcMethod, FeMethod
+from gaussianface.methods.whole_face import JointBayesianMethod, WholeFace
+
+METHODS: dict[str, type[Method]] = {
+    "jb": JointBayesianMethod,
+    "2d-jb": JointBayesianMethod,
+    "bc": BcMethod,
+    "fe": FeMethod,
+    "fe-bc": FeBcMethod,
+    "fused": FusedMethod,
+}
+
+SHARED_PARTS: dict[type, str] = {
+    WholeFace: "whole-face.npz",
+    PatchMetric: "patch-metric.npz",
+    FeatureExtractor: "codebook.npz",
+    Cohort: "cohort.npz",
+}

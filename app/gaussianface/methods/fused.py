@@ -1,0 +1,126 @@
+"""`fused`: the network's embeddings, normalised against a cohort, with noise from quality."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from gaussianface.arrays import Floats, unit_length
+from gaussianface.features.descriptors import Descriptors
+from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.joint_bayesian import JointBayesian
+
+LOOK_ALIKES = 30
+
+
+@dataclass(frozen=True)
+class EmbeddingMetric:
+    """A weighted sum of the whitened cosine and 2D-JB's terms X1 and X2.
+
+    It comes apart as a · (pair_weights b) + own(a) + own(b), over each face's `vectors`.
+    """
+
+    centre: Floats
+    whitening: Floats
+    model: JointBayesian
+    weights: Floats
+
+    def vectors(self, embeddings: Floats) -> Floats:
+        whitened = unit_length((embeddings - self.centre) @ self.whitening)
+        return np.hstack([whitened, self.model.project(embeddings)])
+
+    def parts(self, a: Floats, b: Floats) -> Floats:
+        """The cosine, X1 and X2, of shape (pairs, 3)."""
+        size = len(self.whitening)
+        cosine = np.vecdot(a[:, :size], b[:, :size])
+        return np.column_stack([cosine, self.model.terms(a[:, size:], b[:, size:])])
+
+    def own(self, vectors: Floats) -> Floats:
+        own: Floats = self.weights[1] * self.parts(vectors, 0 * vectors)[:, 1]
+        return own
+
+    @cached_property
+    def pair_weights(self) -> Floats:
+        cosine = np.full(len(self.whitening), self.weights[0])
+        return np.hstack([cosine, self.weights[2] * self.model.cross_weights]).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Embeddings of unnamed strangers, in good photos and poor ones."""
+
+    embeddings: Floats
+
+
+@dataclass(frozen=True)
+class NormalisedMetric:
+    """The metric, less the mean of each face's highest scores against the cohort.
+
+    A face that many strangers resemble must score higher to match. That evens out false
+    matches between groups of similar-looking people, without any notion of a group.
+    """
+
+    metric: EmbeddingMetric
+    cohort: Cohort
+
+    def templates(self, embeddings: Floats) -> Floats:
+        """Each face's vector, then the offset that it adds to all its scores."""
+        vectors = self.metric.vectors(embeddings)
+        own, (others, their_own) = self.metric.own(vectors), self._cohort
+        count = min(LOOK_ALIKES, len(others))
+        highest = np.partition(vectors @ others.T + their_own, -count)[:, -count:].mean(1) + own
+        return np.column_stack([vectors, own - highest / 2]).astype(np.float32)
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        together = (a[:, :-1] * b[:, :-1]) @ self.metric.pair_weights
+        return np.asarray(together + (a[:, -1] + b[:, -1]), float)
+
+    @cached_property
+    def _cohort(self) -> tuple[Floats, Floats]:
+        vectors = self.metric.vectors(self.cohort.embeddings)
+        return vectors * self.metric.pair_weights, self.metric.own(vectors).astype(np.float32)
+
+
+def poorness(quality: Floats) -> Floats:
+    """A constant, then measures that rise as a photo gets worse: shape (faces, 6)."""
+    size, sharpness, exposure, contrast, yaw, _ = quality.T
+    # A face wider than the network's crop brings no more detail.
+    shortfalls = [size / 110, sharpness / 0.5, exposure / 0.5, contrast / 0.2]
+    return np.column_stack(
+        [np.ones(len(quality)), *-np.log(np.clip(shortfalls, 0.02, 1)), np.abs(yaw) / 45]
+    )
+
+
+def residual_inputs(similarity: Floats, noise: Floats) -> Floats:
+    return np.column_stack([similarity, np.log(noise)])
+
+
+@dataclass(frozen=True)
+class FusedMethod:
+    similarity: NormalisedMetric
+    slope: float
+    intercept: float
+    noise_weights: Floats
+    """A photo adds exp(poorness · noise_weights) to the variance."""
+    residual: Posterior
+
+    needs: ClassVar[tuple[str, ...]] = ("embedding", "quality")
+    most_pairs: ClassVar[int] = 10_000_000
+
+    def templates(self, descriptors: Descriptors) -> Floats:
+        noise = np.exp(poorness(descriptors["quality"]) @ self.noise_weights).astype(np.float32)
+        return np.column_stack([self.similarity.templates(descriptors["embedding"]), noise])
+
+    def compare(self, a: Floats, b: Floats) -> Latent:
+        similarity, noise = self.similarity(a[:, :-1], b[:, :-1]), a[:, -1] + b[:, -1]
+        prior_mean = self.slope * similarity + self.intercept
+        mean, variance = self.residual.predict(residual_inputs(similarity, noise), prior_mean)
+        return Latent(mean, variance + noise)
+
+    def describe(self) -> dict[str, float | str]:
+        return {
+            "embedding": len(self.similarity.metric.whitening),
+            "cohort": len(self.similarity.cohort.embeddings),
+            "anchors": len(self.residual.weights),
+        }

@@ -1,0 +1,56 @@
+"""A learnt comparison for each patch, which sees that patch and its mirror twin alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaussianface.arrays import Floats, unit_length
+from gaussianface.features.descriptors import GRIDS
+from gaussianface.features.lbp import join_quadrants
+from gaussianface.methods.joint_bayesian import JointBayesian
+from gaussianface.methods.whole_face import WindowPca
+
+
+def patch_vectors(reduced_quadrants: Floats) -> Floats:
+    """From (faces, quadrants, d) to unit vectors of shape (faces, patches, 4d), row by row."""
+    grid, faces = GRIDS["quadrants"], len(reduced_quadrants)
+    patches = join_quadrants(reduced_quadrants.reshape(faces, grid.rows, grid.columns, -1), grid)
+    return unit_length(patches.reshape(faces, -1, patches.shape[-1]))
+
+
+@dataclass(frozen=True)
+class PatchMetric:
+    quadrants: WindowPca
+    models: JointBayesian
+
+    def project(self, quadrants: Floats) -> Floats:
+        """Shape (faces, patches, directions)."""
+        projected = self.models.project(patch_vectors(self.quadrants.reduce(quadrants)))
+        return np.ascontiguousarray(projected)
+
+    def similarities(self, a: Floats, b: Floats) -> Floats:
+        """Section 5.1's vector: each patch's log likelihood ratio, of shape (pairs, patches)."""
+        similarities: Floats = self.models.terms(a, b).sum(-1)
+        return similarities
+
+    def joint_vectors(self, a: Floats, b: Floats) -> Floats:
+        """Section 5.2's joint vectors in both orders, of shape (pairs, patches, 2, 2 x directions).
+
+        They are turned to (sum, difference), without which no statistic would couple the two
+        faces. Each direction is scaled so that `joint_similarity` needs no weights, which lets
+        all patches share one codebook.
+        """
+        ratios, directions = self.models.ratios, a.shape[-1]
+        scale = np.sqrt(ratios / (1 + ratios))
+        joint = np.empty((*a.shape[:-1], 2, 2 * directions), np.float32)
+        joint[..., :directions] = ((a + b) * (scale / np.sqrt(1 + 2 * ratios)))[..., None, :]
+        joint[..., 0, directions:] = (a - b) * scale
+        joint[..., 1, directions:] = -joint[..., 0, directions:]
+        return joint
+
+
+def joint_similarity(joint: Floats) -> Floats:
+    """The patch's log likelihood ratio again, from its joint vector."""
+    total, difference = np.split(joint, 2, axis=-1)
+    similarity: Floats = (np.vecdot(total, total) - np.vecdot(difference, difference)) / 4
+    return similarity

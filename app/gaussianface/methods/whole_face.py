@@ -1,0 +1,66 @@
+"""`jb` and `2d-jb`: Joint Bayesian on the LBP histograms of the whole face."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from gaussianface.arrays import Floats, unit_length
+from gaussianface.features.descriptors import Descriptors
+from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.decider import Decider
+from gaussianface.methods.joint_bayesian import JointBayesian, multiply_each
+
+
+@dataclass(frozen=True)
+class WindowPca:
+    """A PCA for each window of the face."""
+
+    means: Floats
+    axes: Floats
+    """Shape (windows, bins, components)."""
+
+    def reduce(self, histograms: Floats) -> Floats:
+        return multiply_each(histograms - self.means, self.axes)
+
+
+@dataclass(frozen=True)
+class WholeFace:
+    """PCA in two steps, cell by cell and then over the face, which is a third of one matrix."""
+
+    cells: WindowPca
+    axes: Floats
+    model: JointBayesian
+
+    def project(self, cells: Floats) -> Floats:
+        reduced = self.cells.reduce(cells).reshape(len(cells), -1)
+        return self.model.project(unit_length(reduced @ self.axes))
+
+
+@dataclass(frozen=True)
+class JointBayesianMethod:
+    """The decider's output is the prior mean; the Gaussian process adds a bounded residual."""
+
+    whole_face: WholeFace
+    mixing: Floats
+    """From (X1, X2) to the decider's inputs: their sum for `jb`, both for `2d-jb`."""
+    decider: Decider
+    residual: Posterior
+
+    needs: ClassVar[tuple[str, ...]] = ("cells",)
+    most_pairs: ClassVar[int] = 10_000_000
+
+    def templates(self, descriptors: Descriptors) -> Floats:
+        return self.whole_face.project(descriptors["cells"])
+
+    def compare(self, a: Floats, b: Floats) -> Latent:
+        points = self.whole_face.model.terms(a, b).astype(np.float64) @ self.mixing
+        return self.residual.predict(points, self.decider(points))
+
+    def describe(self) -> dict[str, float | str]:
+        return {
+            "pca_size": self.whole_face.axes.shape[1],
+            "directions": len(self.whole_face.model.ratios),
+            "decider": self.decider.name,
+            "anchors": len(self.residual.weights),
+        }
