@@ -1,0 +1,50 @@
+"""The `gaussianface` command."""
+
+import functools
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import typer
+
+from gaussianface.commands import evaluating, serving, training
+from gaussianface.errors import GaussianFaceError
+
+ERROR_EXIT = 2
+
+app = typer.Typer(
+    help="Face verification with probabilities and measured false-match rates.",
+    no_args_is_help=True,
+    add_completion=False,
+)
+
+
+def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Exit status 1 means "no match", so every failure must give another."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+        except typer.Exit:
+            raise
+        except (GaussianFaceError, OSError) as error:
+            typer.echo(f"Error ({getattr(error, 'code', 'system')}): {error}", err=True)
+            raise typer.Exit(ERROR_EXIT) from error
+        except Exception as error:
+            traceback.print_exc()
+            raise typer.Exit(ERROR_EXIT) from error
+
+    return run
+
+
+for _command in (
+    serving.serve,
+    serving.verify,
+    training.train,
+    evaluating.evaluate,
+    evaluating.cross_validate,
+    training.train_landmarks,
+    training.train_network,
+):
+    app.command()(_with_plain_errors(_command))

@@ -1,0 +1,75 @@
+"""`evaluate` and `cross-validate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gaussianface.bundle import DEFAULT_BUNDLE, Bundle, locate
+from gaussianface.commands import options
+from gaussianface.commands.options import DEFAULT_CACHE
+
+
+def evaluate(
+    data: Annotated[Path, typer.Option(help="LFW, or a folder with one sub-folder a person.")],
+    model: options.Model = DEFAULT_BUNDLE,
+    method: Annotated[
+        list[str] | None, typer.Option(help="Only this one; may be repeated.")
+    ] = None,
+    record: Annotated[bool, typer.Option("--record", help="Keep the figures in the card.")] = False,
+    as_json: options.AsJson = False,
+    cache: options.Cache = DEFAULT_CACHE,
+) -> None:
+    """Measure a bundle on people whom it was not trained on."""
+    from gaussianface.evaluation.bundle_report import evaluate_bundle
+
+    bundle = Bundle.load(model)
+    result = evaluate_bundle(bundle, data, method or [], cache)
+    typer.echo(json.dumps(result, indent=2) if as_json else _as_text(result))
+    if record:
+        bundle.manifest.model_copy(update={"evaluation": result}).write(locate(model))
+
+
+def cross_validate(
+    recipe: options.RecipeName,
+    data: Annotated[Path, typer.Option(help="LFW.")],
+    source: options.Sources = None,
+    pca: options.Pca = None,
+    depth: options.Depth = None,
+    decider: options.Decider = None,
+    seed: options.Seed = None,
+    as_json: options.AsJson = False,
+    cache: options.Cache = DEFAULT_CACHE,
+) -> None:
+    """Measure a recipe on LFW View 2, refitting it for each of the ten folds."""
+    from gaussianface.evaluation import view2
+    from gaussianface.training.kit import assemble_kit
+    from gaussianface.training.recipe import read_recipe
+
+    chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
+    result = view2.cross_validate(chosen, data, source or [], assemble_kit(cache))
+    lines = (f"{n}: {r['accuracy']:.2%} ± {r['standard_error']:.2%}" for n, r in result.items())
+    typer.echo(json.dumps(result, indent=2) if as_json else "\n".join(lines))
+
+
+def _as_text(result: dict[str, Any]) -> str:
+    lines = [
+        "{model} on {name}: {people} people, {photos} photos, "
+        "{photos_without_a_face} more without a face".format(**result, **result["data"])
+    ]
+    for name, figures in result["methods"].items():
+        lines += [
+            f"\n{name}: {figures['genuine_pairs']:,} genuine and "
+            f"{figures['impostor_pairs']:,} impostor pairs",
+            f"  balanced accuracy {figures['balanced_accuracy']:.2%}, "
+            f"calibration error {figures['calibration_error']:.3f}",
+        ]
+        if "pairs_accuracy" in figures:
+            lines.append(f"  accuracy on the listed pairs {figures['pairs_accuracy']:.2%}")
+        lines += [
+            f"  asked {asked}: false matches {rates['false_match_rate']:.2g}, "
+            f"misses {rates['miss_rate']:.1%}"
+            for asked, rates in figures["at_fmr"].items()
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "gaussianface"
+
+Model = Annotated[
+    str, typer.Option(envvar="GAUSSIANFACE_MODEL", help="A shipped bundle's name, or a folder.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Cache = Annotated[
+    Path,
+    typer.Option(envvar="GAUSSIANFACE_CACHE_DIR", help="Where landmarks and features are cached."),
+]
+RecipeName = Annotated[
+    str, typer.Argument(help="default, gaussianface, a method's name, or a TOML file.")
+]
+Sources = Annotated[
+    list[Path] | None, typer.Option(help="A source domain to learn from as well; may be repeated.")
+]
+Seed = Annotated[int | None, typer.Option(min=0, help="Seeds every random choice.")]
+Pca = Annotated[int | None, typer.Option(help="The PCA size for jb and 2d-jb.")]
+Depth = Annotated[
+    int | None,
+    typer.Option(help="nDepth: Joint Bayesian learns from people with this many photos."),
+]
+Decider = Annotated[str | None, typer.Option(help="For 2d-jb: lr, lr2, svm or svm-gaussian.")]
+LandmarksFile = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True, dir_okay=False, help="A landmark predictor other than the shipped one."
+    ),
+]

@@ -1,0 +1,93 @@
+"""`train`, `train-landmarks` and `train-network`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, locate
+from gaussianface.commands import options
+from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.errors import GaussianFaceError
+
+
+def train(
+    recipe: options.RecipeName,
+    target: Annotated[Path, typer.Option(help="LFW, or a folder with one sub-folder a person.")],
+    out: Annotated[Path, typer.Option(help="The new bundle's folder.")],
+    source: options.Sources = None,
+    pca: options.Pca = None,
+    depth: options.Depth = None,
+    decider: options.Decider = None,
+    seed: options.Seed = None,
+    landmarks: options.LandmarksFile = None,
+    network: Annotated[
+        Path | None, typer.Option(exists=True, help="A network other than the shipped one.")
+    ] = None,
+    unlabelled: Annotated[
+        Path | None, typer.Option(help="Tight crops of strangers' faces, for a new cohort.")
+    ] = None,
+    cache: options.Cache = DEFAULT_CACHE,
+) -> None:
+    """Fit a bundle, and measure its thresholds on people held back from the target."""
+    from gaussianface.training.build import build_bundle
+    from gaussianface.training.kit import assemble_kit
+    from gaussianface.training.recipe import read_recipe
+
+    chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
+    kit = assemble_kit(cache, landmarks, network, unlabelled)
+    manifest = build_bundle(chosen, target, source or [], kit, out)
+    typer.echo(f"Wrote {manifest.id} to {out}; its default method is {manifest.default_method}.")
+    for name, figures in manifest.validation.items():
+        typer.echo(
+            f"{name}: {figures['balanced_accuracy']:.1%} on held-back people; "
+            f"ask for a false-match rate of {figures['min_fmr']:g} or more"
+        )
+
+
+def train_landmarks(
+    labels: Annotated[list[Path], typer.Argument(help="Files from tools/label_landmarks.py.")],
+    out: Annotated[Path, typer.Option(help="The predictor's file.")],
+    lfw: Annotated[
+        Path | None, typer.Option(help="Of this folder's photos, use its training people's only.")
+    ] = None,
+    views: Annotated[int, typer.Option(min=1, help="Views cut from each photo.")] = 5,
+    trees: Annotated[int, typer.Option(min=1, help="Trees in each cascade.")] = 300,
+    seed: int = 0,
+) -> None:
+    """Train the landmark predictor."""
+    from gaussianface.training import landmarks
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    points = landmarks.read_labels(labels, lfw)
+    landmarks.train_landmarks(points, out, views=views, trees=trees, seed=seed)
+
+
+def train_network(
+    unlabelled: Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")],
+    teacher: Annotated[Path, typer.Option(exists=True, help="MobileFaceNet as ONNX.")],
+    out: Annotated[Path, typer.Option(help="The ONNX file; its checkpoint lies beside it.")],
+    rounds: Annotated[int, typer.Option(min=1, help="Each takes two minutes on one core.")],
+    source: options.Sources = None,
+    start_from: Annotated[
+        Path | None, typer.Option(exists=True, help="Begin with the weights of an earlier --out.")
+    ] = None,
+    seed: int = 0,
+    landmarks: options.LandmarksFile = None,
+    cache: options.Cache = DEFAULT_CACHE,
+) -> None:
+    """Distil a face network from a teacher. Run it again to go on from its checkpoint."""
+    try:
+        from gaussianface.training.distil import Schedule, Teacher, distil
+    except ModuleNotFoundError as error:
+        raise GaussianFaceError("This needs PyTorch: pip install '.[network]'") from error
+    from gaussianface.training.datasets import read_people_folders, read_unlabelled
+    from gaussianface.training.extraction import Extractor
+    from gaussianface.training.network import gather_crops, split_unlabelled
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
+    datasets += map(read_people_folders, source or [])
+    extractor = Extractor(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS, None, cache)
+    crops = gather_crops(datasets, extractor)
+    distil(crops, Teacher(teacher), Schedule(rounds, seed=seed), out, start_from)

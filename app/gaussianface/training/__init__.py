@@ -1,0 +1,1 @@
+"""Fitting every shipped file. Serving imports nothing from here."""

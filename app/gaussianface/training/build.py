@@ -1,0 +1,56 @@
+"""From folders of photos to a bundle."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gaussianface.bundle import Bundle, Manifest, check_free
+from gaussianface.training.kit import Kit
+from gaussianface.training.lfw import training_photos
+from gaussianface.training.progress import stage
+from gaussianface.training.recipe import Recipe
+from gaussianface.training.scoring import impostor_scores, templates_of
+from gaussianface.training.thresholds import measure_thresholds, strictest
+from gaussianface.training.trainer import Trainer
+from gaussianface.training.trials import run_trials, summarise
+
+
+def build_bundle(
+    recipe: Recipe, target: Path, sources: Sequence[Path], kit: Kit, out: Path
+) -> Manifest:
+    datasets, extractor = [training_photos(folder) for folder in (target, *sources)], kit.extractor
+    check_free(out)
+    target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
+    trainer = Trainer(target_faces, source_faces, recipe, kit.cohort)
+    network = extractor.network if "fused" in recipe.methods else None
+    if network:
+        held_back = datasets[0].of_photos(set(trainer.held_back.paths))
+        trainer.poor_copies = extractor.poor_copies(held_back)
+
+    methods, calibrations, validation = {}, {}, {}
+    for name in recipe.methods:
+        with stage(f"Fitting {name} and measuring its thresholds"):
+            method = methods[name] = trainer.fit(name)
+            rng = np.random.default_rng(recipe.seed)
+            trials = run_trials(method, trainer.held_back)
+            conditions = [(trials.impostor, trials.impostor_people)] + [
+                impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
+                for poor in (trainer.poor_copies if name == "fused" else ())
+            ]
+            calibrations[name] = strictest([measure_thresholds(*c, rng) for c in conditions])
+            validation[name] = summarise(trials, calibrations[name])
+
+    manifest = Manifest(
+        name=out.resolve().name,
+        default_method=max(validation, key=lambda name: validation[name]["balanced_accuracy"]),
+        recipe=recipe.model_dump(),
+        training_data=[
+            {"role": "target", **target_faces.summary()},
+            {"role": "held back from the target", **trainer.held_back.summary()},
+            *({"role": "source", **faces.summary()} for faces in source_faces),
+        ],
+        validation=validation,
+    )
+    bundle = Bundle(manifest, extractor.landmarks_file, network, methods, calibrations)
+    return bundle.save(out)

@@ -1,0 +1,44 @@
+"""The faces of a data set, as rows of descriptors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaussianface.arrays import Flags, Integers
+from gaussianface.features.descriptors import Descriptors
+
+
+@dataclass(frozen=True)
+class Faces:
+    name: str
+    paths: Sequence[Path]
+    people: NDArray[np.str_]
+    descriptors: Descriptors
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    @property
+    def person_numbers(self) -> Integers:
+        return np.unique(self.people, return_inverse=True)[1]
+
+    def take(self, rows: Integers | Flags) -> Self:
+        rows = np.arange(len(self))[rows]
+        return replace(
+            self,
+            paths=[self.paths[row] for row in rows],
+            people=self.people[rows],
+            descriptors={name: array[rows] for name, array in self.descriptors.items()},
+        )
+
+    def rows_of(self, paths: Iterable[Path]) -> Integers:
+        """Each photo's row, or -1 if it is not among these faces."""
+        rows = {path: row for row, path in enumerate(self.paths)}
+        return np.array([rows.get(path, -1) for path in paths])
+
+    def summary(self) -> dict[str, str | int]:
+        return {"name": self.name, "people": len(set(self.people)), "photos": len(self)}

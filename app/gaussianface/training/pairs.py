@@ -1,0 +1,57 @@
+"""Pairs of rows, given each row's person."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussianface.arrays import Flags, Integers
+
+MOST_PHOTOS_COUNTED = 10  # A person's chance of being drawn grows with photos only this far.
+
+
+class LabelledPairs(NamedTuple):
+    rows: Integers
+    """Shape (n, 2)."""
+    same: Flags
+
+
+def genuine_pairs(people: Integers) -> Integers:
+    """Every pair of two photos of one person."""
+    by_person = np.split(np.argsort(people, kind="stable"), np.cumsum(np.bincount(people))[:-1])
+    return np.vstack([rows[np.column_stack(np.triu_indices(len(rows), 1))] for rows in by_person])
+
+
+def impostor_pairs(people: Integers, most: int, rng: np.random.Generator) -> Integers:
+    """Every pair of two people's photos, or a sample of about `most` if there are more."""
+    count = len(people)
+    total = count * (count - 1) // 2
+    chosen = np.arange(total) if total <= most else rng.choice(total, most, replace=False)
+    second = ((1 + np.sqrt(1 + 8 * chosen)) // 2).astype(int)
+    pairs = np.column_stack([chosen - second * (second - 1) // 2, second])
+    return pairs[people[pairs[:, 0]] != people[pairs[:, 1]]]
+
+
+def balanced_pairs(people: Integers, most: int, rng: np.random.Generator) -> LabelledPairs:
+    """Up to `most` pairs, half of them genuine. Much-photographed people do not dominate."""
+    genuine, photos = genuine_pairs(people), np.bincount(people)[people]
+    if len(genuine) > most // 2:
+        owned = photos[genuine[:, 0]]
+        chances = np.minimum(owned, MOST_PHOTOS_COUNTED) / (owned * (owned - 1))
+        genuine = rng.choice(genuine, most // 2, replace=False, p=chances / chances.sum())
+    # Strangers come from the same photos, so that neither photo alone tells the label.
+    drawn = rng.choice(genuine.ravel(), (20 * len(genuine), 2))
+    strangers = drawn[people[drawn[:, 0]] != people[drawn[:, 1]]][: len(genuine)]
+    rows = np.vstack([genuine, strangers])
+    return LabelledPairs(rows, np.arange(len(rows)) < len(genuine))
+
+
+def balanced_pairs_in_halves(
+    people: Integers, most: int, rng: np.random.Generator
+) -> list[LabelledPairs]:
+    """Two sets of pairs that share no person. The most photographed are dealt to each in turn."""
+    ranks = np.argsort(np.argsort(-np.bincount(people), kind="stable"))
+    halves = [np.flatnonzero(ranks[people] % 2 == half) for half in (0, 1)]
+    drawn = [balanced_pairs(people[rows], most // 2, rng) for rows in halves]
+    return [
+        LabelledPairs(rows[each.rows], each.same) for rows, each in zip(halves, drawn, strict=True)
+    ]

@@ -1,0 +1,56 @@
+"""What to train, and with which settings."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gaussianface.errors import InvalidRequestError
+from gaussianface.methods.catalogue import METHODS
+
+MethodName = Literal["jb", "2d-jb", "bc", "fe", "fe-bc", "fused"]
+DeciderName = Literal["lr", "lr2", "svm", "svm-gaussian"]
+
+NAMED_RECIPES: dict[str, list[str]] = {
+    "default": [*METHODS],
+    "gaussianface": ["bc", "fe", "fe-bc"],
+    **{name: [name] for name in METHODS},
+    "2d-jb": ["jb", "2d-jb"],
+}
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    methods: list[MethodName] = Field(min_length=1)
+    seed: int = Field(0, ge=0, lt=2**32)
+    pca: int = Field(500, ge=2)
+    depth: int = Field(1, ge=1)
+    decider: DeciderName = "lr"
+    pairs: int = Field(12_000, ge=100)
+    anchors: int = Field(32, ge=4)
+    sigmas: list[Annotated[float, Field(gt=0)]] = Field([0.3, 1.0, 3.0], min_length=1)
+    betas: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3, 0.8], min_length=1)
+
+    @property
+    def descriptors(self) -> set[str]:
+        return {name for method in self.methods for name in METHODS[method].needs}
+
+
+def read_recipe(name_or_file: str, **overrides: Any) -> Recipe:
+    """A named recipe or a TOML file, with any overrides that are not None."""
+    try:
+        if name_or_file in NAMED_RECIPES:
+            fields: dict[str, Any] = {"methods": NAMED_RECIPES[name_or_file]}
+        else:
+            fields = tomllib.loads(Path(name_or_file).read_text(encoding="utf-8-sig"))
+        return Recipe(**fields | {name: v for name, v in overrides.items() if v is not None})
+    except OSError as error:
+        detail = f"Name one of {', '.join(NAMED_RECIPES)}, or a TOML file."
+        raise InvalidRequestError(detail, "recipe") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidRequestError(f"{first['msg']}.", str(first["loc"][0])) from error
+    except ValueError as error:
+        raise InvalidRequestError(f"{name_or_file} is not UTF-8 TOML: {error}", "recipe") from error

@@ -1,0 +1,40 @@
+"""Divide the target's people between the early stages and the last ones."""
+
+import numpy as np
+
+from gaussianface.errors import DatasetError
+from gaussianface.training.faces import Faces
+
+HELD_BACK_SHARE, RICH_QUANTILE = 1 / 3, 0.9
+LEAST_PEOPLE, LEAST_HELD_BACK, MOST_PHOTOS = 8, 4, 40
+
+
+def hold_back(faces: Faces, rng: np.random.Generator) -> tuple[Faces, Faces]:
+    """The people to learn from, and those held back for the last stages and the thresholds.
+
+    A model scores its own training people too well, so nothing is refitted on the held-back
+    ones afterwards: the model that is measured is the model that ships. The most photographed
+    people teach the most, and are never held back.
+    """
+    people = faces.person_numbers
+    counts = np.bincount(people)
+    repeated = np.flatnonzero(counts > 1)
+    if len(repeated) < LEAST_PEOPLE:
+        raise DatasetError(
+            f"{faces.name} has {len(repeated)} people with two or more usable photos. "
+            f"Training needs at least {LEAST_PEOPLE}, and works well from about 30."
+        )
+    ordinary = counts <= np.quantile(counts, RICH_QUANTILE)
+    repeated, single = rng.permutation(repeated), rng.permutation(np.flatnonzero(counts == 1))
+    repeated = repeated[np.argsort(~ordinary[repeated], kind="stable")]
+    wanted = max(LEAST_HELD_BACK, round(HELD_BACK_SHARE * ordinary[repeated].sum()))
+    back = np.isin(people, [*repeated[:wanted], *single[: round(HELD_BACK_SHARE * len(single))]])
+    return capped(faces.take(~back), rng), capped(faces.take(back), rng)
+
+
+def capped(faces: Faces, rng: np.random.Generator, most: int = MOST_PHOTOS) -> Faces:
+    """At most `most` photos of each person, drawn at random."""
+    people = faces.person_numbers
+    order = np.lexsort([rng.random(len(people)), people])
+    ranks = np.arange(len(people)) - np.searchsorted(people[order], people[order])
+    return faces.take(np.sort(order[ranks < most]))

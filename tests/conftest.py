@@ -1,0 +1,43 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from gaussianface import Verifier
+from photos import orl_people
+from servers import serving
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def verifier():
+    return Verifier.load()
+
+
+@pytest.fixture(scope="session")
+def client(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server") / "log") as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def folders(tmp_path_factory):
+    """Three folders of ORL people who do not overlap."""
+    root, people = tmp_path_factory.mktemp("people"), list(orl_people(4).items())
+    for name, share in {
+        "target": people[:16],
+        "source": people[16:22],
+        "test": people[22:],
+    }.items():
+        for person, paths in share:
+            (root / name / person).mkdir(parents=True)
+            for path in paths[:6]:
+                shutil.copy(path, root / name / person)
+    return root

@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+
+from gaussianface import Verifier
+from gaussianface.bundle import Bundle, locate
+from gaussianface.errors import BundleError
+from photos import ONE, ROOT, TWO
+from servers import run
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(locate("default"), tmp_path / "copy")
+
+
+def edit_manifest(folder, **changes):
+    path = folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def test_a_saved_bundle_gives_the_same_answers(verifier, tmp_path):
+    Bundle.load().save(tmp_path / "saved")
+    saved = Verifier.load(tmp_path / "saved")
+    for method in verifier.card.methods:
+        before, after = (each.verify(ONE, TWO, method=method) for each in (verifier, saved))
+        assert (before.score, before.threshold) == (after.score, after.threshold)
+
+
+def test_saving_never_overwrites(copy):
+    with pytest.raises(BundleError, match="not empty"):
+        Bundle.load().save(copy)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: flip_a_bit(f / "landmarks.dat"), "landmarks.dat does not match"),
+        (lambda f: flip_a_bit(f / "jb.thresholds.npz"), "jb.thresholds.npz does not match"),
+        (lambda f: (f / "codebook.npz").unlink(), "codebook.npz cannot be read"),
+        (lambda f: (f / "manifest.json").write_text("{"), "manifest.json cannot be read"),
+        (lambda f: (f / "manifest.json").write_text("[]"), "manifest.json cannot be read"),
+        (lambda f: edit_manifest(f, format=99), "has format 99"),
+        (lambda f: edit_manifest(f, files={}), "lacks 'landmarks.dat'"),
+        (lambda f: edit_manifest(f, methods=["jb", "new"]), "does not know"),
+        (lambda f: edit_manifest(f, methods=[]), "default method"),
+        (shutil.rmtree, "neither a shipped bundle"),
+    ],
+)
+def test_damage_is_named(copy, damage, message):
+    damage(copy)
+    with pytest.raises(BundleError, match=message):
+        Bundle.load(copy)
+
+
+def test_a_damaged_bundle_stops_the_start(copy):
+    flip_a_bit(copy / "whole-face.npz")
+    result = run("serve", "--model", copy, "--port", 0)
+    assert result.returncode == 2
+    assert "whole-face.npz does not match its checksum" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_the_store_stays_under_40_mb():
+    assert sum(path.stat().st_size for path in (ROOT / "model_store").rglob("*")) < 40e6

@@ -1,0 +1,90 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from gaussianface import Verifier
+from photos import ONE, STRANGER, TWO, blank
+from servers import run
+
+
+def test_verify_exits_by_its_answer(tmp_path):
+    same, other = run("verify", ONE, TWO, "--json"), run("verify", ONE, STRANGER)
+    assert (same.returncode, json.loads(same.stdout)["decision"]) == (0, "match")
+    assert (other.returncode, other.stdout.split(":")[0]) == (1, "no_match")
+    failed = run("verify", ONE, tmp_path / "missing.jpg")
+    assert failed.returncode == 2
+    assert failed.stderr.startswith("Error (unreadable_image): image_b: Cannot read")
+
+
+def test_serving_imports_no_training_code():
+    code = "import sys, gaussianface.cli, gaussianface.service; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "torch", "gaussianface.training"} & set(modules)
+
+
+@pytest.fixture(scope="module")
+def trained(folders, cache, tmp_path_factory):
+    """Training on a folder as users keep one."""
+    root = tmp_path_factory.mktemp("trained")
+    target = shutil.copytree(folders / "target", root / "my camera")
+    (target / "s1").rename(person := target / "Zoë [front] O'Neil")
+    (person / "1.pgm").rename(person / "FIRST PHOTO.PGM")
+    (person / "wall.png").write_bytes(blank())
+    for stray in (
+        person / "broken.jpg",
+        person / "._1.jpg",
+        person / "Thumbs.db",
+        target / "a.txt",
+    ):
+        stray.write_text("stray")
+    arguments = ["--target", target, "--source", folders / "source", "--cache", cache]
+    result = run("train", "default", *arguments, "--pca", 40, "--out", root / "mine")
+    assert result.returncode == 0, result.stderr
+    return root / "mine", result
+
+
+def test_training_lists_the_photos_that_it_skips(trained):
+    skipped = [line for line in trained[1].stderr.splitlines() if line.startswith("Skipped")]
+    assert len(skipped) == 2
+    assert "Zoë [front] O'Neil/broken.jpg: The file is empty, cut off or not an" in skipped[0]
+    assert "wall.png: No face was found" in skipped[1]
+
+
+def test_a_small_bundle_verifies_but_promises_no_low_rate(trained):
+    verifier = Verifier.load(trained[0])
+    assert verifier.card.details["2d-jb"].structure["pca_size"] == 40
+    assert [data["people"] for data in verifier.card.training_data] == [16, 5, 6]
+    for method, lowest in verifier.card.min_fmr.items():
+        assert lowest > 1e-2
+        assert verifier.verify(ONE, ONE, method=method, fmr=lowest).match
+    assert "fmr_unsupported" in run("verify", ONE, TWO, "--model", trained[0]).stderr
+
+
+def test_evaluate_measures_unseen_people_and_records_it(trained, folders, cache):
+    arguments = ["--model", trained[0], "--data", folders / "test", "--cache", cache]
+    result = json.loads(run("evaluate", *arguments, "--json", "--record").stdout)
+    assert all(each["balanced_accuracy"] > 0.7 for each in result["methods"].values())
+    assert Verifier.load(trained[0]).card.evaluation == result
+    assert "balanced accuracy" in run("evaluate", *arguments, "--method", "jb").stdout
+
+
+@pytest.mark.parametrize(
+    ("recipe", "target", "flags", "message"),
+    [
+        ("best", "target", [], "Name one of default"),
+        ("jb", "missing", [], "is not a folder"),
+        ("jb", "target/s1", [], "one sub-folder a person"),
+        ("jb", "source", [], "needs at least 8"),
+        ("jb", "target", ["--depth", 50], "Lower depth"),
+        ("2d-jb", "target", ["--decider", "tree"], "decider: Input should be"),
+    ],
+)
+def test_training_errors_are_plain(folders, cache, tmp_path, recipe, target, flags, message):
+    arguments = ["--target", folders / target, "--out", tmp_path / "out", "--cache", cache]
+    result = run("train", recipe, *arguments, *flags)
+    assert result.returncode == 2
+    assert message in result.stderr
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,169 @@
+import base64
+import io
+import re
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from gaussianface.imaging.decode import MAX_FILE_BYTES
+from photos import ONE, ROOT, STRANGER, TWO, blank, two_people
+
+PAIR = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
+PHOTO = {"image": STRANGER.read_bytes()}
+
+
+def problem(response):
+    body = response.json()
+    assert response.headers["content-type"] == "application/problem+json"
+    assert body["status"] == response.status_code
+    assert body["detail"]
+    return response.status_code, body["code"], body.get("field")
+
+
+def test_verify_answers_as_the_library_does(client, verifier):
+    reply = client.post("/v1/verify", files=PAIR, params={"method": "jb", "fmr": 0.01}).json()
+    expected = verifier.verify(ONE, TWO, method="jb", fmr=0.01).model_dump(mode="json")
+    for number in ("score", "probability", "variance"):
+        assert reply.pop(number) == pytest.approx(expected.pop(number), rel=1e-4)
+    assert reply == expected
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda content: base64.b64encode(content).decode(),
+        lambda content: "data:image/jpeg;base64," + base64.b64encode(content).decode(),
+        lambda content: base64.encodebytes(content).decode().replace("\n", "\r\n"),
+    ],
+    ids=["bare", "data URL", "wrapped"],
+)
+def test_base64_gives_the_same_verdict(client, encode):
+    reply = client.post("/v1/verify", json={name: encode(v) for name, v in PAIR.items()})
+    assert reply.json() == client.post("/v1/verify", files=PAIR).json()
+
+
+@pytest.mark.parametrize("name", [None, "photo.txt"])
+def test_file_names_and_content_types_do_not_matter(client, name):
+    files = {field: (name, content, "text/plain") for field, content in PAIR.items()}
+    assert client.post("/v1/verify", files=files).json()["match"] is True
+
+
+def test_detect_lists_faces_largest_first(client):
+    large, small = client.post("/v1/detect", files={"image": two_people()}).json()["faces"]
+    assert large["box"]["width"] > small["box"]["width"]
+    assert large["box"]["x"] < 420 < small["box"]["x"]
+    assert client.post("/v1/detect", files={"image": blank()}).json() == {"faces": []}
+
+
+def test_align_returns_the_crop(client, verifier):
+    reply = client.post("/v1/align", files=PHOTO)
+    assert reply.headers["content-type"] == "image/png"
+    assert np.array_equal(Image.open(io.BytesIO(reply.content)), verifier.align(STRANGER))
+
+
+def test_features_come_as_npy_or_json(client):
+    array = np.load(io.BytesIO(client.post("/v1/features", files=PHOTO).content))
+    assert (array.shape, array.dtype) == ((63, 48, 708), np.float32)
+    reply = client.post("/v1/features", files=PHOTO, headers={"Accept": "application/json"})
+    assert np.allclose(reply.json()["features"], array, atol=1e-6)
+
+
+def test_the_card_tells_what_verify_will_accept(client):
+    card = client.get("/v1/model").json()
+    for method in card["methods"]:
+        lowest = card["min_fmr"][method]
+        asked = client.post("/v1/verify", files=PAIR, params={"method": method, "fmr": lowest})
+        assert asked.json()["model"] == card["id"]
+        lower = client.post("/v1/verify", files=PAIR, params={"method": method, "fmr": lowest / 2})
+        assert problem(lower) == (422, "fmr_unsupported", "fmr")
+        assert lower.json()["min_fmr"] == lowest
+    assert card["evaluation"]["model"] == card["id"]
+    assert set(card["evaluation"]["methods"]) == set(card["methods"])
+
+
+@pytest.mark.parametrize(
+    ("request_", "expected"),
+    [
+        ({"files": PAIR | {"image_b": blank()}}, (422, "no_face", "image_b")),
+        ({"files": PAIR | {"image_a": b"%PDF"}}, (422, "unreadable_image", "image_a")),
+        ({"files": PAIR | {"image_a": b""}}, (422, "unreadable_image", "image_a")),
+        ({"files": {"image_a": b"x"}}, (422, "invalid_request", "image_b")),
+        ({"files": [*PAIR.items(), ("image_a", b"x")]}, (422, "invalid_request", "image_a")),
+        ({"files": PAIR, "data": {"fmr": "1e-4"}}, (422, "invalid_request", "fmr")),
+        ({"files": PAIR, "params": {"frm": "1e-4"}}, (422, "invalid_request", "frm")),
+        ({"files": PAIR, "params": {"fmr": "nan"}}, (422, "invalid_request", "fmr")),
+        ({"files": PAIR, "params": {"fmr": "1"}}, (422, "invalid_request", "fmr")),
+        ({"files": PAIR, "params": {"method": "x"}}, (422, "invalid_request", "method")),
+        ({"files": PAIR, "params": {"faces": "all"}}, (422, "invalid_request", "faces")),
+        ({"json": {"image_a": str(ONE), "image_b": ""}}, (422, "unreadable_image", "image_a")),
+        ({"json": {"image_a": 1, "image_b": 2}}, (422, "invalid_request", "image_a")),
+        ({"json": []}, (422, "invalid_request", None)),
+        ({"content": b"photo"}, (415, "unsupported_media_type", None)),
+        ({"files": PAIR | {"image_b": bytes(MAX_FILE_BYTES + 1)}}, (413, "too_large", "image_b")),
+    ],
+)
+def test_bad_requests(client, request_, expected):
+    assert problem(client.post("/v1/verify", **request_)) == expected
+
+
+def test_unknown_routes_and_methods(client):
+    assert problem(client.get("/v1/nothing")) == (404, "not_found", None)
+    assert problem(reply := client.get("/v1/verify")) == (405, "method_not_allowed", None)
+    assert reply.headers["allow"] == "POST"
+
+
+def test_a_declared_size_is_refused_before_the_body_is_sent(client):
+    with socket.create_connection((client.base_url.host, client.base_url.port), 60) as connection:
+        connection.sendall(
+            b"POST /v1/detect HTTP/1.1\r\nHost: localhost\r\n"
+            b"Content-Type: application/json\r\nContent-Length: 999999999\r\n\r\n"
+        )
+        assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_chunked_body_is_limited_too(client):
+    chunks, headers = (b" " * 2**20 for _ in range(40)), {"Content-Type": "application/json"}
+    assert problem(client.post("/v1/detect", content=chunks, headers=headers))[1] == "too_large"
+
+
+@given(
+    st.sampled_from(["application/json", "multipart/form-data", "multipart/form-data; boundary=x"]),
+    st.sampled_from(
+        [b"", b"--x\r\n", b'--x\r\nContent-Disposition: a; name="image"\r\n\r\n', b"["]
+    ),
+    st.binary(max_size=60),
+)
+def test_malformed_bodies_get_a_clear_error(client, media_type, start, rest):
+    reply = client.post("/v1/detect", content=start + rest, headers={"Content-Type": media_type})
+    assert problem(reply)[0] == 422
+
+
+def test_concurrent_answers_equal_sequential_ones(client):
+    def verify(photo):
+        return client.post("/v1/verify", files=PAIR | {"image_b": photo}).json()
+
+    photos = [TWO.read_bytes(), STRANGER.read_bytes(), two_people(), blank()]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(verify, photos * 4)) == list(map(verify, photos)) * 4
+
+
+def test_the_docs_and_openapi_list_the_same_routes_and_codes(client):
+    paths, page = client.get("/openapi.json").json()["paths"], (ROOT / "docs/api.md").read_text()
+    served = {(verb.upper(), path) for path, verbs in paths.items() for verb in verbs}
+    assert served == set(re.findall(r"^\| `(GET|POST) (/\S+)`", page, re.MULTILINE))
+    verify = paths["/v1/verify"]["post"]
+    assert set(verify["requestBody"]["content"]) == {"multipart/form-data", "application/json"}
+    for status in ("401", "403", "413", "415", "422", "500"):
+        assert list(verify["responses"][status]["content"]) == ["application/problem+json"]
+        assert verify["responses"][status]["description"] in page
+
+
+def test_the_docs_page_loads_nothing_from_other_hosts(client):
+    page = client.get("/docs").text
+    assert "swagger" in page
+    assert not re.search(r"https?://", page)
