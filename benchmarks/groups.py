@@ -1,0 +1,54 @@
+"""False-match rates within the groups that FairFace's own labels give. Nothing is inferred."""
+
+import argparse
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.training.datasets import read_unlabelled
+from gaussianface.training.extraction import Extractor
+from gaussianface.training.scoring import impostor_scores, templates_of
+
+YOUNG = ("0-2", "3-9", "10-19")
+RATES = (1e-3, 1e-4)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=Path, required=True, help="FairFace val, margin 1.25")
+    parser.add_argument("--labels", type=Path, required=True, help="fairface_label_val.csv")
+    parser.add_argument("--model", default=DEFAULT_BUNDLE)
+    parser.add_argument("--method", default="fused")
+    arguments = parser.parse_args()
+    bundle = Bundle.load(arguments.model)
+    method, calibration = bundle.methods[arguments.method], bundle.calibrations[arguments.method]
+    dataset = replace(read_unlabelled(arguments.photos), tight=False)
+    extractor = Extractor(bundle.landmarks_file, bundle.network, DEFAULT_CACHE)
+    faces = extractor.extract(dataset, method.needs)
+    templates = templates_of(method, faces)
+
+    groups: dict[str, list[Path]] = {}
+    with arguments.labels.open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            names = [f"Adults, {row['race']}", f"Adults, all {row['gender'].lower()}"]
+            if row["age"] in YOUNG:
+                names = [f"Under 20, {row['race']}", f"Under 20, all aged {row['age']}"]
+            for name in names:
+                groups.setdefault(name, []).append(arguments.photos / Path(row["file_name"]).name)
+
+    print("| Group | Photos | No face found | Asked 1e-3 | Asked 1e-4 |\n|---|---|---|---|---|")
+    for name, paths in sorted(groups.items()):
+        rows = (rows := faces.rows_of(paths))[rows >= 0]
+        scores, _ = impostor_scores(method, templates[rows], rows, np.random.default_rng(0))
+        rates = (f"{np.mean(scores >= calibration.threshold(rate)):.1e}" for rate in RATES)
+        print(
+            f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.0%} |", " | ".join(rates), "|"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""Strangers from LFW View 1's test people, with both photos blurred, dark or tiny."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.methods.base import compare_pairs
+from gaussianface.training.degrade import DEGRADATIONS
+from gaussianface.training.extraction import Extractor
+from gaussianface.training.lfw import Lfw
+from gaussianface.training.pairs import impostor_pairs
+from gaussianface.training.scoring import templates_of
+
+PEOPLE, RATES = 800, (1e-3, 1e-4)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="LFW")
+    parser.add_argument("--model", default=DEFAULT_BUNDLE)
+    arguments = parser.parse_args()
+    bundle, everyone = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
+    one_each = list(dict(zip(everyone.people, everyone.paths, strict=True)).values())
+    dataset = everyone.of_photos(set(one_each[:PEOPLE]))
+    names = ("fused", "2d-jb")
+    needs = {need for name in names for need in bundle.methods[name].needs}
+    extractor = Extractor(bundle.landmarks_file, bundle.network, DEFAULT_CACHE)
+    clean = extractor.extract(dataset, needs)
+    for kind in DEGRADATIONS:
+        poor = extractor.extract(dataset, needs, kind)
+        pairs = impostor_pairs(poor.person_numbers, 10**6, np.random.default_rng(0))
+        for name in names:
+            method, calibration = bundle.methods[name], bundle.calibrations[name]
+            before, after = (
+                compare_pairs(method, templates_of(method, faces), pairs)
+                for faces in (clean.take(clean.rows_of(poor.paths)), poor)
+            )
+            rates = [f"{np.mean(after.score >= calibration.threshold(r)):.1e}" for r in RATES]
+            print(
+                f"{kind}, {name}: {len(poor)} of {len(clean)} faces found; asked {RATES}, got "
+                f"{rates}; variance rose in {np.mean(after.variance > before.variance):.1%}"
+            )
+
+
+if __name__ == "__main__":
+    main()
