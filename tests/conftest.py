@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from gaussianface import Verifier
+from gaussianface.training.kit import assemble_kit
 from photos import orl_people
 from servers import serving
 
@@ -25,6 +26,11 @@ def client(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="session")
+def kit(cache):
+    return assemble_kit(cache)
 
 
 @pytest.fixture(scope="session")

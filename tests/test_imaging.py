@@ -42,10 +42,11 @@ def test_landmarks_are_in_the_photos_own_pixels(verifier, scale):
     assert face.box.x < face.landmarks.left_eye[0] < face.box.x + face.box.width / 2
 
 
-def test_the_aligned_face_has_its_landmarks_in_the_standard_places(verifier):
-    crop = verifier.align(STRANGER)
+def test_the_aligned_face_needs_no_more_aligning(verifier):
+    crop = verifier.align(encoded(PORTRAIT.rotate(15)))
     assert crop.shape == (150, 120, 3)
-    assert_allclose(points_of(verifier.detect(crop)[0]), PAPER_FRAME.landmarks, atol=7)
+    points = points_of(verifier.detect(crop)[0])
+    assert_allclose(geometry.transform(PAPER_FRAME.matrix(points), points), points, atol=2)
 
 
 def test_faces_that_fill_the_frame_are_found(verifier):

@@ -5,10 +5,8 @@ import json
 import pytest
 from PIL import Image
 
-from gaussianface.bundle import Bundle
 from gaussianface.errors import DatasetError
 from gaussianface.evaluation import view2
-from gaussianface.training.extraction import Extractor
 from gaussianface.training.lfw import Lfw, training_photos
 from gaussianface.training.recipe import read_recipe
 from gaussianface.training.trainer import Trainer
@@ -40,7 +38,7 @@ def test_training_sees_only_the_training_people(lfw):
     assert set(training_photos(lfw).people) == set(NAMES[:14])
 
 
-def test_each_fold_is_refitted_without_its_people(lfw, cache, monkeypatch):
+def test_each_fold_is_refitted_without_its_people(lfw, kit, monkeypatch):
     unseen = []
 
     def watched(target, *rest):
@@ -48,8 +46,7 @@ def test_each_fold_is_refitted_without_its_people(lfw, cache, monkeypatch):
         return Trainer(target, *rest)
 
     monkeypatch.setattr(view2, "Trainer", watched)
-    extractor = Extractor(Bundle.load().landmarks_file, None, cache)
-    result = view2.cross_validate(read_recipe("jb"), lfw, [], extractor)
+    result = view2.cross_validate(read_recipe("jb"), lfw, [], kit)
     assert unseen == [set(NAMES[start : start + 2]) for start in range(0, 20, 2)]
     assert result["jb"]["accuracy"] > 0.7
 

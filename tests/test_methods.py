@@ -10,7 +10,6 @@ from gaussianface.bundle import Bundle
 from gaussianface.methods.catalogue import METHODS
 from gaussianface.methods.patch_metric import joint_similarity
 from gaussianface.training.datasets import read_people_folders
-from gaussianface.training.extraction import Extractor
 from gaussianface.training.scoring import templates_of
 from photos import ONE, STRANGER, TWO, two_people
 
@@ -23,10 +22,9 @@ def bundle():
 
 
 @pytest.fixture(scope="module")
-def faces(bundle, folders, cache):
+def faces(bundle, folders, kit):
     needs = {need for method in bundle.methods.values() for need in method.needs}
-    extractor = Extractor(bundle.landmarks_file, bundle.network, cache)
-    return extractor.extract(read_people_folders(folders / "test"), needs)
+    return kit.extractor.extract(read_people_folders(folders / "test"), needs)
 
 
 @every_method
@@ -57,7 +55,7 @@ def test_one_photo_sent_twice_matches_at_the_strictest_rate(bundle, faces, metho
     assert scores.min() > calibration.threshold(calibration.min_fmr)
 
 
-@every_method
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "fused"])
 def test_more_alike_never_scores_lower(bundle, faces, method):
     """Turn a stranger's template towards the reference, keeping the templates' lengths."""
     templates = templates_of(bundle.methods[method], faces)

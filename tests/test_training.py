@@ -13,7 +13,6 @@ from gaussianface.imaging.detect import FaceFinder
 from gaussianface.training import pairs
 from gaussianface.training.build import build_bundle
 from gaussianface.training.datasets import read_people_folders
-from gaussianface.training.extraction import Extractor
 from gaussianface.training.faces import Faces
 from gaussianface.training.landmarks import read_labels, train_landmarks
 from gaussianface.training.metrics import Trials, accuracy
@@ -25,25 +24,24 @@ from photos import ONE, TWO, blank
 
 
 @pytest.fixture(scope="module")
-def extractor(cache):
-    shipped = Bundle.load()
-    return Extractor(shipped.landmarks_file, shipped.network, cache)
+def extractor(kit):
+    return kit.extractor
 
 
-def test_the_seed_decides_the_bundle(folders, extractor, tmp_path):
+def test_the_seed_decides_the_bundle(folders, kit, tmp_path):
     def files(seed, name):
         recipe = read_recipe("2d-jb", seed=seed)
-        return build_bundle(recipe, folders / "target", [], extractor, tmp_path / name).files
+        return build_bundle(recipe, folders / "target", [], kit, tmp_path / name).files
 
     assert files(1, "first") == files(1, "again") != files(2, "other")
 
 
 @pytest.mark.parametrize("decider", ["lr2", "svm", "svm-gaussian"])
-def test_a_recipe_file_selects_the_decider_and_depth(folders, extractor, tmp_path, decider):
+def test_a_recipe_file_selects_the_decider_and_depth(folders, kit, tmp_path, decider):
     (file := tmp_path / "r.toml").write_text(
         f'methods = ["2d-jb"]\ndecider = "{decider}"\ndepth = 5'
     )
-    build_bundle(read_recipe(str(file)), folders / "target", [], extractor, tmp_path / "out")
+    build_bundle(read_recipe(str(file)), folders / "target", [], kit, tmp_path / "out")
     verifier = Verifier.load(tmp_path / "out")
     assert verifier.card.details["2d-jb"].structure["decider"] == decider
     assert verifier.verify(TWO, TWO, fmr=verifier.card.min_fmr["2d-jb"]).match

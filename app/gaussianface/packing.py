@@ -37,7 +37,7 @@ class Packer:
         return value
 
     def _flatten(self, value: Any, prefix: str) -> dict[str, Any]:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for field in fields(value):
             part = getattr(value, field.name)
             if type(part) in self._shared:

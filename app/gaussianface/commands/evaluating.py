@@ -17,16 +17,24 @@ def evaluate(
     method: Annotated[
         list[str] | None, typer.Option(help="Only this one; may be repeated.")
     ] = None,
+    report: Annotated[Path | None, typer.Option(help="Also write an HTML page here.")] = None,
+    groups: Annotated[
+        Path | None, typer.Option(help="A CSV file of person,group, for rates within groups.")
+    ] = None,
     record: Annotated[bool, typer.Option("--record", help="Keep the figures in the card.")] = False,
     as_json: options.AsJson = False,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Measure a bundle on people whom it was not trained on."""
     from gaussianface.evaluation.bundle_report import evaluate_bundle
+    from gaussianface.evaluation.page import render
 
     bundle = Bundle.load(model)
-    result = evaluate_bundle(bundle, data, method or [], cache)
+    result, trials = evaluate_bundle(bundle, data, method or [], groups, cache)
     typer.echo(json.dumps(result, indent=2) if as_json else _as_text(result))
+    if report:
+        report.parent.mkdir(parents=True, exist_ok=True)
+        report.write_text(render(result, trials), encoding="utf-8")
     if record:
         bundle.manifest.model_copy(update={"evaluation": result}).write(locate(model))
 
@@ -68,8 +76,9 @@ def _as_text(result: dict[str, Any]) -> str:
         if "pairs_accuracy" in figures:
             lines.append(f"  accuracy on the listed pairs {figures['pairs_accuracy']:.2%}")
         lines += [
-            f"  asked {asked}: false matches {rates['false_match_rate']:.2g}, "
+            f"  {group}, asked {asked}: false matches {rates['false_match_rate']:.2g}, "
             f"misses {rates['miss_rate']:.1%}"
-            for asked, rates in figures["at_fmr"].items()
+            for group, part in [("everyone", figures), *figures.get("groups", {}).items()]
+            for asked, rates in part["at_fmr"].items()
         ]
     return "\n".join(lines)

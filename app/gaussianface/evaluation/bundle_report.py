@@ -1,21 +1,31 @@
 """Evaluate a whole bundle on a folder of people, or on LFW View 1's test people."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
+from gaussianface.evaluation.groups import read_groups
 from gaussianface.training.datasets import read_people_folders
 from gaussianface.training.extraction import Extractor
 from gaussianface.training.lfw import Lfw, is_lfw
+from gaussianface.training.metrics import Trials
 from gaussianface.training.progress import stage
 from gaussianface.training.trials import listed_accuracy, run_trials, summarise
 
 
+class Evaluation(NamedTuple):
+    figures: dict[str, Any]
+    trials: dict[str, Trials]
+
+
 def evaluate_bundle(
-    bundle: Bundle, root: Path, names: Sequence[str], cache: Path
-) -> dict[str, Any]:
+    bundle: Bundle, root: Path, names: Sequence[str], groups_file: Path | None, cache: Path
+) -> Evaluation:
     """`names` picks methods; without any, all are measured."""
     if unknown := set(names) - set(bundle.methods):
         detail = f"There is no {unknown.pop()!r}. Choose from {', '.join(bundle.methods)}."
@@ -24,14 +34,21 @@ def evaluate_bundle(
     lfw = Lfw(root) if is_lfw(root) else None
     listed = lfw.test_pairs() if lfw else []
     dataset = lfw.test_people() if lfw else read_people_folders(root)
+    groups = read_groups(groups_file, set(dataset.people)) if groups_file else {}
     needs = {need for method in methods.values() for need in method.needs}
     faces = Extractor(bundle.landmarks_file, bundle.network, cache).extract(dataset, needs)
 
-    figures = {}
+    figures, trials = {}, {}
     for name, method in methods.items():
+        calibration = bundle.calibrations[name]
         with stage(f"Scoring {name}"):
-            figures[name] = summarise(run_trials(method, faces, dataset), bundle.calibrations[name])
+            trials[name] = run_trials(method, faces, dataset)
+            figures[name] = summarise(trials[name], calibration)
             if listed:
                 figures[name]["pairs_accuracy"] = listed_accuracy(method, faces, listed)
+            for group, people in sorted(groups.items()):
+                members = replace(faces.take(np.isin(faces.people, list(people))), name=group)
+                within = run_trials(method, members, dataset.of_people(people, group))
+                figures[name].setdefault("groups", {})[group] = summarise(within, calibration)
     data = faces.summary() | {"photos_without_a_face": len(dataset.paths) - len(faces)}
-    return {"model": bundle.manifest.id, "data": data, "methods": figures}
+    return Evaluation({"model": bundle.manifest.id, "data": data, "methods": figures}, trials)

@@ -79,12 +79,13 @@ class Objective:
         moments = [Moments.of(e.features, *d) for e, d in zip(expansions, domains, strict=True)]
         value, moments_gradients, log_noise = self._log_posterior(moments, model.noise)
 
-        logs, projection, points = 0.0, 0.0, 0.0
+        logs = np.zeros_like(model.anchors.kernel.log_parameters)
+        projection, points = np.zeros_like(model.projection), np.zeros_like(model.anchors.points)
         for domain, expansion, gradient in zip(domains, expansions, moments_gradients, strict=True):
             back = model.anchors.backward(expansion, gradient.backward(expansion.features, *domain))
             logs, points = logs + back.log_parameters, points + back.right
             projection = projection + domain.observed.T @ back.left
-        return -value, -np.hstack([logs, log_noise, np.ravel(projection), np.ravel(points)])
+        return -value, -np.hstack([logs, log_noise, projection.ravel(), points.ravel()])
 
     def _log_posterior(
         self, moments: list[Moments], noise: float

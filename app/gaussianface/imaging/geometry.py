@@ -29,7 +29,8 @@ def fit_similarity(points: Floats, targets: Floats) -> Floats:
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:
-    return points @ matrix[:, :2].T + matrix[:, 2]
+    moved: Floats = points @ matrix[:, :2].T + matrix[:, 2]
+    return moved
 
 
 def invert(matrix: Floats) -> Floats:

@@ -41,4 +41,4 @@ class LandmarkPredictor:
         return landmarks
 
     def _predict(self, view: Pixels) -> Floats:
-        return np.array([(point.x, point.y) for point in self._trees(view, VIEW_BOX).parts()]) + 0.5
+        return np.array([(at.x + 0.5, at.y + 0.5) for at in self._trees(view, VIEW_BOX).parts()])

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gaussianface.bundle import Bundle, Manifest, check_free
+from gaussianface.methods.base import Method
+from gaussianface.methods.calibration import Calibration
 from gaussianface.training.kit import Kit
 from gaussianface.training.lfw import training_photos
 from gaussianface.training.progress import stage
@@ -28,7 +31,9 @@ def build_bundle(
         held_back = datasets[0].of_photos(set(trainer.held_back.paths))
         trainer.poor_copies = extractor.poor_copies(held_back)
 
-    methods, calibrations, validation = {}, {}, {}
+    methods: dict[str, Method] = {}
+    calibrations: dict[str, Calibration] = {}
+    validation: dict[str, Any] = {}
     for name in recipe.methods:
         with stage(f"Fitting {name} and measuring its thresholds"):
             method = methods[name] = trainer.fit(name)

@@ -84,7 +84,7 @@ class Learner:
         ]
 
     def save(self, checkpoint: Path) -> None:
-        states = [part.state_dict() for part in (self._model, *self._optimisers)]
+        states = [self._model.state_dict(), *(each.state_dict() for each in self._optimisers)]
         torch.save((self.rounds_done, states), unfinished := checkpoint.with_suffix(".part"))
         unfinished.replace(checkpoint)
 

@@ -93,7 +93,7 @@ class Extractor:
                     joblib.delayed(job.run)([(paths[i], records[i]) for i in share], names)
                     for share in shares
                 )
-                fresh = {}
+                fresh: dict[str, Floats] = {}
                 for share, result in zip(shares, results, strict=True):
                     for index, news in zip(share, result, strict=True):
                         records[index] |= news
@@ -136,9 +136,8 @@ class _Job:
         """What each record lacks."""
         cv2.setNumThreads(1)
         network = self.network and Network(self.network.onnx)  # Keeps its session out of pickles.
-        news: list[Record] = []
-        for path, known in photos:
-            news.append(new := {})
+        news: list[Record] = [{} for _ in photos]
+        for (path, known), new in zip(photos, news, strict=True):
             try:
                 face = self._aligned(path, known, new)
             except GaussianFaceError as error:

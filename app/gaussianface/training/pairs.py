@@ -28,7 +28,8 @@ def impostor_pairs(people: Integers, most: int, rng: np.random.Generator) -> Int
     chosen = np.arange(total) if total <= most else rng.choice(total, most, replace=False)
     second = ((1 + np.sqrt(1 + 8 * chosen)) // 2).astype(int)
     pairs = np.column_stack([chosen - second * (second - 1) // 2, second])
-    return pairs[people[pairs[:, 0]] != people[pairs[:, 1]]]
+    strangers: Integers = pairs[people[pairs[:, 0]] != people[pairs[:, 1]]]
+    return strangers
 
 
 def balanced_pairs(people: Integers, most: int, rng: np.random.Generator) -> LabelledPairs:

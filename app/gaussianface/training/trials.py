@@ -33,11 +33,11 @@ def run_trials(method: Method, faces: Faces, dataset: Dataset | None = None) -> 
     Photos of `dataset` in which no face was found count as missed in all their genuine pairs.
     """
     lost = [] if dataset is None else _people_of_lost_photos(dataset, faces)
+    if not 2 <= len(set(faces.people)) < len(faces):
+        raise DatasetError(f"{faces.name} needs two people, and two usable photos of one of them.")
     people = np.unique([*faces.people, *lost], return_inverse=True)[1]
     pairs, templates = genuine_pairs(people), templates_of(method, faces)
-    scored = pairs.max(1, initial=0) < len(faces)
-    if not scored.any() or len(set(faces.people)) < 2:
-        raise DatasetError(f"{faces.name} needs two people, and two usable photos of one of them.")
+    scored = pairs.max(1) < len(faces)
     genuine = np.full(len(pairs), np.nan)
     genuine[scored] = compare_pairs(method, templates, pairs[scored]).score
     rng = np.random.default_rng(0)

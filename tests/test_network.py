@@ -1,0 +1,63 @@
+"""Training the network, which needs the `network` extra."""
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from gaussianface.arrays import unit_length  # noqa: E402
+from gaussianface.bundle import Bundle  # noqa: E402
+from gaussianface.features.network import Network  # noqa: E402
+from gaussianface.training import distil, student  # noqa: E402
+from gaussianface.training.datasets import read_people_folders  # noqa: E402
+from gaussianface.training.network import gather_crops  # noqa: E402
+
+SHORT = distil.Schedule(rounds=2, views=16, passes=2, batch=8)
+
+
+@pytest.fixture(scope="module")
+def crops(folders, kit):
+    return gather_crops([read_people_folders(folders / "test")], kit.extractor)
+
+
+@pytest.fixture(scope="module")
+def teacher():
+    """The shipped network stands in for the outside teacher."""
+    student.restore(shipped := student.Student().eval(), Bundle.load().network.onnx)
+
+    @torch.no_grad()
+    def teach(views):
+        maps = shipped.maps(torch.from_numpy(views).permute(0, 3, 1, 2).float())
+        return [shipped.head(maps[2]), maps[1].repeat(1, 2, 1, 1), maps[2][:, :128]]
+
+    return teach
+
+
+def test_the_shipped_file_restores_to_the_same_network(crops, teacher):
+    mirrored = teacher(np.stack([crops[0], crops[0, :, ::-1]]))[0].sum(0).numpy()
+    assert Bundle.load().network.embed(crops[0]) @ unit_length(mirrored) > 0.9999
+
+
+def test_an_interrupted_run_ends_where_a_whole_one_does(crops, teacher, tmp_path):
+    lessons = []
+
+    def failing(views):
+        if lessons:
+            raise KeyboardInterrupt
+        lessons.append(views)
+        return teacher(views)
+
+    distil.distil(crops, teacher, SHORT, tmp_path / "whole.onnx")
+    with pytest.raises(KeyboardInterrupt):
+        distil.distil(crops, failing, SHORT, tmp_path / "parts.onnx")
+    lessons.clear()
+    distil.distil(crops, failing, SHORT, tmp_path / "parts.onnx")
+    whole, parts = ((tmp_path / f"{name}.onnx").read_bytes() for name in ("whole", "parts"))
+    assert whole == parts
+    assert Network(whole).embed(crops[0]).shape == (128,)
+
+
+def test_the_student_moves_towards_the_teacher(crops, teacher):
+    learner, views = distil.Learner(distil.Schedule(rounds=1)), crops[::4][:8]
+    cosines = [learner.learn(views, teacher(views), step) for step in range(50, 58)]
+    assert cosines[-1] > cosines[0] + 0.4
