@@ -12,6 +12,10 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=3, help="of the service, while it enrols")
+
+
 @pytest.fixture(scope="session")
 def verifier():
     return Verifier.load()
@@ -19,7 +23,7 @@ def verifier():
 
 @pytest.fixture(scope="session")
 def client(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server") / "log") as client:
+    with serving(tmp_path_factory.mktemp("server")) as client:
         yield client
 
 

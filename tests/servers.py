@@ -1,15 +1,21 @@
 """Run the real command, and the real server, as separate processes."""
 
+import json
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http.server import ThreadingHTTPServer
 
 import httpx
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = [sys.executable, "-m", "gaussianface"]
+PATIENCE = 180  # Seconds. Only a hang takes this long.
 
 
 def environment(**settings):
@@ -24,29 +30,88 @@ def run(*arguments, **settings):
     )
 
 
-@contextmanager
-def serving(log, *flags, wrapper=(), **settings):
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return result
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def problem(response):
+    body = response.json()
+    assert response.headers["content-type"] == "application/problem+json"
+    assert body["status"] == response.status_code
+    assert body["detail"]
+    return response.status_code, body["code"], body.get("field")
+
+
+class Server(httpx.Client):
+    """A client of one running service, with a handle on its processes and its log."""
+
+    def __init__(self, port, process, log):
+        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, trust_env=False)
+        self.url, self.process, self.log = f"http://127.0.0.1:{port}", process, log
+
+    def ready(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(httpx.ConnectError):
+            return self.get("/readyz").is_success
+
+    def workers(self):
+        children = psutil.Process(self.process.pid).children()
+        return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.get("/metrics").text)
+        return sum(
+            sample.value
+            for family in families
+            for sample in family.samples
+            if sample.name == f"gaussianface_{name}" and labels.items() <= sample.labels.items()
+        )
+
+    def log_lines(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
+    def raw(self, request):
+        connection = socket.create_connection(("127.0.0.1", self.base_url.port), PATIENCE)
+        connection.sendall(request)
+        return connection
+
+
+@contextmanager
+def serving(folder, *flags, wrapper=(), **settings):
+    """`folder` takes the log and the data."""
+    folder.mkdir(exist_ok=True)
+    port, log = free_port(), folder / "log"
     command = [*wrapper, *COMMAND, "serve", "--port", str(port), *map(str, flags)]
+    variables = environment(**{"workers": 1, "data_dir": folder / "data"} | settings)
     with (
         log.open("w") as output,
-        subprocess.Popen(
-            command, stdout=output, stderr=output, env=environment(**settings)
-        ) as server,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+        subprocess.Popen(command, stdout=output, stderr=output, env=variables) as process,
+        Server(port, process, log) as server,
     ):
         try:
-            while not _ready(client):
-                assert server.poll() is None, log.read_text()
-                time.sleep(0.1)
-            yield client
+            eventually(server.ready)
+            yield server
         finally:
-            server.terminate()
+            process.terminate()
 
 
-def _ready(client):
-    try:
-        return client.get("/readyz").is_success
-    except httpx.ConnectError:
-        return False
+@contextmanager
+def mock_server(handler):
+    """Gives the address of a local server that answers with this handler class."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

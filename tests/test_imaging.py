@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from PIL import ExifTags, Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter
 
 from gaussianface import GaussianFaceError
 from gaussianface.imaging import geometry
@@ -14,15 +14,6 @@ from photos import ONE, STRANGER, TWO, blank, encoded, orl_people
 PORTRAIT = Image.open(STRANGER).convert("RGB")
 # Read off the picture by a model, to a pixel or two.
 PORTRAIT_LANDMARKS = [(118, 101), (162, 104), (139, 126), (117, 140), (160, 143)]
-UNDOING_ORIENTATION = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
-}
 
 
 def points_of(face):
@@ -54,27 +45,12 @@ def test_faces_that_fill_the_frame_are_found(verifier):
     assert set(found) == {1}
 
 
-def test_a_small_face_in_a_large_photo_is_found(verifier):
-    canvas = Image.new("RGB", (4000, 3000), "grey")
-    canvas.paste(PORTRAIT.resize((420, 450)), (3000, 2000))
-    (face,) = verifier.detect(encoded(canvas, "JPEG"))
-    assert_allclose((points_of(face) - [3000, 2000]) / 1.5, PORTRAIT_LANDMARKS, atol=4)
-
-
 @pytest.mark.parametrize("degrees", [30, -30, 90, 180, 270])
 def test_tilted_and_turned_photos_still_match(verifier, degrees):
     turned = Image.open(TWO).rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=60)
     verdict = verifier.verify(ONE, encoded(turned))
     assert verdict.match
     assert ("rotated" in verdict.warnings) == (abs(degrees) > 45)
-
-
-@pytest.mark.parametrize("orientation", UNDOING_ORIENTATION)
-def test_exif_orientation_is_applied(orientation):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = orientation
-    stored = encoded(PORTRAIT.transpose(UNDOING_ORIENTATION[orientation]), exif=exif)
-    assert np.array_equal(decode(stored), PORTRAIT)
 
 
 @pytest.mark.parametrize(

@@ -12,15 +12,18 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from gaussianface.errors import BundleError
+from gaussianface.features.front import Front
 from gaussianface.features.network import Network
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.methods.catalogue import METHODS, SHARED_PARTS
 from gaussianface.packing import Packer
+from gaussianface.shipped import shipped_folder
 
 FORMAT = 1
 DEFAULT_BUNDLE = "default"
 MANIFEST, LANDMARKS, NETWORK = "manifest.json", "landmarks.dat", "network.onnx"
+DETECTOR = "yunet.onnx"
 
 
 class Manifest(BaseModel):
@@ -49,8 +52,7 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Bundle:
     manifest: Manifest
-    landmarks_file: Path
-    network: Network | None
+    front: Front
     methods: Mapping[str, Method]
     calibrations: Mapping[str, Calibration]
 
@@ -71,13 +73,16 @@ class Bundle:
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
         network = Network(files[NETWORK]) if NETWORK in files else None
-        return cls(manifest, folder / LANDMARKS, network, methods, calibrations)
+        front = Front(folder / LANDMARKS, network, files.get(DETECTOR))
+        return cls(manifest, front, methods, calibrations)
 
     def save(self, folder: Path) -> Manifest:
         """Write a new folder, which appears whole or not at all."""
-        packer = Packer(SHARED_PARTS, {LANDMARKS: self.landmarks_file.read_bytes()})
-        if self.network:
-            packer.files[NETWORK] = self.network.onnx
+        packer = Packer(SHARED_PARTS, {LANDMARKS: self.front.landmarks_file.read_bytes()})
+        if self.front.network:
+            packer.files[NETWORK] = self.front.network.onnx
+        if self.front.yunet:
+            packer.files[DETECTOR] = self.front.yunet
         for name, method in self.methods.items():
             packer.pack(f"{name}.npz", method)
             packer.pack(f"{name}.thresholds.npz", self.calibrations[name])
@@ -103,10 +108,7 @@ def check_free(folder: Path) -> None:
 
 def locate(name_or_folder: str | os.PathLike[str]) -> Path:
     """A shipped bundle's name wins over a folder of that name; write ./NAME for the folder."""
-    package = Path(__file__).parent
-    # A wheel carries the store inside the package; a checkout has it at the top.
-    store = package / "model_store"
-    store = store if store.is_dir() else package.parents[1] / "model_store"
+    store = shipped_folder("model_store")
     shipped = sorted(path.parent.name for path in store.glob(f"*/{MANIFEST}"))
     if isinstance(name_or_folder, str) and name_or_folder in shipped:
         return store / name_or_folder

@@ -1,13 +1,17 @@
 """The errors that callers can act on. Each `code` is part of the public contract."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class GaussianFaceError(Exception):
     """`detail` says what to do; `field` names the input to blame, if one is."""
 
     code = "internal"
+    retry_after: int | None = None
+    """Seconds after which the same call may succeed."""
 
     def __init__(self, detail: str, field: str | None = None) -> None:
         super().__init__(detail)
@@ -16,6 +20,10 @@ class GaussianFaceError(Exception):
 
     def __str__(self) -> str:
         return f"{self.field}: {self.detail}" if self.field else self.detail
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Errors cross from workers by pickle, whatever their constructors take."""
+        return Exception.__new__, (type(self), *self.args), self.__dict__
 
     def extras(self) -> dict[str, float]:
         """Further facts for programs, beside the code."""
@@ -45,9 +53,9 @@ class MultipleFacesError(GaussianFaceError):
 class FmrUnsupportedError(GaussianFaceError):
     code = "fmr_unsupported"
 
-    def __init__(self, min_fmr: float) -> None:
+    def __init__(self, min_fmr: float, scope: str = "") -> None:
         super().__init__(
-            f"This model's calibration supports no lower false-match rate than {min_fmr:g}. "
+            f"This model's calibration supports no lower false-match rate than {min_fmr:g}{scope}. "
             f"Ask for {min_fmr:g} or more, or train a bundle on more people.",
             "fmr",
         )
@@ -55,6 +63,42 @@ class FmrUnsupportedError(GaussianFaceError):
 
     def extras(self) -> dict[str, float]:
         return {"min_fmr": self.min_fmr}
+
+
+class PoorQualityError(GaussianFaceError):
+    code = "poor_quality"
+
+
+class NotFoundError(GaussianFaceError):
+    code = "not_found"
+
+
+class ModelMismatchError(GaussianFaceError):
+    code = "model_mismatch"
+
+
+class LockedError(GaussianFaceError):
+    code = "locked"
+
+    def __init__(self, reason: str, seconds: float) -> None:
+        self.retry_after = max(1, math.ceil(seconds))
+        super().__init__(f"{reason} Try again in {self.retry_after} seconds.")
+
+
+class BusyError(GaussianFaceError):
+    """The request was not begun, so it is safe to send again."""
+
+    code = "busy"
+    retry_after = 1
+
+
+class UnavailableError(GaussianFaceError):
+    code = "unavailable"
+    retry_after = 2
+
+
+class SettingsError(GaussianFaceError):
+    code = "bad_settings"
 
 
 class BundleError(GaussianFaceError):

@@ -1,13 +1,15 @@
 """What the verifier returns, in Python and as JSON."""
 
+import math
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from gaussianface.arrays import Pixels
 from gaussianface.bundle import Bundle
-from gaussianface.imaging.detect import Detection
+from gaussianface.gp.posterior import Latent
+from gaussianface.imaging.decode import Photo
+from gaussianface.imaging.detection import Detection
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
 from gaussianface.imaging.quality import Quality
 
@@ -43,10 +45,13 @@ class Face(Result):
     quality: Quality
 
     @classmethod
-    def of(cls, found: Detection, quality: Quality, pixels: Pixels) -> Self:
-        corners = found.centre + np.array([[-0.5], [0.5]]) * found.side
-        (left, top), (right, bottom) = np.clip(corners.round(), 0, pixels.shape[1::-1]).tolist()
-        points = zip(LANDMARK_NAMES, found.landmarks.round(1).tolist(), strict=True)
+    def of(cls, found: Detection, quality: Quality, photo: Photo) -> Self:
+        corners = (found.centre + np.array([[-0.5], [0.5]]) * found.side) * photo.reduction
+        # A reduced photo's last pixel may stand for less than a whole block.
+        size = (np.array(photo.pixels.shape[1::-1]) - 1) * photo.reduction + 1
+        (left, top), (right, bottom) = np.clip(corners, 0, size).round().tolist()
+        landmarks = (found.landmarks * photo.reduction).round(1)
+        points = zip(LANDMARK_NAMES, landmarks.tolist(), strict=True)
         box = Box(x=left, y=top, width=right - left, height=bottom - top)
         return cls(box=box, landmarks=Landmarks(**dict(points)), quality=quality)
 
@@ -56,16 +61,31 @@ class FacePair(Result):
     b: Face
 
 
-class Verdict(Result):
+class HeatMap(Result):
+    """How well the faces' texture agrees, patch by patch, on the 120 x 150 aligned crop."""
+
+    side: int
+    """Each patch is a square of this many pixels."""
+    x: list[int]
+    """The left edge of each column of patches."""
+    y: list[int]
+    """The top edge of each row."""
+    agreement: list[list[float]]
+    """By row, then column: the log likelihood ratio of one person against two."""
+
+
+class Judgement(Result):
+    """What every kind of verdict holds."""
+
     match: bool
     """Whether `decision` is `match`. Act on this field."""
     decision: Literal["match", "no_match", "uncertain"]
     """`match` at or above the threshold, `no_match` below probability 0.5, else `uncertain`."""
-    probability: float
+    probability: float | None
     """That both photos show one person, at even prior odds: Φ(score)."""
-    variance: float
+    variance: float | None
     """The predictive variance of the latent function."""
-    score: float
+    score: float | None
     """The latent mean divided by √(1 + variance)."""
     fmr: float
     """The false-match rate that was asked for."""
@@ -74,13 +94,34 @@ class Verdict(Result):
     method: str
     model: str
     """The bundle's name and content hash."""
-    faces: FacePair
     warnings: list[str]
-    """Codes such as `multiple_faces`, `small_face` and `blurred`, for either photo."""
+    """Codes such as `multiple_faces`, `small_face` and `blurred`, for any photo sent."""
 
     def __bool__(self) -> bool:
         """`if verifier.verify(a, b):` must not open a door for a stranger."""
         return self.match
+
+
+class Verdict(Judgement):
+    probability: float
+    variance: float
+    score: float
+    faces: FacePair
+    heat_map: HeatMap | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Only when `explain` is asked for."""
+
+
+def judge(latent: Latent, threshold: float) -> dict[str, Any]:
+    """The fields of a `Judgement` that one comparison decides."""
+    score = latent.score.item()
+    return {
+        "match": score >= threshold,
+        "decision": "match" if score >= threshold else "no_match" if score < 0 else "uncertain",
+        "probability": math.erfc(-score / math.sqrt(2)) / 2,
+        "variance": latent.variance.item(),
+        "score": score,
+        "threshold": threshold,
+    }
 
 
 class MethodCard(Result):

@@ -4,25 +4,29 @@ import os
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import InvalidRequestError, blaming
 from gaussianface.features.descriptors import describe
 from gaussianface.features.lbp import patch_descriptors
+from gaussianface.heat_map import heat_map, patch_metric_of
 from gaussianface.imaging.align import PAPER_FRAME
 from gaussianface.imaging.aligned import AlignedFace
-from gaussianface.imaging.decode import ImageSource, decode
-from gaussianface.imaging.detect import Detection, FaceChoice, FaceFinder, choose
+from gaussianface.imaging.decode import ImageSource, Photo
+from gaussianface.imaging.detect import Scan
+from gaussianface.imaging.detection import Detection, FaceChoice, choose
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.imaging.quality import measure_quality
+from gaussianface.imaging.scene import read_scene
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.results import Face, FacePair, ModelCard, Verdict
+from gaussianface.results import Face, FacePair, ModelCard, Verdict, judge
+from gaussianface.timing import timed
 
 
-class _Reading(NamedTuple):
+class Reading(NamedTuple):
+    """What outlives a photo."""
+
     template: Floats
     face: Face
     warnings: list[str]
@@ -38,7 +42,7 @@ class Verifier:
     def __init__(self, bundle: Bundle) -> None:
         self.card = ModelCard.of(bundle)
         self._bundle = bundle
-        self._finder = FaceFinder(bundle.landmarks_file)
+        self._finder = bundle.front.finder()
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
@@ -53,50 +57,47 @@ class Verifier:
         method: str | None = None,
         fmr: float = DEFAULT_FMR,
         faces: FaceChoice = "largest",
+        explain: bool = False,
     ) -> Verdict:
         name = self.card.default_method if method is None else method
         if name not in self.card.methods:
             raise InvalidRequestError(f"Choose one of {', '.join(self.card.methods)}.", "method")
-        chosen, threshold = (
-            self._bundle.methods[name],
-            self._bundle.calibrations[name].threshold(fmr),
-        )
+        chosen = self._bundle.methods[name]
+        threshold = self._bundle.calibrations[name].threshold(fmr)
+        patches = patch_metric_of(self._bundle) if explain else None
         with blaming("image_a"):
-            first = self._read(a, chosen, faces)
+            first, first_crop = self._read(a, chosen, faces)
         with blaming("image_b"):
-            second = self._read(b, chosen, faces)
-        # A fixed order makes even the rounding the same when the photos are swapped.
-        latent = chosen.compare(*sorted([first.template, second.template], key=np.ndarray.tobytes))
-        score = latent.score.item()
-        return Verdict(
-            match=score >= threshold,
-            decision="match" if score >= threshold else "no_match" if score < 0 else "uncertain",
-            probability=ndtr(score),
-            variance=latent.variance.item(),
-            score=score,
-            fmr=fmr,
-            threshold=threshold,
-            method=name,
-            model=self.card.id,
-            faces=FacePair(a=first.face, b=second.face),
-            warnings=sorted({*first.warnings, *second.warnings}),
-        )
+            second, second_crop = self._read(b, chosen, faces)
+        with timed("compare"):
+            # A fixed order makes even the rounding the same when the photos are swapped.
+            templates = sorted([first.template, second.template], key=np.ndarray.tobytes)
+            return Verdict(
+                **judge(chosen.compare(*templates), threshold),
+                fmr=fmr,
+                method=name,
+                model=self.card.id,
+                faces=FacePair(a=first.face, b=second.face),
+                warnings=sorted({*first.warnings, *second.warnings}),
+                heat_map=heat_map(patches, first_crop, second_crop) if patches else None,
+            )
+
+    def read(self, image: ImageSource, *, method: str, faces: FaceChoice) -> Reading:
+        with blaming("image"):
+            return self._read(image, self._bundle.methods[method], faces)[0]
 
     def detect(self, image: ImageSource) -> list[Face]:
         """Every face, largest first."""
         with blaming("image"):
-            pixels = decode(image)
-        return [
-            Face.of(found, measure_quality(found, PAPER_FRAME.cut(pixels, found.landmarks)), pixels)
-            for found in self._finder.find(pixels)
-        ]
+            photo, everyone = read_scene(image, self._finder)
+        return [Face.of(found, AlignedFace.cut(photo, found).quality, photo) for found in everyone]
 
     def align(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Pixels:
         """The aligned face in RGB, of shape (150, 120, 3)."""
         with blaming("image"):
-            pixels = decode(image)
-            found = choose(self._finder.find(pixels), faces, pixels)
-        return PAPER_FRAME.cut(pixels, found.landmarks)
+            photo, everyone = read_scene(image, self._finder, faces)
+            found = choose(everyone, faces, photo.pixels)
+        return PAPER_FRAME.cut(photo.pixels, found.landmarks)
 
     def features(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Floats:
         """The LBP descriptor of each patch, float32 of shape (63, 48, 708)."""
@@ -105,22 +106,24 @@ class Verifier:
     def warm_up(self) -> None:
         """Run every stage once, so that the first request is as quick as the rest."""
         noise = np.random.default_rng(0).integers(0, 256, (150, 120, 3), np.uint8)
-        self._finder.find(noise)
-        face = AlignedFace.cut(noise, Detection(PAPER_FRAME.landmarks, score=0))
+        self._finder.find(noise, [Scan(1.0)])
+        face = AlignedFace.cut(Photo(noise), Detection(PAPER_FRAME.landmarks, score=0))
         for method in self._bundle.methods.values():
             template = self._template(face, method)
             method.compare(template, template)
 
-    def _read(self, image: ImageSource, method: Method, faces: FaceChoice) -> _Reading:
-        pixels = decode(image)
-        everyone = self._finder.find(pixels)
-        found = choose(everyone, faces, pixels)
-        face = AlignedFace.cut(pixels, found)
+    def _read(
+        self, image: ImageSource, method: Method, faces: FaceChoice
+    ) -> tuple[Reading, AlignedFace]:
+        photo, everyone = read_scene(image, self._finder, faces)
+        found = choose(everyone, faces, photo.pixels)
+        with timed("align"):
+            face = AlignedFace.cut(photo, found)
+        with timed("describe"):
+            template = self._template(face, method)
         warnings = face.quality.warnings() + ["multiple_faces"] * (len(everyone) > 1)
-        return _Reading(
-            self._template(face, method), Face.of(found, face.quality, pixels), warnings
-        )
+        return Reading(template, Face.of(found, face.quality, photo), warnings), face
 
     def _template(self, face: AlignedFace, method: Method) -> Floats:
-        descriptors = describe(face, method.needs, self._bundle.network)
+        descriptors = describe(face, method.needs, self._bundle.front.network)
         return method.templates({name: array[None] for name, array in descriptors.items()})

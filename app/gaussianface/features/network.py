@@ -8,6 +8,9 @@ import onnxruntime
 
 from gaussianface.arrays import Floats, Pixels, unit_length
 
+ONE_PASS = "gaussianface.one_pass"
+"""In an ONNX file's metadata: the network is too slow to run on the mirror image as well."""
+
 
 @dataclass(frozen=True)
 class Network:
@@ -18,15 +21,22 @@ class Network:
         """The mean direction of the face's embedding and its mirror image's."""
         name = self._session.get_inputs()[0].name
         planes = crop.transpose(2, 0, 1)[None]
+        views = [planes, planes[..., ::-1]] if self._mirrored else [planes]
         embeddings = [
             self._session.run(None, {name: np.ascontiguousarray(view, np.float32)})[0].ravel()
-            for view in (planes, planes[..., ::-1])
+            for view in views
         ]
         return unit_length(np.sum(embeddings, axis=0))
+
+    @cached_property
+    def _mirrored(self) -> bool:
+        return ONE_PASS not in self._session.get_modelmeta().custom_metadata_map
 
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
         onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Cores are used by running several requests.
+        # Unpack quantised weights once as they load, and not for every face.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
         return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])

@@ -5,7 +5,8 @@ from typing import Self
 
 from gaussianface.arrays import Pixels
 from gaussianface.imaging.align import NETWORK_FRAME, PAPER_FRAME
-from gaussianface.imaging.detect import Detection
+from gaussianface.imaging.decode import Photo
+from gaussianface.imaging.detection import Detection
 from gaussianface.imaging.geometry import to_grey
 from gaussianface.imaging.quality import Quality, measure_quality
 
@@ -19,7 +20,7 @@ class AlignedFace:
     quality: Quality
 
     @classmethod
-    def cut(cls, pixels: Pixels, face: Detection) -> Self:
-        crop = PAPER_FRAME.cut(pixels, face.landmarks)
-        colour = NETWORK_FRAME.cut(pixels, face.landmarks)
-        return cls(to_grey(crop), colour, measure_quality(face, crop))
+    def cut(cls, photo: Photo, face: Detection) -> Self:
+        crop = PAPER_FRAME.cut(photo.pixels, face.landmarks)
+        colour = NETWORK_FRAME.cut(photo.pixels, face.landmarks)
+        return cls(to_grey(crop), colour, measure_quality(face, crop, photo.reduction))

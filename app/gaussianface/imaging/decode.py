@@ -2,7 +2,7 @@
 
 import io
 import os
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from pi_heif import register_heif_opener
@@ -28,10 +28,21 @@ UNREADABLE = (
 register_heif_opener()
 
 
+class Photo(NamedTuple):
+    pixels: Pixels
+    """Shape (height, width, 3), upright according to EXIF."""
+    reduction: float = 1.0
+    """How many times wider the photo is at its full size."""
+
+
 def decode(source: ImageSource) -> Pixels:
-    """Return pixels of shape (height, width, 3), upright according to EXIF."""
+    return decode_photo(source).pixels
+
+
+def decode_photo(source: ImageSource, long_side: int = MAX_PIXELS) -> Photo:
+    """A large JPEG comes at a half, a quarter or an eighth of its size, if `long_side` allows."""
     if isinstance(source, np.ndarray):
-        return _to_rgb(_from_array(source))
+        return Photo(_to_rgb(_from_array(source)))
     content = _read(source) if isinstance(source, str | os.PathLike) else bytes(source)
     if len(content) > MAX_FILE_BYTES:
         raise TooLargeError(FILE_TOO_LARGE)
@@ -39,9 +50,14 @@ def decode(source: ImageSource) -> Pixels:
         with Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise TooLargeError(TOO_MANY_PIXELS)
+            full = image.size
+            wanted = [max(1, side * long_side // max(full)) for side in full]
+            # Other formats may draft from a thumbnail, which need not show the same picture.
+            is_jpeg = image.format in ("JPEG", "MPO")
+            drafted = image.draft(None, (wanted[0], wanted[1])) if is_jpeg else None
             ImageOps.exif_transpose(image, in_place=True)
-            return _to_rgb(image)
-    except GaussianFaceError:
+            return Photo(_to_rgb(image), full[0] / drafted[1][2] if drafted else 1.0)
+    except (GaussianFaceError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise TooLargeError(TOO_MANY_PIXELS) from error
@@ -74,5 +90,7 @@ def _to_rgb(image: Image.Image) -> Pixels:
     if image.mode.startswith("I"):  # `convert` would clip 16-bit grey to white.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:  # What a viewer cannot see must not be compared.
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(layer, mask=layer)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

@@ -3,6 +3,8 @@
 Coordinates are continuous: a pixel's top left corner is whole, and its centre lies at +0.5.
 """
 
+import cmath
+import math
 from typing import cast
 
 import cv2
@@ -16,16 +18,21 @@ ALIASING_SCALE = 0.7  # Shrinking further than this by interpolation alone would
 
 def similarity(scale: float, degrees: float, source: Floats, target: Floats) -> Floats:
     """Scale and turn (clockwise on screen) about `source`, then move it to `target`."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    linear = scale * np.array([[cos, -sin], [sin, cos]])
-    return np.column_stack([linear, target - linear @ source])
+    return _matrix(cmath.rect(scale, math.radians(degrees)), complex(*source), complex(*target))
 
 
 def fit_similarity(points: Floats, targets: Floats) -> Floats:
     """The least-squares similarity from `points` to `targets`, both of shape (n, 2)."""
-    source, target = (points - points.mean(0)) @ [1, 1j], (targets - targets.mean(0)) @ [1, 1j]
-    factor = np.vdot(source, target) / max(np.vdot(source, source).real, 1e-9)
-    return similarity(abs(factor), np.degrees(np.angle(factor)), points.mean(0), targets.mean(0))
+    # For five points, Python's complex numbers are several times quicker than NumPy.
+    here, there = ([complex(x, y) for x, y in each.tolist()] for each in (points, targets))
+    source, target = sum(here) / len(here), sum(there) / len(there)
+    product = sum((a - source).conjugate() * b for a, b in zip(here, there, strict=True))
+    return _matrix(product / max(sum(abs(a - source) ** 2 for a in here), 1e-9), source, target)
+
+
+def _matrix(factor: complex, source: complex, target: complex) -> Floats:
+    cos, sin, shift = factor.real, factor.imag, target - factor * source
+    return np.array([[cos, -sin, shift.real], [sin, cos, shift.imag]])
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:
@@ -38,11 +45,11 @@ def invert(matrix: Floats) -> Floats:
 
 
 def scale_of(matrix: Floats) -> float:
-    return float(np.hypot(matrix[0, 0], matrix[1, 0]))
+    return math.hypot(matrix[0, 0], matrix[1, 0])
 
 
 def degrees_of(matrix: Floats) -> float:
-    return float(np.degrees(np.arctan2(matrix[1, 0], matrix[0, 0])))
+    return math.degrees(math.atan2(matrix[1, 0], matrix[0, 0]))
 
 
 def mirror_landmarks(landmarks: Floats, width: int) -> Floats:
@@ -55,7 +62,8 @@ def warp(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> Pixels:
     """Sample a (width, height) view. Beyond the photo, its edge pixels repeat."""
     if scale_of(matrix) < ALIASING_SCALE:
         pixels, matrix = _shrink_region(pixels, matrix, size)
-    between_centres = np.column_stack([matrix[:, :2], transform(matrix, np.full(2, 0.5)) - 0.5])
+    between_centres = matrix.copy()
+    between_centres[:, 2] += (matrix[:, 0] + matrix[:, 1] - 1) / 2
     view = cv2.warpAffine(pixels, between_centres, size, borderMode=cv2.BORDER_REPLICATE)
     return cast(Pixels, view)
 

@@ -8,7 +8,7 @@ import numpy as np
 from gaussianface.arrays import Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.align import PAPER_FRAME
-from gaussianface.imaging.detect import Detection
+from gaussianface.imaging.detection import Detection
 
 INNER_FACE = np.s_[40:125, 25:95]
 NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
@@ -44,8 +44,8 @@ class Quality:
         return [code for code, present in faults.items() if present]
 
 
-def measure_quality(face: Detection, crop: Pixels) -> Quality:
-    """`crop` is the face in the paper's frame."""
+def measure_quality(face: Detection, crop: Pixels, reduction: float) -> Quality:
+    """`crop` is the face in the paper's frame, from a photo that was decoded with `reduction`."""
     grey = geometry.to_grey(crop).astype(np.float32) / 255
     # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[INNER_FACE] for s in (1, 2, 6))
@@ -53,7 +53,7 @@ def measure_quality(face: Detection, crop: Pixels) -> Quality:
     left_eye, right_eye, nose, *mouth = geometry.transform(matrix, face.landmarks)[:, 0]
     nose_offset = (nose - np.mean([left_eye, right_eye, *mouth])) / max(right_eye - left_eye, 1)
     return Quality(
-        size=face.side,
+        size=face.side * reduction,
         sharpness=float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-6)),
         exposure=float(grey[INNER_FACE].mean()),
         contrast=float(grey[INNER_FACE].std()),

@@ -118,6 +118,12 @@ class FusedMethod:
         mean, variance = self.residual.predict(residual_inputs(similarity, noise), prior_mean)
         return Latent(mean, variance + noise)
 
+    def scan(self, probe: Floats, templates: Floats) -> Floats:
+        """Each template's similarity to one probe, up to a constant, in a single pass."""
+        weights = np.append(probe[:-2] * self.similarity.metric.pair_weights, [1, 0])
+        similarities: Floats = templates @ weights.astype(np.float32)
+        return similarities
+
     def describe(self) -> dict[str, float | str]:
         return {
             "embedding": len(self.similarity.metric.whitening),

@@ -25,6 +25,12 @@ class JointBayesian:
         weights: Floats = self.ratios / (1 + 2 * self.ratios)
         return weights
 
+    @property
+    def constant(self) -> Floats:
+        """What the sum of `terms` lacks of the log likelihood ratio."""
+        constant: Floats = (np.log1p(self.ratios) - np.log1p(2 * self.ratios) / 2).sum(-1)
+        return constant
+
     def project(self, vectors: Floats) -> Floats:
         """From shape (faces, ..., inputs) to (faces, ..., directions)."""
         return multiply_each(vectors - self.mean, self.basis)

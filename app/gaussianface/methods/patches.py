@@ -12,7 +12,7 @@ from gaussianface.methods.patch_metric import PatchMetric
 
 
 @dataclass(frozen=True)
-class _OnPatches:
+class OnPatches:
     metric: PatchMetric
 
     needs: ClassVar[tuple[str, ...]] = ("quadrants",)
@@ -23,7 +23,7 @@ class _OnPatches:
 
 
 @dataclass(frozen=True)
-class BcMethod(_OnPatches):
+class BcMethod(OnPatches):
     classifier: LatentClassifier
 
     most_pairs: ClassVar[int] = 2_000_000
@@ -36,7 +36,7 @@ class BcMethod(_OnPatches):
 
 
 @dataclass(frozen=True)
-class FeMethod(_OnPatches):
+class FeMethod(OnPatches):
     extractor: FeatureExtractor
     classifier: LinearClassifier
 
@@ -49,7 +49,7 @@ class FeMethod(_OnPatches):
 
 
 @dataclass(frozen=True)
-class FeBcMethod(_OnPatches):
+class FeBcMethod(OnPatches):
     extractor: FeatureExtractor
     classifier: LatentClassifier
 

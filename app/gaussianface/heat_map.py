@@ -1,0 +1,37 @@
+"""Which patches of two aligned faces agree."""
+
+import numpy as np
+
+from gaussianface.bundle import Bundle
+from gaussianface.errors import InvalidRequestError
+from gaussianface.features.descriptors import GRIDS, describe
+from gaussianface.features.lbp import PATCH_SIDE
+from gaussianface.imaging.align import PAPER_FRAME
+from gaussianface.imaging.aligned import AlignedFace
+from gaussianface.methods.patch_metric import PatchMetric
+from gaussianface.methods.patches import OnPatches
+from gaussianface.results import HeatMap
+
+PATCH_COLUMNS = 5  # In the left half; each stands for its mirror twin too.
+
+
+def patch_metric_of(bundle: Bundle) -> PatchMetric:
+    for method in bundle.methods.values():
+        if isinstance(method, OnPatches):
+            return method.metric
+    raise InvalidRequestError("A heat map needs a bundle with bc, fe or fe-bc.", "explain")
+
+
+def heat_map(metric: PatchMetric, a: AlignedFace, b: AlignedFace) -> HeatMap:
+    quadrants = np.stack([describe(face, ["quadrants"], None)["quadrants"] for face in (a, b)])
+    ratios = metric.similarities(*metric.project(quadrants)) + metric.models.constant
+    half, stride = ratios.reshape(-1, PATCH_COLUMNS).astype(float), GRIDS["quadrants"].stride
+    left = [column * stride for column in range(PATCH_COLUMNS)]
+    right = [PAPER_FRAME.size[0] - PATCH_SIDE - x for x in reversed(left)]
+    x, order = np.unique(left + right, return_index=True)
+    return HeatMap(
+        side=PATCH_SIDE,
+        x=x.tolist(),
+        y=[row * stride for row in range(len(half))],
+        agreement=np.hstack([half, half[:, ::-1]])[:, order].round(2).tolist(),
+    )

@@ -1,0 +1,83 @@
+"""The detectors. Each looks once at a scaled and turned copy of a photo."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Protocol
+
+import cv2
+import dlib
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.detection import CANDIDATE, CONVINCING, Detection
+from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE, LandmarkPredictor
+
+MOST_FACES = 100
+
+
+class Detector(Protocol):
+    def faces(
+        self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
+    ) -> Iterator[Detection]:
+        """Candidates, in the photo's own coordinates."""
+
+
+class Hog:
+    """dlib's HOG detector. A weak candidate is scored again once it is level and centred."""
+
+    def __init__(self, predictor: LandmarkPredictor) -> None:
+        self._detector = dlib.get_frontal_face_detector()
+        self._predictor = predictor
+
+    def faces(
+        self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
+    ) -> Iterator[Detection]:
+        boxes, scores, _ = self._detector.run(geometry.warp(grey, to_canvas, canvas), 0, CANDIDATE)
+        for box, score in islice(zip(boxes, scores, strict=True), MOST_FACES):
+            centre = np.array([box.dcenter().x, box.dcenter().y])
+            to_view = geometry.similarity(
+                geometry.scale_of(to_canvas) * BOX_SIDE / box.width(),
+                geometry.degrees_of(to_canvas),
+                geometry.transform(geometry.invert(to_canvas), centre),
+                VIEW_CENTRE,
+            )
+            landmarks = self._predictor.locate(grey, to_view)
+            if score < CONVINCING:
+                view = geometry.warp(grey, VIEW.matrix(landmarks), VIEW.size)
+                score = max([score, *self._detector.run(view, 0, CANDIDATE)[1]])
+            yield Detection(landmarks, score)
+
+
+class YuNet:
+    """OpenCV's YuNet, which also finds faces in profile. Its landmarks are coarse."""
+
+    ACCEPTED_CONFIDENCE, CONVINCING_CONFIDENCE = 0.7, 0.86
+    MOST_CORRECTION = 0.1  # Of the face's width. Beyond it, our predictor has lost the face.
+    # It needs faces only half as wide as HOG does, for which the scans are laid out.
+    SHRINK, LEAST_LONG_SIDE = 0.5, 160
+
+    def __init__(self, predictor: LandmarkPredictor, onnx: bytes) -> None:
+        model, no_settings = np.frombuffer(onnx, np.uint8), np.empty(0, np.uint8)
+        self._detector = cv2.FaceDetectorYN.create(
+            "onnx", model, no_settings, (320, 320), self.ACCEPTED_CONFIDENCE
+        )
+        self._predictor = predictor
+
+    def faces(
+        self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
+    ) -> Iterator[Detection]:
+        shrink = max(self.SHRINK, min(1, self.LEAST_LONG_SIDE / max(canvas)))
+        to_canvas = to_canvas * shrink
+        width, height = (max(32, round(side * shrink)) for side in canvas)
+        scanned = cv2.cvtColor(geometry.warp(pixels, to_canvas, (width, height)), cv2.COLOR_RGB2BGR)
+        self._detector.setInputSize((width, height))
+        rows = self._detector.detect(scanned)[1]
+        for row in [] if rows is None else rows[:MOST_FACES]:
+            points = geometry.transform(geometry.invert(to_canvas), row[4:14].reshape(5, 2))
+            above = float(row[14]) - self.ACCEPTED_CONFIDENCE
+            score = CONVINCING * above / (self.CONVINCING_CONFIDENCE - self.ACCEPTED_CONFIDENCE)
+            coarse = Detection(points, score)
+            fine = self._predictor.locate(grey, coarse.to_view)
+            moved = np.linalg.norm(fine - points, axis=1).mean() / coarse.side
+            yield Detection(fine, score) if moved < self.MOST_CORRECTION else coarse
