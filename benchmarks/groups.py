@@ -27,7 +27,7 @@ def main() -> None:
     bundle = Bundle.load(arguments.model)
     method, calibration = bundle.methods[arguments.method], bundle.calibrations[arguments.method]
     dataset = replace(read_unlabelled(arguments.photos), tight=False)
-    extractor = Extractor(bundle.landmarks_file, bundle.network, DEFAULT_CACHE)
+    extractor = Extractor(bundle.front, DEFAULT_CACHE)
     faces = extractor.extract(dataset, method.needs)
     templates = templates_of(method, faces)
 

@@ -27,7 +27,7 @@ def main() -> None:
     dataset = everyone.of_photos(set(one_each[:PEOPLE]))
     names = ("fused", "2d-jb")
     needs = {need for name in names for need in bundle.methods[name].needs}
-    extractor = Extractor(bundle.landmarks_file, bundle.network, DEFAULT_CACHE)
+    extractor = Extractor(bundle.front, DEFAULT_CACHE)
     clean = extractor.extract(dataset, needs)
     for kind in DEGRADATIONS:
         poor = extractor.extract(dataset, needs, kind)

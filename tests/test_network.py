@@ -23,7 +23,7 @@ def crops(folders, kit):
 @pytest.fixture(scope="module")
 def teacher():
     """The shipped network stands in for the outside teacher."""
-    student.restore(shipped := student.Student().eval(), Bundle.load().network.onnx)
+    student.restore(shipped := student.Student().eval(), Bundle.load().front.network.onnx)
 
     @torch.no_grad()
     def teach(views):
@@ -35,7 +35,7 @@ def teacher():
 
 def test_the_shipped_file_restores_to_the_same_network(crops, teacher):
     mirrored = teacher(np.stack([crops[0], crops[0, :, ::-1]]))[0].sum(0).numpy()
-    assert Bundle.load().network.embed(crops[0]) @ unit_length(mirrored) > 0.9999
+    assert Bundle.load().front.network.embed(crops[0]) @ unit_length(mirrored) > 0.9999
 
 
 def test_an_interrupted_run_ends_where_a_whole_one_does(crops, teacher, tmp_path):

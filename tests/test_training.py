@@ -124,7 +124,9 @@ def test_a_landmark_predictor_can_be_trained(folders, extractor, tmp_path):
     )
     (file := tmp_path / "labels.json").write_text(json.dumps(labels))
     train_landmarks(read_labels([file], None), tmp_path / "new.dat", views=15, trees=30, seed=0)
-    new, shipped = (FaceFinder(path) for path in (tmp_path / "new.dat", extractor.landmarks_file))
+    new, shipped = (
+        FaceFinder(path) for path in (tmp_path / "new.dat", extractor.front.landmarks_file)
+    )
     assert_allclose(
         new.find(decode(ONE))[0].landmarks, shipped.find(decode(ONE))[0].landmarks, atol=5
     )

@@ -47,6 +47,7 @@ def cross_validate(
     depth: options.Depth = None,
     decider: options.Decider = None,
     seed: options.Seed = None,
+    weights: options.Weights = None,
     as_json: options.AsJson = False,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
@@ -56,7 +57,9 @@ def cross_validate(
     from gaussianface.training.recipe import read_recipe
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
-    result = view2.cross_validate(chosen, data, source or [], assemble_kit(cache))
+    result = view2.cross_validate(
+        chosen, data, source or [], assemble_kit(cache, chosen, weights=weights)
+    )
     lines = (f"{n}: {r['accuracy']:.2%} ± {r['standard_error']:.2%}" for n, r in result.items())
     typer.echo(json.dumps(result, indent=2) if as_json else "\n".join(lines))
 

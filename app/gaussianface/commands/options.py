@@ -17,10 +17,13 @@ Cache = Annotated[
     typer.Option(envvar="GAUSSIANFACE_CACHE_DIR", help="Where landmarks and features are cached."),
 ]
 RecipeName = Annotated[
-    str, typer.Argument(help="default, gaussianface, a method's name, or a TOML file.")
+    str, typer.Argument(help="default, gaussianface, sface, a method's name, or a TOML file.")
 ]
 Sources = Annotated[
     list[Path] | None, typer.Option(help="A source domain to learn from as well; may be repeated.")
+]
+Weights = Annotated[
+    Path | None, typer.Option(help="A folder with YuNet's and SFace's files, to download nothing.")
 ]
 Seed = Annotated[int | None, typer.Option(min=0, help="Seeds every random choice.")]
 Pca = Annotated[int | None, typer.Option(help="The PCA size for jb and 2d-jb.")]

@@ -1,4 +1,4 @@
-"""`train`, `train-landmarks` and `train-network`."""
+"""`train`, `train-landmarks`, `train-network` and `download-lfw`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +9,7 @@ from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, locate
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.errors import GaussianFaceError
+from gaussianface.features.front import Front
 
 
 def train(
@@ -20,6 +21,7 @@ def train(
     depth: options.Depth = None,
     decider: options.Decider = None,
     seed: options.Seed = None,
+    weights: options.Weights = None,
     landmarks: options.LandmarksFile = None,
     network: Annotated[
         Path | None, typer.Option(exists=True, help="A network other than the shipped one.")
@@ -35,7 +37,9 @@ def train(
     from gaussianface.training.recipe import read_recipe
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
-    kit = assemble_kit(cache, landmarks, network, unlabelled)
+    kit = assemble_kit(
+        cache, chosen, weights=weights, landmarks=landmarks, network=network, unlabelled=unlabelled
+    )
     manifest = build_bundle(chosen, target, source or [], kit, out)
     typer.echo(f"Wrote {manifest.id} to {out}; its default method is {manifest.default_method}.")
     for name, figures in manifest.validation.items():
@@ -43,6 +47,14 @@ def train(
             f"{name}: {figures['balanced_accuracy']:.1%} on held-back people; "
             f"ask for a false-match rate of {figures['min_fmr']:g} or more"
         )
+
+
+def download_lfw(folder: Annotated[Path, typer.Argument(help="Where to keep it.")]) -> None:
+    """Download Labeled Faces in the Wild, for `--target` and `--data`. It states no licence."""
+    from gaussianface.training import downloads
+
+    downloads.download_lfw(folder)
+    typer.echo(f"LFW is in {folder}.")
 
 
 def train_landmarks(
@@ -67,12 +79,15 @@ def train_network(
     unlabelled: Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")],
     teacher: Annotated[Path, typer.Option(exists=True, help="MobileFaceNet as ONNX.")],
     out: Annotated[Path, typer.Option(help="The ONNX file; its checkpoint lies beside it.")],
-    rounds: Annotated[int, typer.Option(min=1, help="Each takes two minutes on one core.")],
+    rounds: Annotated[int, typer.Option(min=1, help="Each takes a few minutes on one core.")],
     source: options.Sources = None,
     start_from: Annotated[
         Path | None, typer.Option(exists=True, help="Begin with the weights of an earlier --out.")
     ] = None,
     seed: int = 0,
+    bfloat16: Annotated[
+        bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
+    ] = False,
     landmarks: options.LandmarksFile = None,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
@@ -88,6 +103,6 @@ def train_network(
     out.parent.mkdir(parents=True, exist_ok=True)
     datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
     datasets += map(read_people_folders, source or [])
-    extractor = Extractor(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS, None, cache)
+    extractor = Extractor(Front(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), cache)
     crops = gather_crops(datasets, extractor)
-    distil(crops, Teacher(teacher), Schedule(rounds, seed=seed), out, start_from)
+    distil(crops, Teacher(teacher), Schedule(rounds, seed=seed, bfloat16=bfloat16), out, start_from)

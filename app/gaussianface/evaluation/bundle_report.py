@@ -36,7 +36,7 @@ def evaluate_bundle(
     dataset = lfw.test_people() if lfw else read_people_folders(root)
     groups = read_groups(groups_file, set(dataset.people)) if groups_file else {}
     needs = {need for method in methods.values() for need in method.needs}
-    faces = Extractor(bundle.landmarks_file, bundle.network, cache).extract(dataset, needs)
+    faces = Extractor(bundle.front, cache).extract(dataset, needs)
 
     figures, trials = {}, {}
     for name, method in methods.items():

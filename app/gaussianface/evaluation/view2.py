@@ -24,7 +24,10 @@ def cross_validate(
         raise DatasetError(f"{root} is not LFW: it needs pairs.txt beside a folder images or lfw.")
     lfw = Lfw(root)
     folds = lfw.folds()
-    faces = kit.extractor.extract(lfw.everyone, recipe.descriptors)
+    photos = lfw.everyone
+    if recipe.photos:  # A slow network reads only the photos that the folds list.
+        photos = photos.of_photos({path for fold in folds for pair in fold for path in pair[:2]})
+    faces = kit.extractor.extract(photos, recipe.descriptors)
     sources = [
         kit.extractor.extract(read_people_folders(f), recipe.descriptors) for f in source_folders
     ]

@@ -1,6 +1,7 @@
 """From folders of photos to a bundle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from gaussianface.training.lfw import training_photos
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe
 from gaussianface.training.scoring import impostor_scores, templates_of
+from gaussianface.training.split import thinned
 from gaussianface.training.thresholds import measure_thresholds, strictest
 from gaussianface.training.trainer import Trainer
 from gaussianface.training.trials import run_trials, summarise
@@ -24,10 +26,12 @@ def build_bundle(
 ) -> Manifest:
     datasets, extractor = [training_photos(folder) for folder in (target, *sources)], kit.extractor
     check_free(out)
+    if recipe.photos:
+        datasets[0] = thinned(datasets[0], recipe.photos, np.random.default_rng(recipe.seed))
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
     trainer = Trainer(target_faces, source_faces, recipe, kit.cohort)
-    network = extractor.network if "fused" in recipe.methods else None
-    if network:
+    front = extractor.front if "fused" in recipe.methods else replace(extractor.front, network=None)
+    if front.network:
         held_back = datasets[0].of_photos(set(trainer.held_back.paths))
         trainer.poor_copies = extractor.poor_copies(held_back)
 
@@ -49,7 +53,7 @@ def build_bundle(
     manifest = Manifest(
         name=out.resolve().name,
         default_method=max(validation, key=lambda name: validation[name]["balanced_accuracy"]),
-        recipe=recipe.model_dump(),
+        recipe=recipe.for_card(),
         training_data=[
             {"role": "target", **target_faces.summary()},
             {"role": "held back from the target", **trainer.held_back.summary()},
@@ -57,5 +61,4 @@ def build_bundle(
         ],
         validation=validation,
     )
-    bundle = Bundle(manifest, extractor.landmarks_file, network, methods, calibrations)
-    return bundle.save(out)
+    return Bundle(manifest, front, methods, calibrations).save(out)

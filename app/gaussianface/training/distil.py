@@ -38,6 +38,7 @@ class Schedule:
     batch: int = 96
     rate: float = 4e-3
     seed: int = 0
+    bfloat16: bool = False
 
     @property
     def round_steps(self) -> int:
@@ -96,7 +97,7 @@ class Learner:
 
     def learn(self, views: Pixels, lesson: list[Tensor], step: int) -> float:
         """Take one step, and return the mean cosine to the teacher's embeddings."""
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, self.schedule.bfloat16):
             maps = self.student.train().maps(torch.from_numpy(views).permute(0, 3, 1, 2).float())
             embeddings = self.student.head(maps[-1])
             guesses = [adapt(each) for adapt, each in zip(self._adapters, maps[1:], strict=True)]

@@ -15,10 +15,12 @@ import numpy as np
 from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError, GaussianFaceError
 from gaussianface.features.descriptors import describe
+from gaussianface.features.front import Front
 from gaussianface.features.network import Network
 from gaussianface.imaging.aligned import AlignedFace
-from gaussianface.imaging.decode import decode
-from gaussianface.imaging.detect import Detection, FaceFinder, Scan, choose
+from gaussianface.imaging.decode import Photo, decode
+from gaussianface.imaging.detect import FaceFinder, Scan
+from gaussianface.imaging.detection import Detection, choose
 from gaussianface.methods.fused import FusedMethod
 from gaussianface.training.cache import FeatureCache
 from gaussianface.training.datasets import Dataset
@@ -37,8 +39,7 @@ Record: TypeAlias = dict[str, Floats]
 
 @dataclass(frozen=True)
 class Extractor:
-    landmarks_file: Path
-    network: Network | None
+    front: Front
     cache_folder: Path
 
     def extract(self, dataset: Dataset, names: Collection[str], spoil: str | None = None) -> Faces:
@@ -73,7 +74,7 @@ class Extractor:
     def _records(
         self, dataset: Dataset, names: Collection[str], spoil: str | None
     ) -> Iterator[Record]:
-        job = _Job(self.landmarks_file, self.network, replace(dataset, paths=[], people=[]), spoil)
+        job = _Job(self.front, replace(dataset, paths=[], people=[]), spoil)
         cores = joblib.cpu_count() if len(dataset.paths) > 2 * CHUNK else 1
         with closing(FeatureCache(self.cache_folder)) as store, joblib.Parallel(cores) as parallel:
             for start in range(0, len(dataset.paths), CHUNK * cores):
@@ -104,8 +105,7 @@ class Extractor:
 
 @dataclass(frozen=True)
 class _Job:
-    landmarks_file: Path
-    network: Network | None
+    front: Front
     dataset: Dataset
     spoil: str | None
 
@@ -126,16 +126,18 @@ class _Job:
     @cached_property
     def _detection_key(self) -> str:
         settings = DETECTION_VERSION, self.dataset.faces, self.dataset.landmarks, self.dataset.tight
-        return _digest(repr(settings).encode() + self.landmarks_file.read_bytes())
+        models = self.front.landmarks_file.read_bytes() + (self.front.yunet or b"")
+        return _digest(repr(settings).encode() + models)
 
     @cached_property
     def _network_key(self) -> str:
-        return _digest(self.network.onnx) if self.network else ""
+        return _digest(self.front.network.onnx) if self.front.network else ""
 
     def run(self, photos: list[tuple[Path, Record]], names: Collection[str]) -> list[Record]:
         """What each record lacks."""
         cv2.setNumThreads(1)
-        network = self.network and Network(self.network.onnx)  # Keeps its session out of pickles.
+        # A copy keeps the network's session out of pickles.
+        network = self.front.network and Network(self.front.network.onnx)
         news: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, news, strict=True):
             try:
@@ -149,7 +151,8 @@ class _Job:
         return news
 
     def _aligned(self, path: Path, known: Record, new: Record) -> AlignedFace:
-        pixels, finder = decode(path), _finder(self.landmarks_file, self._detection_key)
+        pixels = decode(path)
+        finder = _finder(replace(self.front, network=None), self._detection_key)
         landmarks = known.get(LANDMARKS, self.dataset.landmarks)
         if landmarks is None:
             tight = [Scan(TIGHT_SCAN_SIDE / max(pixels.shape), margin=0.15)]
@@ -160,12 +163,12 @@ class _Job:
             if (landmarks := known.get(SPOILT_LANDMARKS)) is None:
                 landmarks = choose(finder.find(pixels), "central", pixels).landmarks
                 new[SPOILT_LANDMARKS] = landmarks
-        return AlignedFace.cut(pixels, Detection(landmarks, score=0.0))
+        return AlignedFace.cut(Photo(pixels), Detection(landmarks, score=0.0))
 
 
 @cache
-def _finder(landmarks_file: Path, content_key: str) -> FaceFinder:
-    return FaceFinder(landmarks_file)
+def _finder(front: Front, content_key: str) -> FaceFinder:
+    return front.finder()
 
 
 def _digest(content: bytes) -> str:

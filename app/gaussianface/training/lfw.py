@@ -35,10 +35,21 @@ class Lfw:
         return replace(read_people_folders(folder), name="LFW", faces="central")
 
     def training_people(self) -> Dataset:
-        return self._people("peopleDevTrain.txt", "LFW View 1 training people")
+        if self._lists_people:
+            return self._people("peopleDevTrain.txt", "LFW View 1 training people")
+        others = set(self.everyone.people) - set(self.test_people().people)
+        return self.everyone.of_people(others, "LFW people outside View 1's test pairs")
 
     def test_people(self) -> Dataset:
-        return self._people("peopleDevTest.txt", "LFW View 1 test people")
+        if self._lists_people:
+            return self._people("peopleDevTest.txt", "LFW View 1 test people")
+        paired = {path.parent.name for pair in self.test_pairs() for path in pair[:2]}
+        return self.everyone.of_people(paired, "LFW people in View 1's test pairs")
+
+    @property
+    def _lists_people(self) -> bool:
+        """The usual download has only the lists of pairs."""
+        return any(self.root.glob("peopleDev*.txt"))
 
     def test_pairs(self) -> list[ListedPair]:
         return self._pairs("pairsDevTest.txt")

@@ -30,7 +30,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     """Newton-Schulz iterations that bring every singular value near one."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
-    matrix = (matrix / (matrix.norm() + 1e-9)).bfloat16()
+    matrix = matrix / (matrix.norm() + 1e-9)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix

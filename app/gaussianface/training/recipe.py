@@ -12,26 +12,51 @@ from gaussianface.methods.catalogue import METHODS
 MethodName = Literal["jb", "2d-jb", "bc", "fe", "fe-bc", "fused"]
 DeciderName = Literal["lr", "lr2", "svm", "svm-gaussian"]
 
-NAMED_RECIPES: dict[str, list[str]] = {
-    "default": [*METHODS],
-    "gaussianface": ["bc", "fe", "fe-bc"],
-    **{name: [name] for name in METHODS},
-    "2d-jb": ["jb", "2d-jb"],
+Positive = Annotated[float, Field(gt=0)]
+
+NAMED_RECIPES: dict[str, dict[str, Any]] = {
+    "default": {"methods": [*METHODS]},
+    "gaussianface": {"methods": ["bc", "fe", "fe-bc"]},
+    **{name: {"methods": [name]} for name in METHODS},
+    "2d-jb": {"methods": ["jb", "2d-jb"]},
+    "sface": {"detector": "yunet", "network": {"file": "sface"}, "photos": 3300},
 }
 
 
-class Recipe(BaseModel):
+class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    methods: list[MethodName] = Field(min_length=1)
+
+class NetworkRecipe(_Strict):
+    """An outside descriptor. It reads (pixels - mean) / deviation, for pixels from 0 to 255."""
+
+    file: str
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: float | tuple[float, float, float] = 0.0
+    deviation: Positive | tuple[Positive, Positive, Positive] = 1.0
+    mirror: bool = False
+
+
+class Recipe(_Strict):
+    methods: list[MethodName] = Field(["fused"], min_length=1)
+    detector: Literal["hog", "yunet"] = "hog"
+    network: NetworkRecipe | None = None
+    photos: int | None = Field(None, ge=16)
     seed: int = Field(0, ge=0, lt=2**32)
     pca: int = Field(500, ge=2)
     depth: int = Field(1, ge=1)
     decider: DeciderName = "lr"
     pairs: int = Field(12_000, ge=100)
     anchors: int = Field(32, ge=4)
-    sigmas: list[Annotated[float, Field(gt=0)]] = Field([0.3, 1.0, 3.0], min_length=1)
+    sigmas: list[Positive] = Field([0.3, 1.0, 3.0], min_length=1)
     betas: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3, 0.8], min_length=1)
+
+    def for_card(self) -> dict[str, Any]:
+        """Without the folder of the network's file, which is the trainer's own business."""
+        fields = self.model_dump(exclude_none=True)
+        if self.network:
+            fields["network"]["file"] = Path(self.network.file).name
+        return fields
 
     @property
     def descriptors(self) -> set[str]:
@@ -42,15 +67,22 @@ def read_recipe(name_or_file: str, **overrides: Any) -> Recipe:
     """A named recipe or a TOML file, with any overrides that are not None."""
     try:
         if name_or_file in NAMED_RECIPES:
-            fields: dict[str, Any] = {"methods": NAMED_RECIPES[name_or_file]}
+            fields = NAMED_RECIPES[name_or_file]
         else:
             fields = tomllib.loads(Path(name_or_file).read_text(encoding="utf-8-sig"))
-        return Recipe(**fields | {name: v for name, v in overrides.items() if v is not None})
+        recipe = Recipe(**fields | {name: v for name, v in overrides.items() if v is not None})
     except OSError as error:
         detail = f"Name one of {', '.join(NAMED_RECIPES)}, or a TOML file."
         raise InvalidRequestError(detail, "recipe") from error
     except ValidationError as error:
         first = error.errors()[0]
-        raise InvalidRequestError(f"{first['msg']}.", str(first["loc"][0])) from error
+        raise InvalidRequestError(
+            f"{first['msg']}.", ".".join(map(str, first["loc"][:2]))
+        ) from error
     except ValueError as error:
         raise InvalidRequestError(f"{name_or_file} is not UTF-8 TOML: {error}", "recipe") from error
+    if recipe.network and recipe.network.file != "sface":
+        beside = str(Path(name_or_file).parent / recipe.network.file)
+        network = recipe.network.model_copy(update={"file": beside})
+        return recipe.model_copy(update={"network": network})
+    return recipe

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from gaussianface.arrays import Integers
 from gaussianface.errors import DatasetError
+from gaussianface.training.datasets import Dataset
 from gaussianface.training.faces import Faces
 
 HELD_BACK_SHARE, RICH_QUANTILE = 1 / 3, 0.9
@@ -34,7 +36,19 @@ def hold_back(faces: Faces, rng: np.random.Generator) -> tuple[Faces, Faces]:
 
 def capped(faces: Faces, rng: np.random.Generator, most: int = MOST_PHOTOS) -> Faces:
     """At most `most` photos of each person, drawn at random."""
-    people = faces.person_numbers
-    order = np.lexsort([rng.random(len(people)), people])
-    ranks = np.arange(len(people)) - np.searchsorted(people[order], people[order])
-    return faces.take(np.sort(order[ranks < most]))
+    return faces.take(_ranks(faces.person_numbers, rng) < most)
+
+
+def thinned(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
+    """At most `most` photos: two of each person first, then single ones, then further ones."""
+    _, people, counts = np.unique(dataset.people, return_inverse=True, return_counts=True)
+    turn = np.where(counts[people] == 1, 1.5, np.maximum(_ranks(people, rng), 1))
+    kept = np.lexsort([rng.random(len(counts))[people], turn])[:most]
+    return dataset.of_photos({dataset.paths[row] for row in kept})
+
+
+def _ranks(people: Integers, rng: np.random.Generator) -> Integers:
+    """Each photo's place among its person's, in a random order."""
+    order, ranks = np.lexsort([rng.random(len(people)), people]), np.empty(len(people), int)
+    ranks[order] = np.arange(len(people)) - np.searchsorted(people[order], people[order])
+    return ranks

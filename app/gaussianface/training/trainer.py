@@ -9,6 +9,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.methods.fused import Cohort
 from gaussianface.methods.whole_face import WholeFace
+from gaussianface.packing import halved
 from gaussianface.training.faces import Faces
 from gaussianface.training.fused import fit_fused
 from gaussianface.training.pairs import balanced_pairs
@@ -18,7 +19,7 @@ from gaussianface.training.recipe import Recipe
 from gaussianface.training.split import capped, hold_back
 from gaussianface.training.whole_face import fit_joint_bayesian, fit_whole_face
 
-MOST_HELD_BACK_PAIRS, LEAST_SOURCE_PEOPLE = 6000, 4
+MOST_HELD_BACK_PAIRS, LEAST_SOURCE_PEOPLE, MOST_COHORT = 6000, 4, 5000
 
 
 class Trainer:
@@ -54,10 +55,9 @@ class Trainer:
         return fit_joint_bayesian(self.whole_face, self.held_back, self._pairs, decider)
 
     def _fused(self) -> Method:
-        if self._cohort is None:
-            raise DatasetError("fused needs a cohort. Name a folder of faces with --unlabelled.")
         pool = Pool.of(self._learnt, "embedding")
-        return fit_fused(pool, self._cohort, self.held_back, self._pairs, self.poor_copies)
+        cohort = self._cohort or Cohort(halved(pool.rows[:: len(pool.rows) // MOST_COHORT + 1]))
+        return fit_fused(pool, cohort, self.held_back, self._pairs, self.poor_copies)
 
     @cached_property
     def whole_face(self) -> WholeFace:

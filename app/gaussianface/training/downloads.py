@@ -1,0 +1,111 @@
+"""Files that training commands fetch when asked to. The service never uses this."""
+
+import hashlib
+import os
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+
+from gaussianface.errors import DatasetError
+from gaussianface.training.progress import stage
+
+HUB = "https://huggingface.co"
+
+
+class Remote(NamedTuple):
+    name: str
+    url: str
+    sha256: str
+
+    def check(self, path: Path) -> Path:
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                raise DatasetError(f"{self.name} is not the expected file: its SHA-256 differs.")
+        return path
+
+    def fetch(self, folder: Path) -> Path:
+        """The file appears only once it is whole and has the right sum."""
+        if (path := folder / self.name).exists():
+            return self.check(path)
+        folder.mkdir(parents=True, exist_ok=True)
+        with stage(f"Downloading {self.url}"), tempfile.TemporaryDirectory(dir=folder) as scratch:
+            try:
+                with (
+                    httpx.stream("GET", self.url, follow_redirects=True, timeout=60) as response,
+                    (unfinished := Path(scratch, self.name)).open("wb") as file,
+                ):
+                    file.writelines(response.raise_for_status().iter_bytes())
+            except httpx.HTTPError as error:
+                cause = str(error).partition("\n")[0]
+                raise DatasetError(
+                    f"Cannot download {self.url} ({cause}). Try again, or put the file in {folder}."
+                ) from error
+            return self.check(unfinished).replace(path)
+
+
+class HubFile(NamedTuple):
+    repository: str
+    name: str
+    sha256: str
+
+    def read(self, weights: Path | None, cache: Path) -> bytes:
+        """From the user's folder if there is one, and else from Hugging Face."""
+        hub = os.environ.get("HF_ENDPOINT", HUB).rstrip("/")
+        remote = Remote(self.name, f"{hub}/{self.repository}/resolve/main/{self.name}", self.sha256)
+        if weights and not (weights / self.name).is_file():
+            raise DatasetError(f"{weights} lacks {self.name}. Get it from {remote.url}.")
+        path = remote.check(weights / self.name) if weights else remote.fetch(cache / "weights")
+        return path.read_bytes()
+
+
+YUNET = HubFile(
+    "opencv/face_detection_yunet",
+    "face_detection_yunet_2023mar.onnx",
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+)
+SFACE = HubFile(
+    "opencv/face_recognition_sface",
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+
+# The addresses and sums that scikit-learn pins.
+LFW_FILES = (
+    Remote(
+        "lfw.tgz",
+        "https://ndownloader.figshare.com/files/5976018",
+        "055f7d9c632d7370e6fb4afc7468d40f970c34a80d4c6f50ffec63f5a8d536c0",
+    ),
+    Remote(
+        "pairsDevTrain.txt",
+        "https://ndownloader.figshare.com/files/5976012",
+        "1d454dada7dfeca0e7eab6f65dc4e97a6312d44cf142207be28d688be92aabfa",
+    ),
+    Remote(
+        "pairsDevTest.txt",
+        "https://ndownloader.figshare.com/files/5976009",
+        "7cb06600ea8b2814ac26e946201cdb304296262aad67d046a16a7ec85d0ff87c",
+    ),
+    Remote(
+        "pairs.txt",
+        "https://ndownloader.figshare.com/files/5976006",
+        "ea42330c62c92989f9d7c03237ed5d591365e89b3e649747777b70e692dc1592",
+    ),
+)
+
+
+def download_lfw(folder: Path, files: Sequence[Remote] = LFW_FILES) -> None:
+    """`files` are the archive of photos, and then the lists."""
+    archive, *lists = files
+    for remote in lists:
+        remote.fetch(folder)
+    if not (folder / "lfw").exists():
+        packed = archive.fetch(folder)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch, tarfile.open(packed) as photos:
+            photos.extractall(scratch, filter="data")
+            Path(scratch, "lfw").replace(folder / "lfw")
+        packed.unlink()

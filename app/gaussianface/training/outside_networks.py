@@ -1,0 +1,56 @@
+"""Rewrite another maker's ONNX descriptor so that it reads crops as ours does."""
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from gaussianface.errors import InvalidRequestError
+from gaussianface.features.network import ONE_PASS, Network
+from gaussianface.training.recipe import NetworkRecipe
+
+PIXELS, LEAST_IR_VERSION = "gaussianface.pixels", 10
+
+
+def adapt(content: bytes, recipe: NetworkRecipe) -> Network:
+    try:
+        network = Network(_rewritten(onnx.load_from_string(content), recipe))
+        embedding = network.embed(np.full((112, 112, 3), 100, np.uint8))
+    except Exception as error:  # protobuf and ONNX Runtime have no common kind of exception.
+        raise InvalidRequestError(
+            f"This is no ONNX network with one input of shape (1, 3, 112, 112): {error}", "network"
+        ) from error
+    if not 2 <= len(embedding) <= 1024 or not np.isfinite(embedding).all():
+        raise InvalidRequestError("Its first output must be 2 to 1,024 finite numbers.", "network")
+    return network
+
+
+def _rewritten(model: onnx.ModelProto, recipe: NetworkRecipe) -> bytes:
+    graph = model.graph
+    # Some files list their weights as inputs too, which runtimes refuse.
+    read = {name for node in graph.node for name in node.input}
+    read -= {each.name for each in graph.initializer}
+    (given,) = (each.name for each in graph.input if each.name in read)
+    del graph.input[:]
+    graph.input.append(
+        helper.make_tensor_value_info(PIXELS, onnx.TensorProto.FLOAT, (1, 3, 112, 112))
+    )
+    model.ir_version = max(model.ir_version, LEAST_IR_VERSION)
+
+    order = np.array([0, 1, 2] if recipe.channels == "rgb" else [2, 1, 0], np.int64)
+    mean, deviation = (
+        np.array(values, np.float32).reshape(1, -1, 1, 1)
+        for values in (recipe.mean, recipe.deviation)
+    )
+    source = PIXELS
+    steps = [("Gather", order, {"axis": 1}), ("Sub", mean, {}), ("Div", deviation, {})]
+    for at, (operator, constant, attributes) in enumerate(steps):
+        name = f"{PIXELS}.{operator}"
+        target = given if at == len(steps) - 1 else f"{name}.out"
+        graph.initializer.append(numpy_helper.from_array(constant, name))
+        node = helper.make_node(operator, [source, name], [target])
+        node.attribute.extend(helper.make_attribute(*each) for each in attributes.items())
+        graph.node.insert(at, node)
+        source = target
+    if not recipe.mirror:
+        model.metadata_props.add(key=ONE_PASS, value="yes")
+    return bytes(model.SerializeToString())
