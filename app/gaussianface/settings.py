@@ -1,0 +1,48 @@
+"""Settings, read from `GAUSSIANFACE_*` variables."""
+
+import os
+from pathlib import Path
+
+import joblib
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from gaussianface.bundle import DEFAULT_BUNDLE
+from gaussianface.errors import SettingsError
+
+PREFIX = "GAUSSIANFACE_"
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "gaussianface"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, allow_inf_nan=False)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    model: str = DEFAULT_BUNDLE
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    api_keys: SecretStr = SecretStr("")
+    api_keys_file: Path | None = None
+
+    # joblib counts the cores that affinity and a container's quota really allow.
+    workers: int = Field(default_factory=lambda: joblib.cpu_count(), ge=1)
+    queue_per_worker: int = Field(default=8, ge=0)
+    upload_seconds: float = Field(default=30, gt=0)
+    work_seconds: float = Field(default=120, gt=0)
+
+    database_url: SecretStr = SecretStr("")
+    encryption_key: SecretStr = SecretStr("")
+    identify_failures_per_minute: int = Field(default=60, ge=1, le=10**9)
+    subject_retention_days: float | None = Field(default=None, gt=0)
+    audit_retention_days: float = Field(default=365, gt=0)
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise SettingsError(f"{first['msg']}.", f"{PREFIX}{first['loc'][0]}".upper()) from None

@@ -1,0 +1,1 @@
+"""Enrolled people: their storage, verification and search, lock-out and the audit trail."""

@@ -1,0 +1,38 @@
+import pytest
+
+from calls import listed, path_of
+from databases import KINDS, execute, new_database
+from servers import bearer, serving
+
+
+@pytest.fixture(params=KINDS)
+def url(request, tmp_path):
+    with new_database(request.param, tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def postgresql(tmp_path):
+    with new_database("postgresql", tmp_path) as url:
+        yield url
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def running(request, tmp_path_factory):
+    folder, keys = tmp_path_factory.mktemp("door"), "chief,front:door,back:door"
+    with (
+        new_database(request.param, folder) as url,
+        serving(folder, database_url=url, api_keys=keys, identify_failures_per_minute=4) as server,
+    ):
+        server.database = url
+        yield server
+
+
+@pytest.fixture
+def server(running):
+    """A service with no subjects and no trail, called with an admin's key."""
+    running.headers.update(bearer("chief"))
+    for subject in listed(running):
+        running.delete(path_of(subject))
+    execute(running.database, "DELETE FROM audit")
+    return running

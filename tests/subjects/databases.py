@@ -1,0 +1,80 @@
+"""Empty databases for the tests. PostgreSQL is the server that POSTGRESQL_FOR_TESTS names."""
+
+import os
+import select
+import socket
+import threading
+import uuid
+from contextlib import contextmanager, suppress
+
+import pytest
+import sqlalchemy as sa
+
+KINDS = ["sqlite", "postgresql"]
+
+
+def engine_of(url):
+    url = url.replace("postgresql:", "postgresql+psycopg:")
+    return sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+
+
+def execute(url, statement, **values):
+    with engine_of(url).connect() as connection:
+        result = connection.execute(sa.text(statement), values)
+        return result.all() if result.returns_rows else None
+
+
+@contextmanager
+def new_database(kind, folder):
+    if kind == "sqlite":
+        yield f"sqlite:///{folder}/subjects.sqlite"
+        return
+    if not (server := os.environ.get("POSTGRESQL_FOR_TESTS")):
+        pytest.skip("needs POSTGRESQL_FOR_TESTS")
+    execute(server, f"CREATE DATABASE {(name := 'test_' + uuid.uuid4().hex)}")
+    yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
+    execute(server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def stored_bytes(url):
+    """All that the database's own files hold of faces and subjects."""
+    if url.startswith("sqlite"):
+        with open(sa.make_url(url).database, "rb") as file:
+            return file.read()
+    execute(url, "CHECKPOINT")
+    files = "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class"
+    rows = execute(url, f"{files} WHERE relname IN ('faces', 'subjects')")
+    return b"".join(content for (content,) in rows)
+
+
+@contextmanager
+def relay(url, port):
+    """Pass connections on `port` to the test database, and cut them all on leaving."""
+    target, stop = sa.make_url(url), threading.Event()
+
+    def forward(listener):
+        peers = {}
+        while not stop.is_set():
+            for ready in select.select([listener, *peers], [], [], 0.05)[0]:
+                if ready is listener:
+                    near = listener.accept()[0]
+                    far = socket.create_connection((target.host, target.port))
+                    peers |= {near: far, far: near}
+                elif ready in peers:
+                    with suppress(OSError):
+                        if data := ready.recv(2**20):
+                            peers[ready].sendall(data)
+                            continue
+                    for end in (ready, peers[ready]):
+                        del peers[end]
+                        end.close()
+        for end in peers:
+            end.close()
+
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        (thread := threading.Thread(target=forward, args=(listener,))).start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()

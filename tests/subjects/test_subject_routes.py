@@ -1,0 +1,173 @@
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image, ImageFilter
+
+from calls import enrol, identify, listed, path_of, trail, verify
+from databases import execute
+from photos import ONE, STRANGER, TWO, blank, encoded, orl_people, two_people
+from servers import bearer, problem
+
+
+def test_enrol_verify_identify_and_forget(server, verifier):
+    enrolled = enrol(server, "1042", ONE)
+    assert (enrolled.status_code, enrolled.json()["warnings"]) == (201, [])
+    enrol(server, "7", STRANGER)
+    verdict, pair = verify(server, "1042", TWO).json(), verifier.verify(ONE, TWO)
+    assert (verdict["match"], verdict["subject_id"]) == (True, "1042")
+    assert verdict["score"] == pytest.approx(pair.score, rel=1e-4)
+    assert verdict["face"]["box"] == pair.faces.b.box.model_dump()
+    assert verify(server, "7", TWO).json()["match"] is False
+    found = identify(server, TWO).json()
+    assert (found["subject_id"], found["score"]) == ("1042", pytest.approx(pair.score, rel=1e-4))
+
+    assert server.delete("/v1/subjects/1042").status_code == 204
+    assert problem(verify(server, "1042", TWO)) == (404, "not_found", "subject_id")
+    assert identify(server, TWO).json()["match"] is False
+    assert trail(server, subject_id="1042") == [
+        ("enrol", "1042", None),
+        ("verify", "1042", "match"),
+        ("identify", "1042", "match"),
+        ("delete", "1042", None),
+        ("verify", "1042", "not_found"),
+    ]
+
+
+@pytest.mark.parametrize("gallery", [[], [ONE]], ids=["empty", "one subject"])
+def test_a_stranger_gets_nulls_and_not_the_nearest_subject(server, gallery):
+    for photo in gallery:
+        enrol(server, "a", photo)
+    found = identify(server, STRANGER).json()
+    assert (found["match"], found["decision"]) == (False, "no_match")
+    assert {found[name] for name in ("subject_id", "probability", "variance", "score")} == {None}
+
+
+def test_the_same_photo_is_one_face_and_the_last_face_takes_the_subject(server):
+    first, again, second = (enrol(server, "a", p).json()["face_id"] for p in (ONE, ONE, TWO))
+    assert first == again != second
+    assert [f["face_id"] for f in server.get("/v1/subjects/a").json()["faces"]] == [first, second]
+    assert server.delete(f"/v1/subjects/a/faces/{first}").status_code == 204
+    assert problem(server.delete(f"/v1/subjects/a/faces/{first}")) == (404, "not_found", "face_id")
+    assert identify(server, ONE).json()["subject_id"] == "a"
+    server.delete(f"/v1/subjects/a/faces/{second}")
+    assert listed(server) == []
+
+
+def test_several_faces_give_a_stranger_no_more_chances(server, verifier):
+    for photo in (ONE, TWO):
+        enrol(server, "a", photo)
+    scores = sorted(verifier.verify(photo, STRANGER).score for photo in (ONE, TWO))
+    assert scores[0] < verify(server, "a", STRANGER).json()["score"] < scores[1]
+
+
+def test_enrolment_refuses_with_the_reason(server):
+    blurred = enrol(
+        server, "a", encoded(Image.open(STRANGER).filter(ImageFilter.GaussianBlur(3.5)))
+    )
+    assert problem(blurred) == (422, "poor_quality", "image")
+    assert "blurred" in blurred.json()["detail"]
+    assert problem(enrol(server, "a", two_people())) == (422, "multiple_faces", "image")
+    assert problem(enrol(server, "a", blank())) == (422, "no_face", "image")
+    assert listed(server) == []
+
+
+def test_enrolment_warns_of_a_known_face_and_of_a_mix_up(server):
+    enrol(server, "a", ONE)
+    twin = enrol(server, "b", TWO).json()
+    assert (twin["warnings"], twin["also_enrolled_as"]) == (["already_enrolled"], "a")
+    assert enrol(server, "a", STRANGER).json()["warnings"] == ["unlike_other_faces"]
+
+
+def test_the_rate_holds_for_the_whole_search(server, verifier):
+    lowest = verifier.card.min_fmr["fused"]
+    for name, paths in list(orl_people(1).items())[:6]:
+        assert enrol(server, name, paths[0]).is_success
+    refused = identify(server, TWO, fmr=2 * lowest)
+    assert problem(refused) == (422, "fmr_unsupported", "fmr")
+    assert refused.json()["min_fmr"] == pytest.approx(6 * lowest, rel=0.02)
+    strictest = identify(server, TWO, fmr=refused.json()["min_fmr"]).json()
+    assert strictest["threshold"] == verifier.verify(ONE, TWO, fmr=lowest).threshold
+
+
+def test_a_doors_key_only_verifies_and_identifies(server):
+    face = enrol(server, "a", ONE).json()["face_id"]
+    server.headers.update(bearer("front"))
+    assert verify(server, "a", TWO).json()["match"]
+    assert identify(server, TWO).json()["match"]
+    for reply in (
+        enrol(server, "b", STRANGER),
+        *(server.get(path) for path in ("/v1/subjects", "/v1/subjects/a", "/v1/audit")),
+        *(server.delete(f"/v1/subjects/a{below}") for below in ("", "/lock", f"/faces/{face}")),
+    ):
+        assert problem(reply) == (403, "forbidden", None)
+    entries = server.get("/v1/audit", headers=bearer("chief")).json()["entries"]
+    assert [entry["key"].split("-")[0] for entry in entries] == ["door", "door", "admin"]
+    assert "front" not in str(entries)
+
+
+def test_five_failures_in_a_row_lock_until_time_passes_or_an_admin_resets(server):
+    def let_time_pass():
+        execute(server.database, "UPDATE subjects SET failed_at = failed_at - 30")
+
+    enrol(server, "a", ONE)
+    tries = [STRANGER] * 4 + [TWO] + [STRANGER] * 5
+    assert all(verify(server, "a", photo).is_success for photo in tries)
+    assert problem(locked := verify(server, "a", TWO))[:2] == (429, "locked")
+    assert 1 <= int(locked.headers["retry-after"]) <= 30
+    assert server.get("/v1/subjects/a").json()["locked_until"]
+    let_time_pass()
+    assert [verify(server, "a", STRANGER).status_code for _ in range(2)] == [200, 429]
+    assert server.delete("/v1/subjects/a/lock").status_code == 204
+    assert verify(server, "a", TWO).json()["match"]
+
+
+def test_tries_sent_at_once_get_no_more_than_five_answers(server):
+    enrol(server, "a", ONE)
+    with ThreadPoolExecutor(8) as pool:
+        statuses = pool.map(lambda _: verify(server, "a", STRANGER).status_code, range(8))
+    assert sorted(statuses) == [200] * 5 + [429] * 3
+
+
+def test_failed_searches_are_limited_for_each_key(server):
+    enrol(server, "a", ONE)
+    server.headers.update(bearer("front"))
+    photos = [STRANGER, TWO, STRANGER, STRANGER, STRANGER, TWO]
+    assert [identify(server, photo).status_code for photo in photos] == [200] * 5 + [429]
+    server.headers.update(bearer("back"))
+    assert identify(server, TWO).json()["match"]
+    execute(server.database, "UPDATE audit SET time = time - 60")
+    server.headers.update(bearer("front"))
+    assert identify(server, TWO).json()["match"]
+
+
+def test_odd_ids_stay_text_and_lists_are_paged(server):
+    ids = ["Zoë O'Neil", '"; DROP TABLE subjects; --', "<b>100%", "a?b#c", "李", "x" * 128]
+    for subject in ids:
+        assert enrol(server, subject, ONE).json()["subject_id"] == subject
+    assert verify(server, unicodedata.normalize("NFD", ids[0]), TWO).json()["match"]
+    for path, items, expected in [
+        ("/v1/subjects", "subjects", ids),
+        ("/v1/audit", "entries", [ids[0], *reversed(ids)]),
+    ]:
+        first = server.get(path, params={"limit": 4}).json()
+        last = server.get(path, params={"limit": 4, "cursor": first["next"]}).json()
+        assert [each["subject_id"] for each in first[items] + last[items]] == expected
+        assert last["next"] is None
+    assert "Neil" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("quoted", ["a%2Flock", "%20a", "a%00", "a%0A", "%FF", "%2E%2E", "x" * 129])
+def test_ids_that_could_be_mistaken_are_refused(server, quoted):
+    enrol(server, "a", ONE)
+    assert problem(server.delete(f"/v1/subjects/{quoted}")) == (
+        422,
+        "invalid_request",
+        "subject_id",
+    )
+
+
+def test_a_subject_can_be_erased_from_the_trail(server):
+    enrol(server, "a", ONE)
+    server.delete(path_of("a"), params={"erase_trail": True})
+    assert trail(server) == [("enrol", None, None), ("delete", None, None)]
