@@ -5,43 +5,58 @@ import stat
 import httpx
 import pytest
 
-from gaussianface.service import create_app
+from gaussianface.errors import SettingsError
 from gaussianface.service.access import Gate
-from gaussianface.service.settings import Settings, SettingsError
+from gaussianface.service.application import create_app
+from gaussianface.service.state import Service
+from gaussianface.settings import Settings
 from photos import ONE, TWO
-from servers import run, serving
+from servers import bearer, run, serving
 
 PAIR = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
 
 
-def bearer(key):
-    return {"Authorization": f"Bearer {key}"}
-
-
 def get_in_process(settings, caller, headers=None):
     """Call the application as if from another address, without opening a socket."""
-    app = create_app(settings)
-    app.state.gate, transport = Gate(settings), httpx.ASGITransport(app, False, client=(caller, 1))
+    app = create_app()
+    app.state.service = Service(settings)
+    transport = httpx.ASGITransport(app, False, client=(caller, 1))
 
     async def get():
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
             return await client.post("/v1/detect", headers=headers)
 
-    app.state.verifier = None
     return asyncio.run(get())
 
 
 def test_configured_keys_guard_all_but_the_probes_and_stay_out_of_the_log(tmp_path):
-    with serving(tmp_path / "log", "--workers", 2, api_keys="first-key, second-key:door") as client:
+    with serving(tmp_path, api_keys="first-key, second-key:door") as client:
         for headers in ({}, bearer("wrong"), bearer("second-key:door"), {"Authorization": "x"}):
             reply = client.post("/v1/verify", files=PAIR, headers=headers)
             assert (reply.status_code, reply.json()["code"]) == (401, "unauthorized")
             assert reply.headers["www-authenticate"] == "Bearer"
-        assert client.get("/v1/model").status_code == 401
+        for path in ("/v1/model", "/v1/subjects", "/v1/audit", "/metrics"):
+            assert client.get(path).status_code == 401
         assert client.get("/healthz").status_code == 200
         for key in ("first-key", "second-key"):
             assert client.post("/v1/verify", files=PAIR, headers=bearer(key)).json()["match"]
     assert "-key" not in (tmp_path / "log").read_text()
+
+
+def test_keys_in_a_file_rotate_while_the_service_runs(tmp_path):
+    def statuses():
+        keys = ("old", "new", "#remark", "")
+        return [client.get("/v1/model", headers=bearer(k) if k else {}).status_code for k in keys]
+
+    (file := tmp_path / "keys").write_text("old\n")
+    with serving(tmp_path, api_keys_file=file) as client:
+        assert statuses() == [200, 401, 401, 401]
+        file.write_bytes("#remark\r\nold\r\nnew:door\r\n".encode("utf-8-sig"))
+        assert statuses() == [200, 200, 401, 401]
+        file.write_text("new")
+        assert statuses() == [401, 200, 401, 401]
+        file.write_text("")
+        assert statuses() == [503] * 4
 
 
 @pytest.mark.parametrize(
@@ -92,7 +107,7 @@ def test_starting_and_serving_open_no_outward_connection(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     calls = "trace=connect,sendto,sendmsg,sendmmsg,listen"
     wrapper = ["strace", "-D", "-f", "--seccomp-bpf", "-e", calls, "-o", str(tmp_path / "calls")]
-    with serving(tmp_path / "log", wrapper=wrapper) as client:
+    with serving(tmp_path, wrapper=wrapper) as client:
         assert client.post("/v1/verify", files=PAIR).json()["match"]
     traced = (tmp_path / "calls").read_text()
     assert "listen(" in traced

@@ -1,8 +1,5 @@
 import base64
 import io
-import re
-import socket
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,18 +8,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from gaussianface.imaging.decode import MAX_FILE_BYTES
-from photos import ONE, ROOT, STRANGER, TWO, blank, two_people
+from photos import ONE, STRANGER, TWO, blank, two_people
+from servers import problem
 
 PAIR = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
 PHOTO = {"image": STRANGER.read_bytes()}
-
-
-def problem(response):
-    body = response.json()
-    assert response.headers["content-type"] == "application/problem+json"
-    assert body["status"] == response.status_code
-    assert body["detail"]
-    return response.status_code, body["code"], body.get("field")
 
 
 def test_verify_answers_as_the_library_does(client, verifier):
@@ -115,20 +105,15 @@ def test_unknown_routes_and_methods(client):
     assert problem(client.get("/v1/nothing")) == (404, "not_found", None)
     assert problem(reply := client.get("/v1/verify")) == (405, "method_not_allowed", None)
     assert reply.headers["allow"] == "POST"
+    assert client.put("/v1/subjects/a").headers["allow"] == "GET, DELETE"
 
 
 def test_a_declared_size_is_refused_before_the_body_is_sent(client):
-    with socket.create_connection((client.base_url.host, client.base_url.port), 60) as connection:
-        connection.sendall(
-            b"POST /v1/detect HTTP/1.1\r\nHost: localhost\r\n"
-            b"Content-Type: application/json\r\nContent-Length: 999999999\r\n\r\n"
-        )
+    with client.raw(
+        b"POST /v1/detect HTTP/1.1\r\nHost: localhost\r\n"
+        b"Content-Type: application/json\r\nContent-Length: 999999999\r\n\r\n"
+    ) as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"
-
-
-def test_a_chunked_body_is_limited_too(client):
-    chunks, headers = (b" " * 2**20 for _ in range(40)), {"Content-Type": "application/json"}
-    assert problem(client.post("/v1/detect", content=chunks, headers=headers))[1] == "too_large"
 
 
 @given(
@@ -141,29 +126,3 @@ def test_a_chunked_body_is_limited_too(client):
 def test_malformed_bodies_get_a_clear_error(client, media_type, start, rest):
     reply = client.post("/v1/detect", content=start + rest, headers={"Content-Type": media_type})
     assert problem(reply)[0] == 422
-
-
-def test_concurrent_answers_equal_sequential_ones(client):
-    def verify(photo):
-        return client.post("/v1/verify", files=PAIR | {"image_b": photo}).json()
-
-    photos = [TWO.read_bytes(), STRANGER.read_bytes(), two_people(), blank()]
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(verify, photos * 4)) == list(map(verify, photos)) * 4
-
-
-def test_the_docs_and_openapi_list_the_same_routes_and_codes(client):
-    paths, page = client.get("/openapi.json").json()["paths"], (ROOT / "docs/api.md").read_text()
-    served = {(verb.upper(), path) for path, verbs in paths.items() for verb in verbs}
-    assert served == set(re.findall(r"^\| `(GET|POST) (/\S+)`", page, re.MULTILINE))
-    verify = paths["/v1/verify"]["post"]
-    assert set(verify["requestBody"]["content"]) == {"multipart/form-data", "application/json"}
-    for status in ("401", "403", "413", "415", "422", "500"):
-        assert list(verify["responses"][status]["content"]) == ["application/problem+json"]
-        assert verify["responses"][status]["description"] in page
-
-
-def test_the_docs_page_loads_nothing_from_other_hosts(client):
-    page = client.get("/docs").text
-    assert "swagger" in page
-    assert not re.search(r"https?://", page)

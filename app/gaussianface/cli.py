@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from gaussianface.commands import evaluating, serving, training
+from gaussianface.commands import evaluating, serving, storing, training
 from gaussianface.errors import GaussianFaceError
 
 ERROR_EXIT = 2
@@ -41,10 +41,13 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
 for _command in (
     serving.serve,
     serving.verify,
+    storing.export,
+    storing.import_,
     training.train,
     evaluating.evaluate,
     evaluating.cross_validate,
     training.train_landmarks,
     training.train_network,
+    training.download_lfw,
 ):
-    app.command()(_with_plain_errors(_command))
+    app.command(_command.__name__.strip("_").replace("_", "-"))(_with_plain_errors(_command))

@@ -1,40 +1,59 @@
 """`serve` and `verify`."""
 
+import math
 import os
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.bundle import DEFAULT_BUNDLE, locate
 from gaussianface.commands.options import AsJson, Model
-from gaussianface.imaging.detect import FaceChoice
+from gaussianface.imaging.detection import FaceChoice
+from gaussianface.logs import log_as_json
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.settings import PREFIX, read_settings
 from gaussianface.verifier import Verifier
+from gaussianface.workers.process import Worker
 
 
 def serve(
     host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(show_default="8000")] = None,
-    workers: Annotated[int | None, typer.Option(help="Processes.", show_default="1")] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes that read photos.", show_default="one a core")
+    ] = None,
     model: Model = DEFAULT_BUNDLE,
 ) -> None:
     """Run the HTTP service."""
-    import uvicorn
-
-    from gaussianface.service.access import Gate
-    from gaussianface.service.settings import PREFIX, read_settings
-
-    # Workers are new processes, and read their settings from the environment.
     flags = {"HOST": host, "PORT": port, "WORKERS": workers, "MODEL": model}
     os.environ.update({PREFIX + name: str(v) for name, v in flags.items() if v is not None})
     settings = read_settings()
-    # Done once here, a fault is one clear message, and the workers do not race to make a key.
-    Bundle.load(settings.model)
-    Gate(settings)
-    uvicorn.run(
-        "gaussianface.service:app", host=settings.host, port=settings.port, workers=settings.workers
-    )
+    # uvicorn drains on SIGTERM and then raises it again; that is a clean stop.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # The workers load their models while this process imports the web framework.
+    started = [Worker(locate(settings.model).resolve()) for _ in range(settings.workers)]
+    try:
+        import uvicorn
+
+        from gaussianface.service.application import create_app
+        from gaussianface.service.state import Service
+
+        app = create_app(Service(settings, started))
+        log_as_json()
+        uvicorn.run(
+            app,
+            host=settings.host,
+            port=settings.port,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=math.ceil(settings.upload_seconds + settings.work_seconds),
+        )
+    finally:
+        for worker in started:
+            worker.kill()
 
 
 def verify(

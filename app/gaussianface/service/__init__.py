@@ -4,4 +4,4 @@ from gaussianface.service.application import create_app
 
 app = create_app()
 
-__all__ = ["app", "create_app"]
+__all__ = ["app"]

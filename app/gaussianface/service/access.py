@@ -1,23 +1,21 @@
 """Who may call the service."""
 
-import hashlib
-import hmac
 import ipaddress
-import os
+import logging
 import re
-import secrets
-import sys
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from gaussianface.errors import GaussianFaceError
-from gaussianface.service.settings import Settings, SettingsError
+from gaussianface.errors import GaussianFaceError, SettingsError, UnavailableError
+from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
+from gaussianface.settings import Settings
 
 KEY_FILE = "api-key"
-KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(admin|door))?")
+LOCAL = Caller("admin", "local")
+
+log = logging.getLogger(__name__)
 
 
 class UnauthorizedError(GaussianFaceError):
@@ -32,23 +30,46 @@ class Gate:
     """With keys, admits their bearers. Without, admits programs on this machine."""
 
     def __init__(self, settings: Settings) -> None:
-        keys = _parse_keys(settings.api_keys.get_secret_value())
-        if not keys and not _is_loopback(settings.host):
-            keys = [_stored_key(settings.data_dir / KEY_FILE)]
-        self._digests = [_digest(key) for key in keys]
+        listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
+        self._fixed = parse_keys(listed, "GAUSSIANFACE_API_KEYS") if listed else ()
+        if not self._keys() and not _is_loopback(settings.host):
+            self._fixed = generated_key(settings.data_dir / KEY_FILE)
 
-    def admit(self, request: Request, key: str | None) -> None:
-        if not self._digests:
+    def admit(self, request: Request, token: str) -> Caller:
+        try:
+            keys = self._keys()
+        except SettingsError as error:
+            log.error("%s", error)
+            raise UnavailableError("The service cannot read its keys; its log says why.") from error
+        if not keys:
             _require_local(request)
-        elif not sum(hmac.compare_digest(_digest(key or ""), known) for known in self._digests):
+            return LOCAL
+        if not (caller := bearer_of(token, keys)):
             raise UnauthorizedError("Send a valid key, as 'Authorization: Bearer KEY'.")
+        return caller
+
+    def _keys(self) -> tuple[Key, ...]:
+        return self._fixed + (read_keys(self._file) if self._file else ())
 
 
-async def require_access(
+async def any_key(
     request: Request,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> None:
-    request.app.state.gate.admit(request, bearer.credentials if bearer else None)
+) -> Caller:
+    gate: Gate = request.app.state.service.gate
+    return gate.admit(request, bearer.credentials if bearer else "")
+
+
+AnyKey = Annotated[Caller, Depends(any_key)]
+
+
+async def admin_key(caller: AnyKey) -> Caller:
+    if caller.role != "admin":
+        raise ForbiddenError("A door's key can only verify and identify. Use an admin's key.")
+    return caller
+
+
+AdminKey = Annotated[Caller, Depends(admin_key)]
 
 
 def _require_local(request: Request) -> None:
@@ -77,39 +98,3 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 def _is_loopback(host: str) -> bool:
     address = _address(host)
     return address.is_loopback if address else host.lower() == "localhost"
-
-
-def _parse_keys(setting: str) -> list[str]:
-    """Both roles may use every route that there is, so only the keys are kept."""
-    matches = [KEY_ENTRY.fullmatch(entry.strip()) for entry in setting.split(",") if entry.strip()]
-    if not all(matches) or (setting and not matches):
-        raise SettingsError(
-            "Write KEY[:role],... with the role admin or door, and keys in ASCII "
-            "without spaces, commas or colons.",
-            "GAUSSIANFACE_API_KEYS",
-        )
-    return [match["key"] for match in matches if match]
-
-
-def _stored_key(path: Path) -> str:
-    try:
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            key = secrets.token_urlsafe(32)
-            with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(key + "\n")
-            print(f"Made an API key, shown only now and kept in {path}: {key}", file=sys.stderr)
-        key = path.read_text().strip()
-    except OSError as error:
-        raise SettingsError(
-            f"Cannot keep an API key in {path} ({error.strerror}). "
-            "Set GAUSSIANFACE_API_KEYS, or point GAUSSIANFACE_DATA_DIR at a writable folder."
-        ) from error
-    if not key:
-        raise SettingsError(f"{path} is empty. Delete it to get a new API key.")
-    return key
-
-
-def _digest(key: str) -> bytes:
-    """Equal lengths keep the comparison's time from telling anything."""
-    return hashlib.sha256(key.encode()).digest()

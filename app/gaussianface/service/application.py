@@ -4,30 +4,24 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-import cv2
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
-from threadpoolctl import threadpool_limits
 
-from gaussianface.service.access import Gate
+from gaussianface.service import operations, photo_routes, subject_routes
+from gaussianface.service.observer import Observer
+from gaussianface.service.page import serve_page
 from gaussianface.service.problems import answer_with_problems
-from gaussianface.service.routes import api, probes
-from gaussianface.service.settings import Settings, read_settings
-from gaussianface.verifier import Verifier
+from gaussianface.service.state import Service
+from gaussianface.settings import read_settings
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
-    """Without `settings`, the environment is read at start-up."""
+def create_app(service: Service | None = None) -> FastAPI:
+    """Without `service`, one is made from the environment at start-up."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        chosen = settings or read_settings()
-        # A face is too small to share between cores; whole requests are shared instead.
-        cv2.setNumThreads(1)
-        with threadpool_limits(1):
-            app.state.gate = Gate(chosen)
-            app.state.verifier = Verifier.load(chosen.model)
-            app.state.verifier.warm_up()
+        app.state.service = service or Service(read_settings())
+        async with app.state.service.running():
             yield
 
     app: FastAPI = FastAPIOffline(
@@ -36,10 +30,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=version("gaussianface"),
         lifespan=lifespan,
         redoc_url=None,
+        redirect_slashes=False,  # An empty id must not lead to another route.
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.include_router(api)
-    app.include_router(probes)
+    for module in (photo_routes, subject_routes, operations):
+        app.include_router(module.router)
+    serve_page(app)
     answer_with_problems(app)
+    app.add_middleware(Observer)
     return app

@@ -1,14 +1,16 @@
 """Every failure as an RFC 9457 problem."""
 
+import traceback
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from gaussianface.errors import GaussianFaceError, InvalidRequestError
 
@@ -18,10 +20,20 @@ CODES = {
     403: ("forbidden",),
     404: ("not_found",),
     405: ("method_not_allowed",),
+    409: ("model_mismatch",),
     413: ("too_large",),
     415: ("unsupported_media_type",),
-    422: ("invalid_request", "no_face", "multiple_faces", "unreadable_image", "fmr_unsupported"),
+    422: (
+        "invalid_request",
+        "no_face",
+        "multiple_faces",
+        "poor_quality",
+        "unreadable_image",
+        "fmr_unsupported",
+    ),
+    429: ("locked",),
     500: ("internal",),
+    503: ("busy", "unavailable"),
 }
 STATUS_OF_CODE = {code: status for status, codes in CODES.items() for code in codes}
 
@@ -51,34 +63,49 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
+def problem_of(
+    scope: Scope, error: GaussianFaceError, headers: Mapping[str, str] | None = None
+) -> Response:
+    code = error.code if error.code in STATUS_OF_CODE else "internal"
+    status, scope["problem_code"], headers = STATUS_OF_CODE[code], code, dict(headers or {})
+    if code == "unauthorized":
+        headers["WWW-Authenticate"] = "Bearer"
+    if error.retry_after:
+        headers["Retry-After"] = str(error.retry_after)
+    problem = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        code=code,
+        detail=error.detail,
+        field=error.field,
+        min_fmr=error.extras().get("min_fmr"),
+    )
+    # The error and the frames that hold the photos refer to each other; this frees them now.
+    traceback.clear_frames(error.__traceback__)
+    return JSONResponse(problem.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
 def answer_with_problems(app: FastAPI) -> None:
     @app.exception_handler(GaussianFaceError)
-    async def ours(request: Request, error: GaussianFaceError) -> JSONResponse:
-        headers = {"WWW-Authenticate": "Bearer"} if error.code == "unauthorized" else None
-        status = STATUS_OF_CODE.get(error.code, 500)
-        return _problem(
-            status, error.code, error.detail, headers, field=error.field, **error.extras()
-        )
+    async def ours(request: Request, error: GaussianFaceError) -> Response:
+        return problem_of(request.scope, error)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         return await ours(request, InvalidRequestError(f"{first['msg']}.", str(first["loc"][-1])))
 
     @app.exception_handler(HTTPException)
-    async def routing(request: Request, error: HTTPException) -> JSONResponse:
-        status = error.status_code if error.status_code in CODES else 422
-        detail = f"{error.detail}. /openapi.json lists the routes and their methods."
-        return _problem(status, CODES[status][0], detail, error.headers)
+    async def routing(request: Request, error: HTTPException) -> Response:
+        problem = GaussianFaceError(
+            f"{error.detail}. /openapi.json lists the routes and their methods."
+        )
+        problem.code = CODES.get(error.status_code, CODES[422])[0]
+        headers = {"Allow": _allowed(request)} if error.status_code == 405 else None
+        return problem_of(request.scope, problem, headers)
 
-    @app.exception_handler(Exception)
-    async def unexpected(request: Request, error: Exception) -> JSONResponse:
-        return _problem(500, "internal", "The service failed. Treat this as no match, and retry.")
 
-
-def _problem(
-    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any
-) -> JSONResponse:
-    title = HTTPStatus(status).phrase
-    problem = Problem(title=title, status=status, code=code, detail=detail, **more)
-    return JSONResponse(problem.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
+def _allowed(request: Request) -> str:
+    """Starlette would name the methods of the first route with this path only."""
+    path = getattr(request.scope.get("route"), "path", None)
+    return ", ".join(request.app.openapi()["paths"].get(path, ["get"])).upper()

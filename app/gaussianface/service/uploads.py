@@ -2,12 +2,11 @@
 
 import base64
 import json
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import Annotated, Any
 
-from fastapi import Request
-from python_multipart import MultipartParser
-from python_multipart.exceptions import FormParserError
+from fastapi import Depends, Request
 from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
@@ -19,11 +18,16 @@ from gaussianface.errors import (
     UnreadableImageError,
 )
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
+from gaussianface.service.intake import Intake, Upload
+from gaussianface.service.multipart import read_multipart
+from gaussianface.service.problems import documented
+from gaussianface.service.state import Served
 
-OPTIONS = ("method", "fmr", "faces")
+OPTIONS = ("method", "fmr", "faces", "explain")
 ENVELOPE_BYTES = 2**16
 BASE64_GROWTH = 1.45  # Four thirds, and room for escaped line breaks.
-MOST_PARTS = 32
+MOST_JSON_VALUES = 1000
+WHITE_SPACE = dict.fromkeys(map(ord, " \t\r\n"))
 
 
 class UnsupportedMediaTypeError(GaussianFaceError):
@@ -36,21 +40,33 @@ class Images:
     def __init__(self, *fields: str) -> None:
         self.fields = fields
 
-    async def __call__(self, request: Request) -> list[bytes]:
+    async def __call__(self, request: Request, service: Served) -> AsyncIterator[list[bytes]]:
+        service.pool.require_room()  # Before the body is read, so that refusing costs little.
+        with service.intake.holding() as upload:
+            yield await self._read(request, service.intake, upload)
+
+    async def _read(self, request: Request, intake: Intake, upload: Upload) -> list[bytes]:
         media_type, parameters = parse_options_header(request.headers.get("content-type"))
         limit = len(self.fields) * MAX_FILE_BYTES + ENVELOPE_BYTES
+        count = partial(intake.grow, upload)
         if media_type.lower() == b"multipart/form-data":
-            parts = await _read_multipart(_body(request, limit), parameters.get(b"boundary", b""))
-            return self._pick(parts)
+            async with intake.receiving(upload):
+                boundary = parameters.get(b"boundary", b"")
+                return self._pick(await read_multipart(_body(request, limit, count), boundary))
         if media_type.lower() == b"application/json":
-            chunks = [chunk async for chunk in _body(request, limit * BASE64_GROWTH)]
-            return await run_in_threadpool(self._from_json, chunks)
+            text = bytearray()
+            async with intake.receiving(upload):
+                async for chunk in _body(request, limit * BASE64_GROWTH, count):
+                    text += chunk
+            return await run_in_threadpool(self._from_json, text)
         raise UnsupportedMediaTypeError(
             f"Send {' and '.join(self.fields)} as multipart/form-data files, "
             "or as base64 strings in application/json."
         )
 
-    def openapi(self) -> dict[str, Any]:
+    def described(self, *statuses: int, reply: dict[str, Any] | None = None) -> dict[str, Any]:
+        """For OpenAPI: this body, its errors, and any reply that is not JSON."""
+
         def body(**field: str) -> dict[str, Any]:
             properties = {name: {"type": "string", **field} for name in self.fields}
             return {"schema": {"type": "object", "required": self.fields, "properties": properties}}
@@ -59,11 +75,19 @@ class Images:
             "multipart/form-data": body(format="binary", description="An image file."),
             "application/json": body(description="An image file in base64, or as a data: URL."),
         }
-        return {"requestBody": {"required": True, "content": content}}
+        other = {200: {"content": reply}} if reply else {}
+        return {
+            "openapi_extra": {"requestBody": {"required": True, "content": content}},
+            "responses": {**documented(413, 415, 422, *statuses), **other},
+        }
 
-    def _from_json(self, chunks: list[bytes]) -> list[bytes]:
+    def _from_json(self, text: bytearray) -> list[bytes]:
+        # Megabytes of tiny values would take gigabytes as Python objects.
+        if sum(map(text.count, (b",", b"[", b"{"))) > MOST_JSON_VALUES:
+            raise InvalidRequestError("Send a JSON object with the images as base64 strings.")
         try:
-            body = json.loads(b"".join(chunks))
+            body = json.loads(text)
+            text.clear()
         except (ValueError, RecursionError) as error:
             raise InvalidRequestError("The body is not valid JSON.") from error
         if not isinstance(body, dict):
@@ -80,13 +104,21 @@ class Images:
         return [body[field] for field in self.fields]
 
 
-async def _body(request: Request, limit: float) -> AsyncIterator[bytes]:
+ONE, TWO = Images("image"), Images("image_a", "image_b")
+OneImage = Annotated[list[bytes], Depends(ONE)]
+TwoImages = Annotated[list[bytes], Depends(TWO)]
+
+
+async def _body(
+    request: Request, limit: float, count: Callable[[int], None]
+) -> AsyncIterator[bytes]:
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLargeError(FILE_TOO_LARGE)
     try:
         async for chunk in request.stream():
             if (limit := limit - len(chunk)) < 0:
                 raise TooLargeError(FILE_TOO_LARGE)
+            count(len(chunk))
             yield chunk
     except ClientDisconnect as error:
         raise InvalidRequestError("The body was cut off.") from error
@@ -97,54 +129,7 @@ def _from_base64(field: str, text: object) -> bytes:
         raise InvalidRequestError("Send the image as a base64 string.", field)
     encoded = text.partition(",")[2] if text.startswith("data:") else text
     try:
-        return base64.b64decode("".join(encoded.split()), validate=True)
+        return base64.b64decode(encoded.translate(WHITE_SPACE), validate=True)
     except ValueError as error:
         detail = "This is not base64. Send the file's own bytes; URLs and paths are never read."
         raise UnreadableImageError(detail, field) from error
-
-
-class _Parts:
-    """Collects parts as they stream in. Starlette's own parser would spool photos to disk."""
-
-    def __init__(self) -> None:
-        self.by_name: dict[str, bytearray] = {}
-        self.complete = False
-        self._header, self._value, self._name = b"", b"", ""
-
-    def on_header_field(self, data: bytes, start: int, end: int) -> None:
-        self._header += data[start:end]
-
-    def on_header_value(self, data: bytes, start: int, end: int) -> None:
-        self._value += data[start:end]
-
-    def on_header_end(self) -> None:
-        if self._header.lower() == b"content-disposition":
-            self._name = parse_options_header(self._value)[1].get(b"name", b"").decode("latin-1")
-        self._header = self._value = b""
-
-    def on_headers_finished(self) -> None:
-        if self._name in self.by_name or len(self.by_name) >= MOST_PARTS:
-            raise InvalidRequestError("Send each of the route's fields once.", self._name)
-        self.by_name[self._name] = bytearray()
-
-    def on_part_data(self, data: bytes, start: int, end: int) -> None:
-        self.by_name[self._name] += data[start:end]
-        if len(self.by_name[self._name]) > MAX_FILE_BYTES:
-            raise TooLargeError(FILE_TOO_LARGE, self._name)
-
-    def on_end(self) -> None:
-        self.complete = True
-
-
-async def _read_multipart(chunks: AsyncIterator[bytes], boundary: bytes) -> dict[str, bytearray]:
-    parts = _Parts()
-    callbacks: Any = {name: getattr(parts, name) for name in dir(parts) if name.startswith("on_")}
-    try:
-        parser = MultipartParser(boundary, callbacks)
-        async for chunk in chunks:
-            parser.write(chunk)
-    except FormParserError:
-        parts.complete = False
-    if not parts.complete:
-        raise InvalidRequestError("The multipart body is malformed or cut off.")
-    return parts.by_name

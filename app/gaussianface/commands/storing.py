@@ -1,0 +1,33 @@
+"""`export` and `import`, on the database that the settings name."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gaussianface.errors import InvalidRequestError
+from gaussianface.settings import read_settings
+
+
+def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
+    """Back up the subjects, their bundles and the audit trail. The service may be running."""
+    from gaussianface.subjects.database import Database
+    from gaussianface.subjects.transfer import export_to
+
+    with closing(Database.of(read_settings())) as database:
+        if database.file and not database.file.exists():  # An empty backup would look like one.
+            raise InvalidRequestError(
+                f"There is no database at {database.file}. Set GAUSSIANFACE_DATA_DIR or "
+                "GAUSSIANFACE_DATABASE_URL as the service has it."
+            )
+        typer.echo(f"Wrote {export_to(database, file)} subjects to {file}.")
+
+
+def import_(file: Annotated[Path, typer.Argument(help="A file from `export`.")]) -> None:
+    """Load a backup into a database that has no subjects."""
+    from gaussianface.subjects.database import Database
+    from gaussianface.subjects.transfer import import_from
+
+    with closing(Database.of(read_settings())) as database:
+        typer.echo(f"Imported {import_from(file, database)} subjects.")

@@ -1,0 +1,84 @@
+"""API keys: from the settings, from a file that may change at any time, or made here."""
+
+import hashlib
+import hmac
+import os
+import re
+import secrets
+import sys
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from gaussianface.errors import SettingsError
+
+KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|door))?")
+
+
+class Caller(NamedTuple):
+    role: str
+    name: str
+    """Stands for the key in the audit trail, and does not reveal it."""
+
+
+class Key(NamedTuple):
+    digest: bytes
+    caller: Caller
+
+
+def bearer_of(token: str, keys: tuple[Key, ...]) -> Caller | None:
+    """Every key is compared, as digests of one length, so the time taken tells nothing."""
+    digest = hashlib.sha256(token.encode()).digest()
+    callers = [key.caller for key in keys if hmac.compare_digest(digest, key.digest)]
+    # A key that is listed twice gets the lesser role.
+    return min(callers, key=lambda caller: caller.role == "admin", default=None)
+
+
+@lru_cache(4)
+def parse_keys(text: str, setting: str) -> tuple[Key, ...]:
+    entries = [entry.strip() for entry in re.split(r"[,\r\n]", text)]
+    matches = [KEY_ENTRY.fullmatch(entry) for entry in entries if entry]
+    if not matches or not all(matches):
+        raise SettingsError(
+            "Write KEY[:role],... with the role admin or door, and keys in ASCII "
+            "without spaces, commas or colons.",
+            setting,
+        )
+    return tuple(_key(match["key"], match["role"] or "admin") for match in matches if match)
+
+
+def read_keys(path: Path) -> tuple[Key, ...]:
+    setting = "GAUSSIANFACE_API_KEYS_FILE"
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.", setting) from error
+    except UnicodeError as error:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.", setting) from error
+    # A remark must not pass for a key that anyone could guess.
+    return parse_keys(re.sub(r"(?m)^\s*#.*$", "", text), setting)
+
+
+def generated_key(path: Path) -> tuple[Key, ...]:
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            key = secrets.token_urlsafe(32)
+            with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(key + "\n")
+            print(f"Made an API key, shown only now and kept in {path}: {key}", file=sys.stderr)
+        key = path.read_text().strip()
+    except OSError as error:
+        raise SettingsError(
+            f"Cannot keep an API key in {path} ({error.strerror}). "
+            "Set GAUSSIANFACE_API_KEYS, or point GAUSSIANFACE_DATA_DIR at a writable folder."
+        ) from error
+    if not key:
+        raise SettingsError(f"{path} is empty. Delete it to get a new API key.")
+    return (_key(key, "admin"),)
+
+
+def _key(key: str, role: str) -> Key:
+    # A slow hash, since the trail outlives the key and a short key could be guessed from it.
+    fingerprint = hashlib.pbkdf2_hmac("sha256", key.encode(), b"gaussianface", 10_000).hex()[:12]
+    return Key(hashlib.sha256(key.encode()).digest(), Caller(role, f"{role}-{fingerprint}"))

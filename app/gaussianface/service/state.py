@@ -1,0 +1,136 @@
+"""All that the routes share."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+
+import anyio
+from fastapi import Depends, Request
+from threadpoolctl import threadpool_limits
+
+from gaussianface.bundle import Bundle, locate
+from gaussianface.errors import BusyError, GaussianFaceError
+from gaussianface.imaging.detection import FaceChoice
+from gaussianface.results import Judgement, ModelCard
+from gaussianface.service.access import Gate
+from gaussianface.service.intake import Intake
+from gaussianface.service.metrics import Metrics
+from gaussianface.settings import Settings
+from gaussianface.subjects.database import CONNECTIONS
+from gaussianface.subjects.door import Door
+from gaussianface.subjects.enrolment import Enroller
+from gaussianface.subjects.gallery import Gallery
+from gaussianface.subjects.roll import Roll
+from gaussianface.subjects.shelf import Model
+from gaussianface.subjects.store import Store
+from gaussianface.subjects.upkeep import keep_up
+from gaussianface.verifier import Reading, Verifier
+from gaussianface.workers.jobs import Job
+from gaussianface.workers.pool import Pool
+from gaussianface.workers.process import Worker
+
+UPKEEP_SECONDS, MOST_WAITING_FOR_DATABASE = 60, 64
+
+Options = ParamSpec("Options")
+Value = TypeVar("Value")
+Verdict = TypeVar("Verdict", bound=Judgement)
+
+log = logging.getLogger(__name__)
+
+
+class Service:
+    """Making one checks the settings and the bundle. It needs no database yet."""
+
+    def __init__(self, settings: Settings, started: Sequence[Worker] = ()) -> None:
+        self.folder, self._started = locate(settings.model).resolve(), started
+        bundle = Bundle.load(self.folder)
+        self.card = ModelCard.of(bundle)
+        self._store = Store(settings, bundle)
+        self._gallery = Gallery(self._store)
+        self.door, self.roll = Door(self._store, self._gallery), Roll(self._store)
+        self.enroller = Enroller(self._store, self._gallery)
+        self.gate, self.intake = Gate(settings), Intake(settings)
+        self.pool = Pool(settings, self.folder)
+        self.metrics = Metrics(self.pool, self.intake)
+        # Threads of its own, so that a database that hangs holds up nothing else.
+        self._database_threads = anyio.CapacityLimiter(CONNECTIONS)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        with threadpool_limits(1):
+            async with self.pool.running(self._started):
+                upkeep = asyncio.create_task(self._keep_up())
+                try:
+                    yield
+                finally:
+                    upkeep.cancel()
+                    self._store.database.close()
+
+    async def stored(self, call: Callable[..., Value], *arguments: Any) -> Value:
+        """Run a call that uses the database."""
+        if self._database_threads.statistics().tasks_waiting >= MOST_WAITING_FOR_DATABASE:
+            raise BusyError("Too many requests wait for the database. Try again shortly.")
+        return await anyio.to_thread.run_sync(call, *arguments, limiter=self._database_threads)
+
+    def counted(self, action: str, verdict: Verdict) -> Verdict:
+        self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
+        return verdict
+
+    async def _keep_up(self) -> None:
+        while True:
+            try:
+                await self.stored(keep_up, self._store)
+                await self.stored(self._gallery.refresh)
+            except GaussianFaceError as error:
+                log.error("The database's upkeep failed: %s", error)
+            except Exception:
+                log.exception("The database's upkeep failed")
+            await asyncio.sleep(UPKEEP_SECONDS)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
+
+
+class Workers:
+    """The workers, as one request uses them."""
+
+    def __init__(self, request: Request, service: Service) -> None:
+        self._request, self._service = request, service
+
+    async def run(
+        self,
+        function: Callable[Concatenate[Verifier, Options], Value],
+        *arguments: Options.args,
+        **options: Options.kwargs,
+    ) -> Value:
+        job = Job(function, arguments, options, self._service.card.id, self._service.folder)
+        value: Value = await self._run(job)
+        return value
+
+    async def read(self, model: Model, image: bytes, faces: FaceChoice) -> Reading:
+        options = {"method": model.method_name, "faces": faces}
+        job = Job(Verifier.read, (image,), options, model.id, model.folder)
+        reading: Reading = await self._run(job)
+        return reading
+
+    async def _run(self, job: Job) -> Any:
+        value, error, seconds = await self._service.pool.run(job, self._request.is_disconnected)
+        for stage, spent in seconds.items():
+            self._service.metrics.stage_seconds.labels(stage).observe(spent)
+        if error:
+            raise error
+        return value
+
+
+async def _workers(request: Request, service: Served) -> Workers:
+    return Workers(request, service)
+
+
+Working = Annotated[Workers, Depends(_workers)]

@@ -1,0 +1,72 @@
+"""A worker: it takes jobs on standard input until that closes, and answers on standard output."""
+
+import logging
+import os
+import pickle
+import signal
+import sys
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+
+from gaussianface.errors import GaussianFaceError, ModelMismatchError, TooLargeError
+from gaussianface.logs import log_as_json
+from gaussianface.timing import stage_times
+from gaussianface.verifier import Verifier
+from gaussianface.workers.jobs import Job, Outcome
+
+log = logging.getLogger("gaussianface.workers")
+
+
+def perform(job: Job, verifiers: dict[str, Verifier]) -> Outcome:
+    with stage_times() as seconds:
+        try:
+            if job.model_id not in verifiers:
+                loaded = Verifier.load(job.folder)
+                if loaded.card.id != job.model_id:
+                    raise ModelMismatchError("The bundle changed on disk. Restart the service.")
+                verifiers[job.model_id] = loaded
+            value = job.function(verifiers[job.model_id], *job.arguments, **job.options)
+            return Outcome(value, None, seconds)
+        except GaussianFaceError as error:
+            # Its traceback would keep the photo in memory until the next collection.
+            error.__cause__ = error.__context__ = None
+            return Outcome(None, error.with_traceback(None), seconds)
+        except MemoryError:
+            detail = "The image needs more memory than the service has. Scale it down."
+            return Outcome(None, TooLargeError(detail), seconds)
+        except Exception:
+            log.exception("A job failed")
+            detail = "The service failed. Treat this as no match, and retry."
+            return Outcome(None, GaussianFaceError(detail), seconds)
+
+
+def main() -> None:
+    # A supervisor may signal the whole group. The service ends its workers once it has drained.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not land among the answers.
+    log_as_json()
+    warnings.filterwarnings("ignore", module="PIL")  # These can quote a photo's metadata.
+    cv2.setNumThreads(1)
+
+    try:
+        served = Verifier.load(Path(sys.argv[1]))
+    except GaussianFaceError as error:
+        log.error("%s", error)
+        sys.exit(1)
+    served.warm_up()
+    verifiers, outcome = {served.card.id: served}, Outcome(None, None, {})
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while True:
+            pickle.dump(outcome, answers)
+            answers.flush()
+            del outcome
+            outcome = perform(pickle.load(sys.stdin.buffer), verifiers)
+
+
+if __name__ == "__main__":
+    main()
