@@ -1,0 +1,49 @@
+"""The routes as calls, which both clients send."""
+
+from typing import Any
+from urllib.parse import quote
+
+from gaussianface.client.transport import Call, Image
+from gaussianface.results import ModelCard, Verdict
+from gaussianface.subjects import records
+from gaussianface.subjects.ids import clean_id
+
+MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
+
+
+def verify(a: Image, b: Image, **options: Any) -> Call[Verdict]:
+    images = {"image_a": a, "image_b": b}
+    return Call(Verdict.model_validate_json, "POST", "/v1/verify", images, options)
+
+
+def enrol(subject_id: str, image: Image) -> Call[records.Enrolment]:
+    parse, path = records.Enrolment.model_validate_json, _path(subject_id, "faces")
+    return Call(parse, "POST", path, {"image": image}, repeatable=False)
+
+
+def verify_subject(subject_id: str, image: Image, **options: Any) -> Call[records.SubjectVerdict]:
+    parse, path = records.SubjectVerdict.model_validate_json, _path(subject_id, "verify")
+    return Call(parse, "POST", path, {"image": image}, options, repeatable=False)
+
+
+def identify(image: Image, **options: Any) -> Call[records.Identification]:
+    parse = records.Identification.model_validate_json
+    return Call(parse, "POST", "/v1/identify", {"image": image}, options, repeatable=False)
+
+
+def subject(subject_id: str) -> Call[records.Subject]:
+    return Call(records.Subject.model_validate_json, "GET", _path(subject_id))
+
+
+def subjects(**options: Any) -> Call[records.SubjectPage]:
+    return Call(records.SubjectPage.model_validate_json, "GET", "/v1/subjects", options=options)
+
+
+def delete(subject_id: str, *below: str, **options: Any) -> Call[None]:
+    path = _path(subject_id, *below)
+    return Call(lambda _: None, "DELETE", path, options=options, repeatable=False)
+
+
+def _path(*parts: str) -> str:
+    """An id such as '..' is refused here, since it would lead to another route."""
+    return "/".join(["/v1/subjects", *(quote(clean_id(part), safe="") for part in parts)])

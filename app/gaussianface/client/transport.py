@@ -1,0 +1,86 @@
+"""One call over HTTP: its request, its reply, and whether to send it again."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import httpx
+
+from gaussianface.errors import GaussianFaceError
+
+Image: TypeAlias = bytes | str | os.PathLike[str]
+Reply = TypeVar("Reply")
+
+FIRST_PAUSE = 0.2
+NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+
+
+class ServiceError(GaussianFaceError):
+    """The service's own code, or `unreachable` or `bad_reply`. Whichever it is, deny."""
+
+    def __init__(self, code: str, detail: str, field: str | None = None) -> None:
+        super().__init__(detail, field)
+        self.code = code
+        self.status: int | None = None
+        self.min_fmr: float | None = None
+
+
+@dataclass(frozen=True)
+class Call(Generic[Reply]):
+    parse: Callable[[bytes], Reply]
+    method: str
+    path: str
+    images: dict[str, Image] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    repeatable: bool = True
+    """Whether sending it twice is as good as once."""
+
+    def request(self) -> dict[str, Any]:
+        files = {
+            name: image if isinstance(image, bytes) else Path(image).read_bytes()
+            for name, image in self.images.items()
+        }
+        options = {name: value for name, value in self.options.items() if value is not None}
+        return {"method": self.method, "url": self.path, "files": files or None, "params": options}
+
+    def read(self, response: httpx.Response) -> Reply:
+        try:
+            if response.is_success:
+                return self.parse(response.content)
+            problem = response.json()
+            error = ServiceError(problem["code"], problem["detail"], problem.get("field"))
+            error.min_fmr = problem.get("min_fmr")
+        except (ValueError, KeyError, TypeError):
+            error = ServiceError(
+                "bad_reply", f"HTTP {response.status_code}, and not the service's reply."
+            )
+        error.status, wait = response.status_code, response.headers.get("retry-after", "")
+        error.retry_after = int(wait) if wait.isdecimal() else None
+        raise error
+
+
+@dataclass(frozen=True)
+class Policy:
+    retries: int
+    longest_wait: float
+
+    def pause(self, call: Call[Any], attempt: int, error: ServiceError) -> float:
+        """Seconds until the next attempt. Raises the error if there is to be none."""
+        untouched = error.code == "busy" or isinstance(error.__cause__, NEVER_SENT)
+        passing = error.code == "unreachable" or error.status in (502, 503, 504)
+        pause: float = error.retry_after or FIRST_PAUSE * 2**attempt
+        worth_it = attempt < self.retries and pause <= self.longest_wait
+        if not (worth_it and (untouched or (passing and call.repeatable))):
+            raise error
+        return pause
+
+
+@contextmanager
+def reaching() -> Iterator[None]:
+    try:
+        yield
+    except httpx.HTTPError as error:
+        raise ServiceError("unreachable", f"No reply from the service: {error!r}") from error

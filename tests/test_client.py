@@ -1,0 +1,151 @@
+"""The Python client, and the door that is built on it."""
+
+import asyncio
+import inspect
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+
+from gaussianface import GaussianFaceError
+from gaussianface.client import AsyncClient, Client, ServiceError
+from photos import ONE, ROOT, STRANGER, TWO, blank
+from servers import free_port, mock_server, serving
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("keyed"), api_keys="chief,front:door") as server:
+        yield server
+
+
+@pytest.fixture(params=[Client, AsyncClient])
+def connect(request):
+    """Gives a function that calls a method by name on either kind of client."""
+    with asyncio.Runner() as runner:
+        calls = []
+
+        def connect(*arguments, **options):
+            client = request.param(*arguments, **options)
+
+            def call(name, *arguments, **options):
+                result = getattr(client, name)(*arguments, **options)
+                return runner.run(result) if inspect.iscoroutine(result) else result
+
+            calls.append(call)
+            return call
+
+        yield connect
+        for call in calls:
+            call("close")
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    async def sleep(seconds):
+        pauses.append(seconds)
+
+    pauses = []
+    monkeypatch.setattr("gaussianface.client.clients.sleep", pauses.append)
+    monkeypatch.setattr("gaussianface.client.clients.sleep_async", sleep)
+    return pauses
+
+
+@contextmanager
+def always(status, code, retry_after="1"):
+    """A server with one answer, or with none for a status of None."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            requests.append(self.rfile.read(int(self.headers["content-length"])))
+            if status:
+                self.send_response(status)
+                self.send_header("Retry-After", retry_after)
+                self.end_headers()
+                self.wfile.write(
+                    json.dumps({"code": code, "detail": "No.", "match": True}).encode()
+                )
+
+    with mock_server(Handler) as url:
+        yield url, requests
+
+
+def test_every_call_reaches_its_route(server, connect):
+    call = connect(server.url, "chief", timeout=120)
+    assert call("verify", ONE, TWO.read_bytes(), method="jb", fmr=0.01, explain=True).heat_map
+    first, _ = (call("enrol", "Zoë #1?", photo) for photo in (ONE, TWO))
+    assert call("verify_subject", "Zoë #1?", str(TWO), fmr=1e-4)
+    assert not call("identify", STRANGER)
+    call("delete_face", "Zoë #1?", first.face_id)
+    call("unlock", "Zoë #1?")
+    assert call("subjects", limit=1, cursor=None).subjects == [call("subject", "Zoë #1?")]
+    assert call("model").id == first.model
+    call("delete", "Zoë #1?", erase_trail=True)
+    with pytest.raises(ServiceError) as caught:
+        call("verify", ONE, blank())
+    assert (caught.value.status, caught.value.code, caught.value.field) == (
+        422,
+        "no_face",
+        "image_b",
+    )
+    with pytest.raises(GaussianFaceError, match="printable"):
+        call("verify_subject", "..", ONE)
+
+
+@pytest.mark.parametrize(
+    ("reply", "pair_pauses", "enrolment_pauses"),
+    [
+        ((503, "busy", "3"), [3, 3], [3, 3]),
+        ((503, "busy", "60"), [], []),
+        ((503, "unavailable"), [1, 1], []),
+        ((None, None), [0.2, 0.4], []),
+        ((429, "locked"), [], []),
+        ((200, "no verdict"), [], []),
+    ],
+)
+def test_only_what_is_safe_is_sent_again(connect, pauses, reply, pair_pauses, enrolment_pauses):
+    for arguments, expected in [
+        (("verify", ONE, TWO), pair_pauses),
+        (("enrol", "a", ONE), enrolment_pauses),
+    ]:
+        pauses.clear()
+        with always(*reply) as (url, requests), pytest.raises(ServiceError):
+            connect(url)(*arguments)
+        assert (pauses, len(requests)) == (expected, len(expected) + 1)
+
+
+def test_a_service_that_hangs_times_out(server, connect):
+    (worker,) = server.workers()
+    worker.suspend()
+    try:
+        with pytest.raises(ServiceError, match="Timeout"):
+            connect(server.url, "chief", timeout=0.2, retries=0)("verify", ONE, TWO)
+    finally:
+        worker.resume()
+
+
+def door(url, badge, frame, key="front"):
+    command = [sys.executable, ROOT / "examples/door.py", badge, frame]
+    variables = os.environ | {"DOOR_URL": url, "DOOR_KEY": key}
+    result = subprocess.run(command, capture_output=True, text=True, env=variables)
+    assert result.stdout == ("unlock\n" if result.returncode == 0 else "deny\n")
+    return result.returncode == 0
+
+
+def test_the_example_door_opens_for_the_badges_owner_alone(server):
+    with Client(server.url, "chief", timeout=120) as admin:
+        admin.enrol("1042", ONE)
+        assert door(server.url, "1042", TWO)
+        assert not door(server.url, "1042", STRANGER)
+        assert not door(server.url, "--help", TWO)
+        assert not door(server.url, "1042", "missing.jpg")
+        assert not door(server.url, "1042", TWO, key="wrong")
+        admin.delete("1042")
+    assert not door(f"http://127.0.0.1:{free_port()}", "1042", TWO)
+    with always(200, "not the service") as (url, _):
+        assert not door(url, "1042", TWO)
