@@ -163,7 +163,7 @@ def test_limits_hold_under_a_cap_on_memory(tmp_path, monkeypatch):
         for request in (
             {"content": endless(b'{"image": "'), "headers": as_json},
             {"content": endless(part), "headers": as_form},
-            {"json": {"image": "A" * (MAX_FILE_BYTES * 4 // 3 + 8)}},
+            {"json": {"image": "AAAA" * (MAX_FILE_BYTES // 3 + 1)}},
             {"files": {"image": encoded(Image.new("1", (10_001, 10_000)))}},
             {"files": {"image": allowed_but_for_the_cap}},
         ):

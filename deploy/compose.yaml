@@ -1,0 +1,46 @@
+# Set the three secrets in the environment or in deploy/.env. `openssl rand -hex 32` makes one.
+services:
+  gaussianface:
+    build:
+      context: ..
+      args:
+        BUNDLE: ${BUNDLE:-default}
+    ports:
+      - "8000:8000"
+    environment:
+      GAUSSIANFACE_API_KEYS: ${GAUSSIANFACE_API_KEYS:?Set it to KEY or KEY:door, with commas between}
+      GAUSSIANFACE_ENCRYPTION_KEY: ${GAUSSIANFACE_ENCRYPTION_KEY:?Set it to 32 or more random characters}
+      GAUSSIANFACE_DATABASE_URL: postgresql://gaussianface@database/gaussianface
+      # Apart from the URL, where some characters would need escaping.
+      PGPASSWORD: ${POSTGRES_PASSWORD:?Set it to a new password}
+    volumes:
+      - data:/data
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+    stop_grace_period: 150s
+    restart: unless-stopped
+    depends_on:
+      database:
+        condition: service_healthy
+
+  database:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: gaussianface
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it to a new password}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "gaussianface"]
+      interval: 5s
+      retries: 12
+    restart: unless-stopped
+
+volumes:
+  data:
+  database:
