@@ -11,7 +11,9 @@ from gaussianface.features.network import Network  # noqa: E402
 from gaussianface.training import distil, student  # noqa: E402
 from gaussianface.training.datasets import read_people_folders  # noqa: E402
 from gaussianface.training.network import gather_crops  # noqa: E402
+from photos import ROOT  # noqa: E402
 
+WEIGHTS = ROOT / "model_store/network.weights.onnx"
 SHORT = distil.Schedule(rounds=2, views=16, passes=2, batch=8)
 
 
@@ -23,7 +25,7 @@ def crops(folders, kit):
 @pytest.fixture(scope="module")
 def teacher():
     """The shipped network stands in for the outside teacher."""
-    student.restore(shipped := student.Student().eval(), Bundle.load().front.network.onnx)
+    student.restore(shipped := student.Student().eval(), WEIGHTS.read_bytes())
 
     @torch.no_grad()
     def teach(views):
@@ -33,9 +35,12 @@ def teacher():
     return teach
 
 
-def test_the_shipped_file_restores_to_the_same_network(crops, teacher):
-    mirrored = teacher(np.stack([crops[0], crops[0, :, ::-1]]))[0].sum(0).numpy()
-    assert Bundle.load().front.network.embed(crops[0]) @ unit_length(mirrored) > 0.9999
+def test_the_shipped_network_is_the_kept_weights_quantised(crops, teacher):
+    exact, shipped = Network(WEIGHTS.read_bytes()), Bundle.load().front.network
+    for crop in crops[::5]:
+        restored = unit_length(teacher(np.stack([crop, crop[:, ::-1]]))[0].sum(0).numpy())
+        assert exact.embed(crop) @ restored > 0.9999
+        assert shipped.embed(crop) @ restored > 0.99
 
 
 def test_an_interrupted_run_ends_where_a_whole_one_does(crops, teacher, tmp_path):

@@ -82,7 +82,7 @@ def train_network(
     rounds: Annotated[int, typer.Option(min=1, help="Each takes a few minutes on one core.")],
     source: options.Sources = None,
     start_from: Annotated[
-        Path | None, typer.Option(exists=True, help="Begin with the weights of an earlier --out.")
+        Path | None, typer.Option(exists=True, help="The .weights.onnx file of an earlier run.")
     ] = None,
     seed: int = 0,
     bfloat16: Annotated[

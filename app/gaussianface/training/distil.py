@@ -14,6 +14,7 @@ from torch.nn import functional
 from gaussianface.arrays import Pixels
 from gaussianface.training.muon import Muon
 from gaussianface.training.progress import console
+from gaussianface.training.quantise import quantise
 from gaussianface.training.student import WIDTHS, Student, export, restore
 from gaussianface.training.views import draw_views, spoil_sometimes
 
@@ -22,7 +23,9 @@ TEACHER_MAPS = ("/features/features.11/Add_output_0", "/features/features.14/Add
 TEACHER_WIDTH = 128
 IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255
-WARM_UP_STEPS, DECAYING_SHARE = 60, 0.6
+WARM_UP_STEPS, DECAYING_SHARE, QUANTISING_VIEWS = 60, 0.6, 256
+WEIGHTS_SUFFIX = ".weights.onnx"
+"""Of the file that keeps the network unquantised, for further training."""
 
 
 @dataclass(frozen=True)
@@ -146,4 +149,7 @@ def distil(
             f"Round {learner.rounds_done} of {schedule.rounds}, {time.monotonic() - started:.0f} s:"
             f" cosine to the teacher {np.mean(cosines[: len(cosines) // schedule.passes]):.4f}"
         )
-    out.write_bytes(export(learner.student))
+    out.with_suffix(WEIGHTS_SUFFIX).write_bytes(exported := export(learner.student))
+    rng = np.random.default_rng(schedule.seed)
+    views = draw_views(crops, min(schedule.views, QUANTISING_VIEWS), rng)
+    out.write_bytes(quantise(exported, np.stack([spoil_sometimes(view, rng) for view in views])))
