@@ -19,10 +19,10 @@ def test_the_report_is_one_page_with_charts_and_groups_as_text(folders, cache, t
     assert not any(text in page for text in ("http", "<script", "<b>day", "nan"))
 
 
-def test_groups_as_a_spreadsheet_saves_them(tmp_path):
-    (file := tmp_path / "g.csv").write_bytes(
-        '\ufeffGroup, Person\r\nday,Zoë\r\n,\r\n"late, night", b \r\nday,b\r\n'.encode()
-    )
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_groups_as_a_spreadsheet_saves_them(tmp_path, delimiter):
+    text = '\ufeffGroup| Person\r\nday|Zoë\r\n|\r\n"late, night"| b \r\nday|b\r\n'
+    (file := tmp_path / "g.csv").write_bytes(text.replace("|", delimiter).encode())
     assert read_groups(file, {"Zoe\u0308", "b"}) == {
         "day": {"Zoe\u0308", "b"},
         "late, night": {"b"},
@@ -32,7 +32,8 @@ def test_groups_as_a_spreadsheet_saves_them(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"person;group\na;day", "parted by a comma"),
+        (b"My groups\nperson,group\na,day", "must begin with"),
+        (b"person,group\n", "lists nobody"),
         (b"person,group\nz,day", "line 2: .* found 'z'"),
         (b"person,group\na", "line 2"),
         (b"person,group\na,\xe9t\xe9", "not UTF-8"),

@@ -17,10 +17,16 @@ def read_groups(path: Path, people: Collection[str]) -> dict[str, set[str]]:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeError as error:
         raise DatasetError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    rows = [[_composed(cell.strip()) for cell in row] for row in csv.reader(lines)]
-    head = [cell.lower() for cell in rows[0]] if rows else []
+    no_header = DatasetError(f"{path} must begin with the line 'person,group'.")
+    try:
+        delimiter = csv.Sniffer().sniff("".join(lines[:1]), ",;\t").delimiter
+    except csv.Error:
+        raise no_header from None
+    table = csv.reader(lines, delimiter=delimiter)
+    rows = [[_composed(cell.strip()) for cell in row] for row in table]
+    head = [cell.lower() for cell in rows[0]]
     if not {"person", "group"} <= set(head):
-        raise DatasetError(f"{path} must begin with the line 'person,group', parted by a comma.")
+        raise no_header
     known, groups = {_composed(person): person for person in people}, dict[str, set[str]]()
     for number, row in enumerate(rows[1:], 2):
         if any(row):
@@ -32,4 +38,6 @@ def read_groups(path: Path, people: Collection[str]) -> dict[str, set[str]]:
                     f"group, but found {person!r} and {group!r}."
                 )
             groups.setdefault(group, set()).add(known[person])
+    if not groups:
+        raise DatasetError(f"{path} lists nobody.")
     return groups
