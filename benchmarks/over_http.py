@@ -1,37 +1,31 @@
-"""Accuracy and latency of a running service on LFW View 1's test pairs."""
+"""Accuracy and latency of each method over HTTP, on LFW View 1's test pairs."""
 
 import argparse
-import statistics
-import time
 from pathlib import Path
+from statistics import median, quantiles
 
-import httpx
-
+from gaussianface.bundle import DEFAULT_BUNDLE
 from gaussianface.training.lfw import Lfw
+from service import Request, running, upload
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="LFW")
-    parser.add_argument("--port", type=int, default=8000, help="of a service on this machine")
-    parser.add_argument("--method", action="append", help="by default, all")
-    parser.add_argument("--every", type=int, default=1, help="use every nth pair")
+    parser.add_argument("--model", default=DEFAULT_BUNDLE)
     arguments = parser.parse_args()
-    pairs = Lfw(arguments.data).test_pairs()[:: arguments.every]
-    with httpx.Client(base_url=f"http://127.0.0.1:{arguments.port}", timeout=60) as client:
-        for method in arguments.method or client.get("/v1/model").json()["methods"]:
-            right, times = 0, []
-            for first, second, same in pairs:
-                files = {"image_a": first.read_bytes(), "image_b": second.read_bytes()}
-                started = time.perf_counter()
-                options = {"method": method, "faces": "central"}
-                reply = client.post("/v1/verify", files=files, params=options)
-                times.append(1000 * (time.perf_counter() - started))
-                right += reply.is_success and (reply.json()["probability"] >= 0.5) == same
+    pairs = Lfw(arguments.data).test_pairs()
+    with running(model=arguments.model, workers=1) as service, service.connect() as connection:
+        for method in connection.send(Request("/v1/model")).json()["methods"]:
+            right, times, target = 0, [], f"/v1/verify?faces=central&method={method}"
+            for a, b, same in pairs:
+                request = upload(target, image_a=a.read_bytes(), image_b=b.read_bytes())
+                reply = connection.send(request)
+                times.append(1000 * reply.seconds)
+                right += reply.status == 200 and (reply.json()["probability"] >= 0.5) == same
             print(
                 f"{method}: {right / len(pairs):.1%} of {len(pairs)} pairs; median "
-                f"{statistics.median(times):.0f} ms, mean {statistics.mean(times):.0f} ms, "
-                f"90th percentile {statistics.quantiles(times, n=10)[-1]:.0f} ms"
+                f"{median(times):.0f} ms, 90th percentile {quantiles(times, n=10)[-1]:.0f} ms"
             )
 
 

@@ -1,0 +1,87 @@
+"""Misses and false admissions on LFW View 1's test people: half enrolled, half strangers."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from gaussianface.arrays import Floats, Integers
+from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.imaging.quality import Quality
+from gaussianface.subjects.enrolment import REMEDIES
+from gaussianface.subjects.search_rates import search_threshold
+from gaussianface.subjects.shelf import Model
+from gaussianface.training.extraction import Extractor
+from gaussianface.training.lfw import Lfw
+from gaussianface.training.scoring import templates_of
+
+PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((50, 1e-3), (500, 1e-2), (None, 2e-2))
+
+
+def mean_by_person(values: Floats, people: Integers) -> float:
+    people = np.unique(people, return_inverse=True)[1]
+    return float(np.mean(np.bincount(people, values) / np.bincount(people)))
+
+
+def report(model: Model, scores: Floats, people: Integers, subjects: Integers, label: str) -> None:
+    """`scores` has a row for each probe and a column for each subject."""
+    own = people[:, None] == subjects
+    member, stranger = own.any(1), ~own.any(1)
+
+    def row(kind: str, fmr: float, missed: Floats, admitted: Floats) -> None:
+        print(
+            f"| {kind} | {label} | {fmr:g} | {mean_by_person(admitted, people[stranger]):.1e} "
+            f"| {mean_by_person(missed, people[member]):.1%} |"
+        )
+
+    for fmr in PAIR_RATES:
+        matches = scores >= model.calibration.threshold(fmr)
+        row("Verify", fmr, ~matches[own], matches[stranger].mean(1))
+    for size, fmr in SEARCHES:
+        # Galleries of this size that together hold every subject.
+        size = size or len(subjects)
+        starts = range(0, len(subjects), size)
+        galleries = [np.arange(start, start + size) % len(subjects) for start in starts]
+        threshold = search_threshold(model.calibration, fmr, size)
+        best = np.column_stack([scores[:, gallery].max(1) for gallery in galleries])
+        best_in_own = best[member, own[member].argmax(1) // size]
+        found = (scores[own] >= threshold) & (scores[own] == best_in_own)
+        row(f"Identify among {size}", fmr, ~found, (best[stranger] >= threshold).mean(1))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="LFW")
+    parser.add_argument("--model", default=DEFAULT_BUNDLE)
+    arguments = parser.parse_args()
+    bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
+    name = bundle.manifest.default_method
+    model = Model(bundle.manifest.id, Path(), name, bundle.methods[name], bundle.calibrations[name])
+    faces = Extractor(bundle.front, DEFAULT_CACHE).extract(dataset, model.method.needs)
+    templates, rows = templates_of(model.method, faces), faces.rows_of(dataset.paths)
+    people = np.unique(dataset.people, return_inverse=True)[1]
+    faults = [REMEDIES.keys() & Quality(*each).warnings() for each in faces.descriptors["quality"]]
+    fit = np.array([row >= 0 and not faults[row] for row in rows])
+    print(f"Enrolment would refuse {1 - fit.mean():.1%} of the photos")
+
+    rng = np.random.default_rng(0)
+    members = rng.permutation(people.max() + 1)[: (people.max() + 1) // 2]
+    photos = {who: rng.permutation(np.flatnonzero(fit & (people == who))) for who in members}
+    photos = {who: each for who, each in photos.items() if len(each)}
+    print(f"{len(photos)} of {len(members)} people have a photo to enrol")
+    print("| Route | Faces enrolled | Asked | Strangers admitted | Subjects missed |")
+    for most in (1, 3):
+        # One photo stays back for the door, where a person has two or more.
+        enrolled = [each[: max(1, min(most, len(each) - 1))] for each in photos.values()]
+        probes = np.setdiff1d(np.arange(len(rows)), np.concatenate(enrolled))
+        references = [templates[rows[each]] for each in enrolled]
+        scores = np.full((len(probes), len(enrolled)), -np.inf)  # Where no face was found.
+        for at, row in enumerate(rows[probes]):
+            if row >= 0:
+                scores[at] = model.compare_with_subjects(templates[[row]], references).score
+        report(model, scores, people[probes], np.array([*photos]), f"up to {most}")
+
+
+if __name__ == "__main__":
+    main()

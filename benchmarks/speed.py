@@ -1,0 +1,164 @@
+"""Speed beside the peers, large photos, start-up and memory. Needs Linux and two idle cores."""
+
+import argparse
+import io
+import multiprocessing
+import re
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from statistics import mean, median
+
+import numpy as np
+from PIL import Image
+
+from gaussianface.training.lfw import Lfw
+from peers import Dlib, OpenCv
+from service import Request, Running, on_cores, running, upload
+
+Pair = tuple[bytes, bytes]
+CLIENTS_PER_WORKER, DLIB_ONE_IN, TURNS = 2, 5, 3
+
+
+def verify(pair: Pair) -> Request:
+    return upload("/v1/verify", image_a=pair[0], image_b=pair[1])
+
+
+def seconds(call: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
+def latency(pairs: Sequence[Pair], weights: Path) -> None:
+    """The contenders take turns pair by pair, so that they meet the same noise."""
+    times: dict[str, list[float]] = {"GaussianFace, over HTTP": [], "OpenCV": [], "dlib": []}
+    ours, theirs, dlibs = times.values()
+    with on_cores(1), running(workers=1) as service, service.connect() as connection:
+        opencv, resnet = OpenCv(weights), Dlib(weights)
+        opencv(*pairs[0])
+        for number, pair in enumerate(pairs):
+            ours.append(connection.send(verify(pair)).seconds)
+            theirs.append(seconds(partial(opencv, *pair)))
+            if number % DLIB_ONE_IN == 0:
+                dlibs.append(seconds(partial(resnet, *pair)))
+    for name, each in times.items():
+        print(
+            f"One core, {name}: median {1000 * median(each):.1f} ms "
+            f"({median(each) / median(theirs):.2f} of OpenCV's), "
+            f"mean {1000 * mean(each):.1f} ms ({mean(each) / mean(theirs):.2f})"
+        )
+
+
+def our_throughput(pairs: Sequence[Pair], cores: int, workers: int) -> float:
+    def client(service: Running, requests: list[Request]) -> None:
+        with service.connect() as connection:
+            while requests:
+                assert connection.send(requests.pop()).status in (200, 422)
+
+    requests, clients = list(map(verify, pairs)), CLIENTS_PER_WORKER * workers
+    with on_cores(cores), running(workers=workers) as service, ThreadPoolExecutor(clients) as pool:
+        work = partial(pool.map, partial(client, service), [requests] * clients)
+        return len(pairs) / seconds(lambda: list(work()))
+
+
+@cache
+def _opencv(weights: Path) -> OpenCv:
+    return OpenCv(weights)
+
+
+def _by_opencv(weights: Path, pair: Pair) -> float:
+    return _opencv(weights)(*pair)
+
+
+def opencv_throughput(pairs: Sequence[Pair], weights: Path) -> float:
+    """Two processes of one thread, which is its quickest way to use two cores."""
+    with on_cores(2), ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        work = partial(pool.map, partial(_by_opencv, weights), chunksize=5)
+        list(work(pairs[:80]))
+        return len(pairs) / seconds(lambda: list(work(pairs)))
+
+
+def throughput(pairs: Sequence[Pair], weights: Path) -> None:
+    runs = {
+        "one worker on one core": partial(our_throughput, pairs, 1, 1),
+        "one worker on two cores": partial(our_throughput, pairs, 2, 1),
+        "two workers on two cores": partial(our_throughput, pairs, 2, 2),
+        "OpenCV on two cores": partial(opencv_throughput, pairs, weights),
+    }
+    rates = np.median([[run() for run in runs.values()] for _ in range(TURNS)], axis=0)
+    for name, rate in zip(runs, rates, strict=True):
+        print(f"Throughput, {name}: {rate:.1f} pairs/s; two workers give {rates[2] / rate:.2f} x")
+
+
+def enlarged(content: bytes, size: tuple[int, int], grain: float) -> bytes:
+    """`grain` stands in for a sensor's noise, which makes a JPEG larger and slower to decode."""
+    photo = Image.open(io.BytesIO(content)).resize((size[0], size[0]), Image.Resampling.BICUBIC)
+    (canvas := Image.new("RGB", size, "grey")).paste(photo, (0, (size[1] - size[0]) // 2))
+    noise = grain * np.random.default_rng(0).standard_normal((*size[::-1], 1), np.float32)
+    pixels = np.clip(np.asarray(canvas) + noise, 0, 255).astype(np.uint8)
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=90)
+    return file.getvalue()
+
+
+def large_photos(pairs: Sequence[Pair]) -> None:
+    def decode(pair: Pair) -> None:
+        for content in pair:
+            Image.open(io.BytesIO(content)).load()
+
+    with on_cores(1), running(workers=1) as service, service.connect() as connection:
+        for grain in (0, 3):
+            ours, pillows, sizes = [], [], []
+            for small in pairs:
+                a, b = (enlarged(each, (3000, 4000), grain) for each in small)
+                sizes += [len(a), len(b)]
+                for _ in range(TURNS):
+                    ours.append(connection.send(verify((a, b))).seconds)
+                    pillows.append(seconds(partial(decode, (a, b))))
+            print(
+                f"Two 12-megapixel JPEGs of {mean(sizes) / 1e6:.1f} MB: {1000 * median(ours):.0f} "
+                f"ms, {median(ours) / median(pillows):.2f} of Pillow's time to decode them"
+            )
+
+
+def footprint() -> None:
+    starts = []
+    for _ in range(TURNS):
+        with on_cores(2), running(workers=2) as service:
+            starts.append(service.ready_seconds)
+            time.sleep(2)
+            front, worker, _ = service.megabytes()
+    print(
+        f"Ready in {median(starts):.1f} s; at rest {worker:.0f} MB a worker, {front:.0f} for HTTP"
+    )
+    # With no face to find, every scan runs.
+    for kind, mode in (("JPEG", "RGB"), ("PNG", "RGBA")):
+        Image.new(mode, (10_000, 10_000), "grey").save(file := io.BytesIO(), kind)
+        with running(workers=1) as service, service.connect() as connection:
+            reply = connection.send(verify((file.getvalue(), file.getvalue())))
+            status = Path(f"/proc/{service.process.children()[0].pid}/status").read_text()
+        (peak,) = re.findall(r"VmHWM:\s*(\d+)", status)
+        print(
+            f"100 megapixels, {mode} {kind}: {reply.json()['code']} in {reply.seconds:.1f} s, "
+            f"the worker's peak {int(peak) * 1024 / 1e6:.0f} MB"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="LFW")
+    parser.add_argument("--weights", type=Path, required=True, help="the peers' four files")
+    parser.add_argument("--every", type=int, default=2, help="use every nth test pair")
+    arguments = parser.parse_args()
+    listed = Lfw(arguments.data).test_pairs()[:: arguments.every]
+    pairs = [(first.read_bytes(), second.read_bytes()) for first, second, _ in listed]
+    latency(pairs, arguments.weights)
+    throughput(pairs, arguments.weights)
+    large_photos(pairs[:10])
+    footprint()
+
+
+if __name__ == "__main__":
+    main()
