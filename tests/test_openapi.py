@@ -2,7 +2,7 @@
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
@@ -29,13 +29,14 @@ def description(server):
     return schemathesis.openapi.from_url(f"{server.url}/openapi.json")
 
 
-schema = schemathesis.pytest.from_fixture("description")
+@pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
+def test_generated_requests(description, mode):
+    @given(description.as_strategy(generation_mode=mode))
+    @settings(max_examples=200, suppress_health_check=list(HealthCheck))
+    def check(case):
+        case.call_and_validate(headers=bearer("key"), checks=CHECKS)
 
-
-@schema.parametrize()
-@settings(max_examples=15, suppress_health_check=list(HealthCheck))
-def test_generated_requests(case):
-    case.call_and_validate(headers=bearer("key"), checks=CHECKS)
+    check()
 
 
 def test_replies_to_real_photos_fit_the_description(server, description):

@@ -46,7 +46,7 @@ def test_file_names_and_content_types_do_not_matter(client, name):
 def test_detect_lists_faces_largest_first(client):
     large, small = client.post("/v1/detect", files={"image": two_people()}).json()["faces"]
     assert large["box"]["width"] > small["box"]["width"]
-    assert large["box"]["x"] < 420 < small["box"]["x"]
+    assert large["landmarks"]["nose"][0] < 420 < small["landmarks"]["nose"][0]
     assert client.post("/v1/detect", files={"image": blank()}).json() == {"faces": []}
 
 

@@ -41,16 +41,21 @@ def _rewritten(model: onnx.ModelProto, recipe: NetworkRecipe) -> bytes:
         np.array(values, np.float32).reshape(1, -1, 1, 1)
         for values in (recipe.mean, recipe.deviation)
     )
-    source = PIXELS
-    steps = [("Gather", order, {"axis": 1}), ("Sub", mean, {}), ("Div", deviation, {})]
-    for at, (operator, constant, attributes) in enumerate(steps):
-        name = f"{PIXELS}.{operator}"
-        target = given if at == len(steps) - 1 else f"{name}.out"
-        graph.initializer.append(numpy_helper.from_array(constant, name))
-        node = helper.make_node(operator, [source, name], [target])
-        node.attribute.extend(helper.make_attribute(*each) for each in attributes.items())
+    graph.initializer.extend(
+        [
+            numpy_helper.from_array(order, "gaussianface.order"),
+            numpy_helper.from_array(mean, "gaussianface.mean"),
+            numpy_helper.from_array(deviation, "gaussianface.deviation"),
+        ]
+    )
+    ordered, centred = "gaussianface.ordered", "gaussianface.centred"
+    preparation = [
+        helper.make_node("Gather", [PIXELS, "gaussianface.order"], [ordered], axis=1),
+        helper.make_node("Sub", [ordered, "gaussianface.mean"], [centred]),
+        helper.make_node("Div", [centred, "gaussianface.deviation"], [given]),
+    ]
+    for at, node in enumerate(preparation):
         graph.node.insert(at, node)
-        source = target
     if not recipe.mirror:
         model.metadata_props.add(key=ONE_PASS, value="yes")
     return bytes(model.SerializeToString())

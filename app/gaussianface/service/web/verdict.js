@@ -52,9 +52,10 @@ export function showVerdict(box, verdict, titles) {
   if (score === null) return;
   const [mean, spread] = [score * Math.sqrt(1 + variance), 1.96 * Math.sqrt(variance)];
   const range = new Set([mean - spread, mean + spread].map((z) => percent(normal(z))));
+  const within = `${range.size > 1 ? "" : "all "}${[...range].join(" to ")}`;
   const figures = {
     "Probability": `${percent(probability)}, at even odds beforehand`,
-    "Uncertainty": `95% range ${[...range].join(" to ")} (variance ${variance.toPrecision(2)})`,
+    "Uncertainty": `variance ${variance.toPrecision(2)}; 95% range: ${within}`,
     "Score": `${score.toFixed(2)}; a match needs ${threshold.toFixed(2)}`,
   };
   const rows = Object.entries(figures).map(([name, v]) => [element("dt", name), element("dd", v)]);
