@@ -22,6 +22,7 @@ class OpenCv:
 
     def __init__(self, weights: Path) -> None:
         cv2.setNumThreads(1)
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         self._detector = cv2.FaceDetectorYN.create(str(weights / YUNET.name), "", (320, 320), 0.7)
         # OpenCV refuses the file while that lists its weights as inputs.
         model = onnx.load(weights / SFACE.name)

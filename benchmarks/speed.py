@@ -19,7 +19,7 @@ from peers import Dlib, OpenCv
 from service import Request, Running, on_cores, running, upload
 
 Pair = tuple[bytes, bytes]
-CLIENTS_PER_WORKER, DLIB_ONE_IN, TURNS = 2, 5, 3
+CLIENTS_PER_WORKER, PAIRS_A_TURN, DLIB_ONE_IN, TURNS = 2, 20, 5, 3
 
 
 def verify(pair: Pair) -> Request:
@@ -33,17 +33,17 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def latency(pairs: Sequence[Pair], weights: Path) -> None:
-    """The contenders take turns pair by pair, so that they meet the same noise."""
+    """The contenders take short turns, so that they meet the same noise."""
     times: dict[str, list[float]] = {"GaussianFace, over HTTP": [], "OpenCV": [], "dlib": []}
     ours, theirs, dlibs = times.values()
     with on_cores(1), running(workers=1) as service, service.connect() as connection:
         opencv, resnet = OpenCv(weights), Dlib(weights)
         opencv(*pairs[0])
-        for number, pair in enumerate(pairs):
-            ours.append(connection.send(verify(pair)).seconds)
-            theirs.append(seconds(partial(opencv, *pair)))
-            if number % DLIB_ONE_IN == 0:
-                dlibs.append(seconds(partial(resnet, *pair)))
+        for start in range(0, len(pairs), PAIRS_A_TURN):
+            turn = pairs[start : start + PAIRS_A_TURN]
+            ours += [connection.send(verify(pair)).seconds for pair in turn]
+            theirs += [seconds(partial(opencv, *pair)) for pair in turn]
+            dlibs += [seconds(partial(resnet, *pair)) for pair in turn[::DLIB_ONE_IN]]
     for name, each in times.items():
         print(
             f"One core, {name}: median {1000 * median(each):.1f} ms "

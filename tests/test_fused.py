@@ -7,6 +7,7 @@ from gaussianface.bundle import Bundle
 from gaussianface.methods.base import compare_pairs
 from gaussianface.methods.fused import LOOK_ALIKES, Cohort, NormalisedMetric
 from gaussianface.training.datasets import read_people_folders
+from gaussianface.training.fused import widened
 from gaussianface.training.pairs import impostor_pairs
 from gaussianface.training.scoring import templates_of
 
@@ -63,3 +64,16 @@ def test_poor_photos_raise_the_variance(fused, faces, dataset, kit, kind):
         for each in (faces.take(faces.rows_of(poor.paths)), poor)
     )
     assert np.mean(after > before) >= 0.8
+
+
+def test_a_source_in_the_cohort_lowers_the_scores_of_other_strangers_like_it(fused, kit, folders):
+    source = kit.extractor.extract(read_people_folders(folders / "target"), fused.needs, "dark")
+    strangers = kit.extractor.extract(read_people_folders(folders / "test"), fused.needs, "dark")
+    narrow, rng = Cohort(fused.similarity.cohort.embeddings[:500]), np.random.default_rng(0)
+    pairs = impostor_pairs(strangers.person_numbers, 999, rng)
+
+    def mean_score(cohort):
+        metric = NormalisedMetric(fused.similarity.metric, cohort)
+        return metric(*metric.templates(strangers.descriptors["embedding"])[pairs.T]).mean()
+
+    assert mean_score(widened(narrow, [source], rng)) < mean_score(narrow)

@@ -40,6 +40,8 @@ class FaceFinder:
         faces: list[Detection] = []
         with self._lock:
             for scan in scans or _scans(*grey.shape):
+                if faces and scan.scale > max(1, first_scale(max(grey.shape))):
+                    break  # Enlarging is slow, and could only add faces smaller than these.
                 faces = _merged(faces + self._scan(pixels, grey, scan))
                 if faces and faces[0].score >= CONVINCING:
                     break

@@ -44,25 +44,35 @@ class Hog:
             )
             landmarks = self._predictor.locate(grey, to_view)
             if score < CONVINCING:
-                view = geometry.warp(grey, VIEW.matrix(landmarks), VIEW.size)
-                score = max([score, *self._detector.run(view, 0, CANDIDATE)[1]])
+                score = max(score, self.score(grey, landmarks))
             yield Detection(landmarks, score)
+
+    def score(self, grey: Pixels, landmarks: Floats) -> float:
+        view = geometry.warp(grey, VIEW.matrix(landmarks), VIEW.size)
+        return float(max([CANDIDATE, *self._detector.run(view, 0, CANDIDATE)[1]]))
 
 
 class YuNet:
-    """OpenCV's YuNet, which also finds faces in profile. Its landmarks are coarse."""
+    """OpenCV's YuNet, which also finds faces in profile.
 
-    ACCEPTED_CONFIDENCE, CONVINCING_CONFIDENCE = 0.7, 0.86
+    Its landmarks are coarse, and it is as sure of an upside-down face as of an upright one. So
+    only HOG's second opinion makes a face convincing, and ends the search through turns.
+    """
+
+    ACCEPTED_CONFIDENCE = 0.7
     MOST_CORRECTION = 0.1  # Of the face's width. Beyond it, our predictor has lost the face.
     # It needs faces only half as wide as HOG does, for which the scans are laid out.
     SHRINK, LEAST_LONG_SIDE = 0.5, 160
 
     def __init__(self, predictor: LandmarkPredictor, onnx: bytes) -> None:
+        cv2.utils.logging.setLogLevel(
+            cv2.utils.logging.LOG_LEVEL_ERROR
+        )  # It warns of its defaults.
         model, no_settings = np.frombuffer(onnx, np.uint8), np.empty(0, np.uint8)
         self._detector = cv2.FaceDetectorYN.create(
             "onnx", model, no_settings, (320, 320), self.ACCEPTED_CONFIDENCE
         )
-        self._predictor = predictor
+        self._predictor, self._hog = predictor, Hog(predictor)
 
     def faces(
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
@@ -75,9 +85,9 @@ class YuNet:
         rows = self._detector.detect(scanned)[1]
         for row in [] if rows is None else rows[:MOST_FACES]:
             points = geometry.transform(geometry.invert(to_canvas), row[4:14].reshape(5, 2))
-            above = float(row[14]) - self.ACCEPTED_CONFIDENCE
-            score = CONVINCING * above / (self.CONVINCING_CONFIDENCE - self.ACCEPTED_CONFIDENCE)
-            coarse = Detection(points, score)
+            coarse = Detection(points, float(row[14]) - self.ACCEPTED_CONFIDENCE)
             fine = self._predictor.locate(grey, coarse.to_view)
+            score = max(coarse.score, self._hog.score(grey, fine))
             moved = np.linalg.norm(fine - points, axis=1).mean() / coarse.side
-            yield Detection(fine, score) if moved < self.MOST_CORRECTION else coarse
+            trusted = moved < self.MOST_CORRECTION or score >= CONVINCING
+            yield Detection(fine, score) if trusted else coarse

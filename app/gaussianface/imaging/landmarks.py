@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import dlib
 import numpy as np
 
@@ -18,7 +19,8 @@ VIEW_CENTRE = np.full(2, VIEW_SIDE / 2)
 _MARGIN = (VIEW_SIDE - BOX_SIDE) // 2
 VIEW_BOX = dlib.rectangle(_MARGIN, _MARGIN, _MARGIN + BOX_SIDE - 1, _MARGIN + BOX_SIDE - 1)
 
-PASSES = 3
+PASSES = ((False,), (True,), (False, True))
+"""For each pass, whether each of its readings is of the mirror image."""
 
 
 class LandmarkPredictor:
@@ -29,16 +31,17 @@ class LandmarkPredictor:
         """Landmarks of shape (5, 2) in the photo, from a rough transform onto the view.
 
         Each pass levels and centres the face for the next. dlib answers in whole pixels, so
-        the later passes are averaged.
+        all readings but the first are averaged.
         """
-        found = []
-        for _ in range(PASSES):
-            view = warp(grey, to_view, VIEW.size)
-            mirrored = mirror_landmarks(self._predict(view[:, ::-1].copy()), VIEW_SIDE)
-            found.append(transform(invert(to_view), (self._predict(view) + mirrored) / 2))
-            to_view = VIEW.matrix(found[-1])
+        found: list[Floats] = []
+        for readings in PASSES:
+            to_view = VIEW.matrix(found[-1]) if found else to_view
+            view, to_photo = warp(grey, to_view, VIEW.size), invert(to_view)
+            found += [transform(to_photo, self._read(view, mirrored)) for mirrored in readings]
         landmarks: Floats = np.mean(found[1:], axis=0)
         return landmarks
 
-    def _predict(self, view: Pixels) -> Floats:
-        return np.array([(at.x + 0.5, at.y + 0.5) for at in self._trees(view, VIEW_BOX).parts()])
+    def _read(self, view: Pixels, mirrored: bool) -> Floats:
+        shape = self._trees(cv2.flip(view, 1) if mirrored else view, VIEW_BOX)
+        points = np.array([(at.x + 0.5, at.y + 0.5) for at in map(shape.part, range(5))])
+        return mirror_landmarks(points, VIEW_SIDE) if mirrored else points

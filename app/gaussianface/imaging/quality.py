@@ -49,14 +49,18 @@ def measure_quality(face: Detection, crop: Pixels, reduction: float) -> Quality:
     grey = geometry.to_grey(crop).astype(np.float32) / 255
     # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[INNER_FACE] for s in (1, 2, 6))
+    (exposure, contrast), (_, fine_detail), (_, coarse_detail) = (
+        map(np.ndarray.item, cv2.meanStdDev(each))
+        for each in (grey[INNER_FACE], fine - middle, middle - coarse)
+    )
     matrix = PAPER_FRAME.matrix(face.landmarks)
     left_eye, right_eye, nose, *mouth = geometry.transform(matrix, face.landmarks)[:, 0]
     nose_offset = (nose - np.mean([left_eye, right_eye, *mouth])) / max(right_eye - left_eye, 1)
     return Quality(
         size=face.side * reduction,
-        sharpness=float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-6)),
-        exposure=float(grey[INNER_FACE].mean()),
-        contrast=float(grey[INNER_FACE].std()),
+        sharpness=fine_detail / (coarse_detail + 1e-6),
+        exposure=exposure,
+        contrast=contrast,
         yaw=float(np.degrees(np.arctan(nose_offset / NOSE_DEPTH))),
         roll=-geometry.degrees_of(matrix),
     )

@@ -29,7 +29,7 @@ from gaussianface.training.faces import Faces
 from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
-DETECTION_VERSION, DESCRIPTOR_VERSION = 1, 1
+DETECTION_VERSION, DESCRIPTOR_VERSION = 2, 1
 CHUNK, TIGHT_SCAN_SIDE = 200, 120
 LANDMARKS, SPOILT_LANDMARKS, PROBLEM, CROP = "landmarks", "spoilt landmarks", "problem", "crop"
 

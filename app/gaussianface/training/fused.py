@@ -17,15 +17,18 @@ from gaussianface.methods.fused import (
     poorness,
     residual_inputs,
 )
+from gaussianface.packing import halved
 from gaussianface.training.faces import Faces
 from gaussianface.training.joint_bayesian import diagonalise, fit_covariances
 from gaussianface.training.last_stage import fit_probit_line, fit_residual
 from gaussianface.training.pairs import LabelledPairs, impostor_pairs
 from gaussianface.training.pool import Pool
+from gaussianface.training.split import capped
 
 DIRECTIONS, SHRINKAGE, EM_STEPS = 96, 0.1, 10
 WHITENING_POWER, WHITENING_FLOOR = 0.25, 0.1
 EXTRA_IMPOSTORS = 100_000
+LENT_BY_A_PERSON, LENT_BY_A_SOURCE = 6, 1000
 # Few people in easy photos say little about noise, so its weights start from a prior.
 NOISE_PRIOR = np.array([-4.0, 1.0, 1.0, 0.5, 0.5, 0.5])
 
@@ -35,6 +38,16 @@ class _Compared(NamedTuple):
     poorness: Floats
     """Of both photos, in shape (pairs, 2, measures)."""
     same: Flags
+
+
+def widened(cohort: Cohort, sources: Sequence[Faces], rng: np.random.Generator) -> Cohort:
+    """Strangers in one harsh light, or all in sunglasses, look alike unless the cohort has such.
+
+    A person's own photos in the cohort lower their scores, so each lends only a few.
+    """
+    lent = (capped(each, rng, LENT_BY_A_PERSON).descriptors["embedding"] for each in sources)
+    samples = (halved(rng.permutation(each)[:LENT_BY_A_SOURCE]) for each in lent)
+    return Cohort(np.vstack([cohort.embeddings, *samples]))
 
 
 def fit_fused(

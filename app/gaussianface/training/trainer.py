@@ -11,7 +11,7 @@ from gaussianface.methods.fused import Cohort
 from gaussianface.methods.whole_face import WholeFace
 from gaussianface.packing import halved
 from gaussianface.training.faces import Faces
-from gaussianface.training.fused import fit_fused
+from gaussianface.training.fused import fit_fused, widened
 from gaussianface.training.pairs import balanced_pairs
 from gaussianface.training.patches import PatchTrainer
 from gaussianface.training.pool import Pool
@@ -57,6 +57,7 @@ class Trainer:
     def _fused(self) -> Method:
         pool = Pool.of(self._learnt, "embedding")
         cohort = self._cohort or Cohort(halved(pool.rows[:: len(pool.rows) // MOST_COHORT + 1]))
+        cohort = widened(cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed))
         return fit_fused(pool, cohort, self.held_back, self._pairs, self.poor_copies)
 
     @cached_property
