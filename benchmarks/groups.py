@@ -9,18 +9,31 @@ import numpy as np
 
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.training.datasets import read_unlabelled
+from gaussianface.training.datasets import Dataset, read_unlabelled
 from gaussianface.training.extraction import Extractor
+from gaussianface.training.kit import assemble_kit
+from gaussianface.training.recipe import read_recipe
 from gaussianface.training.scoring import impostor_scores, templates_of
 
 YOUNG = ("0-2", "3-9", "10-19")
 RATES = (1e-3, 1e-4)
+SURELY_ONE_PERSON = 0.55  # SFace's cosine. OpenCV calls 0.363 a match.
+
+
+def count_repeats(judge: Extractor, dataset: Dataset, matched: list[Path]) -> int:
+    """FairFace has no identities, and people recur. `matched` holds each pair in turn."""
+    if not matched:
+        return 0
+    faces = judge.extract(dataset.of_photos(set(matched)), ["embedding"])
+    embeddings = faces.descriptors["embedding"][faces.rows_of(matched)]
+    return int(np.sum(np.vecdot(embeddings[::2], embeddings[1::2]) >= SURELY_ONE_PERSON))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=Path, required=True, help="FairFace val, margin 1.25")
     parser.add_argument("--labels", type=Path, required=True, help="fairface_label_val.csv")
+    parser.add_argument("--weights", type=Path, help="YuNet and SFace; else from Hugging Face")
     parser.add_argument("--model", default=DEFAULT_BUNDLE)
     parser.add_argument("--method", default="fused")
     arguments = parser.parse_args()
@@ -40,13 +53,21 @@ def main() -> None:
             for name in names:
                 groups.setdefault(name, []).append(arguments.photos / Path(row["file_name"]).name)
 
-    print("| Group | Photos | No face found | Asked 1e-3 | Asked 1e-4 |\n|---|---|---|---|---|")
+    sface = assemble_kit(DEFAULT_CACHE, read_recipe("sface"), weights=arguments.weights).extractor
+    judge = Extractor(replace(bundle.front, network=sface.front.network), DEFAULT_CACHE)
+    print(
+        "| Group | Photos | No face found | Asked 1e-3 | Asked 1e-4 | The same, without repeats |"
+    )
+    print("|---" * 6 + "|")
     for name, paths in sorted(groups.items()):
         rows = (rows := faces.rows_of(paths))[rows >= 0]
-        scores, _ = impostor_scores(method, templates[rows], rows, np.random.default_rng(0))
-        rates = (f"{np.mean(scores >= calibration.threshold(rate)):.1e}" for rate in RATES)
+        scores, pairs = impostor_scores(method, templates[rows], rows, np.random.default_rng(0))
+        lax, strict = (scores >= calibration.threshold(rate) for rate in RATES)
+        matched = [faces.paths[row] for row in pairs[strict].ravel()]
+        strangers = strict.sum() - count_repeats(judge, dataset, matched)
         print(
-            f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.0%} |", " | ".join(rates), "|"
+            f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.0%} | {lax.mean():.1e} "
+            f"| {strict.mean():.1e} | {strangers / len(scores):.1e} |"
         )
 
 

@@ -101,6 +101,9 @@ def test_thresholds_hold_for_new_people_when_some_match_everybody():
     assert np.mean(rates <= 0.01) >= 0.8
     assert np.median(rates) > 0.004
     assert min(each.min_fmr for each in calibrations) >= 10 / 7140
+    measured = impostors(120)
+    plain, careful = (measure_thresholds(*measured, np.random.default_rng(0), m) for m in (1, 2))
+    assert careful.threshold(0.02) == plain.threshold(0.01)
 
 
 def test_metrics_weigh_people_equally_and_notice_overconfidence():

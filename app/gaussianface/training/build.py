@@ -47,7 +47,10 @@ def build_bundle(
                 impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
                 for poor in (trainer.poor_copies if name == "fused" else ())
             ]
-            calibrations[name] = strictest([measure_thresholds(*c, rng) for c in conditions])
+            margin = recipe.margin if name == "fused" else 1.0
+            calibrations[name] = strictest(
+                [measure_thresholds(*c, rng, margin) for c in conditions]
+            )
             validation[name] = summarise(trials, calibrations[name])
 
     manifest = Manifest(

@@ -43,6 +43,7 @@ class Recipe(_Strict):
     network: NetworkRecipe | None = None
     photos: int | None = Field(None, ge=16)
     seed: int = Field(0, ge=0, lt=2**32)
+    margin: float = Field(2.0, ge=1)
     pca: int = Field(500, ge=2)
     depth: int = Field(1, ge=1)
     decider: DeciderName = "lr"

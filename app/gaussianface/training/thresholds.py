@@ -12,12 +12,14 @@ RATES = np.array([float(f"{m}e{e}") for e in range(-7, 0) for m in (1, 1.5, 2, 3
 LEAST_FALSE_MATCHES, RESAMPLES, CONFIDENCE = 10, 100, 0.9
 
 
-def measure_thresholds(scores: Floats, people: Integers, rng: np.random.Generator) -> Calibration:
+def measure_thresholds(
+    scores: Floats, people: Integers, rng: np.random.Generator, margin: float = 1.0
+) -> Calibration:
     """From impostor scores, and the two people of each pair in an array of shape (n, 2).
 
     Pairs that share a person are not independent, so it is people who are resampled. Each
-    threshold holds its rate in 90% of the resamples. A rate is supported only if at least ten
-    of the measured pairs lie above its threshold.
+    threshold holds its rate, divided by `margin`, in 90% of the resamples. A rate is supported
+    only if at least ten of the measured pairs lie above its threshold.
     """
     order = np.argsort(-scores)
     scores, (first, second) = scores[order], people[order].T
@@ -25,7 +27,7 @@ def measure_thresholds(scores: Floats, people: Integers, rng: np.random.Generato
     for _ in range(RESAMPLES):
         weights = rng.exponential(size=people.max() + 1)
         accepted = np.cumsum(weights[first] * weights[second])
-        allowed.append(np.searchsorted(accepted, RATES * accepted[-1]))
+        allowed.append(np.searchsorted(accepted, RATES / margin * accepted[-1]))
     counts = np.quantile(allowed, 1 - CONFIDENCE, axis=0).astype(int)
     supported = counts >= LEAST_FALSE_MATCHES
     if not supported.any():
