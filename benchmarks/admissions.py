@@ -16,7 +16,7 @@ from gaussianface.training.extraction import Extractor
 from gaussianface.training.lfw import Lfw
 from gaussianface.training.scoring import templates_of
 
-PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((50, 1e-3), (500, 1e-2), (None, 2e-2))
+PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((33, 1e-3), (335, 1e-2), (None, 3e-2))
 
 
 def mean_by_person(values: Floats, people: Integers) -> float:
