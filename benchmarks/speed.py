@@ -19,7 +19,7 @@ from peers import Dlib, OpenCv
 from service import Request, Running, on_cores, running, upload
 
 Pair = tuple[bytes, bytes]
-CLIENTS_PER_WORKER, PAIRS_A_TURN, DLIB_ONE_IN, TURNS = 2, 20, 5, 3
+CLIENTS_PER_WORKER, PAIRS_A_TURN, DLIB_ONE_IN, TURNS, WARM_UP = 2, 20, 5, 3, 80
 
 
 def verify(pair: Pair) -> Request:
@@ -58,10 +58,12 @@ def our_throughput(pairs: Sequence[Pair], cores: int, workers: int) -> float:
             while requests:
                 assert connection.send(requests.pop()).status in (200, 422)
 
-    requests, clients = list(map(verify, pairs)), CLIENTS_PER_WORKER * workers
+    clients = CLIENTS_PER_WORKER * workers
     with on_cores(cores), running(workers=workers) as service, ThreadPoolExecutor(clients) as pool:
-        work = partial(pool.map, partial(client, service), [requests] * clients)
-        return len(pairs) / seconds(lambda: list(work()))
+        work = partial(pool.map, partial(client, service))
+        warm_up, requests = list(map(verify, pairs[:WARM_UP])), list(map(verify, pairs))
+        list(work([warm_up] * clients))
+        return len(pairs) / seconds(lambda: list(work([requests] * clients)))
 
 
 @cache
@@ -77,7 +79,7 @@ def opencv_throughput(pairs: Sequence[Pair], weights: Path) -> float:
     """Two processes of one thread, which is its quickest way to use two cores."""
     with on_cores(2), ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         work = partial(pool.map, partial(_by_opencv, weights), chunksize=5)
-        list(work(pairs[:80]))
+        list(work(pairs[:WARM_UP]))
         return len(pairs) / seconds(lambda: list(work(pairs)))
 
 

@@ -69,12 +69,15 @@ def warp(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> Pixels:
 
 
 def _shrink_region(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:
-    """Average the part that the view shows down to the view's scale."""
+    """Average the part that the view shows down to about the view's scale."""
     corners = transform(invert(matrix), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
     limit = np.array(pixels.shape[1::-1])
     low = np.clip(np.floor(corners.min(0)), 0, limit - 1).astype(int)
     high = np.clip(np.ceil(corners.max(0)), low + 1, limit).astype(int)
-    shrunk = np.maximum(np.rint((high - low) * scale_of(matrix)), 1).astype(int)
+    scale = scale_of(matrix)
+    if (block := int(1 / scale)) > 1:  # Whole blocks are averaged several times faster.
+        scale, high = 1 / block, np.maximum(high - (high - low) % block, low + 1)
+    shrunk = np.maximum(np.rint((high - low) * scale), 1).astype(int)
     region = pixels[low[1] : high[1], low[0] : high[0]]
     small = cv2.resize(region, shrunk.tolist(), interpolation=cv2.INTER_AREA)
     linear = matrix[:, :2] * ((high - low) / shrunk)

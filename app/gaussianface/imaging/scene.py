@@ -7,9 +7,9 @@ from gaussianface.imaging.detect import SMALLEST_SEEN, FaceFinder, Scan, first_s
 from gaussianface.imaging.detection import CONVINCING, Detection, FaceChoice
 from gaussianface.timing import timed
 
-DRAFT_LONG_SIDE, GLANCE_LONG_SIDE = 960, 320
+DRAFT_LONG_SIDE, GLANCE_LONG_SIDE = 960, 480
 AMPLE_FACE = 150  # Pixels of width, beyond which the aligned crops gain no detail.
-BYSTANDER_SHARE = 0.4
+BYSTANDER_SHARE = 0.55
 
 
 class Scene(NamedTuple):
