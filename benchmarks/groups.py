@@ -63,7 +63,7 @@ def main() -> None:
         rows = (rows := faces.rows_of(paths))[rows >= 0]
         scores, pairs = impostor_scores(method, templates[rows], rows, np.random.default_rng(0))
         lax, strict = (scores >= calibration.threshold(rate) for rate in RATES)
-        matched = [faces.paths[row] for row in pairs[strict].ravel()]
+        matched = [faces.paths[row] for row in pairs[strict].ravel().tolist()]
         strangers = strict.sum() - count_repeats(judge, dataset, matched)
         print(
             f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.0%} | {lax.mean():.1e} "
