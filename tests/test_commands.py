@@ -66,7 +66,10 @@ def test_a_small_bundle_verifies_but_promises_no_low_rate(trained):
 def test_evaluate_measures_unseen_people_and_records_it(trained, folders, cache):
     arguments = ["--model", trained[0], "--data", folders / "test", "--cache", cache]
     result = json.loads(run("evaluate", *arguments, "--json", "--record").stdout)
-    assert all(each["balanced_accuracy"] > 0.7 for each in result["methods"].values())
+    accuracies = {name: each["balanced_accuracy"] for name, each in result["methods"].items()}
+    assert accuracies["fused"] > 0.95
+    # From 16 people, the weakest method scores about 0.7 to 0.8, by the seed.
+    assert min(accuracies.values()) > 0.6
     assert Verifier.load(trained[0]).card.evaluation == result
     assert "balanced accuracy" in run("evaluate", *arguments, "--method", "jb").stdout
 

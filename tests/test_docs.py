@@ -57,7 +57,8 @@ def test_the_readme_runs_as_printed(tmp_path):
             os.killpg(make.pid, signal.SIGTERM)
     printed = json.loads(blocks(README, "jsonc")[0].partition("//")[0])
     for name, value in printed.items():
-        assert reply[name] == pytest.approx(value, rel=0.03, abs=0.01)
+        rounded = isinstance(value, float) and name != "fmr"
+        assert reply[name] == (pytest.approx(value, rel=0.03, abs=0.01) if rounded else value)
 
 
 def test_the_readmes_request_with_a_key(tmp_path):

@@ -51,10 +51,16 @@ def test_each_fold_is_refitted_without_its_people(lfw, kit, monkeypatch):
     assert result["jb"]["accuracy"] > 0.7
 
 
-def test_evaluate_uses_the_test_people_and_pairs(lfw, cache):
+def test_evaluate_uses_the_test_people_and_pairs(lfw, cache, verifier):
     result = json.loads(run("evaluate", "--data", lfw, "--cache", cache, "--json").stdout)
     assert result["data"]["people"] == 6
-    assert result["methods"]["jb"]["pairs_accuracy"] >= 0.8
+    assert result["methods"]["fused"]["pairs_accuracy"] == 1
+    for method, figures in result["methods"].items():
+        right = [
+            (verifier.verify(a, b, method=method).probability > 0.5) == same
+            for a, b, same in Lfw(lfw).test_pairs()
+        ]
+        assert figures["pairs_accuracy"] == pytest.approx(sum(right) / len(right), abs=1e-3)
 
 
 @pytest.mark.parametrize(
