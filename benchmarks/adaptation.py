@@ -10,10 +10,10 @@ import numpy as np
 from gaussianface.bundle import Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.training.build import build_bundle
-from gaussianface.training.datasets import FIXED_LANDMARKS_FILE, Dataset, read_people_folders
-from gaussianface.training.kit import assemble_kit
+from gaussianface.training.data.datasets import FIXED_LANDMARKS_FILE, Dataset, read_people_folders
+from gaussianface.training.measure.trials import run_trials
+from gaussianface.training.pretrained import load_pretrained
 from gaussianface.training.recipe import read_recipe
-from gaussianface.training.trials import run_trials
 
 PEOPLE, PHOTOS, ASKED = 30, 6, 0.05
 
@@ -34,17 +34,17 @@ def main() -> None:
     parser.add_argument("--source", type=Path, required=True)
     parser.add_argument("domains", type=Path, nargs="+")
     arguments = parser.parse_args()
-    kit, recipe = assemble_kit(DEFAULT_CACHE), read_recipe("bc", methods=["2d-jb", "bc"])
+    pretrained, recipe = load_pretrained(DEFAULT_CACHE), read_recipe("bc", methods=["2d-jb", "bc"])
     for domain in map(read_people_folders, arguments.domains):
         rng = np.random.default_rng(0)
         people = rng.permutation(sorted(set(domain.people))).tolist()
         others = domain.of_people(set(people[PEOPLE:]), domain.name)
-        test = kit.extractor.extract(others, recipe.descriptors)
+        test = pretrained.extractor.extract(others, recipe.descriptors)
         bundles = {"source alone": Bundle.load(arguments.before)}
         with tempfile.TemporaryDirectory() as scratch:
             copy_a_few(domain, set(people[:PEOPLE]), target := Path(scratch, "target"), rng)
             for name, sources in {"target alone": [], "both": [arguments.source]}.items():
-                build_bundle(recipe, target, sources, kit, Path(scratch, name))
+                build_bundle(recipe, target, sources, pretrained, Path(scratch, name))
                 bundles[name] = Bundle.load(Path(scratch, name))
         for method in recipe.methods:
             for name, bundle in bundles.items():

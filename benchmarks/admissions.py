@@ -10,11 +10,11 @@ from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.imaging.quality import Quality
 from gaussianface.subjects.enrolment import REMEDIES
-from gaussianface.subjects.search_rates import search_threshold
-from gaussianface.subjects.shelf import Model
-from gaussianface.training.extraction import Extractor
-from gaussianface.training.lfw import Lfw
-from gaussianface.training.scoring import templates_of
+from gaussianface.subjects.search.rates import search_threshold
+from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.training.data.extraction import Extractor
+from gaussianface.training.data.lfw import Lfw
+from gaussianface.training.measure.scoring import templates_of
 
 PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((33, 1e-3), (335, 1e-2), (None, 3e-2))
 
@@ -58,7 +58,7 @@ def main() -> None:
     bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
     name = bundle.manifest.default_method
     model = Model(bundle.manifest.id, Path(), name, bundle.methods[name], bundle.calibrations[name])
-    faces = Extractor(bundle.front, DEFAULT_CACHE).extract(dataset, model.method.needs)
+    faces = Extractor(bundle.pipeline, DEFAULT_CACHE).extract(dataset, model.method.needs)
     templates, rows = templates_of(model.method, faces), faces.rows_of(dataset.paths)
     people = np.unique(dataset.people, return_inverse=True)[1]
     faults = [REMEDIES.keys() & Quality(*each).warnings() for each in faces.descriptors["quality"]]

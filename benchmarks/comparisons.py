@@ -23,16 +23,16 @@ from gaussianface.gp.kernel import Kernel
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method
 from gaussianface.methods.patches import BcMethod
-from gaussianface.training.codebook import make_codebook
-from gaussianface.training.datasets import read_people_folders
-from gaussianface.training.kit import assemble_kit
-from gaussianface.training.last_stage import fit_linear_classifier
-from gaussianface.training.latent import Domains, fit_latent_classifier
-from gaussianface.training.lfw import Lfw
-from gaussianface.training.patches import PatchTrainer
+from gaussianface.training.data.datasets import read_people_folders
+from gaussianface.training.data.lfw import Lfw
+from gaussianface.training.fit.codebook import make_codebook
+from gaussianface.training.fit.last_stage import fit_linear_classifier
+from gaussianface.training.fit.latent import Domains, fit_latent_classifier
+from gaussianface.training.fit.patches import PatchTrainer
+from gaussianface.training.fit.trainer import Trainer
+from gaussianface.training.measure.trials import listed_accuracy
+from gaussianface.training.pretrained import load_pretrained
 from gaussianface.training.recipe import read_recipe
-from gaussianface.training.trainer import Trainer
-from gaussianface.training.trials import listed_accuracy
 
 BASELINE_PAIRS = 6000  # An SVM's time grows faster than its data.
 
@@ -105,7 +105,7 @@ def main() -> None:
     arguments = parser.parse_args()
     lfw, recipe = Lfw(arguments.data), read_recipe("gaussianface")
     target, test, *sources = (
-        assemble_kit(DEFAULT_CACHE).extractor.extract(dataset, recipe.descriptors)
+        load_pretrained(DEFAULT_CACHE).extractor.extract(dataset, recipe.descriptors)
         for dataset in (
             lfw.training_people(),
             lfw.test_people(),

@@ -9,11 +9,11 @@ import numpy as np
 
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.training.datasets import Dataset, read_unlabelled
-from gaussianface.training.extraction import Extractor
-from gaussianface.training.kit import assemble_kit
+from gaussianface.training.data.datasets import Dataset, read_unlabelled
+from gaussianface.training.data.extraction import Extractor
+from gaussianface.training.measure.scoring import impostor_scores, templates_of
+from gaussianface.training.pretrained import load_pretrained
 from gaussianface.training.recipe import read_recipe
-from gaussianface.training.scoring import impostor_scores, templates_of
 
 YOUNG = ("0-2", "3-9", "10-19")
 RATES = (1e-3, 1e-4)
@@ -40,7 +40,7 @@ def main() -> None:
     bundle = Bundle.load(arguments.model)
     method, calibration = bundle.methods[arguments.method], bundle.calibrations[arguments.method]
     dataset = replace(read_unlabelled(arguments.photos), tight=False)
-    extractor = Extractor(bundle.front, DEFAULT_CACHE)
+    extractor = Extractor(bundle.pipeline, DEFAULT_CACHE)
     faces = extractor.extract(dataset, method.needs)
     templates = templates_of(method, faces)
 
@@ -53,8 +53,10 @@ def main() -> None:
             for name in names:
                 groups.setdefault(name, []).append(arguments.photos / Path(row["file_name"]).name)
 
-    sface = assemble_kit(DEFAULT_CACHE, read_recipe("sface"), weights=arguments.weights).extractor
-    judge = Extractor(replace(bundle.front, network=sface.front.network), DEFAULT_CACHE)
+    sface = load_pretrained(
+        DEFAULT_CACHE, read_recipe("sface"), weights=arguments.weights
+    ).extractor
+    judge = Extractor(replace(bundle.pipeline, network=sface.pipeline.network), DEFAULT_CACHE)
     print(
         "| Group | Photos | No face found | Asked 1e-3 | Asked 1e-4 | The same, without repeats |"
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gaussianface.training.lfw import Lfw
+from gaussianface.training.data.lfw import Lfw
 from service import Request, Running, running, upload
 
 WORKERS, QUEUE_PER_WORKER, OVERLOAD, FLOOD_SECONDS, WARM_UP = 2, 8, 10, 20, 1000

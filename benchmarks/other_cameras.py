@@ -12,11 +12,11 @@ from pathlib import Path
 from gaussianface.bundle import Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.training.build import build_bundle
-from gaussianface.training.datasets import FIXED_LANDMARKS_FILE, Dataset, read_people_folders
-from gaussianface.training.faces import Faces
-from gaussianface.training.kit import assemble_kit
+from gaussianface.training.data.datasets import FIXED_LANDMARKS_FILE, Dataset, read_people_folders
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.measure.trials import run_trials
+from gaussianface.training.pretrained import load_pretrained
 from gaussianface.training.recipe import read_recipe
-from gaussianface.training.trials import run_trials
 
 ASKED = 1e-3
 
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--source", type=Path, action="append", required=True)
     arguments = parser.parse_args()
     recipe = read_recipe("fused", methods=["fused", "2d-jb"])
-    kit = assemble_kit(DEFAULT_CACHE, unlabelled=arguments.unlabelled)
+    pretrained = load_pretrained(DEFAULT_CACHE, unlabelled=arguments.unlabelled)
     with tempfile.TemporaryDirectory() as scratch:
         learnt, tested = (
             [
@@ -67,11 +67,11 @@ def main() -> None:
             ]
             for half in (0, 1)
         )
-        build_bundle(recipe, arguments.data, learnt, kit, Path(scratch, "bundle"))
+        build_bundle(recipe, arguments.data, learnt, pretrained, Path(scratch, "bundle"))
         bundle = Bundle.load(Path(scratch, "bundle"))
         for folder in tested:
             for dataset in by_condition(read_people_folders(folder)):
-                report(bundle, dataset, kit.extractor.extract(dataset, recipe.descriptors))
+                report(bundle, dataset, pretrained.extractor.extract(dataset, recipe.descriptors))
 
 
 if __name__ == "__main__":

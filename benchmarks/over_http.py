@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from gaussianface.bundle import DEFAULT_BUNDLE
-from gaussianface.training.lfw import Lfw
+from gaussianface.training.data.lfw import Lfw
 from service import Request, running, upload
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from PIL import Image
 
-from gaussianface.training.downloads import SFACE, YUNET
+from gaussianface.training.data.downloads import SFACE, YUNET
 
 DLIB_LANDMARKS = "shape_predictor_5_face_landmarks.dat"
 DLIB_RESNET = "dlib_face_recognition_resnet_model_v1.dat"

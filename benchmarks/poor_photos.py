@@ -8,11 +8,11 @@ import numpy as np
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.methods.base import compare_pairs
-from gaussianface.training.degrade import DEGRADATIONS
-from gaussianface.training.extraction import Extractor
-from gaussianface.training.lfw import Lfw
-from gaussianface.training.pairs import impostor_pairs
-from gaussianface.training.scoring import templates_of
+from gaussianface.training.data.degradations import DEGRADATIONS
+from gaussianface.training.data.extraction import Extractor
+from gaussianface.training.data.lfw import Lfw
+from gaussianface.training.data.pairs import impostor_pairs
+from gaussianface.training.measure.scoring import templates_of
 
 PEOPLE, RATES = 800, (1e-3, 1e-4)
 
@@ -27,7 +27,7 @@ def main() -> None:
     dataset = everyone.of_photos(set(one_each[:PEOPLE]))
     names = ("fused", "2d-jb")
     needs = {need for name in names for need in bundle.methods[name].needs}
-    extractor = Extractor(bundle.front, DEFAULT_CACHE)
+    extractor = Extractor(bundle.pipeline, DEFAULT_CACHE)
     clean = extractor.extract(dataset, needs)
     for kind in DEGRADATIONS:
         poor = extractor.extract(dataset, needs, kind)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.gp.classifier import fit_classifier
-from gaussianface.training.kit import assemble_kit
-from gaussianface.training.latent import fit_latent_space
-from gaussianface.training.lfw import training_photos
+from gaussianface.training.data.lfw import training_photos
+from gaussianface.training.fit.latent import fit_latent_space
+from gaussianface.training.fit.trainer import Trainer
+from gaussianface.training.pretrained import load_pretrained
 from gaussianface.training.recipe import read_recipe
-from gaussianface.training.trainer import Trainer
 
 SIZES = (4000, 40_000)
 
@@ -19,7 +19,7 @@ SIZES = (4000, 40_000)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="the target, then the sources")
-    extractor = assemble_kit(DEFAULT_CACHE).extractor
+    extractor = load_pretrained(DEFAULT_CACHE).extractor
     target, *sources = (
         extractor.extract(training_photos(folder), ["quadrants"])
         for folder in parser.parse_args().folders

@@ -14,8 +14,8 @@ from gaussianface.bundle import Bundle
 from gaussianface.methods.fused import FusedMethod
 from gaussianface.settings import Settings
 from gaussianface.shipped import shipped_folder
-from gaussianface.subjects.store import Store
-from gaussianface.subjects.tables import faces, state, subjects
+from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.storage.tables import faces, state, subjects
 from service import running, upload
 
 SIZES, SEARCHES, AT_ONCE = (1, 1000, 10_000, 100_000), 200, 1000
@@ -30,7 +30,7 @@ def synthetic_templates(method: FusedMethod, count: int, rng: np.random.Generato
 
 def fill(store: Store, method: FusedMethod, numbers: range) -> None:
     """Straight into the tables: enrolling 100,000 photos would take most of an hour."""
-    model, now = store.shelf.served_id, time.time()
+    model, now = store.registry.served_id, time.time()
     subject = {"created_at": now, "active_at": now, "failures": 0, "failed_at": 0}
     with store.database.writing() as connection:
         for start in numbers[::AT_ONCE]:
@@ -44,7 +44,7 @@ def fill(store: Store, method: FusedMethod, numbers: range) -> None:
                 faces.insert(),
                 [
                     {"subject": n, "id": "face", "model": model, "created_at": now}
-                    | store.vault.seal(template, str(n), "face", model)
+                    | store.cipher.encrypt(template, str(n), "face", model)
                     for n, template in zip(part, templates, strict=True)
                 ],
             )

@@ -14,7 +14,7 @@ from statistics import mean, median
 import numpy as np
 from PIL import Image
 
-from gaussianface.training.lfw import Lfw
+from gaussianface.training.data.lfw import Lfw
 from peers import Dlib, OpenCv
 from service import Request, Running, on_cores, running, upload
 
@@ -131,9 +131,9 @@ def footprint() -> None:
         with on_cores(2), running(workers=2) as service:
             starts.append(service.ready_seconds)
             time.sleep(2)
-            front, worker, _ = service.megabytes()
+            pipeline, worker, _ = service.megabytes()
     print(
-        f"Ready in {median(starts):.1f} s; at rest {worker:.0f} MB a worker, {front:.0f} for HTTP"
+        f"Ready in {median(starts):.1f} s; at rest {worker:.0f} MB a worker, {pipeline:.0f} for HTTP"
     )
     # With no face to find, every scan runs.
     for kind, mode in (("JPEG", "RGB"), ("PNG", "RGBA")):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from gaussianface import Verifier
-from gaussianface.training.kit import assemble_kit
+from gaussianface.training.pretrained import load_pretrained
 from photos import orl_people
 from servers import serving
 
@@ -33,8 +33,8 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def kit(cache):
-    return assemble_kit(cache)
+def pretrained(cache):
+    return load_pretrained(cache)
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from gaussianface.errors import BundleError
-from gaussianface.features.front import Front
+from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import Network
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
@@ -52,7 +52,7 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Bundle:
     manifest: Manifest
-    front: Front
+    pipeline: FacePipeline
     methods: Mapping[str, Method]
     calibrations: Mapping[str, Calibration]
 
@@ -73,16 +73,16 @@ class Bundle:
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
         network = Network(files[NETWORK]) if NETWORK in files else None
-        front = Front(folder / LANDMARKS, network, files.get(DETECTOR))
-        return cls(manifest, front, methods, calibrations)
+        pipeline = FacePipeline(folder / LANDMARKS, network, files.get(DETECTOR))
+        return cls(manifest, pipeline, methods, calibrations)
 
     def save(self, folder: Path) -> Manifest:
         """Write a new folder, which appears whole or not at all."""
-        packer = Packer(SHARED_PARTS, {LANDMARKS: self.front.landmarks_file.read_bytes()})
-        if self.front.network:
-            packer.files[NETWORK] = self.front.network.onnx
-        if self.front.yunet:
-            packer.files[DETECTOR] = self.front.yunet
+        packer = Packer(SHARED_PARTS, {LANDMARKS: self.pipeline.landmarks_file.read_bytes()})
+        if self.pipeline.network:
+            packer.files[NETWORK] = self.pipeline.network.onnx
+        if self.pipeline.yunet:
+            packer.files[DETECTOR] = self.pipeline.yunet
         for name, method in self.methods.items():
             packer.pack(f"{name}.npz", method)
             packer.pack(f"{name}.thresholds.npz", self.calibrations[name])

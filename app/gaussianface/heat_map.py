@@ -6,8 +6,8 @@ from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.descriptors import GRIDS, describe
 from gaussianface.features.lbp import PATCH_SIDE
-from gaussianface.imaging.align import PAPER_FRAME
-from gaussianface.imaging.aligned import AlignedFace
+from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
 from gaussianface.results import HeatMap

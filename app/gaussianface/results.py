@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from gaussianface.bundle import Bundle
 from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.decode import Photo
-from gaussianface.imaging.detection import Detection
+from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
 from gaussianface.imaging.quality import Quality
 
@@ -45,7 +45,7 @@ class Face(Result):
     quality: Quality
 
     @classmethod
-    def of(cls, found: Detection, quality: Quality, photo: Photo) -> Self:
+    def of(cls, found: DetectedFace, quality: Quality, photo: Photo) -> Self:
         corners = (found.centre + np.array([[-0.5], [0.5]]) * found.side) * photo.reduction
         # A reduced photo's last pixel may stand for less than a whole block.
         size = (np.array(photo.pixels.shape[1::-1]) - 1) * photo.reduction + 1

@@ -11,20 +11,20 @@ from gaussianface.errors import InvalidRequestError, blaming
 from gaussianface.features.descriptors import describe
 from gaussianface.features.lbp import patch_descriptors
 from gaussianface.heat_map import heat_map, patch_metric_of
-from gaussianface.imaging.align import PAPER_FRAME
-from gaussianface.imaging.aligned import AlignedFace
+from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.decode import ImageSource, Photo
-from gaussianface.imaging.detect import Scan
-from gaussianface.imaging.detection import Detection, FaceChoice, choose
+from gaussianface.imaging.detected_face import DetectedFace, FaceChoice, choose
+from gaussianface.imaging.detected_photo import decode_and_detect
+from gaussianface.imaging.face_finder import Scan
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.imaging.scene import read_scene
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.results import Face, FacePair, ModelCard, Verdict, judge
 from gaussianface.timing import timed
 
 
-class Reading(NamedTuple):
+class FaceTemplate(NamedTuple):
     """What outlives a photo."""
 
     template: Floats
@@ -42,7 +42,7 @@ class Verifier:
     def __init__(self, bundle: Bundle) -> None:
         self.card = ModelCard.of(bundle)
         self._bundle = bundle
-        self._finder = bundle.front.finder()
+        self._finder = bundle.pipeline.finder()
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
@@ -82,20 +82,20 @@ class Verifier:
                 heat_map=heat_map(patches, first_crop, second_crop) if patches else None,
             )
 
-    def read(self, image: ImageSource, *, method: str, faces: FaceChoice) -> Reading:
+    def read(self, image: ImageSource, *, method: str, faces: FaceChoice) -> FaceTemplate:
         with blaming("image"):
             return self._read(image, self._bundle.methods[method], faces)[0]
 
     def detect(self, image: ImageSource) -> list[Face]:
         """Every face, largest first."""
         with blaming("image"):
-            photo, everyone = read_scene(image, self._finder)
+            photo, everyone = decode_and_detect(image, self._finder)
         return [Face.of(found, AlignedFace.cut(photo, found).quality, photo) for found in everyone]
 
     def align(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Pixels:
         """The aligned face in RGB, of shape (150, 120, 3)."""
         with blaming("image"):
-            photo, everyone = read_scene(image, self._finder, faces)
+            photo, everyone = decode_and_detect(image, self._finder, faces)
             found = choose(everyone, faces, photo.pixels)
         return PAPER_FRAME.cut(photo.pixels, found.landmarks)
 
@@ -107,23 +107,23 @@ class Verifier:
         """Run every stage once, so that the first request is as quick as the rest."""
         noise = np.random.default_rng(0).integers(0, 256, (150, 120, 3), np.uint8)
         self._finder.find(noise, [Scan(1.0)])
-        face = AlignedFace.cut(Photo(noise), Detection(PAPER_FRAME.landmarks, score=0))
+        face = AlignedFace.cut(Photo(noise), DetectedFace(PAPER_FRAME.landmarks, score=0))
         for method in self._bundle.methods.values():
             template = self._template(face, method)
             method.compare(template, template)
 
     def _read(
         self, image: ImageSource, method: Method, faces: FaceChoice
-    ) -> tuple[Reading, AlignedFace]:
-        photo, everyone = read_scene(image, self._finder, faces)
+    ) -> tuple[FaceTemplate, AlignedFace]:
+        photo, everyone = decode_and_detect(image, self._finder, faces)
         found = choose(everyone, faces, photo.pixels)
         with timed("align"):
             face = AlignedFace.cut(photo, found)
         with timed("describe"):
             template = self._template(face, method)
         warnings = face.quality.warnings() + ["multiple_faces"] * (len(everyone) > 1)
-        return Reading(template, Face.of(found, face.quality, photo), warnings), face
+        return FaceTemplate(template, Face.of(found, face.quality, photo), warnings), face
 
     def _template(self, face: AlignedFace, method: Method) -> Floats:
-        descriptors = describe(face, method.needs, self._bundle.front.network)
+        descriptors = describe(face, method.needs, self._bundle.pipeline.network)
         return method.templates({name: array[None] for name, array in descriptors.items()})

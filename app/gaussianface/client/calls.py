@@ -4,9 +4,9 @@ from typing import Any
 from urllib.parse import quote
 
 from gaussianface.client.transport import Call, Image
+from gaussianface.ids import clean_id
 from gaussianface.results import ModelCard, Verdict
 from gaussianface.subjects import records
-from gaussianface.subjects.ids import clean_id
 
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
 

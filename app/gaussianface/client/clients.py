@@ -9,7 +9,7 @@ import httpx
 
 from gaussianface.client import calls
 from gaussianface.client.transport import Call, Image, Policy, Reply, ServiceError, reaching
-from gaussianface.imaging.detection import FaceChoice
+from gaussianface.imaging.detected_face import FaceChoice
 from gaussianface.results import ModelCard, Verdict
 from gaussianface.subjects.records import (
     Enrolment,

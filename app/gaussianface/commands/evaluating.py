@@ -53,12 +53,12 @@ def cross_validate(
 ) -> None:
     """Measure a recipe on LFW View 2, refitting it for each of the ten folds."""
     from gaussianface.evaluation import view2
-    from gaussianface.training.kit import assemble_kit
+    from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
     result = view2.cross_validate(
-        chosen, data, source or [], assemble_kit(cache, chosen, weights=weights)
+        chosen, data, source or [], load_pretrained(cache, chosen, weights=weights)
     )
     lines = (f"{n}: {r['accuracy']:.2%} ± {r['standard_error']:.2%}" for n, r in result.items())
     typer.echo(json.dumps(result, indent=2) if as_json else "\n".join(lines))

@@ -11,7 +11,7 @@ import typer
 
 from gaussianface.bundle import DEFAULT_BUNDLE, locate
 from gaussianface.commands.options import AsJson, Model
-from gaussianface.imaging.detection import FaceChoice
+from gaussianface.imaging.detected_face import FaceChoice
 from gaussianface.logs import log_as_json
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.settings import PREFIX, read_settings

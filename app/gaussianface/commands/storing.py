@@ -12,8 +12,8 @@ from gaussianface.settings import read_settings
 
 def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     """Back up the subjects, their bundles and the audit trail. The service may be running."""
-    from gaussianface.subjects.database import Database
-    from gaussianface.subjects.transfer import export_to
+    from gaussianface.subjects.storage.database import Database
+    from gaussianface.subjects.storage.transfer import export_to
 
     with closing(Database.of(read_settings())) as database:
         if database.file and not database.file.exists():  # An empty backup would look like one.
@@ -26,8 +26,8 @@ def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
 
 def import_(file: Annotated[Path, typer.Argument(help="A file from `export`.")]) -> None:
     """Load a backup into a database that has no subjects."""
-    from gaussianface.subjects.database import Database
-    from gaussianface.subjects.transfer import import_from
+    from gaussianface.subjects.storage.database import Database
+    from gaussianface.subjects.storage.transfer import import_from
 
     with closing(Database.of(read_settings())) as database:
         typer.echo(f"Imported {import_from(file, database)} subjects.")

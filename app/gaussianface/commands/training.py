@@ -9,7 +9,7 @@ from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, locate
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.errors import GaussianFaceError
-from gaussianface.features.front import Front
+from gaussianface.features.face_pipeline import FacePipeline
 
 
 def train(
@@ -33,14 +33,14 @@ def train(
 ) -> None:
     """Fit a bundle, and measure its thresholds on people held back from the target."""
     from gaussianface.training.build import build_bundle
-    from gaussianface.training.kit import assemble_kit
+    from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
-    kit = assemble_kit(
+    pretrained = load_pretrained(
         cache, chosen, weights=weights, landmarks=landmarks, network=network, unlabelled=unlabelled
     )
-    manifest = build_bundle(chosen, target, source or [], kit, out)
+    manifest = build_bundle(chosen, target, source or [], pretrained, out)
     typer.echo(f"Wrote {manifest.id} to {out}; its default method is {manifest.default_method}.")
     for name, figures in manifest.validation.items():
         typer.echo(
@@ -51,7 +51,7 @@ def train(
 
 def download_lfw(folder: Annotated[Path, typer.Argument(help="Where to keep it.")]) -> None:
     """Download Labeled Faces in the Wild, for `--target` and `--data`. It states no licence."""
-    from gaussianface.training import downloads
+    from gaussianface.training.data import downloads
 
     downloads.download_lfw(folder)
     typer.echo(f"LFW is in {folder}.")
@@ -68,7 +68,7 @@ def train_landmarks(
     seed: int = 0,
 ) -> None:
     """Train the landmark predictor."""
-    from gaussianface.training import landmarks
+    from gaussianface.training.networks import landmarks
 
     out.parent.mkdir(parents=True, exist_ok=True)
     points = landmarks.read_labels(labels, lfw)
@@ -93,16 +93,20 @@ def train_network(
 ) -> None:
     """Distil a face network from a teacher. Run it again to go on from its checkpoint."""
     try:
-        from gaussianface.training.distil import Schedule, Teacher, distil
+        from gaussianface.training.networks.small_descriptor.distillation import (
+            Schedule,
+            Teacher,
+            distil,
+        )
     except ModuleNotFoundError as error:
         raise GaussianFaceError("This needs PyTorch: pip install '.[network]'") from error
-    from gaussianface.training.datasets import read_people_folders, read_unlabelled
-    from gaussianface.training.extraction import Extractor
-    from gaussianface.training.network import gather_crops, split_unlabelled
+    from gaussianface.training.data.datasets import read_people_folders, read_unlabelled
+    from gaussianface.training.data.extraction import Extractor
+    from gaussianface.training.data.unlabelled import gather_crops, split_unlabelled
 
     out.parent.mkdir(parents=True, exist_ok=True)
     datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
     datasets += map(read_people_folders, source or [])
-    extractor = Extractor(Front(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), cache)
+    extractor = Extractor(FacePipeline(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), cache)
     crops = gather_crops(datasets, extractor)
     distil(crops, Teacher(teacher), Schedule(rounds, seed=seed, bfloat16=bfloat16), out, start_from)

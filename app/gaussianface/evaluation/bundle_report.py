@@ -10,12 +10,12 @@ import numpy as np
 from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.evaluation.groups import read_groups
-from gaussianface.training.datasets import read_people_folders
-from gaussianface.training.extraction import Extractor
-from gaussianface.training.lfw import Lfw, is_lfw
-from gaussianface.training.metrics import Trials
+from gaussianface.training.data.datasets import read_people_folders
+from gaussianface.training.data.extraction import Extractor
+from gaussianface.training.data.lfw import Lfw, is_lfw
+from gaussianface.training.measure.metrics import Trials
+from gaussianface.training.measure.trials import listed_accuracy, run_trials, summarise
 from gaussianface.training.progress import stage
-from gaussianface.training.trials import listed_accuracy, run_trials, summarise
 
 
 class Evaluation(NamedTuple):
@@ -36,7 +36,7 @@ def evaluate_bundle(
     dataset = lfw.test_people() if lfw else read_people_folders(root)
     groups = read_groups(groups_file, set(dataset.people)) if groups_file else {}
     needs = {need for method in methods.values() for need in method.needs}
-    faces = Extractor(bundle.front, cache).extract(dataset, needs)
+    faces = Extractor(bundle.pipeline, cache).extract(dataset, needs)
 
     figures, trials = {}, {}
     for name, method in methods.items():

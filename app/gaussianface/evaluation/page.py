@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from gaussianface.arrays import Floats
 from gaussianface.evaluation.charts import Axis, line_chart
-from gaussianface.training.metrics import Trials, reliability
+from gaussianface.training.measure.metrics import Trials, reliability
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
@@ -57,7 +57,7 @@ def render(result: dict[str, Any], trials: Mapping[str, Trials]) -> str:
 
 def _charts(trials: Mapping[str, Trials]) -> Iterable[str]:
     yield line_chart(
-        "Detection error trade-off",
+        "DetectedFace error trade-off",
         Axis("False-match rate", [1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5], ndtri),
         Axis("Miss rate", [0.002, 0.01, 0.05, 0.2, 0.5, 0.9], ndtri),
         {name: _trade_off(each) for name, each in trials.items()},

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from gaussianface.errors import DatasetError
-from gaussianface.training.datasets import read_people_folders
-from gaussianface.training.kit import Kit
-from gaussianface.training.lfw import Lfw, is_lfw
+from gaussianface.training.data.datasets import read_people_folders
+from gaussianface.training.data.lfw import Lfw, is_lfw
+from gaussianface.training.fit.trainer import Trainer
+from gaussianface.training.measure.trials import listed_accuracy
+from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import console
 from gaussianface.training.recipe import Recipe
-from gaussianface.training.trainer import Trainer
-from gaussianface.training.trials import listed_accuracy
 
 
 def cross_validate(
-    recipe: Recipe, root: Path, source_folders: Sequence[Path], kit: Kit
+    recipe: Recipe, root: Path, source_folders: Sequence[Path], pretrained: Pretrained
 ) -> dict[str, Any]:
     """Each method's accuracy at probability 0.5; no threshold is tuned on the test folds."""
     if not is_lfw(root):
@@ -27,14 +27,15 @@ def cross_validate(
     photos = lfw.everyone
     if recipe.photos:  # A slow network reads only the photos that the folds list.
         photos = photos.of_photos({path for fold in folds for pair in fold for path in pair[:2]})
-    faces = kit.extractor.extract(photos, recipe.descriptors)
+    faces = pretrained.extractor.extract(photos, recipe.descriptors)
     sources = [
-        kit.extractor.extract(read_people_folders(f), recipe.descriptors) for f in source_folders
+        pretrained.extractor.extract(read_people_folders(f), recipe.descriptors)
+        for f in source_folders
     ]
     results: dict[str, list[float]] = {name: [] for name in recipe.methods}
     for number, fold in enumerate(folds, 1):
         tested = np.isin(faces.people, [path.parent.name for pair in fold for path in pair[:2]])
-        trainer = Trainer(faces.take(~tested), sources, recipe, kit.cohort)
+        trainer = Trainer(faces.take(~tested), sources, recipe, pretrained.cohort)
         for name, accuracies in results.items():
             accuracies.append(listed_accuracy(trainer.fit(name), faces, fold))
         console.print(f"Fold {number}:", *(f"{n} {each[-1]:.2%}" for n, each in results.items()))

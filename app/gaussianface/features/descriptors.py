@@ -9,7 +9,7 @@ import numpy as np
 from gaussianface.arrays import Floats
 from gaussianface.features.lbp import Grid, lbp_bins, quadrant_grid
 from gaussianface.features.network import Network
-from gaussianface.imaging.aligned import AlignedFace
+from gaussianface.imaging.aligned_face import AlignedFace
 
 Descriptors: TypeAlias = Mapping[str, Floats]
 """Arrays by name, each with one row a face."""

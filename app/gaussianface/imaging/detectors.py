@@ -10,7 +10,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
-from gaussianface.imaging.detection import CANDIDATE, CONVINCING, Detection
+from gaussianface.imaging.detected_face import CANDIDATE, CONVINCING, DetectedFace
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE, LandmarkPredictor
 
 MOST_FACES = 100
@@ -19,7 +19,7 @@ MOST_FACES = 100
 class Detector(Protocol):
     def faces(
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
-    ) -> Iterator[Detection]:
+    ) -> Iterator[DetectedFace]:
         """Candidates, in the photo's own coordinates."""
 
 
@@ -32,7 +32,7 @@ class Hog:
 
     def faces(
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
-    ) -> Iterator[Detection]:
+    ) -> Iterator[DetectedFace]:
         boxes, scores, _ = self._detector.run(geometry.warp(grey, to_canvas, canvas), 0, CANDIDATE)
         for box, score in islice(zip(boxes, scores, strict=True), MOST_FACES):
             centre = np.array([box.dcenter().x, box.dcenter().y])
@@ -45,7 +45,7 @@ class Hog:
             landmarks = self._predictor.locate(grey, to_view)
             if score < CONVINCING:
                 score = max(score, self.score(grey, landmarks))
-            yield Detection(landmarks, score)
+            yield DetectedFace(landmarks, score)
 
     def score(self, grey: Pixels, landmarks: Floats) -> float:
         view = geometry.warp(grey, VIEW.matrix(landmarks), VIEW.size)
@@ -76,7 +76,7 @@ class YuNet:
 
     def faces(
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
-    ) -> Iterator[Detection]:
+    ) -> Iterator[DetectedFace]:
         shrink = max(self.SHRINK, min(1, self.LEAST_LONG_SIDE / max(canvas)))
         to_canvas = to_canvas * shrink
         width, height = (max(32, round(side * shrink)) for side in canvas)
@@ -85,9 +85,9 @@ class YuNet:
         rows = self._detector.detect(scanned)[1]
         for row in [] if rows is None else rows[:MOST_FACES]:
             points = geometry.transform(geometry.invert(to_canvas), row[4:14].reshape(5, 2))
-            coarse = Detection(points, float(row[14]) - self.ACCEPTED_CONFIDENCE)
+            coarse = DetectedFace(points, float(row[14]) - self.ACCEPTED_CONFIDENCE)
             fine = self._predictor.locate(grey, coarse.to_view)
             score = max(coarse.score, self._hog.score(grey, fine))
             moved = np.linalg.norm(fine - points, axis=1).mean() / coarse.side
             trusted = moved < self.MOST_CORRECTION or score >= CONVINCING
-            yield Detection(fine, score) if trusted else coarse
+            yield DetectedFace(fine, score) if trusted else coarse

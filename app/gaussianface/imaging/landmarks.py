@@ -7,14 +7,16 @@ import dlib
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.imaging.align import Frame
+from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.geometry import invert, mirror_landmarks, transform, warp
 
 LANDMARK_NAMES = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")
 
 # In this view the detector's box is, on average, the central square of BOX_SIDE pixels.
 VIEW_SIDE, BOX_SIDE = 144, 96
-VIEW = Frame((VIEW_SIDE, VIEW_SIDE), np.array([(53, 53), (91, 53), (72, 73), (55, 93), (89, 93)]))
+VIEW = CropFrame(
+    (VIEW_SIDE, VIEW_SIDE), np.array([(53, 53), (91, 53), (72, 73), (55, 93), (89, 93)])
+)
 VIEW_CENTRE = np.full(2, VIEW_SIDE / 2)
 _MARGIN = (VIEW_SIDE - BOX_SIDE) // 2
 VIEW_BOX = dlib.rectangle(_MARGIN, _MARGIN, _MARGIN + BOX_SIDE - 1, _MARGIN + BOX_SIDE - 1)

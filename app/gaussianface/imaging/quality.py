@@ -7,8 +7,8 @@ import numpy as np
 
 from gaussianface.arrays import Pixels
 from gaussianface.imaging import geometry
-from gaussianface.imaging.align import PAPER_FRAME
-from gaussianface.imaging.detection import Detection
+from gaussianface.imaging.crop_frames import PAPER_FRAME
+from gaussianface.imaging.detected_face import DetectedFace
 
 INNER_FACE = np.s_[40:125, 25:95]
 NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
@@ -44,7 +44,7 @@ class Quality:
         return [code for code, present in faults.items() if present]
 
 
-def measure_quality(face: Detection, crop: Pixels, reduction: float) -> Quality:
+def measure_quality(face: DetectedFace, crop: Pixels, reduction: float) -> Quality:
     """`crop` is the face in the paper's frame, from a photo that was decoded with `reduction`."""
     grey = geometry.to_grey(crop).astype(np.float32) / 255
     # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.

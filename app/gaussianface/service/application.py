@@ -7,10 +7,10 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from gaussianface.service import operations, photo_routes, subject_routes
-from gaussianface.service.observer import Observer
-from gaussianface.service.page import serve_page
 from gaussianface.service.problems import answer_with_problems
+from gaussianface.service.request_log import RequestLogMiddleware
+from gaussianface.service.routes import operations, photos, subjects
+from gaussianface.service.routes.page import serve_page
 from gaussianface.service.state import Service
 from gaussianface.settings import read_settings
 
@@ -34,9 +34,9 @@ def create_app(service: Service | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (photo_routes, subject_routes, operations):
+    for module in (photos, subjects, operations):
         app.include_router(module.router)
     serve_page(app)
     answer_with_problems(app)
-    app.add_middleware(Observer)
+    app.add_middleware(RequestLogMiddleware)
     return app

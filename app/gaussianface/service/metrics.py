@@ -2,14 +2,14 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from gaussianface.service.intake import Intake
-from gaussianface.workers.pool import Pool
+from gaussianface.service.upload_budget import UploadBudget
+from gaussianface.workers.pool import WorkerPool
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
 class Metrics:
-    def __init__(self, pool: Pool, intake: Intake) -> None:
+    def __init__(self, pool: WorkerPool, upload_budget: UploadBudget) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
         self.requests = self._counter("requests", "Requests answered.", "route", "status")
@@ -23,7 +23,7 @@ class Metrics:
             ("queue_capacity", "The most jobs that are accepted.", lambda: pool.capacity),
             ("workers_ready", "Workers that are warm.", lambda: pool.warm),
             ("workers_replaced", "Workers that died since the start.", lambda: pool.restarts),
-            ("upload_bytes", "Bytes of request bodies in memory.", lambda: intake.held),
+            ("upload_bytes", "Bytes of request bodies in memory.", lambda: upload_budget.held),
         ]:
             Gauge(f"gaussianface_{name}", meaning, registry=self.registry).set_function(read)
 

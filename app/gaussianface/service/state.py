@@ -12,26 +12,26 @@ from threadpoolctl import threadpool_limits
 
 from gaussianface.bundle import Bundle, locate
 from gaussianface.errors import BusyError, GaussianFaceError
-from gaussianface.imaging.detection import FaceChoice
+from gaussianface.imaging.detected_face import FaceChoice
 from gaussianface.results import Judgement, ModelCard
-from gaussianface.service.access import Gate
-from gaussianface.service.intake import Intake
+from gaussianface.service.auth import Authenticator
 from gaussianface.service.metrics import Metrics
+from gaussianface.service.upload_budget import UploadBudget
 from gaussianface.settings import Settings
-from gaussianface.subjects.database import CONNECTIONS
-from gaussianface.subjects.door import Door
+from gaussianface.subjects.admin import SubjectAdmin
 from gaussianface.subjects.enrolment import Enroller
-from gaussianface.subjects.gallery import Gallery
-from gaussianface.subjects.roll import Roll
-from gaussianface.subjects.shelf import Model
-from gaussianface.subjects.store import Store
-from gaussianface.subjects.upkeep import keep_up
-from gaussianface.verifier import Reading, Verifier
+from gaussianface.subjects.search.gallery import Gallery
+from gaussianface.subjects.storage.database import CONNECTIONS
+from gaussianface.subjects.storage.maintenance import run_maintenance
+from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.verification import SubjectVerifier
+from gaussianface.verifier import FaceTemplate, Verifier
 from gaussianface.workers.jobs import Job
-from gaussianface.workers.pool import Pool
+from gaussianface.workers.pool import WorkerPool
 from gaussianface.workers.process import Worker
 
-UPKEEP_SECONDS, MOST_WAITING_FOR_DATABASE = 60, 64
+MAINTENANCE_SECONDS, MOST_WAITING_FOR_DATABASE = 60, 64
 
 Options = ParamSpec("Options")
 Value = TypeVar("Value")
@@ -49,11 +49,14 @@ class Service:
         self.card = ModelCard.of(bundle)
         self._store = Store(settings, bundle)
         self._gallery = Gallery(self._store)
-        self.door, self.roll = Door(self._store, self._gallery), Roll(self._store)
+        self.verification, self.admin = (
+            SubjectVerifier(self._store, self._gallery),
+            SubjectAdmin(self._store),
+        )
         self.enroller = Enroller(self._store, self._gallery)
-        self.gate, self.intake = Gate(settings), Intake(settings)
-        self.pool = Pool(settings, self.folder)
-        self.metrics = Metrics(self.pool, self.intake)
+        self.authenticator, self.upload_budget = Authenticator(settings), UploadBudget(settings)
+        self.pool = WorkerPool(settings, self.folder)
+        self.metrics = Metrics(self.pool, self.upload_budget)
         # Threads of its own, so that a database that hangs holds up nothing else.
         self._database_threads = anyio.CapacityLimiter(CONNECTIONS)
 
@@ -61,11 +64,11 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         with threadpool_limits(1):
             async with self.pool.running(self._started):
-                upkeep = asyncio.create_task(self._keep_up())
+                maintenance = asyncio.create_task(self._maintain_database())
                 try:
                     yield
                 finally:
-                    upkeep.cancel()
+                    maintenance.cancel()
                     self._store.database.close()
 
     async def stored(self, call: Callable[..., Value], *arguments: Any) -> Value:
@@ -78,16 +81,16 @@ class Service:
         self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
         return verdict
 
-    async def _keep_up(self) -> None:
+    async def _maintain_database(self) -> None:
         while True:
             try:
-                await self.stored(keep_up, self._store)
+                await self.stored(run_maintenance, self._store)
                 await self.stored(self._gallery.refresh)
             except GaussianFaceError as error:
-                log.error("The database's upkeep failed: %s", error)
+                log.error("The database's maintenance failed: %s", error)
             except Exception:
-                log.exception("The database's upkeep failed")
-            await asyncio.sleep(UPKEEP_SECONDS)
+                log.exception("The database's maintenance failed")
+            await asyncio.sleep(MAINTENANCE_SECONDS)
 
 
 async def _service(request: Request) -> Service:
@@ -95,7 +98,7 @@ async def _service(request: Request) -> Service:
     return service
 
 
-Served = Annotated[Service, Depends(_service)]
+ServiceDependency = Annotated[Service, Depends(_service)]
 
 
 class Workers:
@@ -114,10 +117,10 @@ class Workers:
         value: Value = await self._run(job)
         return value
 
-    async def read(self, model: Model, image: bytes, faces: FaceChoice) -> Reading:
+    async def read(self, model: Model, image: bytes, faces: FaceChoice) -> FaceTemplate:
         options = {"method": model.method_name, "faces": faces}
         job = Job(Verifier.read, (image,), options, model.id, model.folder)
-        reading: Reading = await self._run(job)
+        reading: FaceTemplate = await self._run(job)
         return reading
 
     async def _run(self, job: Job) -> Any:
@@ -129,8 +132,8 @@ class Workers:
         return value
 
 
-async def _workers(request: Request, service: Served) -> Workers:
+async def _workers(request: Request, service: ServiceDependency) -> Workers:
     return Workers(request, service)
 
 
-Working = Annotated[Workers, Depends(_workers)]
+WorkersDependency = Annotated[Workers, Depends(_workers)]

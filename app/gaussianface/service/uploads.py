@@ -18,10 +18,10 @@ from gaussianface.errors import (
     UnreadableImageError,
 )
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
-from gaussianface.service.intake import Intake, Upload
 from gaussianface.service.multipart import read_multipart
 from gaussianface.service.problems import documented
-from gaussianface.service.state import Served
+from gaussianface.service.state import ServiceDependency
+from gaussianface.service.upload_budget import Upload, UploadBudget
 
 OPTIONS = ("method", "fmr", "faces", "explain")
 ENVELOPE_BYTES = 2**16
@@ -40,22 +40,26 @@ class Images:
     def __init__(self, *fields: str) -> None:
         self.fields = fields
 
-    async def __call__(self, request: Request, service: Served) -> AsyncIterator[list[bytes]]:
+    async def __call__(
+        self, request: Request, service: ServiceDependency
+    ) -> AsyncIterator[list[bytes]]:
         service.pool.require_room()  # Before the body is read, so that refusing costs little.
-        with service.intake.holding() as upload:
-            yield await self._read(request, service.intake, upload)
+        with service.upload_budget.holding() as upload:
+            yield await self._read(request, service.upload_budget, upload)
 
-    async def _read(self, request: Request, intake: Intake, upload: Upload) -> list[bytes]:
+    async def _read(
+        self, request: Request, upload_budget: UploadBudget, upload: Upload
+    ) -> list[bytes]:
         media_type, parameters = parse_options_header(request.headers.get("content-type"))
         limit = len(self.fields) * MAX_FILE_BYTES + ENVELOPE_BYTES
-        count = partial(intake.grow, upload)
+        count = partial(upload_budget.grow, upload)
         if media_type.lower() == b"multipart/form-data":
-            async with intake.receiving(upload):
+            async with upload_budget.receiving(upload):
                 boundary = parameters.get(b"boundary", b"")
                 return self._pick(await read_multipart(_body(request, limit, count), boundary))
         if media_type.lower() == b"application/json":
             text = bytearray()
-            async with intake.receiving(upload):
+            async with upload_budget.receiving(upload):
                 async for chunk in _body(request, limit * BASE64_GROWTH, count):
                     text += chunk
             return await run_in_threadpool(self._from_json, text)

@@ -5,7 +5,7 @@ import time
 import sqlalchemy as sa
 
 from gaussianface.subjects.records import Action, AuditEntry, AuditPage
-from gaussianface.subjects.tables import audit
+from gaussianface.subjects.storage.tables import audit
 
 
 def record(

@@ -8,15 +8,15 @@ import sqlalchemy as sa
 from gaussianface.errors import InvalidRequestError, ModelMismatchError, PoorQualityError
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.subjects import audit
-from gaussianface.subjects.database import count_change
-from gaussianface.subjects.door import best_of
-from gaussianface.subjects.gallery import Gallery
 from gaussianface.subjects.records import Enrolment
-from gaussianface.subjects.search_rates import rate_for_each
-from gaussianface.subjects.shelf import Model
-from gaussianface.subjects.store import Store
-from gaussianface.subjects.tables import faces, subjects
-from gaussianface.verifier import Reading
+from gaussianface.subjects.search.gallery import Gallery
+from gaussianface.subjects.search.rates import rate_for_each
+from gaussianface.subjects.storage.database import count_change
+from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.storage.tables import faces, subjects
+from gaussianface.subjects.verification import best_of
+from gaussianface.verifier import FaceTemplate
 
 MOST_FACES = 100
 REMEDIES = {
@@ -29,24 +29,24 @@ REMEDIES = {
 
 
 class Enroller:
-    """Works in two steps around the reading of the photo, as `Door` does."""
+    """Works in two steps around the reading of the photo, as `SubjectVerifier` does."""
 
     def __init__(self, store: Store, gallery: Gallery) -> None:
         self._store, self._gallery = store, gallery
 
     def prepare(self) -> list[Model]:
         """The served model, then the others in use, under which the face may be known already."""
-        shelf, others = self._store.shelf, self._gallery.refresh()
+        registry, others = self._store.registry, self._gallery.refresh()
         with self._store.database.reading() as connection:
-            models = [shelf.model(connection, shelf.served_id)]
-            for model_id in others.keys() - {shelf.served_id}:
+            models = [registry.model(connection, registry.served_id)]
+            for model_id in others.keys() - {registry.served_id}:
                 # Enrolling again is the cure for a lost model, so that must not stop it.
                 with suppress(ModelMismatchError):
-                    models.append(shelf.model(connection, model_id))
+                    models.append(registry.model(connection, model_id))
         return models
 
     def enrol(
-        self, key: str, subject_id: str, face_id: str, readings: list[tuple[Model, Reading]]
+        self, key: str, subject_id: str, face_id: str, readings: list[tuple[Model, FaceTemplate]]
     ) -> Enrolment:
         model, reading = readings[0]
         if faults := [
@@ -57,7 +57,7 @@ class Enroller:
             )
         twin, unlike = self._resemblances(subject_id, readings)
         with self._store.database.writing() as connection:
-            self._store.shelf.keep_served(connection, model)
+            self._store.registry.archive_served(connection, model)
             self._write(connection, subject_id, face_id, model, reading)
             audit.record(connection, key, "enrol", subject_id, model=model.id)
         doubts = {"already_enrolled": twin is not None, "unlike_other_faces": unlike}
@@ -71,7 +71,7 @@ class Enroller:
         )
 
     def _resemblances(
-        self, subject_id: str, readings: list[tuple[Model, Reading]]
+        self, subject_id: str, readings: list[tuple[Model, FaceTemplate]]
     ) -> tuple[str | None, bool]:
         """Another subject whom the face matches, and whether it is unlike the subject's own."""
         rate = rate_for_each(DEFAULT_FMR, sum(self._gallery.refresh().values()))
@@ -91,7 +91,12 @@ class Enroller:
         return twin, unlike
 
     def _write(
-        self, connection: sa.Connection, subject_id: str, face_id: str, model: Model, read: Reading
+        self,
+        connection: sa.Connection,
+        subject_id: str,
+        face_id: str,
+        model: Model,
+        read: FaceTemplate,
     ) -> None:
         now, number = time.time(), connection.scalar(_number_of(subject_id))
         own = faces.c.subject == number
@@ -111,7 +116,7 @@ class Enroller:
             # The same photo again replaces its template, which an earlier model may have made.
             connection.execute(faces.delete().where(own, faces.c.id == face_id))
         face = {"subject": number, "id": face_id, "model": model.id, "created_at": now}
-        sealed = self._store.vault.seal(read.template, subject_id, face_id, model.id)
+        sealed = self._store.cipher.encrypt(read.template, subject_id, face_id, model.id)
         connection.execute(faces.insert().values(face | sealed))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.errors import LockedError
-from gaussianface.subjects.tables import audit, subjects
+from gaussianface.subjects.storage.tables import audit, subjects
 
 FREE_FAILURES, WAIT_SECONDS, IDENTIFY_WINDOW = 5, 30, 60
 

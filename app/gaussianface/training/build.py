@@ -10,28 +10,35 @@ import numpy as np
 from gaussianface.bundle import Bundle, Manifest, check_free
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
-from gaussianface.training.kit import Kit
-from gaussianface.training.lfw import training_photos
+from gaussianface.training.data.lfw import training_photos
+from gaussianface.training.data.splits import thinned
+from gaussianface.training.fit.thresholds import measure_thresholds, strictest
+from gaussianface.training.fit.trainer import Trainer
+from gaussianface.training.measure.scoring import impostor_scores, templates_of
+from gaussianface.training.measure.trials import run_trials, summarise
+from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe
-from gaussianface.training.scoring import impostor_scores, templates_of
-from gaussianface.training.split import thinned
-from gaussianface.training.thresholds import measure_thresholds, strictest
-from gaussianface.training.trainer import Trainer
-from gaussianface.training.trials import run_trials, summarise
 
 
 def build_bundle(
-    recipe: Recipe, target: Path, sources: Sequence[Path], kit: Kit, out: Path
+    recipe: Recipe, target: Path, sources: Sequence[Path], pretrained: Pretrained, out: Path
 ) -> Manifest:
-    datasets, extractor = [training_photos(folder) for folder in (target, *sources)], kit.extractor
+    datasets, extractor = (
+        [training_photos(folder) for folder in (target, *sources)],
+        pretrained.extractor,
+    )
     check_free(out)
     if recipe.photos:
         datasets[0] = thinned(datasets[0], recipe.photos, np.random.default_rng(recipe.seed))
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
-    trainer = Trainer(target_faces, source_faces, recipe, kit.cohort)
-    front = extractor.front if "fused" in recipe.methods else replace(extractor.front, network=None)
-    if front.network:
+    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort)
+    pipeline = (
+        extractor.pipeline
+        if "fused" in recipe.methods
+        else replace(extractor.pipeline, network=None)
+    )
+    if pipeline.network:
         held_back = datasets[0].of_photos(set(trainer.held_back.paths))
         trainer.poor_copies = extractor.poor_copies(held_back)
 
@@ -64,4 +71,4 @@ def build_bundle(
         ],
         validation=validation,
     )
-    return Bundle(manifest, front, methods, calibrations).save(out)
+    return Bundle(manifest, pipeline, methods, calibrations).save(out)

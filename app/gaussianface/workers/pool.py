@@ -1,4 +1,4 @@
-"""A bounded queue in front of the workers. It replaces any that dies."""
+"""A bounded queue in pipeline of the workers. It replaces any that dies."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ class _Ticket(NamedTuple):
     queued_at: float
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, settings: Settings, folder: Path) -> None:
         self.warm = self.restarts = self.accepted = 0
         self.capacity = settings.workers * (1 + settings.queue_per_worker)

@@ -1,0 +1,26 @@
+"""All that is kept of a photo once its face is chosen."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from gaussianface.arrays import Pixels
+from gaussianface.imaging.crop_frames import NETWORK_FRAME, PAPER_FRAME
+from gaussianface.imaging.decode import Photo
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.geometry import to_grey
+from gaussianface.imaging.quality import Quality, measure_quality
+
+
+@dataclass(frozen=True)
+class AlignedFace:
+    grey: Pixels
+    """Shape (150, 120), for LBP."""
+    colour: Pixels
+    """Shape (112, 112, 3), for networks."""
+    quality: Quality
+
+    @classmethod
+    def cut(cls, photo: Photo, face: DetectedFace) -> Self:
+        crop = PAPER_FRAME.cut(photo.pixels, face.landmarks)
+        colour = NETWORK_FRAME.cut(photo.pixels, face.landmarks)
+        return cls(to_grey(crop), colour, measure_quality(face, crop, photo.reduction))

@@ -1,0 +1,1 @@
+"""The HTTP routes. Each parses its request, calls one function and replies."""

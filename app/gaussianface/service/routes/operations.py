@@ -1,0 +1,39 @@
+"""Probes and metrics."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel
+
+from gaussianface.errors import UnavailableError
+from gaussianface.service.auth import AnyKey
+from gaussianface.service.problems import documented
+from gaussianface.service.state import ServiceDependency
+
+router = APIRouter(tags=["Operations"])
+
+
+class Health(BaseModel):
+    status: Literal["alive", "ready"]
+
+
+@router.get("/healthz")
+async def healthz() -> Health:
+    """The process is alive."""
+    return Health(status="alive")
+
+
+@router.get("/readyz", responses=documented(503))
+async def readyz(service: ServiceDependency) -> Health:
+    """A worker has the models loaded and warm. The database does not count: pairs need none."""
+    if not service.pool.warm:
+        raise UnavailableError("No worker is ready yet.")
+    return Health(status="ready")
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=documented(401, 403, 503))
+async def metrics(service: ServiceDependency, _: AnyKey) -> Response:
+    """In Prometheus's text format."""
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

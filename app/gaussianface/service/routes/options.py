@@ -1,0 +1,48 @@
+"""The routes' query strings."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gaussianface.imaging.detected_face import FaceChoice
+from gaussianface.methods.calibration import DEFAULT_FMR
+
+
+class Options(BaseModel):
+    # A misspelt option must not fall back to a laxer default.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class FaceOptions(Options):
+    faces: FaceChoice = "largest"
+    """Which of several faces to use; `single` refuses a photo with more than one."""
+
+
+class DoorOptions(FaceOptions):
+    fmr: float = Field(DEFAULT_FMR, gt=0, lt=1)
+    """The false-match rate: the share of strangers that may be taken for a match."""
+
+
+class VerifyOptions(DoorOptions):
+    method: str | None = None
+    """One of the methods that /v1/model lists; by default the most accurate."""
+    explain: bool = False
+    """Add a heat map of the patches that agree."""
+
+
+class PageOptions(Options):
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: int | None = Field(None, ge=0, lt=2**53)
+    """The last page's `next`."""
+
+
+class ListOptions(PageOptions):
+    needs_reenrolment: bool | None = None
+    """Only those who have no face from the served bundle, or only the others."""
+
+
+class AuditOptions(PageOptions):
+    subject_id: str | None = None
+
+
+class DeleteOptions(Options):
+    erase_trail: bool = False
+    """Also take the subject's id out of the audit trail."""

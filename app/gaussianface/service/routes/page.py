@@ -1,0 +1,21 @@
+"""The web page. Its files need no key; the calls that it makes do."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from gaussianface.shipped import shipped_folder
+
+WEB = Path(__file__).parents[1] / "web"
+POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
+
+
+def serve_page(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": POLICY})
+
+    app.mount("/web", StaticFiles(directory=WEB))
+    app.mount("/samples", StaticFiles(directory=shipped_folder("samples")))

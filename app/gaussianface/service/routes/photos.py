@@ -1,0 +1,77 @@
+"""The routes that read photos and store nothing."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Response
+from pydantic import BaseModel
+
+from gaussianface.results import Face, ModelCard, Verdict
+from gaussianface.service.auth import any_key
+from gaussianface.service.problems import documented
+from gaussianface.service.routes.options import FaceOptions, VerifyOptions
+from gaussianface.service.state import ServiceDependency, WorkersDependency
+from gaussianface.service.uploads import ONE, TWO, OneImage, TwoImages
+from gaussianface.verifier import Verifier
+from gaussianface.workers.jobs import aligned_png, encoded_features
+
+NPY, JSON = "application/x-npy", "application/json"
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+
+
+class Detected(BaseModel):
+    faces: list[Face]
+
+
+class Features(BaseModel):
+    shape: tuple[int, int, int]
+    features: list[list[list[float]]]
+
+
+router = APIRouter(
+    tags=["Photos"], dependencies=[Depends(any_key)], responses=documented(401, 403, 500, 503)
+)
+
+
+@router.post("/v1/verify", **TWO.described())
+async def verify(
+    service: ServiceDependency,
+    workers: WorkersDependency,
+    images: TwoImages,
+    options: Annotated[VerifyOptions, Query()],
+) -> Verdict:
+    """Whether two photos show one person."""
+    verdict = await workers.run(Verifier.verify, images[0], images[1], **options.model_dump())
+    return service.counted("verify", verdict)
+
+
+@router.post("/v1/detect", **ONE.described())
+async def detect(workers: WorkersDependency, image: OneImage) -> Detected:
+    """Every face in a photo, largest first."""
+    return Detected(faces=await workers.run(Verifier.detect, image[0]))
+
+
+@router.post("/v1/align", response_class=Response, **ONE.described(reply={"image/png": BINARY}))
+async def align(
+    workers: WorkersDependency, image: OneImage, options: Annotated[FaceOptions, Query()]
+) -> Response:
+    """The aligned face, 120 pixels wide and 150 high."""
+    return Response(await workers.run(aligned_png, image[0], options.faces), media_type="image/png")
+
+
+@router.post("/v1/features", response_model=Features, **ONE.described(reply={NPY: BINARY}))
+async def features(
+    workers: WorkersDependency,
+    image: OneImage,
+    options: Annotated[FaceOptions, Query()],
+    accept: Annotated[str, Header()] = NPY,
+) -> Response:
+    """The LBP descriptor of each patch, of shape (63, 48, 708): `.npy`, or JSON by `Accept`."""
+    as_json = JSON in accept.lower()
+    content = await workers.run(encoded_features, image[0], options.faces, as_json)
+    return Response(content, media_type=JSON if as_json else NPY)
+
+
+@router.get("/v1/model")
+async def model(service: ServiceDependency) -> ModelCard:
+    """The bundle's methods, thresholds, measured error rates and training data."""
+    return service.card

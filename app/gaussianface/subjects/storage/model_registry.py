@@ -1,0 +1,105 @@
+"""The bundles that made stored templates. The database keeps a copy of each."""
+
+import hashlib
+import io
+import shutil
+import tempfile
+import threading
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import sqlalchemy as sa
+
+from gaussianface.arrays import Floats
+from gaussianface.bundle import MANIFEST, Bundle
+from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
+from gaussianface.gp.posterior import Latent
+from gaussianface.methods.base import Method
+from gaussianface.methods.calibration import Calibration
+from gaussianface.subjects.storage.tables import models
+
+
+@dataclass(frozen=True)
+class Model:
+    """A bundle, and the one method of it whose templates are stored."""
+
+    id: str
+    folder: Path
+    method_name: str
+    method: Method
+    calibration: Calibration
+
+    def compare(self, probe: Floats, references: Floats) -> Latent:
+        """With each of the references, which are flat rows."""
+        rows = references.reshape(-1, *probe.shape[1:])
+        return self.method.compare(np.broadcast_to(probe, rows.shape), rows)
+
+    def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Latent:
+        """For each subject, the mean of the latent function over their faces.
+
+        A stranger's mean varies no more than one comparison does, so a pair's threshold still
+        holds, whereas the best of several would give a stranger several chances. The faces
+        share the probe, so their errors count as fully correlated and the variance stays.
+        """
+        counts = np.array([len(references) for references in subjects])
+        each_face = self.compare(probe, np.concatenate(subjects))
+        return Latent(*np.add.reduceat(each_face, np.cumsum(counts) - counts, axis=1) / counts)
+
+
+class ModelRegistry:
+    def __init__(self, served: Bundle, unpacked: Path) -> None:
+        self._served, self._unpacked = served, unpacked
+        self.served_id = served.manifest.id
+        self._loaded: dict[str, Model] = {}
+        self._lock = threading.Lock()
+
+    def model(self, connection: sa.Connection, model_id: str) -> Model:
+        with self._lock:
+            if model_id not in self._loaded:
+                self._loaded[model_id] = self._load(connection, model_id)
+            return self._loaded[model_id]
+
+    def archive_served(self, connection: sa.Connection, model: Model) -> None:
+        if connection.scalar(sa.select(models.c.id).where(models.c.id == model.id)):
+            return
+        if Bundle.load(model.folder).manifest.id != model.id:
+            raise UnavailableError("The served bundle changed on disk. Restart the service.")
+        with zipfile.ZipFile(archive := io.BytesIO(), "w") as files:
+            for name in (MANIFEST, *self._served.manifest.files):
+                files.writestr(name, (model.folder / name).read_bytes())
+        row = {"id": model.id, "method": model.method_name, "archive": archive.getvalue()}
+        connection.execute(models.insert().values(row))
+
+    def _load(self, connection: sa.Connection, model_id: str) -> Model:
+        bundle = self._served if model_id == self.served_id else self._unpack(connection, model_id)
+        name = connection.scalar(sa.select(models.c.method).where(models.c.id == model_id))
+        name = name or bundle.manifest.default_method
+        folder = bundle.pipeline.landmarks_file.parent
+        return Model(model_id, folder, name, bundle.methods[name], bundle.calibrations[name])
+
+    def _unpack(self, connection: sa.Connection, model_id: str) -> Bundle:
+        """Workers load bundles from folders."""
+        folder = self._unpacked / hashlib.sha256(model_id.encode()).hexdigest()[:16]
+        try:
+            if not folder.exists():
+                archive = connection.scalar(
+                    sa.select(models.c.archive).where(models.c.id == model_id)
+                )
+                self._unpacked.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=self._unpacked) as scratch:
+                    unfinished = Path(scratch, "bundle")
+                    zipfile.ZipFile(io.BytesIO(archive or b"")).extractall(unfinished)
+                    unfinished.replace(folder)
+            bundle = Bundle.load(folder)
+            if bundle.manifest.id != model_id:
+                raise BundleError("It holds another bundle.")
+        except (BundleError, zipfile.BadZipFile) as error:
+            shutil.rmtree(folder, ignore_errors=True)  # The next try unpacks it afresh.
+            raise ModelMismatchError(
+                f"Stored templates need the bundle {model_id}, and its copy cannot be loaded. "
+                "Serve that bundle, or enrol those subjects again."
+            ) from error
+        return bundle

@@ -1,0 +1,81 @@
+"""Photos with their people: folders with one sub-folder a person, and LFW."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from gaussianface.arrays import Floats
+from gaussianface.errors import DatasetError
+from gaussianface.imaging.detected_face import FaceChoice
+
+PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|hei[cf]|avif|tiff?|bmp|gif|p[gp]m)", re.I)
+FIXED_LANDMARKS_FILE = "landmarks.json"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    name: str
+    paths: list[Path]
+    people: list[str]
+    """The person in each photo."""
+    faces: FaceChoice = "largest"
+    landmarks: Floats | None = None
+    """Where the landmarks lie in every photo of a set that is aligned already."""
+    tight: bool = False
+    """Each photo is an upright crop of one face, so one small scan finds it."""
+
+    def of_people(self, wanted: Collection[str], name: str) -> Self:
+        paths = {path for path, who in zip(self.paths, self.people, strict=True) if who in wanted}
+        return replace(self.of_photos(paths), name=name)
+
+    def of_photos(self, wanted: Collection[Path]) -> Self:
+        kept = [index for index, path in enumerate(self.paths) if path in wanted]
+        return replace(
+            self, paths=[self.paths[i] for i in kept], people=[self.people[i] for i in kept]
+        )
+
+
+def read_people_folders(root: Path) -> Dataset:
+    paths = [path for path in _photos_under(root) if path.parent != root]
+    if not paths:
+        raise DatasetError(f"{root} has no photos in sub-folders. Make one sub-folder a person.")
+    people = [path.relative_to(root).parts[0] for path in paths]
+    return Dataset(root, root.resolve().name, paths, people, landmarks=_fixed_landmarks(root))
+
+
+def read_unlabelled(root: Path) -> Dataset:
+    """Tight crops of faces at any depth under `root`, each taken to show another person."""
+    paths = _photos_under(root)
+    if not paths:
+        raise DatasetError(f"{root} has no photos.")
+    people = [path.relative_to(root).as_posix() for path in paths]
+    return Dataset(root, root.resolve().name, paths, people, faces="central", tight=True)
+
+
+def _photos_under(root: Path) -> list[Path]:
+    if not root.is_dir():
+        raise DatasetError(f"{root} is not a folder.")
+    return sorted(
+        path
+        for top in root.iterdir()  # Listed apart, since `rglob` follows no linked folder.
+        for path in (top, *top.rglob("*"))
+        if PHOTO_SUFFIX.fullmatch(path.suffix)
+        and not path.is_dir()
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts)
+    )
+
+
+def _fixed_landmarks(root: Path) -> Floats | None:
+    path = root / FIXED_LANDMARKS_FILE
+    if not path.exists():
+        return None
+    try:
+        return np.array(json.loads(path.read_bytes()), float).reshape(5, 2)
+    except (ValueError, TypeError) as error:
+        raise DatasetError(f"{path} must hold a JSON list of five [x, y] points.") from error

@@ -1,0 +1,175 @@
+"""Run the serving pipeline over a data set, on every core, through the cache."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import joblib
+import numpy as np
+
+from gaussianface.arrays import Floats
+from gaussianface.errors import DatasetError, GaussianFaceError
+from gaussianface.features.descriptors import describe
+from gaussianface.features.face_pipeline import FacePipeline
+from gaussianface.features.network import Network
+from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.imaging.decode import Photo, decode
+from gaussianface.imaging.detected_face import DetectedFace, choose
+from gaussianface.imaging.face_finder import FaceFinder, Scan
+from gaussianface.methods.fused import FusedMethod
+from gaussianface.training.data.cache import FeatureCache
+from gaussianface.training.data.datasets import Dataset
+from gaussianface.training.data.degradations import DEGRADATIONS, poor_photo
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.progress import console, track
+
+# Raise these when a change to the code alters what the cache holds.
+DETECTION_VERSION, DESCRIPTOR_VERSION = 2, 1
+CHUNK, TIGHT_SCAN_SIDE = 200, 120
+LANDMARKS, SPOILT_LANDMARKS, PROBLEM, CROP = "landmarks", "spoilt landmarks", "problem", "crop"
+
+Record: TypeAlias = dict[str, Floats]
+"""What is known of one photo: its landmarks and descriptors, or the problem with it."""
+
+
+@dataclass(frozen=True)
+class Extractor:
+    pipeline: FacePipeline
+    cache_folder: Path
+
+    def extract(self, dataset: Dataset, names: Collection[str], spoil: str | None = None) -> Faces:
+        """The usable photos' descriptors; the others are listed and skipped.
+
+        The name "crop" gives the network's input, which is never cached. `spoil` makes a poor
+        copy of each photo first (see `poor_photo`).
+        """
+        records = list(
+            track(self._records(dataset, names, spoil), dataset.name, len(dataset.paths))
+        )
+        kept = [index for index, record in enumerate(records) if PROBLEM not in record]
+        for path, record in zip(dataset.paths, records, strict=True):
+            if PROBLEM in record and not spoil:
+                console.print(f"Skipped {path}: {record[PROBLEM]}")
+        if not kept:
+            raise DatasetError(f"No photo in {dataset.root} shows a face that can be used.")
+        return Faces(
+            dataset.name,
+            [dataset.paths[index] for index in kept],
+            np.array(dataset.people)[kept],
+            {name: np.stack([records[index].pop(name) for index in kept]) for name in names},
+        )
+
+    def poor_copies(self, dataset: Dataset) -> list[Faces]:
+        """What `fused` reads of a blurred, a dark and a tiny copy of each photo."""
+        return [
+            self.extract(replace(dataset, name=f"{dataset.name}, {kind}"), FusedMethod.needs, kind)
+            for kind in DEGRADATIONS
+        ]
+
+    def _records(
+        self, dataset: Dataset, names: Collection[str], spoil: str | None
+    ) -> Iterator[Record]:
+        job = _Job(self.pipeline, replace(dataset, paths=[], people=[]), spoil)
+        cores = joblib.cpu_count() if len(dataset.paths) > 2 * CHUNK else 1
+        with closing(FeatureCache(self.cache_folder)) as store, joblib.Parallel(cores) as parallel:
+            for start in range(0, len(dataset.paths), CHUNK * cores):
+                paths = dataset.paths[start : start + CHUNK * cores]
+                keys = [job.keys(path, names) for path in paths]
+                records = [
+                    {name: got for name, key in each.items() if (got := store.get(key)) is not None}
+                    for each in keys
+                ]
+                todo = [
+                    index
+                    for index, record in enumerate(records)
+                    if PROBLEM not in record and not record.keys() >= set(names)
+                ]
+                shares = [todo[core::cores] for core in range(cores) if todo[core::cores]]
+                results = parallel(
+                    joblib.delayed(job.run)([(paths[i], records[i]) for i in share], names)
+                    for share in shares
+                )
+                fresh: dict[str, Floats] = {}
+                for share, result in zip(shares, results, strict=True):
+                    for index, news in zip(share, result, strict=True):
+                        records[index] |= news
+                        fresh |= {key: news[n] for n, key in keys[index].items() if n in news}
+                store.put(fresh)
+                yield from records
+
+
+@dataclass(frozen=True)
+class _Job:
+    pipeline: FacePipeline
+    dataset: Dataset
+    spoil: str | None
+
+    def keys(self, path: Path, names: Collection[str]) -> dict[str, str]:
+        """A cache key for each part of a photo's record, from all that the part depends on."""
+        try:
+            photo = f"{_digest(path.read_bytes())} {self._detection_key}"
+        except OSError:
+            return {}  # Decoding will name the cause.
+        cached = {*names, SPOILT_LANDMARKS} - {CROP}
+        keys = {name: f"{photo} {name} {DESCRIPTOR_VERSION}" for name in cached}
+        if "embedding" in keys:
+            keys["embedding"] += self._network_key
+        if self.spoil:
+            keys = {name: f"{key} {self.spoil}" for name, key in keys.items()}
+        return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.spoil}"}
+
+    @cached_property
+    def _detection_key(self) -> str:
+        settings = DETECTION_VERSION, self.dataset.faces, self.dataset.landmarks, self.dataset.tight
+        models = self.pipeline.landmarks_file.read_bytes() + (self.pipeline.yunet or b"")
+        return _digest(repr(settings).encode() + models)
+
+    @cached_property
+    def _network_key(self) -> str:
+        return _digest(self.pipeline.network.onnx) if self.pipeline.network else ""
+
+    def run(self, photos: list[tuple[Path, Record]], names: Collection[str]) -> list[Record]:
+        """What each record lacks."""
+        cv2.setNumThreads(1)
+        # A copy keeps the network's session out of pickles.
+        network = self.pipeline.network and Network(self.pipeline.network.onnx)
+        news: list[Record] = [{} for _ in photos]
+        for (path, known), new in zip(photos, news, strict=True):
+            try:
+                face = self._aligned(path, known, new)
+            except GaussianFaceError as error:
+                new[PROBLEM] = np.array(error.detail)
+                continue
+            new |= describe(face, [name for name in names if name not in known], network)
+            if CROP in names:
+                new[CROP] = face.colour
+        return news
+
+    def _aligned(self, path: Path, known: Record, new: Record) -> AlignedFace:
+        pixels = decode(path)
+        finder = _finder(replace(self.pipeline, network=None), self._detection_key)
+        landmarks = known.get(LANDMARKS, self.dataset.landmarks)
+        if landmarks is None:
+            tight = [Scan(TIGHT_SCAN_SIDE / max(pixels.shape), margin=0.15)]
+            found = finder.find(pixels, tight if self.dataset.tight else ())
+            landmarks = new[LANDMARKS] = choose(found, self.dataset.faces, pixels).landmarks
+        if self.spoil:
+            pixels = poor_photo(pixels, landmarks, self.spoil)
+            if (landmarks := known.get(SPOILT_LANDMARKS)) is None:
+                landmarks = choose(finder.find(pixels), "central", pixels).landmarks
+                new[SPOILT_LANDMARKS] = landmarks
+        return AlignedFace.cut(Photo(pixels), DetectedFace(landmarks, score=0.0))
+
+
+@cache
+def _finder(pipeline: FacePipeline, content_key: str) -> FaceFinder:
+    return pipeline.finder()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

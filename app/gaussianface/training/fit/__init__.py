@@ -1,0 +1,1 @@
+"""Fitting: one module for each method or part of one, and the thresholds."""

@@ -1,0 +1,74 @@
+"""Fit the codebook by Gaussian process clustering, and the linear classifier on its features."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import ndtr
+from sklearn.linear_model import LogisticRegression
+
+from gaussianface.arrays import Flags, Floats, Integers
+from gaussianface.gp.anchors import Anchors
+from gaussianface.gp.classifier import choose_anchors, fit_classifier
+from gaussianface.gp.clustering import VarianceFunction, cluster
+from gaussianface.gp.dgplvm import Domain
+from gaussianface.methods.codebook import Codebook, PatchClassifier
+from gaussianface.methods.patch_metric import joint_similarity
+from gaussianface.training.fit.last_stage import fit_probit_line
+from gaussianface.training.fit.latent import Domains, LatentSpace, fit_latent_space
+from gaussianface.training.recipe import Recipe
+
+# Joint vectors form one cloud. It has several basins only if it spreads over a few length
+# scales, and they stay apart only if the support is its densest part.
+LEAST_SPREAD, SUPPORT, LEAST_CLUSTER_SHARE, CLUSTERING_ANCHORS = 2.0, 0.01, 0.05, 32
+RIDGE = 4e-4
+
+
+def fit_codebook(joint_vectors: Domains, recipe: Recipe) -> Codebook:
+    space, joint = fit_latent_space(joint_vectors, recipe), joint_vectors.target.observed
+    classifier = _fit_patch_classifier(space, joint_vectors.target)
+    return make_codebook(classifier, joint, _cluster_joint_vectors(space, joint))
+
+
+def _fit_patch_classifier(space: LatentSpace, target: Domain) -> PatchClassifier:
+    similarity = joint_similarity(target.observed).astype(float)
+    (slope,), intercept = fit_probit_line(similarity[:, None], target.labels)
+    positions, prior_mean = space.position(target.observed), slope * similarity + intercept
+    posterior = fit_classifier(space.anchors, positions, target.labels, prior_mean)
+    return PatchClassifier(space.position, float(slope), intercept, posterior)
+
+
+def _cluster_joint_vectors(space: LatentSpace, joint: Floats) -> Integers:
+    """Each vector's cluster. Clusters too small to have a spread join the nearest large one."""
+    positions = space.position(joint)
+    kernel = space.anchors.kernel
+    shortening = max(1, LEAST_SPREAD**2 / np.mean(positions.var(0) * kernel.precisions))
+    kernel = replace(kernel, precisions=shortening * kernel.precisions)
+    lengths = kernel.precisions**-0.5
+    anchors = Anchors(kernel, choose_anchors(positions / lengths, CLUSTERING_ANCHORS) * lengths)
+    variance = VarianceFunction.fit(anchors, positions, space.noise)
+    labels = cluster(variance, positions, SUPPORT).labels
+    sizes = np.bincount(labels)
+    means = np.array([positions[labels == label].mean(0) for label in range(len(sizes))]) / lengths
+    large = sizes >= min(LEAST_CLUSTER_SHARE * len(joint), sizes.max())
+    joined: Integers = cdist(means, means[large]).argmin(1)[labels]
+    return joined
+
+
+def make_codebook(classifier: PatchClassifier, joint: Floats, labels: Integers) -> Codebook:
+    members = [joint[labels == label] for label in np.unique(labels)]
+    centres = np.array([each.mean(0) for each in members])
+    spreads = np.array([np.maximum(each.std(0), 0.1 * joint.std(0) + 1e-6) for each in members])
+    weights = np.array([len(each) / len(joint) for each in members], np.float32)
+    latent = classifier.predict(centres)
+    return Codebook(classifier, centres, spreads, weights, ndtr(latent.score), latent.variance)
+
+
+def fit_coefficients(features: Floats, same: Flags) -> Floats:
+    """Logistic regression, strongly shrunk: there are about as many features as pairs."""
+    flat = features.reshape(len(features), -1) - features.mean(0).ravel()
+    spread = np.sqrt(np.einsum("nf,nf->f", flat, flat) / len(flat)) + 1e-6
+    flat /= spread
+    model = LogisticRegression(C=RIDGE, tol=1e-3).fit(flat, same)
+    coefficients: Floats = (model.coef_[0] / spread).astype(np.float32).reshape(features.shape[1:])
+    return coefficients

@@ -1,0 +1,60 @@
+"""Fit the 2D-JB paper's deciders, and restate them in `Decider`'s one form."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from gaussianface.arrays import Flags, Floats
+from gaussianface.gp.kernel import Kernel
+from gaussianface.methods.decider import Decider
+from gaussianface.training.fit.last_stage import fit_probit_line
+
+GAUSSIAN_GAMMA = 0.25
+BOX_QUANTILES = (0.02, 0.98)
+
+
+def fit_decider(name: str, points: Floats, same: Flags) -> Decider:
+    """`name` is `lr`, `lr2`, `svm` or `svm-gaussian`."""
+    centre, spread, size = points.mean(0), points.std(0) + 1e-9, points.shape[1]
+    standard = (points - centre) / spread
+    linear, quadratic = np.zeros(size), np.zeros((size, size))
+    support_vectors, support_weights = np.empty((0, size)), np.empty(0)
+    if name == "svm-gaussian":
+        model = SVC(gamma=GAUSSIAN_GAMMA).fit(standard, same)
+        support_vectors, support_weights = points[model.support_], model.dual_coef_[0]
+    elif name == "lr2":
+        products = (standard[:, :, None] * standard[:, None, :]).reshape(len(points), -1)
+        (weights,) = LogisticRegression().fit(np.hstack([standard, products]), same).coef_
+        quadratic = weights[size:].reshape(size, size) / np.outer(spread, spread)
+        linear = weights[:size] / spread - (quadratic + quadratic.T) @ centre
+    else:
+        model = SVC(kernel="linear") if name == "svm" else LogisticRegression()
+        linear = model.fit(standard, same).coef_[0] / spread
+
+    low, high = np.quantile(points, BOX_QUANTILES, axis=0)
+    kernel = Kernel(1.0, 2 * GAUSSIAN_GAMMA / spread**2, 0.0)
+    curve = Decider(
+        name,
+        0.0,
+        linear,
+        quadratic,
+        kernel,
+        support_vectors,
+        support_weights,
+        low,
+        high,
+        linear * 0,
+    )
+    # Only the curve's shape is kept. Its scale and offset are fitted anew for the probit.
+    inside = np.all((points >= low) & (points <= high), axis=1)
+    (scale,), intercept = fit_probit_line(curve(points[inside])[:, None], same[inside])
+    return replace(
+        curve,
+        intercept=intercept,
+        linear=scale * linear,
+        quadratic=scale * quadratic,
+        support_weights=scale * support_weights,
+        outer_slope=scale * linear if name in ("lr", "svm") else fit_probit_line(points, same)[0],
+    )

@@ -1,0 +1,71 @@
+"""Fit the GaussianFace model to a target and its sources, choosing σ and β on validation people."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussianface.arrays import Floats
+from gaussianface.gp.anchors import Anchors
+from gaussianface.gp.classifier import choose_anchors
+from gaussianface.gp.dgplvm import Domain, LatentModel, Objective, fit_latent_model
+from gaussianface.gp.kernel import Kernel
+from gaussianface.gp.laplace import find_mode
+from gaussianface.methods.latent_classifier import BackConstraint, LatentClassifier
+from gaussianface.training.fit.last_stage import fit_linear_classifier, line_features
+from gaussianface.training.recipe import Recipe
+
+LATENT_SIZE, ITERATIONS = 4, 30
+
+
+class Domains(NamedTuple):
+    target: Domain
+    sources: Sequence[Domain]
+    validation: Domain
+    """Pairs of the target's held-back people."""
+
+
+class LatentSpace(NamedTuple):
+    position: BackConstraint
+    anchors: Anchors
+    noise: float
+
+
+def fit_latent_space(domains: Domains, recipe: Recipe) -> LatentSpace:
+    centre = domains.target.observed.mean(0)
+    scale = np.sqrt(domains.target.observed.var(0).mean())
+    target, *sources = (
+        Domain(np.asarray((each.observed - centre) / scale, float), each.labels)
+        for each in (domains.target, *domains.sources)
+    )
+    start = _principal_start(target.observed, recipe)
+    spaces = []
+    for sigma, beta in product(recipe.sigmas, recipe.betas if sources else [0.0]):
+        model = fit_latent_model(Objective(target, sources, sigma, beta), start, ITERATIONS)
+        position = BackConstraint(centre, model.projection / scale, sigma, beta)
+        spaces.append(LatentSpace(position, model.anchors, model.noise))
+    return max(spaces, key=lambda space: _evidence(space, domains.validation))
+
+
+def fit_latent_classifier(domains: Domains, recipe: Recipe) -> LatentClassifier:
+    space, (inputs, same) = fit_latent_space(domains, recipe), domains.validation
+    classifier = fit_linear_classifier(space.position(inputs), same, space.anchors)
+    return LatentClassifier(space.position, classifier)
+
+
+def _principal_start(observed: Floats, recipe: Recipe) -> LatentModel:
+    variances, axes = np.linalg.eigh(observed.T @ observed / len(observed))
+    projection = axes[:, -LATENT_SIZE:] / np.sqrt(variances[-LATENT_SIZE:] + 1e-9)
+    kernel = Kernel(1.0, np.full(projection.shape[1], 0.3), 0.1)
+    # More anchors than the pairs can pin down would let the prior separate any labels.
+    count = min(recipe.anchors, max(4, len(observed) // 20))
+    points = choose_anchors(observed @ projection, count, recipe.seed)
+    return LatentModel(projection, Anchors(kernel, points), noise=0.5)
+
+
+def _evidence(space: LatentSpace, validation: Domain) -> float:
+    """Eq. 4 on the validation pairs, for a line plus the learnt kernel."""
+    positions = space.position(validation.observed)
+    features = np.hstack([line_features(positions), space.anchors.features(positions)])
+    return find_mode(features, validation.labels).log_evidence

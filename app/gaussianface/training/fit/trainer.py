@@ -1,0 +1,71 @@
+"""Fit a recipe's methods to faces. Parts that methods share are fitted once."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from gaussianface.errors import DatasetError
+from gaussianface.methods.base import Method
+from gaussianface.methods.fused import Cohort
+from gaussianface.methods.whole_face import WholeFace
+from gaussianface.packing import halved
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.data.pairs import balanced_pairs
+from gaussianface.training.data.splits import capped, hold_back
+from gaussianface.training.data.weighted_sample import WeightedSample
+from gaussianface.training.fit.fused import fit_fused, with_source_faces
+from gaussianface.training.fit.patches import PatchTrainer
+from gaussianface.training.fit.whole_face import fit_joint_bayesian, fit_whole_face
+from gaussianface.training.recipe import Recipe
+
+MOST_HELD_BACK_PAIRS, LEAST_SOURCE_PEOPLE, MOST_COHORT = 6000, 4, 5000
+
+
+class Trainer:
+    def __init__(
+        self, target: Faces, sources: Sequence[Faces], recipe: Recipe, cohort: Cohort | None = None
+    ) -> None:
+        for source in sources:
+            if np.count_nonzero(np.bincount(source.person_numbers) > 1) < LEAST_SOURCE_PEOPLE:
+                raise DatasetError(
+                    f"The source {source.name} needs {LEAST_SOURCE_PEOPLE} people "
+                    "with two or more usable photos."
+                )
+        rng = np.random.default_rng(recipe.seed)
+        self.recipe, self._cohort = recipe, cohort
+        self.poor_copies: Sequence[Faces] = ()
+        """Of the held-back photos, for `fused` to learn its noise from."""
+        learnt, self.held_back = hold_back(target, rng)
+        self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
+        self._learnt = [learnt, *(capped(source, rng) for source in sources)]
+
+    def fit(self, name: str) -> Method:
+        fitters: dict[str, Callable[[], Method]] = {
+            "jb": lambda: self.joint_bayesian(None),
+            "2d-jb": lambda: self.joint_bayesian(self.recipe.decider),
+            "bc": lambda: self.patches.bc(),
+            "fe": lambda: self.patches.fe(),
+            "fe-bc": lambda: self.patches.fe_bc(),
+            "fused": self._fused,
+        }
+        return fitters[name]()
+
+    def joint_bayesian(self, decider: str | None) -> Method:
+        return fit_joint_bayesian(self.whole_face, self.held_back, self._pairs, decider)
+
+    def _fused(self) -> Method:
+        sample = WeightedSample.of(self._learnt, "embedding")
+        cohort = self._cohort or Cohort(halved(sample.rows[:: len(sample.rows) // MOST_COHORT + 1]))
+        cohort = with_source_faces(
+            cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
+        )
+        return fit_fused(sample, cohort, self.held_back, self._pairs, self.poor_copies)
+
+    @cached_property
+    def whole_face(self) -> WholeFace:
+        return fit_whole_face(WeightedSample.of(self._learnt, "cells"), self.recipe)
+
+    @cached_property
+    def patches(self) -> PatchTrainer:
+        return PatchTrainer(self._learnt, self.held_back, self._pairs, self.recipe)

@@ -1,0 +1,42 @@
+"""Fit `jb` and `2d-jb`."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from gaussianface.arrays import unit_length
+from gaussianface.methods.whole_face import JointBayesianMethod, WholeFace
+from gaussianface.packing import halved
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.data.pairs import LabelledPairs
+from gaussianface.training.data.weighted_sample import WeightedSample
+from gaussianface.training.fit.deciders import fit_decider
+from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
+from gaussianface.training.fit.last_stage import fit_residual
+from gaussianface.training.fit.pca import fit_window_pca
+from gaussianface.training.recipe import Recipe
+
+CELL_COMPONENTS, DIRECTIONS, SHRINKAGE, EM_STEPS = 48, 300, 0.1, 10
+
+
+def fit_whole_face(sample: WeightedSample, recipe: Recipe) -> WholeFace:
+    cells, reduced = fit_window_pca(sample.rows, CELL_COMPONENTS)
+    reduced = reduced.reshape(len(reduced), -1)
+    size = min(recipe.pca, len(reduced) - 1, reduced.shape[1])
+    *_, axes = randomized_svd(reduced, size, n_oversamples=50, n_iter=2, random_state=recipe.seed)
+    axes = halved(np.ascontiguousarray(axes.T))
+    rows, people, weights = sample.at_depth(recipe.depth)
+    vectors = unit_length(reduced @ axes)[rows]
+    covariances = fit_covariances(vectors, people, weights, SHRINKAGE, EM_STEPS)
+    return WholeFace(cells, axes, diagonalise(covariances, DIRECTIONS))
+
+
+def fit_joint_bayesian(
+    whole_face: WholeFace, held_back: Faces, pairs: LabelledPairs, decider: str | None
+) -> JointBayesianMethod:
+    """2D-JB with this decider, or plain JB without one."""
+    mixing = np.eye(2) if decider else np.ones((2, 1))
+    templates = whole_face.project(held_back.descriptors["cells"])
+    points = whole_face.model.terms(*templates[pairs.rows.T]) @ mixing
+    fitted = fit_decider(decider or "lr", points, pairs.same)
+    residual = fit_residual(points, pairs.same, fitted(points))
+    return JointBayesianMethod(whole_face, mixing, fitted, residual)

@@ -1,0 +1,1 @@
+"""Error rates of a fitted method on labelled faces."""

@@ -1,0 +1,29 @@
+"""Score many faces at once."""
+
+import numpy as np
+
+from gaussianface.arrays import Floats, Integers
+from gaussianface.methods.base import Method, compare_pairs
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.data.pairs import impostor_pairs
+
+FACES_AT_ONCE = 500
+
+
+def templates_of(method: Method, faces: Faces) -> Floats:
+    return np.concatenate(
+        [
+            method.templates(
+                {n: faces.descriptors[n][at : at + FACES_AT_ONCE] for n in method.needs}
+            )
+            for at in range(0, len(faces), FACES_AT_ONCE)
+        ]
+    )
+
+
+def impostor_scores(
+    method: Method, templates: Floats, people: Integers, rng: np.random.Generator
+) -> tuple[Floats, Integers]:
+    """The scores, and the two people in each pair."""
+    pairs = impostor_pairs(people, method.most_pairs, rng)
+    return compare_pairs(method, templates, pairs).score, people[pairs]

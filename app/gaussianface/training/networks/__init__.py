@@ -1,0 +1,1 @@
+"""Training the models that read pixels, and adapting other makers' networks."""

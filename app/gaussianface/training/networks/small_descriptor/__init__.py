@@ -1,0 +1,1 @@
+"""The 128-dimensional descriptor that `train-network` distils from MobileFaceNet."""

@@ -1,0 +1,54 @@
+"""The parts of a bundle that learn from no identity label, and so serve any target."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, Bundle, locate
+from gaussianface.features.face_pipeline import FacePipeline
+from gaussianface.features.network import Network
+from gaussianface.methods.fused import Cohort, FusedMethod
+from gaussianface.training.data.datasets import read_unlabelled
+from gaussianface.training.data.downloads import SFACE, YUNET
+from gaussianface.training.data.extraction import Extractor
+from gaussianface.training.data.unlabelled import gather_cohort
+from gaussianface.training.networks.outside import adapt
+from gaussianface.training.recipe import Recipe
+
+
+class Pretrained(NamedTuple):
+    extractor: Extractor
+    cohort: Cohort | None
+    """Without one, `fused` takes its cohort from the faces that it learns from."""
+
+
+def load_pretrained(
+    cache: Path,
+    recipe: Recipe | None = None,
+    *,
+    weights: Path | None = None,
+    landmarks: Path | None = None,
+    network: Path | None = None,
+    unlabelled: Path | None = None,
+) -> Pretrained:
+    """The shipped parts, but for those that the recipe or an argument names."""
+    pipeline, cohort = FacePipeline(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), None
+    if recipe and recipe.detector == "yunet":
+        pipeline = replace(pipeline, yunet=YUNET.read(weights, cache))
+    if network:
+        pipeline = replace(pipeline, network=Network(network.read_bytes()))
+    elif recipe and (outside := recipe.network):
+        is_sface = outside.file == "sface"
+        content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()
+        pipeline = replace(pipeline, network=adapt(content, outside))
+    else:
+        shipped = Bundle.load()
+        pipeline, fused = (
+            replace(pipeline, network=shipped.pipeline.network),
+            shipped.methods.get("fused"),
+        )
+        cohort = fused.similarity.cohort if isinstance(fused, FusedMethod) else None
+    extractor = Extractor(pipeline, cache)
+    if unlabelled:
+        cohort = gather_cohort(read_unlabelled(unlabelled), extractor)
+    return Pretrained(extractor, cohort)
