@@ -8,7 +8,7 @@ import numpy as np
 from gaussianface.arrays import Floats, Integers
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.imaging.quality import Quality
+from gaussianface.results import Quality
 from gaussianface.subjects.enrolment import REMEDIES
 from gaussianface.subjects.search.rates import search_threshold
 from gaussianface.subjects.storage.model_registry import Model

@@ -131,10 +131,8 @@ def footprint() -> None:
         with on_cores(2), running(workers=2) as service:
             starts.append(service.ready_seconds)
             time.sleep(2)
-            pipeline, worker, _ = service.megabytes()
-    print(
-        f"Ready in {median(starts):.1f} s; at rest {worker:.0f} MB a worker, {pipeline:.0f} for HTTP"
-    )
+            http, worker, _ = service.megabytes()
+    print(f"Ready in {median(starts):.1f} s; at rest {worker:.0f} MB a worker, {http:.0f} for HTTP")
     # With no face to find, every scan runs.
     for kind, mode in (("JPEG", "RGB"), ("PNG", "RGBA")):
         Image.new(mode, (10_000, 10_000), "grey").save(file := io.BytesIO(), kind)

@@ -14,13 +14,14 @@ from gaussianface.heat_map import heat_map, patch_metric_of
 from gaussianface.imaging.aligned_face import AlignedFace
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.decode import ImageSource, Photo
-from gaussianface.imaging.detected_face import DetectedFace, FaceChoice, choose
+from gaussianface.imaging.detected_face import DetectedFace, choose
 from gaussianface.imaging.detected_photo import decode_and_detect
 from gaussianface.imaging.face_finder import Scan
 from gaussianface.imaging.geometry import to_grey
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.results import Face, FacePair, ModelCard, Verdict, judge
+from gaussianface.replies import face_reply, judge, model_card
+from gaussianface.results import Face, FaceChoice, FacePair, Verdict
 from gaussianface.timing import timed
 
 
@@ -40,7 +41,7 @@ class Verifier:
     """
 
     def __init__(self, bundle: Bundle) -> None:
-        self.card = ModelCard.of(bundle)
+        self.card = model_card(bundle)
         self._bundle = bundle
         self._finder = bundle.pipeline.finder()
 
@@ -90,7 +91,9 @@ class Verifier:
         """Every face, largest first."""
         with blaming("image"):
             photo, everyone = decode_and_detect(image, self._finder)
-        return [Face.of(found, AlignedFace.cut(photo, found).quality, photo) for found in everyone]
+        return [
+            face_reply(found, AlignedFace.cut(photo, found).quality, photo) for found in everyone
+        ]
 
     def align(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Pixels:
         """The aligned face in RGB, of shape (150, 120, 3)."""
@@ -122,7 +125,7 @@ class Verifier:
         with timed("describe"):
             template = self._template(face, method)
         warnings = face.quality.warnings() + ["multiple_faces"] * (len(everyone) > 1)
-        return FaceTemplate(template, Face.of(found, face.quality, photo), warnings), face
+        return FaceTemplate(template, face_reply(found, face.quality, photo), warnings), face
 
     def _template(self, face: AlignedFace, method: Method) -> Floats:
         descriptors = describe(face, method.needs, self._bundle.pipeline.network)

@@ -6,7 +6,13 @@ from urllib.parse import quote
 from gaussianface.client.transport import Call, Image
 from gaussianface.ids import clean_id
 from gaussianface.results import ModelCard, Verdict
-from gaussianface.subjects import records
+from gaussianface.results.subjects import (
+    Enrolment,
+    Identification,
+    Subject,
+    SubjectPage,
+    SubjectVerdict,
+)
 
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
 
@@ -16,27 +22,27 @@ def verify(a: Image, b: Image, **options: Any) -> Call[Verdict]:
     return Call(Verdict.model_validate_json, "POST", "/v1/verify", images, options)
 
 
-def enrol(subject_id: str, image: Image) -> Call[records.Enrolment]:
-    parse, path = records.Enrolment.model_validate_json, _path(subject_id, "faces")
+def enrol(subject_id: str, image: Image) -> Call[Enrolment]:
+    parse, path = Enrolment.model_validate_json, _path(subject_id, "faces")
     return Call(parse, "POST", path, {"image": image}, repeatable=False)
 
 
-def verify_subject(subject_id: str, image: Image, **options: Any) -> Call[records.SubjectVerdict]:
-    parse, path = records.SubjectVerdict.model_validate_json, _path(subject_id, "verify")
+def verify_subject(subject_id: str, image: Image, **options: Any) -> Call[SubjectVerdict]:
+    parse, path = SubjectVerdict.model_validate_json, _path(subject_id, "verify")
     return Call(parse, "POST", path, {"image": image}, options, repeatable=False)
 
 
-def identify(image: Image, **options: Any) -> Call[records.Identification]:
-    parse = records.Identification.model_validate_json
+def identify(image: Image, **options: Any) -> Call[Identification]:
+    parse = Identification.model_validate_json
     return Call(parse, "POST", "/v1/identify", {"image": image}, options, repeatable=False)
 
 
-def subject(subject_id: str) -> Call[records.Subject]:
-    return Call(records.Subject.model_validate_json, "GET", _path(subject_id))
+def subject(subject_id: str) -> Call[Subject]:
+    return Call(Subject.model_validate_json, "GET", _path(subject_id))
 
 
-def subjects(**options: Any) -> Call[records.SubjectPage]:
-    return Call(records.SubjectPage.model_validate_json, "GET", "/v1/subjects", options=options)
+def subjects(**options: Any) -> Call[SubjectPage]:
+    return Call(SubjectPage.model_validate_json, "GET", "/v1/subjects", options=options)
 
 
 def delete(subject_id: str, *below: str, **options: Any) -> Call[None]:

@@ -9,9 +9,8 @@ import httpx
 
 from gaussianface.client import calls
 from gaussianface.client.transport import Call, Image, Policy, Reply, ServiceError, reaching
-from gaussianface.imaging.detected_face import FaceChoice
-from gaussianface.results import ModelCard, Verdict
-from gaussianface.subjects.records import (
+from gaussianface.results import FaceChoice, ModelCard, Verdict
+from gaussianface.results.subjects import (
     Enrolment,
     Identification,
     Subject,

@@ -11,9 +11,9 @@ import typer
 
 from gaussianface.bundle import DEFAULT_BUNDLE, locate
 from gaussianface.commands.options import AsJson, Model
-from gaussianface.imaging.detected_face import FaceChoice
 from gaussianface.logs import log_as_json
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.results import FaceChoice
 from gaussianface.settings import PREFIX, read_settings
 from gaussianface.verifier import Verifier
 from gaussianface.workers.process import Worker

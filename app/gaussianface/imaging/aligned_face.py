@@ -8,7 +8,8 @@ from gaussianface.imaging.crop_frames import NETWORK_FRAME, PAPER_FRAME
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.imaging.quality import Quality, measure_quality
+from gaussianface.imaging.quality import measure_quality
+from gaussianface.results import Quality
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.errors import InvalidRequestError, MultipleFacesError, NoFaceError
 from gaussianface.imaging import geometry
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
-
-FaceChoice: TypeAlias = Literal["largest", "central", "single"]
+from gaussianface.results import FaceChoice
 
 # Scores, on the scale of dlib's detector.
 CANDIDATE, ACCEPTED, CONVINCING = -0.4, 0.0, 0.6

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from gaussianface.imaging.decode import ImageSource, Photo, decode_photo
-from gaussianface.imaging.detected_face import CONVINCING, DetectedFace, FaceChoice
+from gaussianface.imaging.detected_face import CONVINCING, DetectedFace
 from gaussianface.imaging.face_finder import SMALLEST_SEEN, FaceFinder, Scan, first_scale
+from gaussianface.results import FaceChoice
 from gaussianface.timing import timed
 
 DRAFT_LONG_SIDE, COARSE_LONG_SIDE = 960, 480

@@ -1,7 +1,5 @@
 """How usable a face is: its size, sharpness, exposure and pose."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -9,39 +7,10 @@ from gaussianface.arrays import Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.results import Quality
 
 INNER_FACE = np.s_[40:125, 25:95]
 NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
-
-SMALL_SIZE, BLURRED_SHARPNESS, DARK, BRIGHT = 50, 0.22, 0.16, 0.88
-TURNED_YAW, ROTATED_ROLL = 35, 45
-
-
-@dataclass(frozen=True)
-class Quality:
-    size: float
-    """The face's width in pixels."""
-    sharpness: float
-    """Fine detail relative to coarse detail; it does not change with exposure."""
-    exposure: float
-    """Mean grey level, from 0 (black) to 1 (white)."""
-    contrast: float
-    """Standard deviation of the grey levels, on the same scale."""
-    yaw: float
-    """Rough turn of the head in degrees, positive towards the viewer's right."""
-    roll: float
-    """Tilt of the face in the photo in degrees, positive clockwise."""
-
-    def warnings(self) -> list[str]:
-        faults = {
-            "small_face": self.size < SMALL_SIZE,
-            "blurred": self.sharpness < BLURRED_SHARPNESS,
-            "dark": self.exposure < DARK,
-            "overexposed": self.exposure > BRIGHT,
-            "turned_away": abs(self.yaw) > TURNED_YAW,
-            "rotated": abs(self.roll) > ROTATED_ROLL,
-        }
-        return [code for code, present in faults.items() if present]
 
 
 def measure_quality(face: DetectedFace, crop: Pixels, reduction: float) -> Quality:

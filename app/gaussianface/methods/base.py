@@ -1,12 +1,13 @@
 """What every method offers."""
 
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
 from gaussianface.arrays import Floats, Integers
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
+from gaussianface.methods.cohort import Cohort
 
 NUMBERS_AT_ONCE = 500_000  # Keeps a batch of templates in the processor's cache.
 
@@ -16,6 +17,9 @@ class Method(Protocol):
     """The descriptors that `templates` reads."""
     most_pairs: ClassVar[int]
     """How many pairs it scores in about a minute; larger sets are sampled."""
+    reads_quality: ClassVar[bool]
+    """Whether it widens its variance on poor photos. If so, it is fitted on poor copies too,
+    and its thresholds must hold on them with the recipe's margin."""
 
     def templates(self, descriptors: Descriptors) -> Floats:
         """All that the method keeps of each face, one row a face."""
@@ -25,6 +29,22 @@ class Method(Protocol):
 
     def describe(self) -> dict[str, float | str]:
         """Sizes and choices, for the bundle's card."""
+
+
+@runtime_checkable
+class Scanning(Protocol):
+    """Offered by a method that can rank many templates faster than `compare` would."""
+
+    def scan(self, probe: Floats, templates: Floats) -> Floats:
+        """A number for each template, of shape (templates,), that rises with its likeness."""
+
+
+@runtime_checkable
+class HasCohort(Protocol):
+    """Offered by a method that normalises its scores against a cohort of strangers."""
+
+    @property
+    def cohort(self) -> Cohort: ...
 
 
 def batches(pairs: Integers, templates: Floats) -> list[Integers]:

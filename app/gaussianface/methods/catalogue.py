@@ -2,7 +2,8 @@
 
 from gaussianface.methods.base import Method
 from gaussianface.methods.codebook import FeatureExtractor
-from gaussianface.methods.fused import Cohort, FusedMethod
+from gaussianface.methods.cohort import Cohort
+from gaussianface.methods.fused import FusedMethod
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import BcMethod, FeBcMethod, FeMethod
 from gaussianface.methods.whole_face import JointBayesianMethod, WholeFace

@@ -9,6 +9,7 @@ import numpy as np
 from gaussianface.arrays import Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.joint_bayesian import JointBayesian
 
 LOOK_ALIKES = 30
@@ -44,13 +45,6 @@ class EmbeddingMetric:
     def pair_weights(self) -> Floats:
         cosine = np.full(len(self.whitening), self.weights[0])
         return np.hstack([cosine, self.weights[2] * self.model.cross_weights]).astype(np.float32)
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """Embeddings of unnamed strangers, in good photos and poor ones."""
-
-    embeddings: Floats
 
 
 @dataclass(frozen=True)
@@ -107,6 +101,11 @@ class FusedMethod:
 
     needs: ClassVar[tuple[str, ...]] = ("embedding", "quality")
     most_pairs: ClassVar[int] = 10_000_000
+    reads_quality: ClassVar[bool] = True
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.similarity.cohort
 
     def templates(self, descriptors: Descriptors) -> Floats:
         noise = np.exp(poorness(descriptors["quality"]) @ self.noise_weights).astype(np.float32)

@@ -17,6 +17,7 @@ class OnPatches:
 
     needs: ClassVar[tuple[str, ...]] = ("quadrants",)
     most_pairs: ClassVar[int] = 250_000
+    reads_quality: ClassVar[bool] = False
 
     def templates(self, descriptors: Descriptors) -> Floats:
         return self.metric.project(descriptors["quadrants"])

@@ -49,6 +49,7 @@ class JointBayesianMethod:
 
     needs: ClassVar[tuple[str, ...]] = ("cells",)
     most_pairs: ClassVar[int] = 10_000_000
+    reads_quality: ClassVar[bool] = False
 
     def templates(self, descriptors: Descriptors) -> Floats:
         return self.whole_face.project(descriptors["cells"])

@@ -1,10 +1,10 @@
-"""All that the routes share."""
+"""The running service's parts, which all requests share: models, storage, workers and metrics."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import anyio
 from fastapi import Depends, Request
@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from gaussianface.bundle import Bundle, locate
 from gaussianface.errors import BusyError, GaussianFaceError
-from gaussianface.imaging.detected_face import FaceChoice
-from gaussianface.results import Judgement, ModelCard
+from gaussianface.replies import model_card
+from gaussianface.results import Judgement
 from gaussianface.service.auth import Authenticator
 from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
@@ -23,17 +23,13 @@ from gaussianface.subjects.enrolment import Enroller
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.storage.database import CONNECTIONS
 from gaussianface.subjects.storage.maintenance import run_maintenance
-from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.verification import SubjectVerifier
-from gaussianface.verifier import FaceTemplate, Verifier
-from gaussianface.workers.jobs import Job
 from gaussianface.workers.pool import WorkerPool
 from gaussianface.workers.process import Worker
 
 MAINTENANCE_SECONDS, MOST_WAITING_FOR_DATABASE = 60, 64
 
-Options = ParamSpec("Options")
 Value = TypeVar("Value")
 Verdict = TypeVar("Verdict", bound=Judgement)
 
@@ -46,7 +42,7 @@ class Service:
     def __init__(self, settings: Settings, started: Sequence[Worker] = ()) -> None:
         self.folder, self._started = locate(settings.model).resolve(), started
         bundle = Bundle.load(self.folder)
-        self.card = ModelCard.of(bundle)
+        self.card = model_card(bundle)
         self._store = Store(settings, bundle)
         self._gallery = Gallery(self._store)
         self.verification, self.admin = (
@@ -71,21 +67,22 @@ class Service:
                     maintenance.cancel()
                     self._store.database.close()
 
-    async def stored(self, call: Callable[..., Value], *arguments: Any) -> Value:
-        """Run a call that uses the database."""
+    async def in_database(self, call: Callable[..., Value], *arguments: Any) -> Value:
+        """Run a blocking call that uses the database, on one of the threads kept for that."""
         if self._database_threads.statistics().tasks_waiting >= MOST_WAITING_FOR_DATABASE:
             raise BusyError("Too many requests wait for the database. Try again shortly.")
         return await anyio.to_thread.run_sync(call, *arguments, limiter=self._database_threads)
 
     def counted(self, action: str, verdict: Verdict) -> Verdict:
+        """Count the verdict in the metrics, and return it."""
         self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
         return verdict
 
     async def _maintain_database(self) -> None:
         while True:
             try:
-                await self.stored(run_maintenance, self._store)
-                await self.stored(self._gallery.refresh)
+                await self.in_database(run_maintenance, self._store)
+                await self.in_database(self._gallery.refresh)
             except GaussianFaceError as error:
                 log.error("The database's maintenance failed: %s", error)
             except Exception:
@@ -99,41 +96,3 @@ async def _service(request: Request) -> Service:
 
 
 ServiceDependency = Annotated[Service, Depends(_service)]
-
-
-class Workers:
-    """The workers, as one request uses them."""
-
-    def __init__(self, request: Request, service: Service) -> None:
-        self._request, self._service = request, service
-
-    async def run(
-        self,
-        function: Callable[Concatenate[Verifier, Options], Value],
-        *arguments: Options.args,
-        **options: Options.kwargs,
-    ) -> Value:
-        job = Job(function, arguments, options, self._service.card.id, self._service.folder)
-        value: Value = await self._run(job)
-        return value
-
-    async def read(self, model: Model, image: bytes, faces: FaceChoice) -> FaceTemplate:
-        options = {"method": model.method_name, "faces": faces}
-        job = Job(Verifier.read, (image,), options, model.id, model.folder)
-        reading: FaceTemplate = await self._run(job)
-        return reading
-
-    async def _run(self, job: Job) -> Any:
-        value, error, seconds = await self._service.pool.run(job, self._request.is_disconnected)
-        for stage, spent in seconds.items():
-            self._service.metrics.stage_seconds.labels(stage).observe(spent)
-        if error:
-            raise error
-        return value
-
-
-async def _workers(request: Request, service: ServiceDependency) -> Workers:
-    return Workers(request, service)
-
-
-WorkersDependency = Annotated[Workers, Depends(_workers)]

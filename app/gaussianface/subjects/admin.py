@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.errors import NotFoundError
+from gaussianface.results.subjects import Action, AuditPage, StoredFace, Subject, SubjectPage
 from gaussianface.subjects import audit, lockout
-from gaussianface.subjects.records import Action, AuditPage, StoredFace, Subject, SubjectPage
 from gaussianface.subjects.storage import tables
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.store import Store, find_subject

@@ -4,7 +4,7 @@ import time
 
 import sqlalchemy as sa
 
-from gaussianface.subjects.records import Action, AuditEntry, AuditPage
+from gaussianface.results.subjects import Action, AuditEntry, AuditPage
 from gaussianface.subjects.storage.tables import audit
 
 

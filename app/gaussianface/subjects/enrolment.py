@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from gaussianface.errors import InvalidRequestError, ModelMismatchError, PoorQualityError
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
-from gaussianface.subjects.records import Enrolment
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.search.rates import rate_for_each
 from gaussianface.subjects.storage.database import count_change

@@ -14,9 +14,9 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats
 from gaussianface.errors import UnavailableError
 from gaussianface.gp.posterior import Latent
-from gaussianface.results import judge
+from gaussianface.replies import judge
+from gaussianface.results.subjects import Action, Identification, SubjectVerdict
 from gaussianface.subjects import audit, lockout
-from gaussianface.subjects.records import Action, Identification, SubjectVerdict
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.search.rates import search_threshold
 from gaussianface.subjects.storage.model_registry import Model

@@ -10,6 +10,7 @@ import numpy as np
 from gaussianface.bundle import Bundle, Manifest, check_free
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
+from gaussianface.methods.catalogue import METHODS
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import thinned
 from gaussianface.training.fit.thresholds import measure_thresholds, strictest
@@ -24,21 +25,16 @@ from gaussianface.training.recipe import Recipe
 def build_bundle(
     recipe: Recipe, target: Path, sources: Sequence[Path], pretrained: Pretrained, out: Path
 ) -> Manifest:
-    datasets, extractor = (
-        [training_photos(folder) for folder in (target, *sources)],
-        pretrained.extractor,
-    )
+    datasets = [training_photos(folder) for folder in (target, *sources)]
+    extractor, pipeline = pretrained.extractor, pretrained.extractor.pipeline
     check_free(out)
     if recipe.photos:
         datasets[0] = thinned(datasets[0], recipe.photos, np.random.default_rng(recipe.seed))
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
     trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort)
-    pipeline = (
-        extractor.pipeline
-        if "fused" in recipe.methods
-        else replace(extractor.pipeline, network=None)
-    )
-    if pipeline.network:
+    if "embedding" not in recipe.descriptors:
+        pipeline = replace(pipeline, network=None)
+    if any(METHODS[name].reads_quality for name in recipe.methods):
         held_back = datasets[0].of_photos(set(trainer.held_back.paths))
         trainer.poor_copies = extractor.poor_copies(held_back)
 
@@ -52,9 +48,9 @@ def build_bundle(
             trials = run_trials(method, trainer.held_back)
             conditions = [(trials.impostor, trials.impostor_people)] + [
                 impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
-                for poor in (trainer.poor_copies if name == "fused" else ())
+                for poor in (trainer.poor_copies if method.reads_quality else ())
             ]
-            margin = recipe.margin if name == "fused" else 1.0
+            margin = recipe.margin if method.reads_quality else 1.0
             calibrations[name] = strictest(
                 [measure_thresholds(*c, rng, margin) for c in conditions]
             )

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, Bundle, locate
 from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import Network
-from gaussianface.methods.fused import Cohort, FusedMethod
+from gaussianface.methods.base import HasCohort
+from gaussianface.methods.cohort import Cohort
 from gaussianface.training.data.datasets import read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
 from gaussianface.training.data.extraction import Extractor
@@ -43,11 +44,9 @@ def load_pretrained(
         pipeline = replace(pipeline, network=adapt(content, outside))
     else:
         shipped = Bundle.load()
-        pipeline, fused = (
-            replace(pipeline, network=shipped.pipeline.network),
-            shipped.methods.get("fused"),
-        )
-        cohort = fused.similarity.cohort if isinstance(fused, FusedMethod) else None
+        pipeline = replace(pipeline, network=shipped.pipeline.network)
+        cohorts = (each.cohort for each in shipped.methods.values() if isinstance(each, HasCohort))
+        cohort = next(cohorts, None)
     extractor = Extractor(pipeline, cache)
     if unlabelled:
         cohort = gather_cohort(read_unlabelled(unlabelled), extractor)

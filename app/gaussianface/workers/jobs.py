@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from gaussianface.errors import GaussianFaceError
-from gaussianface.imaging.detected_face import FaceChoice
+from gaussianface.results import FaceChoice
 from gaussianface.verifier import Verifier
 
 

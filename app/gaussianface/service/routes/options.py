@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gaussianface.imaging.detected_face import FaceChoice
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.results import FaceChoice
 
 
 class Options(BaseModel):

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel
 
 from gaussianface.results import Face, ModelCard, Verdict
+from gaussianface.service.actions import photos
 from gaussianface.service.auth import any_key
+from gaussianface.service.context import AnyRole
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.options import FaceOptions, VerifyOptions
-from gaussianface.service.state import ServiceDependency, WorkersDependency
+from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import ONE, TWO, OneImage, TwoImages
-from gaussianface.verifier import Verifier
-from gaussianface.workers.jobs import aligned_png, encoded_features
 
 NPY, JSON = "application/x-npy", "application/json"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -34,40 +34,38 @@ router = APIRouter(
 
 @router.post("/v1/verify", **TWO.described())
 async def verify(
-    service: ServiceDependency,
-    workers: WorkersDependency,
+    context: AnyRole,
     images: TwoImages,
     options: Annotated[VerifyOptions, Query()],
 ) -> Verdict:
     """Whether two photos show one person."""
-    verdict = await workers.run(Verifier.verify, images[0], images[1], **options.model_dump())
-    return service.counted("verify", verdict)
+    return await photos.verify(context, images[0], images[1], **options.model_dump())
 
 
 @router.post("/v1/detect", **ONE.described())
-async def detect(workers: WorkersDependency, image: OneImage) -> Detected:
+async def detect(context: AnyRole, image: OneImage) -> Detected:
     """Every face in a photo, largest first."""
-    return Detected(faces=await workers.run(Verifier.detect, image[0]))
+    return Detected(faces=await photos.detect(context, image[0]))
 
 
 @router.post("/v1/align", response_class=Response, **ONE.described(reply={"image/png": BINARY}))
 async def align(
-    workers: WorkersDependency, image: OneImage, options: Annotated[FaceOptions, Query()]
+    context: AnyRole, image: OneImage, options: Annotated[FaceOptions, Query()]
 ) -> Response:
     """The aligned face, 120 pixels wide and 150 high."""
-    return Response(await workers.run(aligned_png, image[0], options.faces), media_type="image/png")
+    return Response(await photos.align(context, image[0], options.faces), media_type="image/png")
 
 
 @router.post("/v1/features", response_model=Features, **ONE.described(reply={NPY: BINARY}))
 async def features(
-    workers: WorkersDependency,
+    context: AnyRole,
     image: OneImage,
     options: Annotated[FaceOptions, Query()],
     accept: Annotated[str, Header()] = NPY,
 ) -> Response:
     """The LBP descriptor of each patch, of shape (63, 48, 708): `.npy`, or JSON by `Accept`."""
     as_json = JSON in accept.lower()
-    content = await workers.run(encoded_features, image[0], options.faces, as_json)
+    content = await photos.features(context, image[0], options.faces, as_json)
     return Response(content, media_type=JSON if as_json else NPY)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.methods.fused import FusedMethod
+from gaussianface.methods.base import Scanning
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import References, Store
 from gaussianface.subjects.storage.tables import removals, state, subjects
@@ -80,7 +80,7 @@ class _Block:
         if not self.members:
             return set()
         owners, rows = self._owners[: self._used], self._rows[: self._used]
-        if isinstance(model.method, FusedMethod):
+        if isinstance(model.method, Scanning):
             scores = model.method.scan(probe[0], rows)
         else:
             parts = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)

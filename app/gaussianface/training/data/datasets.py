@@ -11,7 +11,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError
-from gaussianface.imaging.detected_face import FaceChoice
+from gaussianface.results import FaceChoice
 
 PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|hei[cf]|avif|tiff?|bmp|gif|p[gp]m)", re.I)
 FIXED_LANDMARKS_FILE = "landmarks.json"

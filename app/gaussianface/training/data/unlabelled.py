@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaussianface.arrays import Pixels
-from gaussianface.methods.fused import Cohort
+from gaussianface.methods.cohort import Cohort
 from gaussianface.packing import halved
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.extraction import CROP, Extractor

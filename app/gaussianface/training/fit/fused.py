@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 
 from gaussianface.arrays import Flags, Floats
 from gaussianface.gp.laplace import probit
+from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.fused import (
-    Cohort,
     EmbeddingMetric,
     FusedMethod,
     NormalisedMetric,

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
-from gaussianface.methods.fused import Cohort
+from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.whole_face import WholeFace
 from gaussianface.packing import halved
 from gaussianface.training.data.faces import Faces

@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from gaussianface.results import Face, Judgement, Result
+from gaussianface.results.base import Result
+from gaussianface.results.faces import Face
+from gaussianface.results.verdicts import Judgement
 
 Action: TypeAlias = Literal[
     "enrol", "verify", "identify", "delete", "delete_face", "unlock", "expire"

@@ -1,0 +1,63 @@
+"""Build the reply types of `results` from a detected face, a comparison or a bundle."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gaussianface.bundle import Bundle
+from gaussianface.gp.posterior import Latent
+from gaussianface.imaging.decode import Photo
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.landmarks import LANDMARK_NAMES
+from gaussianface.results import Box, Face, Landmarks, MethodCard, ModelCard, Quality
+
+LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+
+
+def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
+    """The face in the coordinates of the full-size photo, though it was decoded smaller."""
+    corners = (found.centre + np.array([[-0.5], [0.5]]) * found.side) * photo.reduction
+    # A reduced photo's last pixel may stand for less than a whole block.
+    size = (np.array(photo.pixels.shape[1::-1]) - 1) * photo.reduction + 1
+    (left, top), (right, bottom) = np.clip(corners, 0, size).round().tolist()
+    landmarks = (found.landmarks * photo.reduction).round(1)
+    points = zip(LANDMARK_NAMES, landmarks.tolist(), strict=True)
+    box = Box(x=left, y=top, width=right - left, height=bottom - top)
+    return Face(box=box, landmarks=Landmarks(**dict(points)), quality=quality)
+
+
+def judge(latent: Latent, threshold: float) -> dict[str, Any]:
+    """The fields of a `Judgement` that one comparison decides."""
+    score = latent.score.item()
+    return {
+        "match": score >= threshold,
+        "decision": "match" if score >= threshold else "no_match" if score < 0 else "uncertain",
+        "probability": math.erfc(-score / math.sqrt(2)) / 2,
+        "variance": latent.variance.item(),
+        "score": score,
+        "threshold": threshold,
+    }
+
+
+def model_card(bundle: Bundle) -> ModelCard:
+    manifest = bundle.manifest
+    details = {
+        name: MethodCard(
+            min_fmr=calibration.min_fmr,
+            thresholds={
+                f"{rate:g}": calibration.threshold(rate)
+                for rate in LISTED_RATES
+                if rate >= calibration.min_fmr
+            },
+            structure=bundle.methods[name].describe(),
+            validation=manifest.validation.get(name, {}),
+        )
+        for name, calibration in bundle.calibrations.items()
+    }
+    return ModelCard(
+        id=manifest.id,
+        min_fmr={name: card.min_fmr for name, card in details.items()},
+        details=details,
+        **manifest.model_dump(exclude={"name", "validation", "files"}),
+    )

@@ -1,0 +1,68 @@
+"""A face in a photo: where it is, and how usable."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from gaussianface.results.base import Result
+
+FaceChoice: TypeAlias = Literal["largest", "central", "single"]
+
+SMALL_SIZE, BLURRED_SHARPNESS, DARK, BRIGHT = 50, 0.22, 0.16, 0.88
+TURNED_YAW, ROTATED_ROLL = 35, 45
+
+
+@dataclass(frozen=True)
+class Quality:
+    size: float
+    """The face's width in pixels."""
+    sharpness: float
+    """Fine detail relative to coarse detail; it does not change with exposure."""
+    exposure: float
+    """Mean grey level, from 0 (black) to 1 (white)."""
+    contrast: float
+    """Standard deviation of the grey levels, on the same scale."""
+    yaw: float
+    """Rough turn of the head in degrees, positive towards the viewer's right."""
+    roll: float
+    """Tilt of the face in the photo in degrees, positive clockwise."""
+
+    def warnings(self) -> list[str]:
+        faults = {
+            "small_face": self.size < SMALL_SIZE,
+            "blurred": self.sharpness < BLURRED_SHARPNESS,
+            "dark": self.exposure < DARK,
+            "overexposed": self.exposure > BRIGHT,
+            "turned_away": abs(self.yaw) > TURNED_YAW,
+            "rotated": abs(self.roll) > ROTATED_ROLL,
+        }
+        return [code for code, present in faults.items() if present]
+
+
+class Box(Result):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Landmarks(Result):
+    """Points as [x, y]. Left and right are the viewer's."""
+
+    left_eye: tuple[float, float]
+    right_eye: tuple[float, float]
+    nose: tuple[float, float]
+    mouth_left: tuple[float, float]
+    mouth_right: tuple[float, float]
+
+
+class Face(Result):
+    """Coordinates are pixels of the image as a viewer shows it, at its full size."""
+
+    box: Box
+    landmarks: Landmarks
+    quality: Quality
+
+
+class FacePair(Result):
+    a: Face
+    b: Face

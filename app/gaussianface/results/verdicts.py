@@ -1,0 +1,58 @@
+"""The outcome of comparing two faces."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gaussianface.results.base import Result
+from gaussianface.results.faces import FacePair
+
+
+class HeatMap(Result):
+    """How well the faces' texture agrees, patch by patch, on the 120 x 150 aligned crop."""
+
+    side: int
+    """Each patch is a square of this many pixels."""
+    x: list[int]
+    """The left edge of each column of patches."""
+    y: list[int]
+    """The top edge of each row."""
+    agreement: list[list[float]]
+    """By row, then column: the log likelihood ratio of one person against two."""
+
+
+class Judgement(Result):
+    """What every kind of verdict holds."""
+
+    match: bool
+    """Whether `decision` is `match`. Act on this field."""
+    decision: Literal["match", "no_match", "uncertain"]
+    """`match` at or above the threshold, `no_match` below probability 0.5, else `uncertain`."""
+    probability: float | None
+    """That both photos show one person, at even prior odds: Φ(score)."""
+    variance: float | None
+    """The predictive variance of the latent function."""
+    score: float | None
+    """The latent mean divided by √(1 + variance)."""
+    fmr: float
+    """The false-match rate that was asked for."""
+    threshold: float
+    """The score at which that rate was measured to hold; never below 0."""
+    method: str
+    model: str
+    """The bundle's name and content hash."""
+    warnings: list[str]
+    """Codes such as `multiple_faces`, `small_face` and `blurred`, for any photo sent."""
+
+    def __bool__(self) -> bool:
+        """`if verifier.verify(a, b):` must not open a door for a stranger."""
+        return self.match
+
+
+class Verdict(Judgement):
+    probability: float
+    variance: float
+    score: float
+    faces: FacePair
+    heat_map: HeatMap | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Only when `explain` is asked for."""

@@ -1,0 +1,64 @@
+"""One request's view of the service: who calls, and how to run a job for them."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+
+from fastapi import Depends, Request
+
+from gaussianface.results import FaceChoice
+from gaussianface.service.auth import AdminKey, AnyKey
+from gaussianface.service.keys import Caller
+from gaussianface.service.state import Service, ServiceDependency
+from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.verifier import FaceTemplate, Verifier
+from gaussianface.workers.jobs import Job
+
+Options = ParamSpec("Options")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Context:
+    service: Service
+    caller: Caller
+    disconnected: Callable[[], Awaitable[bool]]
+    """Whether the caller has gone, in which case a queued job is dropped."""
+
+    async def in_worker(
+        self,
+        function: Callable[Concatenate[Verifier, Options], Value],
+        *arguments: Options.args,
+        **options: Options.kwargs,
+    ) -> Value:
+        """Call `function` in a worker, passing the served bundle's `Verifier` first."""
+        job = Job(function, arguments, options, self.service.card.id, self.service.folder)
+        value: Value = await self._run(job)
+        return value
+
+    async def template(self, model: Model, image: bytes, faces: FaceChoice) -> FaceTemplate:
+        """The chosen face's template under `model`, which need not be the served one."""
+        options = {"method": model.method_name, "faces": faces}
+        job = Job(Verifier.read, (image,), options, model.id, model.folder)
+        template: FaceTemplate = await self._run(job)
+        return template
+
+    async def _run(self, job: Job) -> Any:
+        value, error, seconds = await self.service.pool.run(job, self.disconnected)
+        for stage, spent in seconds.items():
+            self.service.metrics.stage_seconds.labels(stage).observe(spent)
+        if error:
+            raise error
+        return value
+
+
+async def _any_role(request: Request, service: ServiceDependency, caller: AnyKey) -> Context:
+    return Context(service, caller, request.is_disconnected)
+
+
+async def _admin(request: Request, service: ServiceDependency, caller: AdminKey) -> Context:
+    return Context(service, caller, request.is_disconnected)
+
+
+AnyRole = Annotated[Context, Depends(_any_role)]
+Admin = Annotated[Context, Depends(_admin)]
