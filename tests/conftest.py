@@ -6,6 +6,7 @@ from hypothesis import settings
 from gaussianface import Verifier
 from gaussianface.training.pretrained import load_pretrained
 from photos import orl_people
+from released import Release
 from servers import serving
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -25,6 +26,11 @@ def verifier():
 def client(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server")) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    return Release(tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="session")

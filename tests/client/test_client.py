@@ -149,3 +149,10 @@ def test_the_example_door_opens_for_the_badges_owner_alone(server):
     assert not door(f"http://127.0.0.1:{free_port()}", "1042", TWO)
     with always(200, "not the service") as (url, _):
         assert not door(url, "1042", TWO)
+
+
+def test_the_client_loads_no_model_runtime_and_no_storage():
+    program = "import sys, gaussianface.client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "httpx" in loaded
+    assert not {"cv2", "dlib", "numpy", "onnxruntime", "sqlalchemy"} & set(loaded)

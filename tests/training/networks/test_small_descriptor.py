@@ -8,13 +8,13 @@ torch = pytest.importorskip("torch")
 from gaussianface.arrays import unit_length  # noqa: E402
 from gaussianface.bundle import Bundle  # noqa: E402
 from gaussianface.features.network import Network  # noqa: E402
-from gaussianface.training import distil, student  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
 from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
+from gaussianface.training.networks.small_descriptor import distillation, network  # noqa: E402
 from photos import ROOT  # noqa: E402
 
 WEIGHTS = ROOT / "model_store/network.weights.onnx"
-SHORT = distil.Schedule(rounds=2, views=16, passes=2, batch=8)
+SHORT = distillation.Schedule(rounds=2, views=16, passes=2, batch=8)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def crops(folders, pretrained):
 @pytest.fixture(scope="module")
 def teacher():
     """The shipped network stands in for the outside teacher."""
-    student.restore(shipped := student.Student().eval(), WEIGHTS.read_bytes())
+    network.restore(shipped := network.Student().eval(), WEIGHTS.read_bytes())
 
     @torch.no_grad()
     def teach(views):
@@ -52,17 +52,17 @@ def test_an_interrupted_run_ends_where_a_whole_one_does(crops, teacher, tmp_path
         lessons.append(views)
         return teacher(views)
 
-    distil.distil(crops, teacher, SHORT, tmp_path / "whole.onnx")
+    distillation.distil(crops, teacher, SHORT, tmp_path / "whole.onnx")
     with pytest.raises(KeyboardInterrupt):
-        distil.distil(crops, failing, SHORT, tmp_path / "parts.onnx")
+        distillation.distil(crops, failing, SHORT, tmp_path / "parts.onnx")
     lessons.clear()
-    distil.distil(crops, failing, SHORT, tmp_path / "parts.onnx")
+    distillation.distil(crops, failing, SHORT, tmp_path / "parts.onnx")
     whole, parts = ((tmp_path / f"{name}.onnx").read_bytes() for name in ("whole", "parts"))
     assert whole == parts
     assert Network(whole).embed(crops[0]).shape == (128,)
 
 
 def test_the_student_moves_towards_the_teacher(crops, teacher):
-    learner, views = distil.Learner(distil.Schedule(rounds=1)), crops[::4][:8]
+    learner, views = distillation.Learner(distillation.Schedule(rounds=1)), crops[::4][:8]
     cosines = [learner.learn(views, teacher(views), step) for step in range(50, 58)]
     assert cosines[-1] > cosines[0] + 0.4

@@ -1,0 +1,43 @@
+"""Databases and exports from the release c712b44 open whole, and their subjects score as before."""
+
+import pytest
+
+from calls import identify, verify
+from databases import KINDS
+from released import assert_still_says
+from servers import run, serving
+
+
+def settings_for(release, name):
+    key = {"encryption_key": release.expected["encryption_key"]} if name == "encrypted" else {}
+    return {"audit_retention_days": 100_000, **key}  # The frozen trail only gets older.
+
+
+def assert_whole(server, release, name):
+    expected = release.expected["databases"][name]
+    assert_still_says(server.get("/v1/subjects").json(), expected["subjects"])
+    assert_still_says(server.get("/v1/audit").json(), expected["audit"])
+    for each in expected["tries"]:
+        reply = verify(server, each["subject_id"], release.photo(each["photo"]), fmr=each["fmr"])
+        assert_still_says(reply.json(), each["reply"])
+    for each in expected["searches"]:
+        reply = identify(server, release.photo(each["photo"]), fmr=each["fmr"])
+        assert_still_says(reply.json(), each["reply"])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["plain", "encrypted", "mixed"])
+def test_a_released_database_opens_whole(release, name, kind, tmp_path):
+    with (
+        release.database(name, kind, tmp_path) as url,
+        serving(tmp_path, database_url=url, **settings_for(release, name)) as server,
+    ):
+        assert_whole(server, release, name)
+
+
+@pytest.mark.parametrize("name", ["plain", "encrypted"])
+def test_a_released_export_imports_whole(release, name, url, tmp_path):
+    settings = {"database_url": url, **settings_for(release, name)}
+    assert "Imported 3 " in run("import", release.folder / f"{name}.export", **settings).stdout
+    with serving(tmp_path, **settings) as server:
+        assert_whole(server, release, name)

@@ -1,0 +1,64 @@
+"""Files frozen from the release c712b44, and its replies. tests/data/README.md lists them."""
+
+import json
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+import sqlalchemy as sa
+
+from databases import engine_of, execute, new_database
+from photos import ROOT
+
+# Processors round differently, and the 8-bit network turns that into small steps.
+TOLERANCE = {"rel": 0.01, "abs": 0.02}
+TABLES = ("alembic_version", "state", "models", "subjects", "faces", "removals", "audit")
+
+
+class Release:
+    def __init__(self, scratch):
+        subprocess.run(
+            ["tar", "-xf", ROOT / "tests/data/c712b44.tar.xz", "-C", scratch], check=True
+        )
+        self.folder = scratch / "c712b44"
+        self.expected = json.loads((self.folder / "expected.json").read_bytes())
+
+    def photo(self, name):
+        return self.folder / "photos" / name
+
+    @contextmanager
+    def database(self, name, kind, folder):
+        """The address of a copy of `plain`, `encrypted` or `mixed`, not yet migrated."""
+        frozen = self.folder / f"{name}.sqlite"
+        with new_database(kind, folder) as url:
+            if kind == "sqlite":
+                shutil.copyfile(frozen, sa.make_url(url).database)
+            else:
+                execute(url, (self.folder / "postgresql-schema.sql").read_text())
+                _copy_rows(f"sqlite:///{frozen}", url)
+            yield url
+
+
+def _copy_rows(source, target):
+    with engine_of(source).connect() as reading, engine_of(target).connect() as writing:
+        for name in TABLES:
+            table = sa.Table(name, sa.MetaData(), autoload_with=reading)
+            if rows := [dict(row) for row in reading.execute(table.select()).mappings()]:
+                writing.execute(table.insert(), rows)
+    execute(target, "SELECT setval('audit_number_seq', max(number)) FROM audit")
+
+
+def assert_still_says(reply, released, where="reply"):
+    """Every field of the release's reply is there with its value. New fields are welcome."""
+    if isinstance(released, dict):
+        for name, value in released.items():
+            assert_still_says(reply[name], value, f"{where}.{name}")
+    elif isinstance(released, list):
+        assert len(reply) == len(released), where
+        for index, pair in enumerate(zip(reply, released, strict=True)):
+            assert_still_says(*pair, f"{where}[{index}]")
+    else:
+        assert reply == (
+            pytest.approx(released, **TOLERANCE) if isinstance(released, float) else released
+        ), where
