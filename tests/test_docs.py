@@ -16,6 +16,7 @@ from photos import ROOT
 from servers import Server, environment, eventually, free_port, serving
 
 README, API = ROOT / "README.md", ROOT / "docs/api.md"
+PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
 def text_of(page):
@@ -71,12 +72,12 @@ def test_the_manuals_examples_run(tmp_path):
         (detections,), (door,) = map(requests_in, (API, ROOT / "docs/access-control.md"))
         assert curl(server, detections).count(b"left_eye") == 2
         assert curl(server, door).count(b'"match":true') == 2
-        for program in blocks(API, "python"):
+        for program in blocks(ROOT / "docs/python.md", "python"):
             subprocess.run([sys.executable, "-c", aimed_at(server, program)], cwd=ROOT, check=True)
 
 
 def test_every_route_is_listed_with_its_options(client):
-    rows = re.findall(r"(?m)^\| `([A-Z]+ /.*?)` \|.*?\|(.*?)\|", text_of(API))
+    rows = re.findall(r"(?m)^\| `([A-Z]+ /.*?)` \|.*?\|(.*?)\|", "\n".join(map(text_of, PAGES)))
     assert {route: set(re.findall(r"`(\w+)`", options)) for route, options in rows} == {
         f"{method.upper()} {path}": {
             each["name"] for each in operation.get("parameters", []) if each["in"] == "query"
@@ -87,20 +88,20 @@ def test_every_route_is_listed_with_its_options(client):
 
 
 def test_every_error_code_is_listed_under_its_status():
-    rows = re.findall(r"(?m)^\| (\d{3}) \|(.*)", text_of(API))
+    rows = re.findall(r"(?m)^\| (\d{3}) \|(.*)", text_of(ROOT / "docs/errors.md"))
     listed = {c: int(status) for status, row in rows for c in re.findall(r"`([a-z_]+)`", row)}
     assert listed == STATUS_OF_CODE
 
 
 def test_every_setting_and_command_is_listed():
-    settings = re.findall(r"(?m)^\| `([A-Z_]+)` \|", text_of(ROOT / "docs/deployment.md"))
+    settings = re.findall(r"(?m)^\| `([A-Z_]+)` \|", text_of(ROOT / "docs/settings.md"))
     assert {name.lower() for name in settings} == set(Settings.model_fields)
-    commands = text_of(API).partition("## Commands")[2]
+    commands = text_of(ROOT / "docs/commands.md")
     for command in app.registered_commands:
         assert re.search(rf"`(gaussianface )?{command.name}[ `]", commands)
 
 
-@pytest.mark.parametrize("page", [README, *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / file if file else page

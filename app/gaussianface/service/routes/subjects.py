@@ -17,13 +17,8 @@ from gaussianface.service.actions import recognition
 from gaussianface.service.auth import AdminKey
 from gaussianface.service.context import Admin, AnyRole
 from gaussianface.service.problems import documented
-from gaussianface.service.routes.options import (
-    AuditOptions,
-    DeleteOptions,
-    DoorOptions,
-    ListOptions,
-    Options,
-)
+from gaussianface.service.routes.admin_options import AuditOptions, DeleteOptions, ListOptions
+from gaussianface.service.routes.options import DoorOptions, Options
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import ONE, OneImage
 
