@@ -5,8 +5,8 @@ import os
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
+from pillow_heif import register_heif_opener
 
 from gaussianface.arrays import Pixels
 from gaussianface.errors import GaussianFaceError, TooLargeError, UnreadableImageError
