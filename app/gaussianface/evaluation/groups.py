@@ -1,43 +1,50 @@
-"""Groups of people that the user supplies. None is ever inferred."""
+"""Read the groups of people that the user supplies. No group is ever inferred from a photo."""
 
-import csv
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 
 from gaussianface.errors import DatasetError
-
-_composed = partial(unicodedata.normalize, "NFC")  # macOS keeps accents apart in folder names.
+from gaussianface.spreadsheets import Row, read_rows
 
 
 def read_groups(path: Path, people: Collection[str]) -> dict[str, set[str]]:
-    """From a CSV file with the columns person and group. A person may be in several groups."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeError as error:
-        raise DatasetError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    no_header = DatasetError(f"{path} must begin with the line 'person,group'.")
-    try:
-        delimiter = csv.Sniffer().sniff("".join(lines[:1]), ",;\t").delimiter
-    except csv.Error:
-        raise no_header from None
-    table = csv.reader(lines, delimiter=delimiter)
-    rows = [[_composed(cell.strip()) for cell in row] for row in table]
-    head = [cell.lower() for cell in rows[0]]
-    if not {"person", "group"} <= set(head):
-        raise no_header
-    known, groups = {_composed(person): person for person in people}, dict[str, set[str]]()
-    for number, row in enumerate(rows[1:], 2):
-        if any(row):
-            cells = dict(zip(head, row, strict=False))
-            person, group = cells.get("person", ""), cells.get("group")
-            if person not in known or not group:
-                raise DatasetError(
-                    f"{path}, line {number}: expected an evaluated person's folder name and a "
-                    f"group, but found {person!r} and {group!r}."
-                )
-            groups.setdefault(group, set()).add(known[person])
+    """Each group's members, from a CSV file with the columns person and group.
+
+    `people` are the evaluated people's folder names. A person may be in several groups. Letter
+    case, spacing and a final full stop make no difference. A group takes its commonest spelling.
+    """
+    folders: dict[str, list[str]] = {}
+    for person in sorted(people):
+        folders.setdefault(_comparable(person), []).append(person)
+    spellings: dict[str, Counter[str]] = {}
+    groups: dict[str, set[str]] = {}
+    for row in read_rows(path, ("person", "group")):
+        person = _folder_named_in(row, folders)
+        if not row["group"]:
+            raise row.error(f"{person!r} has no group.")
+        group = _comparable(row["group"])
+        spellings.setdefault(group, Counter())[" ".join(row["group"].split())] += 1
+        groups.setdefault(group, set()).add(person)
     if not groups:
         raise DatasetError(f"{path} lists nobody.")
-    return groups
+    return {spellings[group].most_common(1)[0][0]: members for group, members in groups.items()}
+
+
+def _folder_named_in(row: Row, folders: dict[str, list[str]]) -> str:
+    typed = row["person"]
+    similar = folders.get(_comparable(typed), [])
+    # macOS keeps accents apart from their letters in folder names.
+    found = [name for name in similar if unicodedata.normalize("NFC", name) == typed] or similar
+    if not found:
+        raise row.error(f"expected an evaluated person's folder name, but found {typed!r}.")
+    if len(found) > 1:
+        raise row.error(f"{typed!r} could be {' or '.join(map(repr, found))}. Spell it exactly.")
+    return found[0]
+
+
+def _comparable(name: str) -> str:
+    """The form in which names are compared. Spreadsheets save 007 as 7, so those are equal."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+    return plain.lstrip("0") or "0" if plain.isdecimal() else plain

@@ -57,7 +57,7 @@ def render(result: dict[str, Any], trials: Mapping[str, Trials]) -> str:
 
 def _charts(trials: Mapping[str, Trials]) -> Iterable[str]:
     yield line_chart(
-        "DetectedFace error trade-off",
+        "Detection error trade-off",
         Axis("False-match rate", [1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5], ndtri),
         Axis("Miss rate", [0.002, 0.01, 0.05, 0.2, 0.5, 0.9], ndtri),
         {name: _trade_off(each) for name, each in trials.items()},
