@@ -1,4 +1,7 @@
-"""Before and after adapting to 30 people of a new domain, measured on its other people."""
+"""Error rates in a new domain, before and after training on 30 of its people.
+
+They are measured on the domain's other people.
+"""
 
 import argparse
 import shutil
@@ -15,10 +18,15 @@ from gaussianface.training.measure.trials import run_trials
 from gaussianface.training.pretrained import load_pretrained
 from gaussianface.training.recipe import read_recipe
 
-PEOPLE, PHOTOS, ASKED = 30, 6, 0.05
+PEOPLE = 30
+PHOTOS = 6
+ASKED = 0.05
 
 
-def copy_a_few(domain: Dataset, people: set[str], folder: Path, rng: np.random.Generator) -> None:
+def copy_target_photos(
+    domain: Dataset, people: set[str], folder: Path, rng: np.random.Generator
+) -> None:
+    """Make a training folder with `PHOTOS` random photos of each of these people."""
     for person in sorted(people):
         (folder / person).mkdir(parents=True)
         paths = domain.of_people({person}, person).paths
@@ -42,7 +50,7 @@ def main() -> None:
         test = pretrained.extractor.extract(others, recipe.descriptors)
         bundles = {"source alone": Bundle.load(arguments.before)}
         with tempfile.TemporaryDirectory() as scratch:
-            copy_a_few(domain, set(people[:PEOPLE]), target := Path(scratch, "target"), rng)
+            copy_target_photos(domain, set(people[:PEOPLE]), target := Path(scratch, "target"), rng)
             for name, sources in {"target alone": [], "both": [arguments.source]}.items():
                 build_bundle(recipe, target, sources, pretrained, Path(scratch, name))
                 bundles[name] = Bundle.load(Path(scratch, name))

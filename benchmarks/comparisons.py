@@ -1,4 +1,4 @@
-"""The GaussianFace paper's comparisons, on LFW View 1's test pairs, with ever more sources."""
+"""The GaussianFace paper's comparisons on LFW View 1's test pairs, adding one source at a time."""
 
 import argparse
 from collections.abc import Callable, Iterator
@@ -49,13 +49,14 @@ class Baseline:
 
 
 def pooled(domains: Domains, most: int) -> Domain:
-    """The baselines know nothing of domains, so they get a sample of all pairs together."""
+    """A sample of all domains' pairs together, for baselines that cannot tell domains apart."""
     inputs, same = map(np.concatenate, zip(domains.target, *domains.sources, strict=True))
     rows = np.random.default_rng(0).permutation(len(same))[:most]
     return Domain(inputs[rows].astype(float), same[rows])
 
 
 def plain_gp(inputs: Floats, same: Floats) -> Callable[[Floats], Floats]:
+    """Fit a Gaussian process classifier with no latent space, and return its scoring function."""
     precisions = 1 / inputs.var(0) / inputs.shape[1]
     anchors = maximise_evidence(
         Anchors(Kernel(10.0, precisions / 4, 1.0), choose_anchors(inputs, 64)),
@@ -69,6 +70,7 @@ def plain_gp(inputs: Floats, same: Floats) -> Callable[[Floats], Floats]:
 
 
 def classifiers(trainer: PatchTrainer) -> Iterator[tuple[str, Any]]:
+    """Each alternative to `bc`'s classifier, by name, fitted on the same patch similarities."""
     domains, recipe = trainer.similarities, trainer.recipe
     sample = pooled(domains, BASELINE_PAIRS)
     for name, model in {
@@ -85,6 +87,7 @@ def classifiers(trainer: PatchTrainer) -> Iterator[tuple[str, Any]]:
 
 
 def methods(trainer: PatchTrainer) -> Iterator[tuple[str, Method]]:
+    """Each row of the table, by name: the baselines, and our three methods."""
     for name, classifier in classifiers(trainer):
         yield name, BcMethod(trainer.metric, classifier)
     yield "`bc`", trainer.bc()

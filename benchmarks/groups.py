@@ -20,11 +20,15 @@ RATES = (1e-3, 1e-4)
 SURELY_ONE_PERSON = 0.55  # SFace's cosine. OpenCV calls 0.363 a match.
 
 
-def count_repeats(judge: Extractor, dataset: Dataset, matched: list[Path]) -> int:
-    """FairFace has no identities, and people recur. `matched` holds each pair in turn."""
+def count_repeats(reference: Extractor, dataset: Dataset, matched: list[Path]) -> int:
+    """How many matched pairs really show one person, by SFace's verdict.
+
+    FairFace has no identity labels, and some people recur. `matched` lists each pair's two photos
+    one after the other.
+    """
     if not matched:
         return 0
-    faces = judge.extract(dataset.of_photos(set(matched)), ["embedding"])
+    faces = reference.extract(dataset.of_photos(set(matched)), ["embedding"])
     embeddings = faces.descriptors["embedding"][faces.rows_of(matched)]
     return int(np.sum(np.vecdot(embeddings[::2], embeddings[1::2]) >= SURELY_ONE_PERSON))
 
@@ -56,7 +60,7 @@ def main() -> None:
     sface = load_pretrained(
         DEFAULT_CACHE, read_recipe("sface"), weights=arguments.weights
     ).extractor
-    judge = Extractor(replace(bundle.pipeline, network=sface.pipeline.network), DEFAULT_CACHE)
+    reference = Extractor(replace(bundle.pipeline, network=sface.pipeline.network), DEFAULT_CACHE)
     print(
         "| Group | Photos | No face found | Asked 1e-3 | Asked 1e-4 | The same, without repeats |"
     )
@@ -66,7 +70,7 @@ def main() -> None:
         scores, pairs = impostor_scores(method, templates[rows], rows, np.random.default_rng(0))
         lax, strict = (scores >= calibration.threshold(rate) for rate in RATES)
         matched = [faces.paths[row] for row in pairs[strict].ravel().tolist()]
-        strangers = strict.sum() - count_repeats(judge, dataset, matched)
+        strangers = strict.sum() - count_repeats(reference, dataset, matched)
         print(
             f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.0%} | {lax.mean():.1e} "
             f"| {strict.mean():.1e} | {strangers / len(scores):.1e} |"

@@ -22,6 +22,7 @@ ASKED = 1e-3
 
 
 def linked_half(folder: Path, half: int, out: Path) -> Path:
+    """Fill `out` with links to every second person of `folder`, starting at `half` (0 or 1)."""
     out.mkdir(parents=True)
     people = sorted(path for path in folder.iterdir() if path.is_dir())
     for path in (*people[half::2], *folder.glob(FIXED_LANDMARKS_FILE)):
@@ -30,10 +31,13 @@ def linked_half(folder: Path, half: int, out: Path) -> Path:
 
 
 def by_condition(dataset: Dataset) -> list[Dataset]:
-    """ROF's file names tell what is worn. Too few masked faces are found to measure."""
+    """Split a set into plain photos and photos in sunglasses, by ROF's file names.
+
+    Masked faces are left out, since too few of them are detected to measure.
+    """
     plain = {path for path in dataset.paths if "_wearing" not in path.name}
-    shaded = {path for path in dataset.paths if "sunglasses" in path.name}
-    parts = {dataset.name: plain, f"{dataset.name}, in sunglasses": shaded}
+    sunglasses = {path for path in dataset.paths if "sunglasses" in path.name}
+    parts = {dataset.name: plain, f"{dataset.name}, in sunglasses": sunglasses}
     return [replace(dataset.of_photos(paths), name=name) for name, paths in parts.items() if paths]
 
 

@@ -1,4 +1,4 @@
-"""Strangers from LFW View 1's test people, with both photos blurred, dark or tiny."""
+"""False matches and variance on LFW View 1's test people, in blurred, dark or tiny photos."""
 
 import argparse
 from pathlib import Path
@@ -14,7 +14,8 @@ from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.data.pairs import impostor_pairs
 from gaussianface.training.measure.scoring import templates_of
 
-PEOPLE, RATES = 800, (1e-3, 1e-4)
+PEOPLE = 800
+RATES = (1e-3, 1e-4)
 
 
 def main() -> None:

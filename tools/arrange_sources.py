@@ -9,18 +9,20 @@ from pathlib import Path
 
 # Yale's crops show too little of the head to be detected, but all share one alignment.
 YALE_LANDMARKS = [[33, 48], [133, 48], [83, 97], [46, 148], [121, 148]]
-SAME_NAME = 0.9  # Likeness of spelling; ROF misspells some names.
+SAME_NAME = 0.9  # Names at least this alike, from 0 to 1, are one person's: ROF misspells some.
 NAMED_OTHERWISE_IN_LFW = {"joe_biden"}
 ORL_PERSON_IN_SAMPLES = "s22"  # The README's example should be a stranger to the model.
 
 
 def copy(photos: Iterable[tuple[str, Path]], out: Path) -> None:
+    """Copy each (person, photo) into that person's sub-folder of `out`."""
     for person, path in photos:
         (out / person).mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, out / person / f"{path.parent.name}-{path.name}")
 
 
 def rof_without_lfw_people(rof: Path, lfw: Path) -> list[tuple[str, Path]]:
+    """ROF's photos as (person, path), without LFW's people, on whom the model is tested."""
     lfw_names = sorted({path.parent.name.lower() for path in lfw.rglob("*.jpg")})
     photos = [(path.parent.name.split("_wearing")[0], path) for path in rof.glob("*/*/*.jpg")]
     in_lfw = NAMED_OTHERWISE_IN_LFW | {

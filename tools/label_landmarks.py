@@ -19,6 +19,7 @@ MARGIN = 40  # Face Mesh misses faces that fill the frame.
 
 
 def central_landmarks(mesh: Any, path: Path) -> list[list[float]] | None:
+    """Five [x, y] points, in pixels, of the face nearest the centre; None if there is no face."""
     pixels = cv2.imread(str(path))
     if pixels is None:
         return None

@@ -22,11 +22,15 @@ from gaussianface.shipped import shipped_folder
 
 FORMAT = 1
 DEFAULT_BUNDLE = "default"
-MANIFEST, LANDMARKS, NETWORK = "manifest.json", "landmarks.dat", "network.onnx"
+MANIFEST = "manifest.json"
+LANDMARKS = "landmarks.dat"
+NETWORK = "network.onnx"
 DETECTOR = "yunet.onnx"
 
 
 class Manifest(BaseModel):
+    """The contents of manifest.json: how the bundle was made, its figures and its checksums."""
+
     format: int = FORMAT
     name: str
     default_method: str
@@ -42,7 +46,7 @@ class Manifest(BaseModel):
 
     @property
     def id(self) -> str:
-        """The name, and a hash of all that decides an answer."""
+        """The name, then a hash of the files' checksums. It changes whenever an answer could."""
         return f"{self.name}-{_sha256(json.dumps(self.files, sort_keys=True).encode())[:12]}"
 
     def write(self, folder: Path) -> None:
@@ -51,6 +55,8 @@ class Manifest(BaseModel):
 
 @dataclass(frozen=True)
 class Bundle:
+    """A complete model: what finds and describes faces, the methods, and their thresholds."""
+
     manifest: Manifest
     pipeline: FacePipeline
     methods: Mapping[str, Method]
@@ -58,9 +64,10 @@ class Bundle:
 
     @classmethod
     def load(cls, name_or_folder: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
+        """Read a shipped bundle or a folder. Raises `BundleError` if it is missing or damaged."""
         folder = locate(name_or_folder)
         manifest = _read_manifest(folder)
-        files = {name: _read_checked(folder, name, sum) for name, sum in manifest.files.items()}
+        files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
         packer = Packer(SHARED_PARTS, files)
         try:
             for needed in (LANDMARKS, f"{manifest.default_method}.npz"):
@@ -77,7 +84,7 @@ class Bundle:
         return cls(manifest, pipeline, methods, calibrations)
 
     def save(self, folder: Path) -> Manifest:
-        """Write a new folder, which appears whole or not at all."""
+        """Write the bundle to a new or empty folder, whole or not at all. Returns its manifest."""
         packer = Packer(SHARED_PARTS, {LANDMARKS: self.pipeline.landmarks_file.read_bytes()})
         if self.pipeline.network:
             packer.files[NETWORK] = self.pipeline.network.onnx
@@ -100,14 +107,20 @@ class Bundle:
 
 
 def check_free(folder: Path) -> None:
-    """Bundles are never overwritten: what was stored with one would be stranded."""
+    """Raise unless `folder` is new or empty, and make its parent.
+
+    A bundle is never overwritten, since subjects enrolled with it could no longer be verified.
+    """
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BundleError(f"{folder} exists and is not empty. Name a new folder.")
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
 
 
 def locate(name_or_folder: str | os.PathLike[str]) -> Path:
-    """A shipped bundle's name wins over a folder of that name; write ./NAME for the folder."""
+    """The folder of a bundle that is given by a shipped name or by a path.
+
+    A shipped name wins over a folder of the same name. Write ./NAME to mean the folder.
+    """
     store = shipped_folder("model_store")
     shipped = sorted(path.parent.name for path in store.glob(f"*/{MANIFEST}"))
     if isinstance(name_or_folder, str) and name_or_folder in shipped:

@@ -1,4 +1,4 @@
-"""Which patches of two aligned faces agree."""
+"""The heat map that explains a verdict: how well each patch of two aligned faces agrees."""
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
 from gaussianface.results import HeatMap
 
-PATCH_COLUMNS = 5  # In the left half; each stands for its mirror twin too.
+PATCH_COLUMNS = 5  # In the left half of the face. The right half mirrors them.
 
 
 def patch_metric_of(bundle: Bundle) -> PatchMetric:
+    """The patch metric that `bc`, `fe` and `fe-bc` share. Raises if the bundle has none of them."""
     for method in bundle.methods.values():
         if isinstance(method, OnPatches):
             return method.metric
@@ -23,6 +24,7 @@ def patch_metric_of(bundle: Bundle) -> PatchMetric:
 
 
 def heat_map(metric: PatchMetric, a: AlignedFace, b: AlignedFace) -> HeatMap:
+    """Each patch's log likelihood ratio of one person against two, at its place in the crop."""
     quadrants = np.stack([describe(face, ["quadrants"], None)["quadrants"] for face in (a, b)])
     ratios = metric.similarities(*metric.project(quadrants)) + metric.models.constant
     half, stride = ratios.reshape(-1, PATCH_COLUMNS).astype(float), GRIDS["quadrants"].stride

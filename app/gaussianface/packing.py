@@ -14,7 +14,10 @@ Packed = TypeVar("Packed")
 
 
 class Packer:
-    """A field of a class in `shared` goes to a file of its own, once for all that use it."""
+    """Converts between dataclasses and the .npz files in `files`, which maps names to contents.
+
+    A field whose class is in `shared` goes to the file named there, once for all that use it.
+    """
 
     def __init__(self, shared: Mapping[type, str], files: dict[str, bytes]) -> None:
         self.files = files
@@ -22,6 +25,7 @@ class Packer:
         self._seen: dict[str, Any] = {}
 
     def pack(self, file: str, value: Any) -> None:
+        """Add a dataclass to `files` under this name, along with its shared parts."""
         if self._seen.setdefault(file, value) is not value:
             raise ValueError(f"Two different parts claim {file}")
         if file not in self.files:
@@ -30,6 +34,7 @@ class Packer:
             self.files[file] = npz.getvalue()
 
     def unpack(self, file: str, kind: Callable[..., Packed]) -> Packed:
+        """Rebuild a dataclass of type `kind`. Raises `KeyError` if a file or array is missing."""
         if file not in self._seen:
             with np.load(io.BytesIO(self.files[file]), allow_pickle=False) as arrays:
                 self._seen[file] = self._rebuild(kind, arrays, "")
@@ -37,6 +42,7 @@ class Packer:
         return value
 
     def _flatten(self, value: Any, prefix: str) -> dict[str, Any]:
+        """The arrays of a dataclass, named by their fields' paths: "residual.anchors.points"."""
         arrays: dict[str, Any] = {}
         for field in fields(value):
             part = getattr(value, field.name)
@@ -45,7 +51,7 @@ class Packer:
             elif is_dataclass(part):
                 arrays |= self._flatten(part, f"{prefix}{field.name}.")
             else:
-                arrays[prefix + field.name] = _narrowed(np.asarray(part))
+                arrays[prefix + field.name] = _for_storage(np.asarray(part))
         return arrays
 
     def _rebuild(self, kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
@@ -56,21 +62,23 @@ class Packer:
             elif is_dataclass(hints[name]):
                 parts[name] = self._rebuild(hints[name], arrays, f"{prefix}{name}.")
             else:
-                parts[name] = _widened(arrays[prefix + name])
+                parts[name] = _from_storage(arrays[prefix + name])
         return kind(**parts)
 
 
 def halved(array: Any) -> Any:
-    """Round to what half precision holds, which `pack` then stores in half the space."""
+    """Round to half precision but keep the type float32. `pack` stores it in half the space."""
     return array.astype(np.float16).astype(np.float32)
 
 
-def _narrowed(array: Any) -> Any:
+def _for_storage(array: Any) -> Any:
+    """Half precision if that loses nothing, and otherwise the array as it is."""
     lossless = array.dtype == np.float32 and np.array_equal(halved(array), array)
     return array.astype(np.float16) if lossless else array
 
 
-def _widened(array: Any) -> Any:
+def _from_storage(array: Any) -> Any:
+    """Undo `_for_storage`, and turn an array without axes back into a number or a string."""
     if array.ndim == 0:
         return array.item()
     return array.astype(np.float32) if array.dtype == np.float16 else array

@@ -1,1 +1,1 @@
-"""Protocols and metrics."""
+"""What `evaluate` and `cross-validate` do: test protocols, groups, and the HTML report."""

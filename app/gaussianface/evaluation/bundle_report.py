@@ -20,13 +20,15 @@ from gaussianface.training.progress import stage
 
 class Evaluation(NamedTuple):
     figures: dict[str, Any]
+    """What `evaluate --json` prints."""
     trials: dict[str, Trials]
+    """Each method's scores, for the report's charts."""
 
 
 def evaluate_bundle(
     bundle: Bundle, root: Path, names: Sequence[str], groups_file: Path | None, cache: Path
 ) -> Evaluation:
-    """`names` picks methods; without any, all are measured."""
+    """Measure the methods in `names`, or all of them if it is empty, on the photos under `root`."""
     if unknown := set(names) - set(bundle.methods):
         detail = f"There is no {unknown.pop()!r}. Choose from {', '.join(bundle.methods)}."
         raise InvalidRequestError(detail, "method")

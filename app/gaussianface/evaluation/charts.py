@@ -9,7 +9,10 @@ import numpy as np
 from gaussianface.arrays import Floats
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")
-LEFT, RIGHT, TOP, BOTTOM = 62, 440, 12, 272
+LEFT = 62  # This and the next three are the plot's edges, in pixels.
+RIGHT = 440
+TOP = 12
+BOTTOM = 272
 
 
 class Axis(NamedTuple):
@@ -17,8 +20,10 @@ class Axis(NamedTuple):
     ticks: Sequence[float]
     """Rising; the first and the last bound the axis."""
     warp: Callable[[Floats], Floats] = np.asarray
+    """The axis's scale, such as the probit for a DET curve."""
 
     def place(self, values: Floats | float, start: float, end: float) -> Floats:
+        """Where values lie in the picture, if the axis runs from pixel `start` to `end`."""
         ends = np.array([self.ticks[0], self.ticks[-1]])
         return np.asarray(
             np.interp(self.warp(np.clip(values, *ends)), self.warp(ends), [start, end])
@@ -26,6 +31,7 @@ class Axis(NamedTuple):
 
 
 def line_chart(title: str, x: Axis, y: Axis, lines: Mapping[str, tuple[Floats, Floats]]) -> str:
+    """An HTML figure with one line for each name's (x values, y values)."""
     marks = []
     for tick in x.ticks:
         at = f"{x.place(tick, LEFT, RIGHT):.1f}"

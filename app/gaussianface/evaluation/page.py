@@ -19,11 +19,11 @@ svg text { font-size: 11px; text-anchor: middle } path { stroke: #ddd }
 polyline { fill: none; stroke-width: 2 } table { border-collapse: collapse }
 td, th { padding: .2rem .8rem; border-bottom: 1px solid #ddd; text-align: left }
 """
-SHARES = np.linspace(0, 1, 6).tolist()
+UNIT_TICKS = np.linspace(0, 1, 6).tolist()
 
 
 def render(result: dict[str, Any], trials: Mapping[str, Trials]) -> str:
-    """`result` is what `evaluate --json` prints."""
+    """The page's HTML. `result` is what `evaluate --json` prints; `trials` are by method."""
     data, methods = result["data"], result["methods"]
     title = escape(f"{result['model']} on {data['name']}")
     summary = _table(
@@ -64,18 +64,18 @@ def _charts(trials: Mapping[str, Trials]) -> Iterable[str]:
     )
     yield line_chart(
         "Reliability at even odds",
-        Axis("Probability given", SHARES),
-        Axis("Share that is genuine", SHARES),
+        Axis("Probability given", UNIT_TICKS),
+        Axis("Share that is genuine", UNIT_TICKS),
         {name: reliability(*each.balanced())[:2] for name, each in trials.items()}
         | {"ideal": (np.array([0, 1]), np.array([0, 1]))},
     )
-    doubts = {name: _error_without_doubtful(each) for name, each in trials.items()}
-    worst = max(0.01, np.ceil(100 * max(errors.max() for _, errors in doubts.values())) / 100)
+    errors_left = {name: _error_without_doubtful(each) for name, each in trials.items()}
+    worst = max(0.01, np.ceil(100 * max(errors.max() for _, errors in errors_left.values())) / 100)
     yield line_chart(
         "Error when the most doubtful pairs are set aside",
         Axis("Share set aside, by least |score|", np.linspace(0, 0.5, 6).tolist()),
         Axis("Error on the rest", np.linspace(0, worst, 6).tolist()),
-        doubts,
+        errors_left,
     )
     for name, each in trials.items():
         yield line_chart(
@@ -87,11 +87,13 @@ def _charts(trials: Mapping[str, Trials]) -> Iterable[str]:
 
 
 def _trade_off(trials: Trials) -> tuple[Floats, Floats]:
+    """The DET curve: false-match rates, and the miss rate at each."""
     rates = ndtr(np.linspace(ndtri(max(1e-5, 1 / (len(trials.impostor) + 1))), 0, 60))
     return rates, np.array([trials.miss_rate(t) for t in np.quantile(trials.impostor, 1 - rates)])
 
 
 def _error_without_doubtful(trials: Trials) -> tuple[Floats, Floats]:
+    """Shares of pairs set aside, least |score| first, and the error rate on the rest."""
     scores, same, weights = trials.balanced()
     order = np.argsort(-np.abs(scores))
     kept, wrong = np.cumsum(weights[order]), np.cumsum((weights * ((scores >= 0) != same))[order])
@@ -100,6 +102,7 @@ def _error_without_doubtful(trials: Trials) -> tuple[Floats, Floats]:
 
 
 def _densities(trials: Trials) -> dict[str, tuple[Floats, Floats]]:
+    """Histograms of the genuine and the impostor scores, as bin centres and densities."""
     scores, same, weights = trials.balanced()
     scores, edges = np.clip(scores, -8, 12), np.linspace(-8, 12, 61)
     return {

@@ -1,4 +1,8 @@
-"""The named descriptors that methods ask for."""
+"""Compute the descriptors that methods ask for by name.
+
+"cells" and "quadrants" are LBP histograms of shape (windows, bins). "embedding" is the network's
+output, of unit length. "quality" holds the fields of `Quality` in order.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import astuple
@@ -14,7 +18,7 @@ from gaussianface.imaging.aligned_face import AlignedFace
 Descriptors: TypeAlias = Mapping[str, Floats]
 """Arrays by name, each with one row a face."""
 
-# Both grids cover the left half of the crop: a window is averaged with its mirror twin.
+# Both grids cover the left half of the crop: each window is averaged with its mirror image.
 GRIDS = {
     "cells": Grid(side=12, stride=9, rows=16, columns=7),
     # Every sixth of the paper's patches each way, which still covers each pixel four times.
@@ -23,7 +27,10 @@ GRIDS = {
 
 
 def describe(face: AlignedFace, names: Collection[str], network: Network | None) -> Descriptors:
-    """One face's descriptors, without the leading axis, in the precision that training keeps."""
+    """The named descriptors of one face, without the leading axis of faces.
+
+    Histograms are rounded to half precision, as in training, so that both see the same numbers.
+    """
     found = {}
     if grids := [name for name in names if name in GRIDS]:
         halves = lbp_bins(face.grey), lbp_bins(face.grey[:, ::-1])

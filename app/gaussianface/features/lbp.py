@@ -1,4 +1,7 @@
-"""Multi-scale uniform local binary patterns, and their histograms over windows of the crop."""
+"""Local binary patterns (LBP) at three scales, and their histograms over windows of the crop.
+
+A pixel's pattern has one bit for each of eight neighbours: whether it is at least as bright.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +11,9 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Integers, Pixels
 
-RADII, BLURS = (1, 2, 4), (0.5, 0.6, 0.8)
-CODES = 59
+RADII = (1, 2, 4)  # Pixels from a pixel to its neighbours.
+BLURS = (0.5, 0.6, 0.8)  # For each radius, the standard deviation of the blur, in pixels.
+CODES = 59  # The 58 uniform patterns, and one code for all the others.
 BINS = CODES * len(RADII)
 
 
@@ -59,20 +63,22 @@ class Grid:
 
     @cached_property
     def _offsets(self) -> Integers:
+        """Where each window's bins start, so that one `bincount` fills every histogram."""
         return BINS * np.arange(self.rows * self.columns).reshape(self.rows, self.columns, 1, 1)
 
 
-PATCH_SIDE, QUADRANT_SIDE = 25, 13
+PATCH_SIDE = 25  # Pixels, as in the paper.
+QUADRANT_SIDE = 13  # A patch's four quadrants share its middle row and column.
 
 
 def quadrant_grid(stride: int, rows: int, columns: int) -> Grid:
-    """The windows that are quadrants of this many patches. They share a patch's middle lines."""
+    """The grid of all quadrants of `rows` x `columns` patches that lie `stride` pixels apart."""
     step = (PATCH_SIDE - QUADRANT_SIDE) // stride
     return Grid(QUADRANT_SIDE, stride, rows + step, columns + step)
 
 
 def join_quadrants(windows: Floats, grid: Grid) -> Floats:
-    """From a quadrant grid's (..., rows, columns, d) windows to patches of 4d numbers."""
+    """Join each patch's four quadrants: from (..., rows, columns, d) to patches of 4d numbers."""
     step = (PATCH_SIDE - QUADRANT_SIDE) // grid.stride
     halves = slice(None, -step), slice(step, None)
     return np.concatenate([windows[..., y, x, :] for y in halves for x in halves], axis=-1)

@@ -9,16 +9,19 @@ import onnxruntime
 from gaussianface.arrays import Floats, Pixels, unit_length
 
 ONE_PASS = "gaussianface.one_pass"
-"""In an ONNX file's metadata: the network is too slow to run on the mirror image as well."""
+"""A key in an ONNX file's metadata, which says to skip the mirror image to save time."""
 
 
 @dataclass(frozen=True)
 class Network:
     onnx: bytes
-    """Takes RGB values from 0 to 255, of shape (1, 3, 112, 112)."""
+    """The ONNX file. Its input is RGB values from 0 to 255, of shape (1, 3, 112, 112)."""
 
     def embed(self, crop: Pixels) -> Floats:
-        """The mean direction of the face's embedding and its mirror image's."""
+        """The unit-length embedding of an RGB crop of shape (112, 112, 3).
+
+        It is averaged over the crop and its mirror image, unless the file has the `ONE_PASS` key.
+        """
         name = self._session.get_inputs()[0].name
         planes = crop.transpose(2, 0, 1)[None]
         views = [planes, planes[..., ::-1]] if self._mirrored else [planes]

@@ -1,4 +1,4 @@
-"""The low-rank form K ≈ QQᵀ of section 4.5, which spares every n x n matrix."""
+"""The low-rank approximation K ≈ QQᵀ of section 4.5, which avoids every (n, n) matrix."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,42 +9,50 @@ import numpy as np
 from gaussianface.arrays import Floats
 from gaussianface.gp.kernel import Kernel, KernelGradient
 
-JITTER = 1e-6
+JITTER = 1e-6  # Added to K_qq's diagonal, so that its Cholesky factor exists.
 
 
 class Expansion(NamedTuple):
+    """Points expressed in terms of the anchors, with what `Anchors.backward` needs."""
+
     points: Floats
+    """Shape (n, d)."""
     covariance: Floats
-    """K_nq."""
+    """K_nq, the kernel between points and anchors, of shape (n, q)."""
     features: Floats
-    """Q."""
+    """Q, of shape (n, q)."""
 
 
 @dataclass(frozen=True)
 class Anchors:
-    """With K_qq = LLᵀ, Q = K_nq L⁻ᵀ. The paper omits L, without which QQᵀ is not near K."""
+    """A kernel, and the q points of shape (q, d) through which it is approximated.
+
+    With K_qq = LLᵀ, Q = K_nq L⁻ᵀ. The paper omits L, without which QQᵀ is not near K.
+    """
 
     kernel: Kernel
     points: Floats
 
     @cached_property
     def whitening(self) -> Floats:
-        """L⁻¹."""
+        """L⁻¹, of shape (q, q)."""
         covariance = self.kernel(self.points, self.points) + JITTER * np.eye(len(self.points))
         return np.linalg.inv(np.linalg.cholesky(covariance))
 
     def features(self, points: Floats) -> Floats:
-        """Q, of shape (n, q)."""
+        """Q, of shape (n, q), for points of shape (n, d)."""
         return self.expand(points).features
 
     def expand(self, points: Floats) -> Expansion:
+        """Q, together with the intermediate results that `backward` needs."""
         covariance = self.kernel(points, self.points)
         return Expansion(points, covariance, covariance @ self.whitening.T)
 
     def backward(self, expansion: Expansion, gradient: Floats) -> KernelGradient:
-        """Carry a gradient from Q to the kernel, the points (left) and the anchors (right).
+        """Turn a gradient in Q into those in the kernel, points (left) and anchors (right).
 
-        The scalar must depend on Q through QQᵀ = K_nq K_qq⁻¹ K_qn alone, as all ours do.
+        The scalar being differentiated must depend on Q only through QQᵀ = K_nq K_qq⁻¹ K_qn, as
+        every objective here does.
         """
         points, covariance, features = expansion
         cross = self.kernel.backward(points, self.points, covariance, gradient @ self.whitening)

@@ -14,7 +14,10 @@ MOST_POINTS_FOR_K_MEANS = 5000
 
 
 def choose_anchors(points: Floats, count: int, seed: int = 0) -> Floats:
-    """k-means centres, or the points themselves when they are few: then the form is exact."""
+    """Up to `count` anchors for points of shape (n, d): their k-means centres.
+
+    If there are no more distinct points than that, they are the anchors, and QQᵀ equals K.
+    """
     distinct = np.unique(points[:: -(-len(points) // MOST_POINTS_FOR_K_MEANS)], axis=0)
     if len(distinct) <= count:
         return distinct
@@ -25,6 +28,10 @@ def choose_anchors(points: Floats, count: int, seed: int = 0) -> Floats:
 def fit_classifier(
     anchors: Anchors, points: Floats, labels: Flags, prior_mean: Floats | float = 0.0
 ) -> Posterior:
+    """The Laplace posterior (Eq. 3) for points of shape (n, d) and their n labels.
+
+    `prior_mean` is the latent function's prior mean at each point.
+    """
     mode = find_mode(anchors.features(points), labels, prior_mean)
     return Posterior(anchors, mode.weights, mode.covariance)
 
@@ -32,7 +39,7 @@ def fit_classifier(
 def log_evidence(
     anchors: Anchors, points: Floats, labels: Flags, prior_mean: Floats | float = 0.0
 ) -> tuple[float, Floats]:
-    """Eq. 4, and its gradient in the kernel's log parameters."""
+    """The log marginal likelihood (Eq. 4), and its gradient in the kernel's log parameters."""
     expansion = anchors.expand(points)
     mode = find_mode(expansion.features, labels, prior_mean)
     gradient = anchors.backward(expansion, evidence_gradient(expansion.features, mode))
@@ -48,16 +55,19 @@ def maximise_evidence(
     lowest: Kernel,
     highest: Kernel,
 ) -> Anchors:
-    """The same anchors under the likeliest kernel between `lowest` and `highest`."""
+    """Choose the kernel that maximises Eq. 4, and return the same anchor points with it.
 
-    def under(logs: Floats) -> Anchors:
+    Each parameter stays between its values in `lowest` and `highest`.
+    """
+
+    def with_kernel(logs: Floats) -> Anchors:
         return Anchors(Kernel.from_log_parameters(logs), start.points)
 
     def loss(logs: Floats) -> tuple[float, Floats]:
-        value, gradient = log_evidence(under(logs), points, labels, prior_mean)
+        value, gradient = log_evidence(with_kernel(logs), points, labels, prior_mean)
         return -value, -gradient
 
     bounds = list(zip(lowest.log_parameters, highest.log_parameters, strict=True))
     logs = np.clip(start.kernel.log_parameters, lowest.log_parameters, highest.log_parameters)
     options = {"maxiter": 30, "ftol": 1e-6}
-    return under(minimize(loss, logs, jac=True, bounds=bounds, options=options).x)
+    return with_kernel(minimize(loss, logs, jac=True, bounds=bounds, options=options).x)

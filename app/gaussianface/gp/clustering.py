@@ -11,23 +11,25 @@ from gaussianface.arrays import Floats, Integers
 from gaussianface.gp.anchors import Anchors
 from gaussianface.gp.kernel import Kernel
 
-# In length scales: when a point has arrived, and when two arrivals are one equilibrium.
-ARRIVED, SAME_EQUILIBRIUM = 1e-4, 0.05
-MOST_STEPS, SEGMENT_SAMPLES = 500, 20
+SMALLEST_STEP = 1e-4  # In length scales. A point whose step is shorter has converged.
+EQUILIBRIUM_RADIUS = 0.05  # In length scales. Points that end closer share an equilibrium.
+MOST_STEPS = 500
+SEGMENT_SAMPLES = 20  # Places at which the line between two equilibria is tested.
 
 
 class Clusters(NamedTuple):
     labels: Integers
-    """Each point's cluster, numbered from zero."""
+    """Each point's cluster, numbered from zero. Shape (n,)."""
     equilibria: Floats
+    """The local minima of the variance, of shape (equilibria, d)."""
 
 
 @dataclass(frozen=True)
 class VarianceFunction:
-    """Eq. 7 as amplitude - kᵀ · reduction · k, with k the covariances to the anchors.
+    """The predictive variance of Eq. 7, as amplitude - kᵀ · reduction · k.
 
-    It uses constant noise in place of W, which would bring in the labels, and the kernel's
-    RBF part alone.
+    k holds a point's covariances to the q anchors, and `reduction` has shape (q, q). Constant noise
+    replaces the paper's W, which would bring in the labels, and the kernel's bias is left out.
     """
 
     kernel: Kernel
@@ -36,53 +38,57 @@ class VarianceFunction:
 
     @classmethod
     def fit(cls, anchors: Anchors, points: Floats, noise: float) -> Self:
+        """The variance after observing points of shape (n, d), each with this noise variance."""
         rbf = Anchors(replace(anchors.kernel, bias=0.0), anchors.points)
         features, identity = rbf.features(points), np.eye(len(rbf.points))
-        left_over = np.linalg.inv(identity + features.T @ features / noise)
-        return cls(rbf.kernel, rbf.points, rbf.whitening.T @ (identity - left_over) @ rbf.whitening)
+        weight_covariance = np.linalg.inv(identity + features.T @ features / noise)
+        return cls(
+            rbf.kernel, rbf.points, rbf.whitening.T @ (identity - weight_covariance) @ rbf.whitening
+        )
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
-        """The variance at each point, and its gradient."""
+        """The variance at each point, of shape (n,), and its gradient, of shape (n, d)."""
         covariance = self.kernel(points, self.anchors)
-        pull = covariance @ self.reduction
-        gradient = self.kernel.backward(points, self.anchors, covariance, -2 * pull).left
-        return self.kernel.amplitude - np.einsum("nq,nq->n", pull, covariance), gradient
+        weighted = covariance @ self.reduction
+        gradient = self.kernel.backward(points, self.anchors, covariance, -2 * weighted).left
+        return self.kernel.amplitude - np.einsum("nq,nq->n", weighted, covariance), gradient
 
 
 def descend(variance: VarianceFunction, points: Floats) -> Floats:
-    """Follow Eq. 8 from each point to its stable equilibrium."""
+    """Move each point down the variance (Eq. 8) to a local minimum. Shapes are (n, d)."""
     lengths = variance.kernel.precisions**-0.5
-    points, strides = points.copy(), np.full(len(points), 0.1)
+    points, steps = points.copy(), np.full(len(points), 0.1)
     values, gradients = variance(points)
     for _ in range(MOST_STEPS):
-        moving = np.flatnonzero(strides > ARRIVED)
+        moving = np.flatnonzero(steps > SMALLEST_STEP)
         if not len(moving):
             break
         downhill = -gradients[moving] * lengths
         downhill /= np.linalg.norm(downhill, axis=1, keepdims=True) + 1e-300
-        trial = points[moving] + strides[moving, None] * downhill * lengths
+        trial = points[moving] + steps[moving, None] * downhill * lengths
         trial_values, trial_gradients = variance(trial)
         lower = trial_values < values[moving]
         moved = moving[lower]
         points[moved], values[moved] = trial[lower], trial_values[lower]
         gradients[moved] = trial_gradients[lower]
-        # Short strides cannot leap a ridge into another basin.
-        strides[moving] = np.minimum(strides[moving] * np.where(lower, 1.2, 0.5), 0.2)
+        # Short steps cannot jump over a ridge to another minimum.
+        steps[moving] = np.minimum(steps[moving] * np.where(lower, 1.2, 0.5), 0.2)
     return points
 
 
 def cluster(variance: VarianceFunction, points: Floats, support: float = 0.95) -> Clusters:
-    """Join equilibria between which the variance stays low.
+    """Cluster points of shape (n, d) by the equilibria to which they descend.
 
-    Low means under the level that a share `support` of the points lie under.
+    Two equilibria belong to one cluster if the variance stays low along the line between them. Low
+    means under the `support` quantile of the points' own variances.
     """
-    arrivals = descend(variance, points)
-    scaled = arrivals * np.sqrt(variance.kernel.precisions)
-    firsts: list[int] = []
-    for index, arrival in enumerate(scaled):
-        if np.all(np.linalg.norm(scaled[firsts] - arrival, axis=1) > SAME_EQUILIBRIUM):
-            firsts.append(index)
-    equilibria, basins = arrivals[firsts], cdist(scaled, scaled[firsts]).argmin(1)
+    ends = descend(variance, points)
+    scaled = ends * np.sqrt(variance.kernel.precisions)
+    distinct: list[int] = []
+    for index, end in enumerate(scaled):
+        if np.all(np.linalg.norm(scaled[distinct] - end, axis=1) > EQUILIBRIUM_RADIUS):
+            distinct.append(index)
+    equilibria, basins = ends[distinct], cdist(scaled, scaled[distinct]).argmin(1)
 
     level = np.quantile(variance(points)[0], support)
     along = np.linspace(0, 1, SEGMENT_SAMPLES)[:, None, None]

@@ -17,30 +17,39 @@ from gaussianface.gp.anchors import Anchors
 from gaussianface.gp.kernel import Kernel
 from gaussianface.gp.moments import Moments
 
-LOG_PARAMETER_LIMIT = 7.0
+LOG_PARAMETER_LIMIT = 7.0  # Bounds the logs of the kernel's parameters and the noise, both ways.
 
 
 class Domain(NamedTuple):
+    """The labelled points of one data set: the target, or a source."""
+
     observed: Floats
     """X, of shape (n, D), centred and scaled."""
     labels: Flags
+    """Shape (n,)."""
 
 
 @dataclass(frozen=True)
 class LatentModel:
+    """Everything that training moves: the projection, the anchors, the kernel and the noise."""
+
     projection: Floats
+    """Shape (D, d)."""
     anchors: Anchors
     noise: float
+    """The variance of Eq. 16's white noise."""
 
     def positions(self, observed: Floats) -> Floats:
+        """The latent positions Z, of shape (n, d), for X of shape (n, D)."""
         return observed @ self.projection
 
     def flatten(self) -> Floats:
+        """All parameters in one vector: log kernel, log noise, projection, anchor points."""
         logs = [*self.anchors.kernel.log_parameters, np.log(self.noise)]
         return np.concatenate([logs, self.projection.ravel(), self.anchors.points.ravel()])
 
     def unflatten(self, vector: Floats) -> Self:
-        """A model of the same shape with these parameters."""
+        """The inverse of `flatten`: a model of this one's shape, with the vector's parameters."""
         latent = self.projection.shape[1]
         logs, projection, points = np.split(vector, np.cumsum([latent + 3, self.projection.size]))
         anchors = Anchors(Kernel.from_log_parameters(logs[:-1]), points.reshape(-1, latent))
@@ -48,7 +57,7 @@ class LatentModel:
 
 
 class Term(NamedTuple):
-    """One log density of the objective: its weight, and the domains that it is taken over."""
+    """One log density in the objective: its weight, and the domains that it pools (0: target)."""
 
     weight: float
     domains: tuple[int, ...]
@@ -63,7 +72,7 @@ class Objective:
         log p(target, source) - log p(target) - log p(source)
         + prior(target with source) - prior(target)
 
-    The first line is their mutual information. The second asks that one boundary part the
+    The first line is their mutual information. The second rewards one boundary that separates the
     classes of both. β = 0 gives DGPLVM, and σ = ∞ then gives GPLVM.
     """
 
@@ -90,10 +99,12 @@ class Objective:
     def _log_posterior(
         self, moments: list[Moments], noise: float
     ) -> tuple[float, list[Moments], float]:
+        """Minus the loss, and its gradients in each domain's moments and in the log noise."""
+
         def pooled(term: Term) -> Moments:
             return sum((moments[i] for i in term.domains), 0.0 * moments[0])
 
-        def credit(term: Term, gradient: Moments) -> None:
+        def add_gradient(term: Term, gradient: Moments) -> None:
             for index in term.domains:
                 gradients[index] += term.weight * gradient
 
@@ -103,14 +114,15 @@ class Objective:
             likelihood = gplvm.log_likelihood(pooled(term), noise)
             value += term.weight * likelihood.value
             log_noise += term.weight * likelihood.log_noise_gradient
-            credit(term, likelihood.moments_gradient)
+            add_gradient(term, likelihood.moments_gradient)
         for term in prior_terms:
             prior, gradient = kfda.log_prior(pooled(term), self.sigma)
             value += term.weight * prior
-            credit(term, gradient)
+            add_gradient(term, gradient)
         return value, gradients, log_noise
 
     def _terms(self) -> tuple[list[Term], list[Term]]:
+        """The objective as weighted likelihood terms (Eq. 15) and prior terms (Eq. 13)."""
         likelihoods, priors = [Term(1 / self.target.observed.size, (0,))], [Term(1.0, (0,))]
         for index, source in enumerate(self.sources if self.beta else (), 1):
             share = self.beta / len(self.sources)
@@ -121,7 +133,7 @@ class Objective:
 
 
 def fit_latent_model(objective: Objective, start: LatentModel, iterations: int) -> LatentModel:
-    """Move the latent positions, the anchors and the hyper-parameters together, by L-BFGS."""
+    """Minimise Eq. 19 over all of the model's parameters together, by L-BFGS."""
     vector = start.flatten()
     limits = np.full(len(vector), np.inf)
     limits[: start.projection.shape[1] + 3] = LOG_PARAMETER_LIMIT

@@ -9,13 +9,19 @@ from gaussianface.gp.moments import Moments
 
 
 class Likelihood(NamedTuple):
+    """A log likelihood and its gradients."""
+
     value: float
     moments_gradient: Moments
     log_noise_gradient: float
 
 
 def log_likelihood(moments: Moments, noise: float) -> Likelihood:
-    """log p(X | Z, θ) under K = QQᵀ + noise · I, by Woodbury's identity."""
+    """log p(X | Z, θ) of Eq. 9, with K = QQᵀ + noise · I, and its gradients.
+
+    Woodbury's identity reduces K's inverse and determinant to those of the (q, q) matrix QᵀQ +
+    noise · I.
+    """
     count = moments.counts.sum()
     anchors, dimensions = moments.cross.shape
     inner = moments.grams.sum(0) + noise * np.eye(anchors)

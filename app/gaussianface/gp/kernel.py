@@ -1,4 +1,4 @@
-"""The ARD kernel of Eq. 16."""
+"""The kernel of Eq. 16: a Gaussian with one length scale for each dimension (ARD), plus a bias."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -9,6 +9,8 @@ from gaussianface.arrays import Floats
 
 
 class KernelGradient(NamedTuple):
+    """A scalar's gradients in the kernel's log parameters and in its two sets of points."""
+
     log_parameters: Floats
     left: Floats
     right: Floats
@@ -23,19 +25,23 @@ class Kernel:
 
     amplitude: float
     precisions: Floats
+    """One over each dimension's squared length scale. Shape (d,)."""
     bias: float
 
     @classmethod
     def from_log_parameters(cls, logs: Floats) -> Self:
+        """The inverse of `log_parameters`."""
         amplitude, *precisions, bias = np.exp(logs)
         return cls(float(amplitude), np.array(precisions), float(bias))
 
     @property
     def log_parameters(self) -> Floats:
+        """The logs of the amplitude, the precisions and the bias. Shape (d + 2,)."""
         return np.log([self.amplitude, *self.precisions, self.bias])
 
     @property
     def prior_variance(self) -> float:
+        """k(x, x), which is the same at every x."""
         return self.amplitude + self.bias
 
     def __call__(self, left: Floats, right: Floats) -> Floats:
@@ -51,13 +57,15 @@ class Kernel:
     def backward(
         self, left: Floats, right: Floats, covariance: Floats, gradient: Floats
     ) -> KernelGradient:
-        """Carry a scalar's gradient from `covariance = self(left, right)` to the inputs."""
+        """Turn a gradient in `covariance = self(left, right)` into gradients in the inputs."""
         weights = gradient * (covariance - self.bias)
-        left_pull = weights @ right - weights.sum(1)[:, None] * left
-        right_pull = weights.T @ left - weights.sum(0)[:, None] * right
-        precisions = ((left * left_pull).sum(0) + (right * right_pull).sum(0)) * self.precisions / 2
+        left_offsets = weights @ right - weights.sum(1)[:, None] * left
+        right_offsets = weights.T @ left - weights.sum(0)[:, None] * right
+        precisions = (
+            ((left * left_offsets).sum(0) + (right * right_offsets).sum(0)) * self.precisions / 2
+        )
         return KernelGradient(
             np.array([weights.sum(), *precisions, gradient.sum() * self.bias]),
-            left_pull * self.precisions,
-            right_pull * self.precisions,
+            left_offsets * self.precisions,
+            right_offsets * self.precisions,
         )

@@ -11,11 +11,12 @@ from scipy.special import log_ndtr
 
 from gaussianface.arrays import Flags, Floats
 
-MOST_NEWTON_STEPS, TOLERANCE = 100, 1e-9
+MOST_NEWTON_STEPS = 100
+TOLERANCE = 1e-9  # Newton's method stops once no weight would move further.
 
 
 class Probit(NamedTuple):
-    """Σ log Φ(yf), and for each point its first three derivatives in f."""
+    """The log of Eq. 1, Σ log Φ(yf), and its first three derivatives in each point's f."""
 
     value: float
     slope: Floats
@@ -25,15 +26,19 @@ class Probit(NamedTuple):
 
 
 class Mode(NamedTuple):
+    """The Gaussian that approximates the posterior of the weights w (Eq. 3)."""
+
     weights: Floats
+    """The most probable w, of shape (q,)."""
     covariance: Floats
-    """(I + QᵀWQ)⁻¹."""
+    """(I + QᵀWQ)⁻¹, of shape (q, q)."""
     log_evidence: float
-    """Eq. 4."""
+    """The log marginal likelihood, Eq. 4."""
     likelihood: Probit
 
 
 def probit(latent: Floats, labels: Flags) -> Probit:
+    """The log likelihood of n labels, given the latent function's n values."""
     signs = np.where(labels, 1.0, -1.0)
     margin = signs * latent
     log_cdf = log_ndtr(margin)
@@ -44,7 +49,10 @@ def probit(latent: Floats, labels: Flags) -> Probit:
 
 
 def find_mode(features: Floats, labels: Flags, prior_mean: Floats | float = 0.0) -> Mode:
-    """Newton's method on the log posterior, which is concave."""
+    """Find the most probable weights for Q of shape (n, q), by Newton's method.
+
+    The log posterior is concave, so it has only one maximum.
+    """
     weights = np.zeros(features.shape[1])
     likelihood = probit(prior_mean + features @ weights, labels)
     for _ in range(MOST_NEWTON_STEPS):
@@ -69,8 +77,8 @@ def evidence_gradient(features: Floats, mode: Mode) -> Floats:
     spread = features @ mode.covariance
     explicit = np.outer(slope, mode.weights) - curvature[:, None] * spread
     # The mode moves with Q, which changes W and so the determinant.
-    pull = np.einsum("nq,nq->n", spread, features) * third / 2
-    shift = spread.T @ pull
-    through_mode = np.outer(pull - curvature * (features @ shift), mode.weights)
+    latent_gradient = np.einsum("nq,nq->n", spread, features) * third / 2
+    shift = spread.T @ latent_gradient
+    through_mode = np.outer(latent_gradient - curvature * (features @ shift), mode.weights)
     gradient: Floats = explicit + through_mode + np.outer(slope, shift)
     return gradient

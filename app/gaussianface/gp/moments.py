@@ -1,7 +1,7 @@
-"""Sums over points, on which the GPLVM likelihood and the KFDA prior depend alone.
+"""The sufficient statistics of the GPLVM likelihood and the KFDA prior: sums over the points.
 
-Their size does not grow with n, and the moments of two domains together are the sum of each
-one's. A gradient with respect to moments has the same shape, so it uses the same class.
+Their size does not grow with n, and two domains are pooled by adding their moments. A gradient with
+respect to moments has the same shapes, so it uses the same class.
 """
 
 from dataclasses import dataclass, fields
@@ -27,6 +27,7 @@ class Moments:
 
     @classmethod
     def of(cls, features: Floats, observed: Floats, labels: Flags) -> Self:
+        """The moments of Q, of shape (n, q), and X, of shape (n, D), with n labels."""
         classes = features[~labels], features[labels]
         return cls(
             np.array([len(part) for part in classes], float),
@@ -44,7 +45,7 @@ class Moments:
         return type(self)(*(factor * getattr(self, field.name) for field in fields(self)))
 
     def backward(self, features: Floats, observed: Floats, labels: Flags) -> Floats:
-        """Taking `self` as a gradient in the moments, the gradient in Q."""
+        """Turn a gradient in the moments, which `self` holds, into one in Q, of shape (n, q)."""
         gradient: Floats = observed @ self.cross.T
         for sums, gram, members in zip(self.sums, self.grams, (~labels, labels), strict=True):
             gradient[members] += sums + 2 * features[members] @ gram

@@ -1,4 +1,4 @@
-"""What every method offers."""
+"""The interface of a method, its optional abilities, and comparison in batches."""
 
 from typing import ClassVar, Protocol, runtime_checkable
 
@@ -13,22 +13,27 @@ NUMBERS_AT_ONCE = 500_000  # Keeps a batch of templates in the processor's cache
 
 
 class Method(Protocol):
+    """A way to tell whether two faces show one person."""
+
     needs: ClassVar[tuple[str, ...]]
     """The descriptors that `templates` reads."""
     most_pairs: ClassVar[int]
-    """How many pairs it scores in about a minute; larger sets are sampled."""
+    """How many pairs it scores in about a minute. Evaluation samples from larger sets."""
     reads_quality: ClassVar[bool]
-    """Whether it widens its variance on poor photos. If so, it is fitted on poor copies too,
-    and its thresholds must hold on them with the recipe's margin."""
+    """Whether its variance grows on poor photos.
+
+    If so, it is also fitted on degraded copies, and its thresholds must hold on those with the
+    recipe's margin.
+    """
 
     def templates(self, descriptors: Descriptors) -> Floats:
-        """All that the method keeps of each face, one row a face."""
+        """Each face's template, of shape (faces, ...): all that `compare` needs of the face."""
 
     def compare(self, a: Floats, b: Floats) -> Latent:
-        """Compare templates row by row. Swapping `a` and `b` changes nothing."""
+        """The latent mean and variance of each pair (a[i], b[i]). Swapping them changes nothing."""
 
     def describe(self) -> dict[str, float | str]:
-        """Sizes and choices, for the bundle's card."""
+        """The method's sizes and settings, for the model card."""
 
 
 @runtime_checkable
@@ -36,7 +41,7 @@ class Scanning(Protocol):
     """Offered by a method that can rank many templates faster than `compare` would."""
 
     def scan(self, probe: Floats, templates: Floats) -> Floats:
-        """A number for each template, of shape (templates,), that rises with its likeness."""
+        """A number for each template, of shape (templates,), higher if more like the probe."""
 
 
 @runtime_checkable
@@ -55,5 +60,6 @@ def batches(pairs: Integers, templates: Floats) -> list[Integers]:
 
 
 def compare_pairs(method: Method, templates: Floats, pairs: Integers) -> Latent:
+    """Compare the templates at each pair of row numbers, of shape (n, 2), in batches."""
     parts = [method.compare(*templates[batch.T]) for batch in batches(pairs, templates)]
     return Latent(*np.concatenate(parts, axis=1))

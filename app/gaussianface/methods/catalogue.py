@@ -17,6 +17,7 @@ METHODS: dict[str, type[Method]] = {
     "fused": FusedMethod,
 }
 
+# A bundle stores each of these once, in the file named here.
 SHARED_PARTS: dict[type, str] = {
     WholeFace: "whole-face.npz",
     PatchMetric: "patch-metric.npz",

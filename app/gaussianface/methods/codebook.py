@@ -1,4 +1,8 @@
-"""GaussianFace as a feature extractor: a codebook, and four statistics against it (section 5.2)."""
+"""GaussianFace as a feature extractor (section 5.2): a codebook, and four statistics against it.
+
+A joint vector describes one patch in both photos of a pair. Throughout, `joint` has shape (pairs,
+patches, 2 orders, dimensions), as `PatchMetric.joint_vectors` gives it.
+"""
 
 from dataclasses import dataclass
 
@@ -10,12 +14,15 @@ from gaussianface.gp.posterior import Latent, Posterior
 from gaussianface.methods.latent_classifier import BackConstraint
 from gaussianface.methods.patch_metric import joint_similarity
 
-BANDS = 11
+BANDS = 11  # Rows of patches, from the top of the face to the bottom.
 
 
 @dataclass(frozen=True)
 class PatchClassifier:
-    """Whether one pair of patches shows one person. Their similarity gives the prior mean."""
+    """A Gaussian process classifier of single joint vectors: one person, or two?
+
+    Its prior mean is slope x the patch's similarity + intercept.
+    """
 
     position: BackConstraint
     slope: float
@@ -23,24 +30,32 @@ class PatchClassifier:
     posterior: Posterior
 
     def predict(self, joint: Floats) -> Latent:
+        """The latent mean and variance for joint vectors of shape (n, dimensions)."""
         prior_mean = self.slope * joint_similarity(joint) + self.intercept
         return self.posterior.predict(self.position(joint), prior_mean)
 
 
 @dataclass(frozen=True)
 class Codebook:
+    """The clusters of the training pairs' joint vectors, in the paper's notation."""
+
     classifier: PatchClassifier
     centres: Floats
+    """c, of shape (centres, dimensions)."""
     spreads: Floats
+    """Σ, as standard deviations of shape (centres, dimensions)."""
     weights: Floats
+    """w, each cluster's share of the vectors. Shape (centres,)."""
     probabilities: Floats
+    """p, the classifier's probability at each centre."""
     variances: Floats
+    """σ², the classifier's variance at each centre."""
 
     def features(self, joint: Floats) -> Floats:
         """Δ¹ to Δ⁴ side by side, of shape (pairs, bands, centres, 2 x dimensions + 2).
 
-        Each joint vector counts for a centre by its responsibility. The sums run over both
-        orders, and over the patches of each horizontal band of the face.
+        Each joint vector is weighted by its responsibility: the probability that it belongs to the
+        centre. The sums run over both orders, and over the patches of each band.
         """
         points = joint.reshape(len(joint), BANDS, -1, joint.shape[-1])
         squares, precisions = points * points, self.spreads**-2
@@ -49,31 +64,36 @@ class Codebook:
             - squares @ (precisions / 2).T
             - (np.log(self.spreads) + self.centres**2 * precisions / 2).sum(1)
         )
-        shares = softmax(log_densities + np.log(self.weights), axis=-1).mT
-        mass, sums = shares.sum(-1, keepdims=True), shares @ points
+        responsibilities = softmax(log_densities + np.log(self.weights), axis=-1).mT
+        mass, sums = responsibilities.sum(-1, keepdims=True), responsibilities @ points
         first = sums - mass * self.centres
-        second = shares @ squares - (sums + first) * self.centres
+        second = responsibilities @ squares - (sums + first) * self.centres
 
         # As printed, Δ³ and Δ⁴ are constants of a centre. Here they compare the pair with it.
-        own = self.classifier.predict(joint.reshape(-1, joint.shape[-1]))
-        odds, variances = (x.reshape(*points.shape[:-1], 1) for x in (own.log_odds, own.variance))
+        latent = self.classifier.predict(joint.reshape(-1, joint.shape[-1]))
+        odds, variances = (
+            x.reshape(*points.shape[:-1], 1) for x in (latent.log_odds, latent.variance)
+        )
         statistics = [
             first / self.spreads,
             second * precisions,
-            shares @ odds - mass * logit(self.probabilities)[:, None],
-            shares @ variances / self.variances[:, None],
+            responsibilities @ odds - mass * logit(self.probabilities)[:, None],
+            responsibilities @ variances / self.variances[:, None],
         ]
         return np.concatenate(statistics, axis=-1, dtype=np.float32) * self.weights[:, None]
 
     def patch_log_odds(self, joint: Floats) -> Floats:
-        """The mean over both orders, of shape (pairs, patches)."""
-        own = self.classifier.predict(joint.reshape(-1, joint.shape[-1]))
-        log_odds: Floats = own.log_odds.reshape(joint.shape[:-1]).mean(-1)
+        """Each patch's log odds of one person, averaged over both orders: (pairs, patches)."""
+        latent = self.classifier.predict(joint.reshape(-1, joint.shape[-1]))
+        log_odds: Floats = latent.log_odds.reshape(joint.shape[:-1]).mean(-1)
         return log_odds
 
 
 def evidence(features: Floats, coefficients: Floats) -> Floats:
-    """What each of the four statistics adds to a linear classifier, of shape (pairs, 4)."""
+    """Each of the four statistics' contribution to a linear classifier's output: (pairs, 4).
+
+    `features` come from `Codebook.features`, and `coefficients` have the shape of one pair's.
+    """
     products = np.einsum("nbcf,bcf->nf", features, coefficients)
     dimensions = products.shape[-1] // 2 - 1
     starts = [0, dimensions, 2 * dimensions, 2 * dimensions + 1]
@@ -88,10 +108,14 @@ class FeatureExtractor:
     coefficients: Floats
 
     def evidence(self, joint: Floats) -> Floats:
+        """The contributions of Δ¹ to Δ⁴ to the linear classifier, of shape (pairs, 4)."""
         return evidence(self.codebook.features(joint), self.coefficients)
 
     def reduced_features(self, joint: Floats) -> Floats:
-        """Few enough for a latent variable model: the evidence, and each patch's part in Δ³."""
+        """The input of `fe-bc`: `evidence`, then each patch's log odds. Shape (pairs, 4 + patches).
+
+        The full features are too many for a latent variable model.
+        """
         return np.hstack([self.evidence(joint), self.codebook.patch_log_odds(joint)])
 
     def describe(self) -> dict[str, float | str]:

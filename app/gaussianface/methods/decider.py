@@ -1,4 +1,4 @@
-"""The 2D-JB paper's four deciders, in one form and on the probit scale."""
+"""The 2D-JB paper's four classifiers of (X1, X2), which it calls deciders, in one form."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,14 @@ from gaussianface.gp.kernel import Kernel
 
 @dataclass(frozen=True)
 class Decider:
-    """A quadratic plus Gaussian bumps; each decider leaves some of the parts empty.
+    """intercept + x · linear + xᵀ · quadratic · x + Σ support_weights · kernel(x, support_vectors).
 
-    Curves bend back far from their data, where one photo sent twice lies. So they hold only
-    in the box from `low` to `high`, and beyond it the decider goes on along `outer_slope`.
+    `lr` and `svm` use only the linear term, `lr2` adds the quadratic one, and `svm-gaussian` uses
+    the kernel term. The output is on the probit scale: Φ of it is a probability.
+
+    A curved decider bends back far from its training data, which is where two copies of one photo
+    lie. So the formula holds only in the box from `low` to `high`. Outside it the decider continues
+    in a straight line, with `outer_slope`.
     """
 
     name: str
@@ -28,6 +32,7 @@ class Decider:
     outer_slope: Floats
 
     def __call__(self, points: Floats) -> Floats:
+        """The output, of shape (n,), for points of shape (n, inputs)."""
         inside = np.clip(points, self.low, self.high)
         curve = np.vecdot(inside, self.linear + inside @ self.quadratic)
         bumps = self.kernel(inside, self.support_vectors) @ self.support_weights

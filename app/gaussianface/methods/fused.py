@@ -1,4 +1,8 @@
-"""`fused`: the network's embeddings, normalised against a cohort, with noise from quality."""
+"""`fused`: compares the network's embeddings, and is less sure when the photos are poor.
+
+The similarity of two embeddings is normalised against a cohort of strangers. It sets the mean of
+the latent function, and the photos' quality adds to the variance.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,37 +16,42 @@ from gaussianface.gp.posterior import Latent, Posterior
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.joint_bayesian import JointBayesian
 
-LOOK_ALIKES = 30
+LOOK_ALIKES = 30  # How many of a face's highest scores against the cohort are averaged.
 
 
 @dataclass(frozen=True)
 class EmbeddingMetric:
-    """A weighted sum of the whitened cosine and 2D-JB's terms X1 and X2.
+    """The similarity of two embeddings: a weighted sum of a whitened cosine, X1 and X2.
 
-    It comes apart as a · (pair_weights b) + own(a) + own(b), over each face's `vectors`.
+    X1 and X2 are the two terms of Joint Bayesian. For two faces' `vectors` a and b, the sum equals
+    a · (pair_weights * b) + own_term(a) + own_term(b), so a search is one matrix product.
     """
 
     centre: Floats
     whitening: Floats
     model: JointBayesian
     weights: Floats
+    """Of the cosine, X1 and X2. Shape (3,)."""
 
     def vectors(self, embeddings: Floats) -> Floats:
+        """Each whitened embedding, then its Joint Bayesian projection, one row a face."""
         whitened = unit_length((embeddings - self.centre) @ self.whitening)
         return np.hstack([whitened, self.model.project(embeddings)])
 
     def parts(self, a: Floats, b: Floats) -> Floats:
-        """The cosine, X1 and X2, of shape (pairs, 3)."""
+        """The cosine, X1 and X2 of each pair of `vectors`, of shape (pairs, 3)."""
         size = len(self.whitening)
         cosine = np.vecdot(a[:, :size], b[:, :size])
         return np.column_stack([cosine, self.model.terms(a[:, size:], b[:, size:])])
 
-    def own(self, vectors: Floats) -> Floats:
-        own: Floats = self.weights[1] * self.parts(vectors, 0 * vectors)[:, 1]
-        return own
+    def own_term(self, vectors: Floats) -> Floats:
+        """The part of the similarity that depends on one face alone, of shape (faces,)."""
+        term: Floats = self.weights[1] * self.parts(vectors, 0 * vectors)[:, 1]
+        return term
 
     @cached_property
     def pair_weights(self) -> Floats:
+        """The weight of each product a[i] * b[i] in the similarity."""
         cosine = np.full(len(self.whitening), self.weights[0])
         return np.hstack([cosine, self.weights[2] * self.model.cross_weights]).astype(np.float32)
 
@@ -59,25 +68,32 @@ class NormalisedMetric:
     cohort: Cohort
 
     def templates(self, embeddings: Floats) -> Floats:
-        """Each face's vector, then the offset that it adds to all its scores."""
+        """Each face's vector, then one number: the offset that it adds to all its scores."""
         vectors = self.metric.vectors(embeddings)
-        own, (others, their_own) = self.metric.own(vectors), self._cohort
+        own = self.metric.own_term(vectors)
+        others, their_terms = self._cohort
         count = min(LOOK_ALIKES, len(others))
-        highest = np.partition(vectors @ others.T + their_own, -count)[:, -count:].mean(1) + own
+        highest = np.partition(vectors @ others.T + their_terms, -count)[:, -count:].mean(1) + own
         return np.column_stack([vectors, own - highest / 2]).astype(np.float32)
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
-        together = (a[:, :-1] * b[:, :-1]) @ self.metric.pair_weights
-        return np.asarray(together + (a[:, -1] + b[:, -1]), float)
+        """The normalised similarity of each pair of `templates`, of shape (pairs,)."""
+        pair_term = (a[:, :-1] * b[:, :-1]) @ self.metric.pair_weights
+        return np.asarray(pair_term + (a[:, -1] + b[:, -1]), float)
 
     @cached_property
     def _cohort(self) -> tuple[Floats, Floats]:
+        """The cohort's vectors times `pair_weights`, and their own terms."""
         vectors = self.metric.vectors(self.cohort.embeddings)
-        return vectors * self.metric.pair_weights, self.metric.own(vectors).astype(np.float32)
+        return vectors * self.metric.pair_weights, self.metric.own_term(vectors).astype(np.float32)
 
 
 def poorness(quality: Floats) -> Floats:
-    """A constant, then measures that rise as a photo gets worse: shape (faces, 6)."""
+    """Turn rows of `Quality`'s fields into measures that rise as a photo gets worse: (faces, 6).
+
+    The columns are a constant 1, then how small, blurred, dark, flat and turned the face is. Each
+    of those five is zero for a good photo.
+    """
     size, sharpness, exposure, contrast, yaw, _ = quality.T
     # A face wider than the network's crop brings no more detail.
     shortfalls = [size / 110, sharpness / 0.5, exposure / 0.5, contrast / 0.2]
@@ -87,11 +103,17 @@ def poorness(quality: Floats) -> Floats:
 
 
 def residual_inputs(similarity: Floats, noise: Floats) -> Floats:
+    """The Gaussian process's inputs, of shape (pairs, 2): the similarity and the log noise."""
     return np.column_stack([similarity, np.log(noise)])
 
 
 @dataclass(frozen=True)
 class FusedMethod:
+    """The prior mean is slope x similarity + intercept; a Gaussian process adds a small residual.
+
+    A template is `NormalisedMetric`'s, followed by the photo's noise variance.
+    """
+
     similarity: NormalisedMetric
     slope: float
     intercept: float

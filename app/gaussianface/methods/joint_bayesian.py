@@ -1,4 +1,7 @@
-"""The Joint Bayesian model: a face is an identity plus a variation, both Gaussian."""
+"""The Joint Bayesian model: a face is an identity plus a variation, both Gaussian.
+
+Equation numbers here are those of the 2D-JB paper.
+"""
 
 from dataclasses import dataclass
 
@@ -9,36 +12,40 @@ from gaussianface.arrays import Floats
 
 @dataclass(frozen=True)
 class JointBayesian:
-    """Held in the basis where the variation's covariance is I and the identity's is diagonal.
+    """The model, in the basis where the variation's covariance is I and the identity's is diagonal.
 
-    Leading axes, if any, hold independent models.
+    There a score is one sum over the directions. Leading axes, if any, hold independent models,
+    such as one for each patch.
     """
 
     mean: Floats
+    """Shape (..., inputs)."""
     basis: Floats
     """Shape (..., inputs, directions)."""
     ratios: Floats
-    """The identity's variance along each direction, largest first."""
+    """The identity's variance along each direction, largest first. Shape (..., directions)."""
 
     @property
     def cross_weights(self) -> Floats:
+        """The weight of a[i] * b[i] in X2: the diagonal of -G."""
         weights: Floats = self.ratios / (1 + 2 * self.ratios)
         return weights
 
     @property
     def constant(self) -> Floats:
-        """What the sum of `terms` lacks of the log likelihood ratio."""
+        """The constant that turns X1 + X2 into the log likelihood ratio of Eq. 8."""
         constant: Floats = (np.log1p(self.ratios) - np.log1p(2 * self.ratios) / 2).sum(-1)
         return constant
 
     def project(self, vectors: Floats) -> Floats:
-        """From shape (faces, ..., inputs) to (faces, ..., directions)."""
+        """Into the model's basis: from (faces, ..., inputs) to (faces, ..., directions)."""
         return multiply_each(vectors - self.mean, self.basis)
 
     def terms(self, a: Floats, b: Floats) -> Floats:
-        """The 2D-JB paper's X1 and X2 on a new last axis, for projected faces.
+        """X1 and X2 of Eq. 14, halved, for pairs of projected faces. Shape (pairs, ..., 2).
 
-        Their sum is the log likelihood ratio of one person against two, up to a constant.
+        X1 depends on each face alone, and X2 on both together. Their sum, plus `constant`, is the
+        log likelihood ratio of one person against two.
         """
         cross = self.cross_weights
         own = -cross * self.ratios / (1 + self.ratios) / 2

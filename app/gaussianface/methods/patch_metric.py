@@ -1,4 +1,7 @@
-"""A learnt comparison for each patch, which sees that patch and its mirror twin alone."""
+"""The similarity of two faces patch by patch, with a Joint Bayesian model for each patch.
+
+Each patch is averaged with its mirror image on the other half of the face.
+"""
 
 from dataclasses import dataclass
 
@@ -20,25 +23,30 @@ def patch_vectors(reduced_quadrants: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class PatchMetric:
+    """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch."""
+
     quadrants: WindowPca
     models: JointBayesian
 
     def project(self, quadrants: Floats) -> Floats:
-        """Shape (faces, patches, directions)."""
+        """Turn histograms of shape (faces, quadrants, bins) into (faces, patches, directions)."""
         projected = self.models.project(patch_vectors(self.quadrants.reduce(quadrants)))
         return np.ascontiguousarray(projected)
 
     def similarities(self, a: Floats, b: Floats) -> Floats:
-        """Section 5.1's vector: each patch's log likelihood ratio, of shape (pairs, patches)."""
+        """Section 5.1's similarity vector for pairs of projected faces, of shape (pairs, patches).
+
+        Each entry is that patch's log likelihood ratio, without `models.constant`.
+        """
         similarities: Floats = self.models.terms(a, b).sum(-1)
         return similarities
 
     def joint_vectors(self, a: Floats, b: Floats) -> Floats:
         """Section 5.2's joint vectors in both orders, of shape (pairs, patches, 2, 2 x directions).
 
-        They are turned to (sum, difference), without which no statistic would couple the two
-        faces. Each direction is scaled so that `joint_similarity` needs no weights, which lets
-        all patches share one codebook.
+        They hold (a + b, a - b) in place of the paper's (a, b), with which no statistic would
+        depend on both faces together. Each direction is scaled so that `joint_similarity` needs no
+        weights, which lets all patches share one codebook.
         """
         ratios, directions = self.models.ratios, a.shape[-1]
         scale = np.sqrt(ratios / (1 + ratios))
@@ -50,7 +58,7 @@ class PatchMetric:
 
 
 def joint_similarity(joint: Floats) -> Floats:
-    """The patch's log likelihood ratio again, from its joint vector."""
+    """Recover `PatchMetric.similarities` from joint vectors. The last axis is summed away."""
     total, difference = np.split(joint, 2, axis=-1)
     similarity: Floats = (np.vecdot(total, total) - np.vecdot(difference, difference)) / 4
     return similarity

@@ -13,6 +13,8 @@ from gaussianface.methods.patch_metric import PatchMetric
 
 @dataclass(frozen=True)
 class OnPatches:
+    """What the three methods share: a template is the face's projected patches."""
+
     metric: PatchMetric
 
     needs: ClassVar[tuple[str, ...]] = ("quadrants",)
@@ -25,6 +27,8 @@ class OnPatches:
 
 @dataclass(frozen=True)
 class BcMethod(OnPatches):
+    """`bc`, the binary classifier (section 5.1): classifies the vector of patch similarities."""
+
     classifier: LatentClassifier
 
     most_pairs: ClassVar[int] = 2_000_000
@@ -38,6 +42,8 @@ class BcMethod(OnPatches):
 
 @dataclass(frozen=True)
 class FeMethod(OnPatches):
+    """`fe`, the feature extractor (section 5.2): a linear classifier on the codebook's features."""
+
     extractor: FeatureExtractor
     classifier: LinearClassifier
 
@@ -51,6 +57,8 @@ class FeMethod(OnPatches):
 
 @dataclass(frozen=True)
 class FeBcMethod(OnPatches):
+    """`fe-bc`, both together: the binary classifier on the feature extractor's reduced output."""
+
     extractor: FeatureExtractor
     classifier: LatentClassifier
 

@@ -17,29 +17,35 @@ class WindowPca:
     """A PCA for each window of the face."""
 
     means: Floats
+    """Shape (windows, bins)."""
     axes: Floats
     """Shape (windows, bins, components)."""
 
     def reduce(self, histograms: Floats) -> Floats:
+        """From histograms of shape (faces, windows, bins) to (faces, windows, components)."""
         return multiply_each(histograms - self.means, self.axes)
 
 
 @dataclass(frozen=True)
 class WholeFace:
-    """PCA in two steps, cell by cell and then over the face, which is a third of one matrix."""
+    """PCA cell by cell, then PCA over the whole face, then Joint Bayesian.
+
+    The two PCA steps take a third of the space that a single matrix would.
+    """
 
     cells: WindowPca
     axes: Floats
     model: JointBayesian
 
     def project(self, cells: Floats) -> Floats:
+        """From histograms of shape (faces, cells, bins) to templates: (faces, directions)."""
         reduced = self.cells.reduce(cells).reshape(len(cells), -1)
         return self.model.project(unit_length(reduced @ self.axes))
 
 
 @dataclass(frozen=True)
 class JointBayesianMethod:
-    """The decider's output is the prior mean; the Gaussian process adds a bounded residual."""
+    """`jb` or `2d-jb`. The decider gives the prior mean; a Gaussian process adds a residual."""
 
     whole_face: WholeFace
     mixing: Floats

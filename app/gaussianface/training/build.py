@@ -1,4 +1,4 @@
-"""From folders of photos to a bundle."""
+"""Train a bundle: read the photos, fit each method, measure its thresholds, and save."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,6 +25,11 @@ from gaussianface.training.recipe import Recipe
 def build_bundle(
     recipe: Recipe, target: Path, sources: Sequence[Path], pretrained: Pretrained, out: Path
 ) -> Manifest:
+    """Fit the recipe's methods, write the bundle to `out`, and return its manifest.
+
+    `target` holds photos of the kind that the bundle should do well on, and `sources` other
+    labelled photos to learn from. The most accurate method becomes the default.
+    """
     datasets = [training_photos(folder) for folder in (target, *sources)]
     extractor, pipeline = pretrained.extractor, pretrained.extractor.pipeline
     check_free(out)

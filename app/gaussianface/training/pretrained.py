@@ -1,4 +1,7 @@
-"""The parts of a bundle that learn from no identity label, and so serve any target."""
+"""The parts that a new bundle reuses: the detector, landmark predictor, network and cohort.
+
+They learnt from no identity label, so they suit any target.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +35,11 @@ def load_pretrained(
     network: Path | None = None,
     unlabelled: Path | None = None,
 ) -> Pretrained:
-    """The shipped parts, but for those that the recipe or an argument names."""
+    """Load the shipped parts, except those that the recipe or an argument replaces.
+
+    `weights` is a folder with YuNet's and SFace's files. `unlabelled` is a folder of face crops
+    from which to make a new cohort.
+    """
     pipeline, cohort = FacePipeline(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), None
     if recipe and recipe.detector == "yunet":
         pipeline = replace(pipeline, yunet=YUNET.read(weights, cache))

@@ -14,11 +14,13 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    """Yield the items while showing a progress bar."""
     return rich.progress.track(items, description, total=total, console=console)
 
 
 @contextmanager
 def stage(description: str) -> Iterator[None]:
+    """Print a line when a step begins, and its time in seconds when it ends."""
     console.print(f"{description} ...")
     started = time.monotonic()
     yield

@@ -28,7 +28,7 @@ class _Strict(BaseModel):
 
 
 class NetworkRecipe(_Strict):
-    """An outside descriptor. It reads (pixels - mean) / deviation, for pixels from 0 to 255."""
+    """An ONNX network from elsewhere. It reads (pixels - mean) / deviation; pixels are 0 to 255."""
 
     file: str
     channels: Literal["rgb", "bgr"] = "rgb"
@@ -38,6 +38,8 @@ class NetworkRecipe(_Strict):
 
 
 class Recipe(_Strict):
+    """The methods to fit and their settings. docs/training.md explains each field."""
+
     methods: list[MethodName] = Field(["fused"], min_length=1)
     detector: Literal["hog", "yunet"] = "hog"
     network: NetworkRecipe | None = None
@@ -53,7 +55,7 @@ class Recipe(_Strict):
     betas: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3, 0.8], min_length=1)
 
     def for_card(self) -> dict[str, Any]:
-        """Without the folder of the network's file, which is the trainer's own business."""
+        """The settings for the model card. The network's folder is private, and is left out."""
         fields = self.model_dump(exclude_none=True)
         if self.network:
             fields["network"]["file"] = Path(self.network.file).name
@@ -61,6 +63,7 @@ class Recipe(_Strict):
 
     @property
     def descriptors(self) -> set[str]:
+        """The names of the descriptors that the recipe's methods need."""
         return {name for method in self.methods for name in METHODS[method].needs}
 
 

@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 from gaussianface import Verifier
 from gaussianface.bundle import Bundle
 from gaussianface.errors import DatasetError, InvalidRequestError
-from gaussianface.training.data.downloads import YUNET, Remote, download_lfw
+from gaussianface.training.data.downloads import YUNET, RemoteFile, download_lfw
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.networks.outside import adapt
 from gaussianface.training.recipe import NetworkRecipe
@@ -106,6 +106,6 @@ def test_a_downloaded_lfw_keeps_its_test_people_apart(site, tmp_path):
             archive.add(ONE, f"lfw/{name[0]}/{name}.jpg")
     (folder / "pairsDevTest.txt").write_text("1\nA\t1\t2\nA\t1\tB\t1\n")
     names = ("lfw.tgz", "pairsDevTest.txt")
-    download_lfw(tmp_path / "lfw", [Remote(n, f"{url}/{n}", sum_of(folder / n)) for n in names])
+    download_lfw(tmp_path / "lfw", [RemoteFile(n, f"{url}/{n}", sum_of(folder / n)) for n in names])
     lfw = Lfw(tmp_path / "lfw")
     assert (lfw.training_people().people, lfw.test_people().people) == (["C"], ["A", "A", "B"])

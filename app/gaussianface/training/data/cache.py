@@ -1,4 +1,4 @@
-"""Landmarks and descriptors from earlier runs, keyed by content. It holds no photo and no name."""
+"""A disk cache of landmarks and descriptors. It holds no photo, no name and no pickle."""
 
 import io
 import sqlite3
@@ -11,6 +11,8 @@ from gaussianface.arrays import Floats
 
 
 class FeatureCache:
+    """Arrays by key, stored in NumPy's .npy format in one SQLite file."""
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._database = sqlite3.connect(folder / "features.sqlite", timeout=600)

@@ -1,4 +1,4 @@
-"""Photos with their people: folders with one sub-folder a person, and LFW."""
+"""List the photos in a folder, and the person whom each shows."""
 
 import json
 import re
@@ -19,22 +19,27 @@ FIXED_LANDMARKS_FILE = "landmarks.json"
 
 @dataclass(frozen=True)
 class Dataset:
+    """Paths of photos, their people, and how to find the face in them. No photo is read yet."""
+
     root: Path
     name: str
     paths: list[Path]
     people: list[str]
     """The person in each photo."""
     faces: FaceChoice = "largest"
+    """Which face to use in a photo that shows several."""
     landmarks: Floats | None = None
-    """Where the landmarks lie in every photo of a set that is aligned already."""
+    """For a set that is already aligned, the five landmarks that all photos share: (5, 2)."""
     tight: bool = False
     """Each photo is an upright crop of one face, so one small scan finds it."""
 
     def of_people(self, wanted: Collection[str], name: str) -> Self:
+        """The subset that shows these people, under a new name."""
         paths = {path for path, who in zip(self.paths, self.people, strict=True) if who in wanted}
         return replace(self.of_photos(paths), name=name)
 
     def of_photos(self, wanted: Collection[Path]) -> Self:
+        """The subset with these photos."""
         kept = [index for index, path in enumerate(self.paths) if path in wanted]
         return replace(
             self, paths=[self.paths[i] for i in kept], people=[self.people[i] for i in kept]
@@ -42,6 +47,7 @@ class Dataset:
 
 
 def read_people_folders(root: Path) -> Dataset:
+    """Read a folder with one sub-folder a person. Deeper folders count for the same person."""
     paths = [path for path in _photos_under(root) if path.parent != root]
     if not paths:
         raise DatasetError(f"{root} has no photos in sub-folders. Make one sub-folder a person.")
@@ -50,7 +56,7 @@ def read_people_folders(root: Path) -> Dataset:
 
 
 def read_unlabelled(root: Path) -> Dataset:
-    """Tight crops of faces at any depth under `root`, each taken to show another person."""
+    """Read tight crops of faces at any depth under `root`. Each counts as a different person."""
     paths = _photos_under(root)
     if not paths:
         raise DatasetError(f"{root} has no photos.")

@@ -11,8 +11,9 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.landmarks import VIEW
 
+# The whole head with a margin, so that the detector can find the face again.
 PORTRAIT = CropFrame((224, 224), VIEW.landmarks + 40)
-LEAST_POOR = 0.4
+LEAST_STRENGTH = 0.4
 
 Degradation = Callable[[Pixels, float, np.random.Generator], Pixels]
 """Takes pixels and a strength from 0 to 1, meant for a face about 100 pixels wide."""
@@ -37,7 +38,7 @@ DEGRADATIONS: dict[str, Degradation] = {"blurred": blurred, "dark": dark, "tiny"
 
 
 def degrade_at_random(pixels: Pixels, rng: np.random.Generator, most: float = 1.0) -> Pixels:
-    """A poor copy of the same size."""
+    """A blurred, dark or tiny copy at the original's size, with a strength of up to `most`."""
     degradation = list(DEGRADATIONS.values())[rng.integers(len(DEGRADATIONS))]
     return cast(
         Pixels, cv2.resize(degradation(pixels, rng.uniform(0, most), rng), pixels.shape[1::-1])
@@ -45,7 +46,10 @@ def degrade_at_random(pixels: Pixels, rng: np.random.Generator, most: float = 1.
 
 
 def poor_photo(pixels: Pixels, landmarks: Floats, kind: str) -> Pixels:
-    """A portrait of this face, spoilt to a degree that is random but fixed for the photo."""
+    """Cut a portrait of the face, and apply the degradation named `kind`.
+
+    The strength is random but seeded by the pixels, so a photo always gives the same copy.
+    """
     portrait = PORTRAIT.cut(pixels, landmarks)
     rng = np.random.default_rng(zlib.crc32(portrait.tobytes() + kind.encode()))
-    return DEGRADATIONS[kind](portrait, rng.uniform(LEAST_POOR, 1), rng)
+    return DEGRADATIONS[kind](portrait, rng.uniform(LEAST_STRENGTH, 1), rng)

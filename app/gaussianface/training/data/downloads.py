@@ -1,4 +1,4 @@
-"""Files that training commands fetch when asked to. The service never uses this."""
+"""Download LFW, YuNet and SFace when a training command asks. The service downloads nothing."""
 
 import hashlib
 import os
@@ -16,19 +16,22 @@ from gaussianface.training.progress import stage
 HUB = "https://huggingface.co"
 
 
-class Remote(NamedTuple):
+class RemoteFile(NamedTuple):
+    """A file to download, with the checksum that it must have."""
+
     name: str
     url: str
     sha256: str
 
     def check(self, path: Path) -> Path:
+        """Return `path` if it has this file's checksum, and raise `DatasetError` if not."""
         with path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise DatasetError(f"{self.name} is not the expected file: its SHA-256 differs.")
         return path
 
     def fetch(self, folder: Path) -> Path:
-        """The file appears only once it is whole and has the right sum."""
+        """Download into `folder`, unless it is there. It appears only once whole and checked."""
         if (path := folder / self.name).exists():
             return self.check(path)
         folder.mkdir(parents=True, exist_ok=True)
@@ -48,14 +51,18 @@ class Remote(NamedTuple):
 
 
 class HubFile(NamedTuple):
+    """A file in a Hugging Face repository, or in the mirror that HF_ENDPOINT names."""
+
     repository: str
     name: str
     sha256: str
 
     def read(self, weights: Path | None, cache: Path) -> bytes:
-        """From the user's folder if there is one, and else from Hugging Face."""
+        """The checked contents, from the folder `weights` if given, or else from a download."""
         hub = os.environ.get("HF_ENDPOINT", HUB).rstrip("/")
-        remote = Remote(self.name, f"{hub}/{self.repository}/resolve/main/{self.name}", self.sha256)
+        remote = RemoteFile(
+            self.name, f"{hub}/{self.repository}/resolve/main/{self.name}", self.sha256
+        )
         if weights and not (weights / self.name).is_file():
             raise DatasetError(f"{weights} lacks {self.name}. Get it from {remote.url}.")
         path = remote.check(weights / self.name) if weights else remote.fetch(cache / "weights")
@@ -75,22 +82,22 @@ SFACE = HubFile(
 
 # The addresses and sums that scikit-learn pins.
 LFW_FILES = (
-    Remote(
+    RemoteFile(
         "lfw.tgz",
         "https://ndownloader.figshare.com/files/5976018",
         "055f7d9c632d7370e6fb4afc7468d40f970c34a80d4c6f50ffec63f5a8d536c0",
     ),
-    Remote(
+    RemoteFile(
         "pairsDevTrain.txt",
         "https://ndownloader.figshare.com/files/5976012",
         "1d454dada7dfeca0e7eab6f65dc4e97a6312d44cf142207be28d688be92aabfa",
     ),
-    Remote(
+    RemoteFile(
         "pairsDevTest.txt",
         "https://ndownloader.figshare.com/files/5976009",
         "7cb06600ea8b2814ac26e946201cdb304296262aad67d046a16a7ec85d0ff87c",
     ),
-    Remote(
+    RemoteFile(
         "pairs.txt",
         "https://ndownloader.figshare.com/files/5976006",
         "ea42330c62c92989f9d7c03237ed5d591365e89b3e649747777b70e692dc1592",
@@ -98,8 +105,8 @@ LFW_FILES = (
 )
 
 
-def download_lfw(folder: Path, files: Sequence[Remote] = LFW_FILES) -> None:
-    """`files` are the archive of photos, and then the lists."""
+def download_lfw(folder: Path, files: Sequence[RemoteFile] = LFW_FILES) -> None:
+    """Download and unpack LFW into `folder`. `files` are the photos' archive, then the lists."""
     archive, *lists = files
     for remote in lists:
         remote.fetch(folder)

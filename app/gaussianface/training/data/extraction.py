@@ -1,4 +1,7 @@
-"""Run the serving pipeline over a data set, on every core, through the cache."""
+"""Find faces and compute descriptors for a whole data set, on every core and with a cache.
+
+It runs the same code as the service, so that training sees what serving will.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterator
@@ -29,9 +32,14 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
-DETECTION_VERSION, DESCRIPTOR_VERSION = 2, 1
-CHUNK, TIGHT_SCAN_SIDE = 200, 120
-LANDMARKS, SPOILT_LANDMARKS, PROBLEM, CROP = "landmarks", "spoilt landmarks", "problem", "crop"
+DETECTION_VERSION = 2
+DESCRIPTOR_VERSION = 1
+PHOTOS_AT_ONCE = 200  # For each core, between writes to the cache.
+TIGHT_SCAN_SIDE = 120  # Pixels to which a tight crop is scaled for detection.
+LANDMARKS = "landmarks"
+DEGRADED_LANDMARKS = "spoilt landmarks"
+PROBLEM = "problem"
+CROP = "crop"
 
 Record: TypeAlias = dict[str, Floats]
 """What is known of one photo: its landmarks and descriptors, or the problem with it."""
@@ -39,21 +47,25 @@ Record: TypeAlias = dict[str, Floats]
 
 @dataclass(frozen=True)
 class Extractor:
+    """Turns a `Dataset` of photos into `Faces` with descriptors."""
+
     pipeline: FacePipeline
     cache_folder: Path
 
-    def extract(self, dataset: Dataset, names: Collection[str], spoil: str | None = None) -> Faces:
-        """The usable photos' descriptors; the others are listed and skipped.
+    def extract(
+        self, dataset: Dataset, names: Collection[str], degradation: str | None = None
+    ) -> Faces:
+        """Compute the named descriptors. Photos without a usable face are reported and skipped.
 
-        The name "crop" gives the network's input, which is never cached. `spoil` makes a poor
-        copy of each photo first (see `poor_photo`).
+        The name "crop" gives the network's input, which is never cached. With `degradation`, a key
+        of `DEGRADATIONS`, a poor copy of each photo is described in its place.
         """
         records = list(
-            track(self._records(dataset, names, spoil), dataset.name, len(dataset.paths))
+            track(self._records(dataset, names, degradation), dataset.name, len(dataset.paths))
         )
         kept = [index for index, record in enumerate(records) if PROBLEM not in record]
         for path, record in zip(dataset.paths, records, strict=True):
-            if PROBLEM in record and not spoil:
+            if PROBLEM in record and not degradation:
                 console.print(f"Skipped {path}: {record[PROBLEM]}")
         if not kept:
             raise DatasetError(f"No photo in {dataset.root} shows a face that can be used.")
@@ -65,63 +77,66 @@ class Extractor:
         )
 
     def poor_copies(self, dataset: Dataset) -> list[Faces]:
-        """What `fused` reads of a blurred, a dark and a tiny copy of each photo."""
+        """The descriptors that `fused` needs, for blurred, for dark and for tiny copies."""
         return [
             self.extract(replace(dataset, name=f"{dataset.name}, {kind}"), FusedMethod.needs, kind)
             for kind in DEGRADATIONS
         ]
 
     def _records(
-        self, dataset: Dataset, names: Collection[str], spoil: str | None
+        self, dataset: Dataset, names: Collection[str], degradation: str | None
     ) -> Iterator[Record]:
-        job = _Job(self.pipeline, replace(dataset, paths=[], people=[]), spoil)
-        cores = joblib.cpu_count() if len(dataset.paths) > 2 * CHUNK else 1
+        """Each photo's record in order: read from the cache, and completed where it lacks parts."""
+        job = _ExtractionJob(self.pipeline, replace(dataset, paths=[], people=[]), degradation)
+        cores = joblib.cpu_count() if len(dataset.paths) > 2 * PHOTOS_AT_ONCE else 1
         with closing(FeatureCache(self.cache_folder)) as store, joblib.Parallel(cores) as parallel:
-            for start in range(0, len(dataset.paths), CHUNK * cores):
-                paths = dataset.paths[start : start + CHUNK * cores]
+            for start in range(0, len(dataset.paths), PHOTOS_AT_ONCE * cores):
+                paths = dataset.paths[start : start + PHOTOS_AT_ONCE * cores]
                 keys = [job.keys(path, names) for path in paths]
                 records = [
                     {name: got for name, key in each.items() if (got := store.get(key)) is not None}
                     for each in keys
                 ]
-                todo = [
+                incomplete = [
                     index
                     for index, record in enumerate(records)
                     if PROBLEM not in record and not record.keys() >= set(names)
                 ]
-                shares = [todo[core::cores] for core in range(cores) if todo[core::cores]]
+                shares = [incomplete[core::cores] for core in range(min(cores, len(incomplete)))]
                 results = parallel(
                     joblib.delayed(job.run)([(paths[i], records[i]) for i in share], names)
                     for share in shares
                 )
                 fresh: dict[str, Floats] = {}
                 for share, result in zip(shares, results, strict=True):
-                    for index, news in zip(share, result, strict=True):
-                        records[index] |= news
-                        fresh |= {key: news[n] for n, key in keys[index].items() if n in news}
+                    for index, added in zip(share, result, strict=True):
+                        records[index] |= added
+                        fresh |= {key: added[n] for n, key in keys[index].items() if n in added}
                 store.put(fresh)
                 yield from records
 
 
 @dataclass(frozen=True)
-class _Job:
+class _ExtractionJob:
+    """The settings for one data set, in a form that can be sent to another process."""
+
     pipeline: FacePipeline
     dataset: Dataset
-    spoil: str | None
+    degradation: str | None
 
     def keys(self, path: Path, names: Collection[str]) -> dict[str, str]:
-        """A cache key for each part of a photo's record, from all that the part depends on."""
+        """A cache key for each part of a photo's record, made of all that the part depends on."""
         try:
             photo = f"{_digest(path.read_bytes())} {self._detection_key}"
         except OSError:
             return {}  # Decoding will name the cause.
-        cached = {*names, SPOILT_LANDMARKS} - {CROP}
+        cached = {*names, DEGRADED_LANDMARKS} - {CROP}
         keys = {name: f"{photo} {name} {DESCRIPTOR_VERSION}" for name in cached}
         if "embedding" in keys:
             keys["embedding"] += self._network_key
-        if self.spoil:
-            keys = {name: f"{key} {self.spoil}" for name, key in keys.items()}
-        return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.spoil}"}
+        if self.degradation:
+            keys = {name: f"{key} {self.degradation}" for name, key in keys.items()}
+        return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.degradation}"}
 
     @cached_property
     def _detection_key(self) -> str:
@@ -134,12 +149,12 @@ class _Job:
         return _digest(self.pipeline.network.onnx) if self.pipeline.network else ""
 
     def run(self, photos: list[tuple[Path, Record]], names: Collection[str]) -> list[Record]:
-        """What each record lacks."""
+        """Compute the parts that each photo's record lacks, and return only those."""
         cv2.setNumThreads(1)
         # A copy keeps the network's session out of pickles.
         network = self.pipeline.network and Network(self.pipeline.network.onnx)
-        news: list[Record] = [{} for _ in photos]
-        for (path, known), new in zip(photos, news, strict=True):
+        additions: list[Record] = [{} for _ in photos]
+        for (path, known), new in zip(photos, additions, strict=True):
             try:
                 face = self._aligned(path, known, new)
             except GaussianFaceError as error:
@@ -148,9 +163,10 @@ class _Job:
             new |= describe(face, [name for name in names if name not in known], network)
             if CROP in names:
                 new[CROP] = face.colour
-        return news
+        return additions
 
     def _aligned(self, path: Path, known: Record, new: Record) -> AlignedFace:
+        """Align the photo's face. Landmarks come from `known`, or are found and put in `new`."""
         pixels = decode(path)
         finder = _finder(replace(self.pipeline, network=None), self._detection_key)
         landmarks = known.get(LANDMARKS, self.dataset.landmarks)
@@ -158,16 +174,17 @@ class _Job:
             tight = [Scan(TIGHT_SCAN_SIDE / max(pixels.shape), margin=0.15)]
             found = finder.find(pixels, tight if self.dataset.tight else ())
             landmarks = new[LANDMARKS] = choose(found, self.dataset.faces, pixels).landmarks
-        if self.spoil:
-            pixels = poor_photo(pixels, landmarks, self.spoil)
-            if (landmarks := known.get(SPOILT_LANDMARKS)) is None:
+        if self.degradation:
+            pixels = poor_photo(pixels, landmarks, self.degradation)
+            if (landmarks := known.get(DEGRADED_LANDMARKS)) is None:
                 landmarks = choose(finder.find(pixels), "central", pixels).landmarks
-                new[SPOILT_LANDMARKS] = landmarks
+                new[DEGRADED_LANDMARKS] = landmarks
         return AlignedFace.cut(Photo(pixels), DetectedFace(landmarks, score=0.0))
 
 
 @cache
 def _finder(pipeline: FacePipeline, content_key: str) -> FaceFinder:
+    """One finder for each process. `content_key` renews it if a model's file has changed."""
     return pipeline.finder()
 
 

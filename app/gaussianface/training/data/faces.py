@@ -14,6 +14,8 @@ from gaussianface.features.descriptors import Descriptors
 
 @dataclass(frozen=True)
 class Faces:
+    """The photos in which a face was found. Paths, people and descriptors have one row a photo."""
+
     name: str
     paths: Sequence[Path]
     people: NDArray[np.str_]
@@ -24,9 +26,11 @@ class Faces:
 
     @property
     def person_numbers(self) -> Integers:
+        """Each row's person, numbered from zero in the order of their names."""
         return np.unique(self.people, return_inverse=True)[1]
 
     def take(self, rows: Integers | Flags) -> Self:
+        """The subset at these row numbers, or where this mask is true."""
         rows = np.arange(len(self))[rows]
         return replace(
             self,
@@ -41,4 +45,5 @@ class Faces:
         return np.array([rows.get(path, -1) for path in paths])
 
     def summary(self) -> dict[str, str | int]:
+        """The set's name and size, for the model card."""
         return {"name": self.name, "people": len(set(self.people)), "photos": len(self)}

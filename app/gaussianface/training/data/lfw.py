@@ -15,18 +15,23 @@ IMAGE_FOLDERS = ("images", "lfw")
 
 
 class ListedPair(NamedTuple):
+    """Two photos from one of LFW's lists, and whether they show one person."""
+
     first: Path
     second: Path
     same: bool
 
 
 def is_lfw(root: Path) -> bool:
+    """Whether the folder has LFW's lists beside a folder of its photos."""
     has_lists = any(root.glob("pairs*.txt")) or any(root.glob("people*.txt"))
     return has_lists and any((root / name).is_dir() for name in IMAGE_FOLDERS)
 
 
 @dataclass(frozen=True)
 class Lfw:
+    """A copy of LFW. View 1 splits it into training and test people; View 2 has ten folds."""
+
     root: Path
 
     @cached_property
@@ -35,12 +40,14 @@ class Lfw:
         return replace(read_people_folders(folder), name="LFW", faces="central")
 
     def training_people(self) -> Dataset:
+        """View 1's training people, or without that list, everyone outside its test pairs."""
         if self._lists_people:
             return self._people("peopleDevTrain.txt", "LFW View 1 training people")
         others = set(self.everyone.people) - set(self.test_people().people)
         return self.everyone.of_people(others, "LFW people outside View 1's test pairs")
 
     def test_people(self) -> Dataset:
+        """View 1's test people, or without that list, everyone in its test pairs."""
         if self._lists_people:
             return self._people("peopleDevTest.txt", "LFW View 1 test people")
         paired = {path.parent.name for pair in self.test_pairs() for path in pair[:2]}
@@ -48,13 +55,15 @@ class Lfw:
 
     @property
     def _lists_people(self) -> bool:
-        """The usual download has only the lists of pairs."""
+        """Whether the lists of people are there. The usual download has only those of pairs."""
         return any(self.root.glob("peopleDev*.txt"))
 
     def test_pairs(self) -> list[ListedPair]:
+        """View 1's test pairs."""
         return self._pairs("pairsDevTest.txt")
 
     def folds(self) -> list[list[ListedPair]]:
+        """View 2's ten folds of pairs."""
         pairs = self._pairs("pairs.txt")
         size, left_over = divmod(len(pairs), FOLDS)
         if left_over:
@@ -87,7 +96,7 @@ class Lfw:
         return path
 
     def _rows(self, file: str) -> Iterator[tuple[str, list[str]]]:
-        """Each line's place and fields, without empty lines and lines of counts."""
+        """Each line's place (for messages) and its fields. Empty lines and counts are skipped."""
         path = self.root / file
         try:
             lines = path.read_text(encoding="utf-8-sig").splitlines()
@@ -105,5 +114,5 @@ class Lfw:
 
 
 def training_photos(root: Path) -> Dataset:
-    """What may be learnt from: all of a user's folder, or LFW without its test people."""
+    """The photos that training may use: all of a user's folder, or LFW's training people."""
     return Lfw(root).training_people() if is_lfw(root) else read_people_folders(root)

@@ -1,4 +1,4 @@
-"""Pairs of rows, given each row's person."""
+"""Choose pairs of photos. `people` gives each row's person as a number; pairs are (n, 2) rows."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from gaussianface.arrays import Flags, Integers
 
-MOST_PHOTOS_COUNTED = 10  # A person's chance of being drawn grows with photos only this far.
+MOST_PHOTOS_COUNTED = 10  # A person with more photos gets no more weight than one with this many.
 
 
 class LabelledPairs(NamedTuple):
@@ -36,8 +36,8 @@ def balanced_pairs(people: Integers, most: int, rng: np.random.Generator) -> Lab
     """Up to `most` pairs, half of them genuine. Much-photographed people do not dominate."""
     genuine, photos = genuine_pairs(people), np.bincount(people)[people]
     if len(genuine) > most // 2:
-        owned = photos[genuine[:, 0]]
-        chances = np.minimum(owned, MOST_PHOTOS_COUNTED) / (owned * (owned - 1))
+        own_photos = photos[genuine[:, 0]]
+        chances = np.minimum(own_photos, MOST_PHOTOS_COUNTED) / (own_photos * (own_photos - 1))
         genuine = rng.choice(genuine, most // 2, replace=False, p=chances / chances.sum())
     # Strangers come from the same photos, so that neither photo alone tells the label.
     drawn = rng.choice(genuine.ravel(), (20 * len(genuine), 2))
@@ -49,7 +49,10 @@ def balanced_pairs(people: Integers, most: int, rng: np.random.Generator) -> Lab
 def balanced_pairs_in_halves(
     people: Integers, most: int, rng: np.random.Generator
 ) -> list[LabelledPairs]:
-    """Two sets of pairs that share no person. The most photographed are dealt to each in turn."""
+    """Two sets of balanced pairs that share no person, with up to `most` pairs in all.
+
+    People go to the two sets in turn, most photographed first, so that the sets are alike in size.
+    """
     ranks = np.argsort(np.argsort(-np.bincount(people), kind="stable"))
     halves = [np.flatnonzero(ranks[people] % 2 == half) for half in (0, 1)]
     drawn = [balanced_pairs(people[rows], most // 2, rng) for rows in halves]

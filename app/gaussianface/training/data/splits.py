@@ -1,4 +1,4 @@
-"""Divide the target's people between the early stages and the last ones."""
+"""Split and thin out data sets by person."""
 
 import numpy as np
 
@@ -7,16 +7,19 @@ from gaussianface.errors import DatasetError
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.faces import Faces
 
-HELD_BACK_SHARE, RICH_QUANTILE = 1 / 3, 0.9
-LEAST_PEOPLE, LEAST_HELD_BACK, MOST_PHOTOS = 8, 4, 40
+HELD_BACK_SHARE = 1 / 3
+MANY_PHOTOS_QUANTILE = 0.9  # People with more photos than this quantile are not held back.
+LEAST_PEOPLE = 8  # This and the next count people with two or more photos.
+LEAST_HELD_BACK = 4
+MOST_PHOTOS = 40  # Of one person.
 
 
 def hold_back(faces: Faces, rng: np.random.Generator) -> tuple[Faces, Faces]:
-    """The people to learn from, and those held back for the last stages and the thresholds.
+    """Split the faces by person: about two thirds to learn from, and a third held back.
 
-    A model scores its own training people too well, so nothing is refitted on the held-back
-    ones afterwards: the model that is measured is the model that ships. The most photographed
-    people teach the most, and are never held back.
+    A model scores its own training people too well, so the last stages and the thresholds are
+    fitted on the held-back people. Nothing is refitted afterwards, so the model that is measured is
+    the one that is saved. The most photographed people teach the most, and are not held back.
     """
     people = faces.person_numbers
     counts = np.bincount(people)
@@ -26,7 +29,7 @@ def hold_back(faces: Faces, rng: np.random.Generator) -> tuple[Faces, Faces]:
             f"{faces.name} has {len(repeated)} people with two or more usable photos. "
             f"Training needs at least {LEAST_PEOPLE}, and works well from about 30."
         )
-    ordinary = counts <= np.quantile(counts, RICH_QUANTILE)
+    ordinary = counts <= np.quantile(counts, MANY_PHOTOS_QUANTILE)
     repeated, single = rng.permutation(repeated), rng.permutation(np.flatnonzero(counts == 1))
     repeated = repeated[np.argsort(~ordinary[repeated], kind="stable")]
     wanted = max(LEAST_HELD_BACK, round(HELD_BACK_SHARE * ordinary[repeated].sum()))
@@ -40,15 +43,18 @@ def capped(faces: Faces, rng: np.random.Generator, most: int = MOST_PHOTOS) -> F
 
 
 def thinned(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
-    """At most `most` photos: two of each person first, then single ones, then further ones."""
+    """Keep at most `most` photos of the set.
+
+    First come two photos of each person who has two, then people with one photo, then the rest.
+    """
     _, people, counts = np.unique(dataset.people, return_inverse=True, return_counts=True)
-    turn = np.where(counts[people] == 1, 1.5, np.maximum(_ranks(people, rng), 1))
-    kept = np.lexsort([rng.random(len(counts))[people], turn])[:most]
+    priority = np.where(counts[people] == 1, 1.5, np.maximum(_ranks(people, rng), 1))
+    kept = np.lexsort([rng.random(len(counts))[people], priority])[:most]
     return dataset.of_photos({dataset.paths[row] for row in kept})
 
 
 def _ranks(people: Integers, rng: np.random.Generator) -> Integers:
-    """Each photo's place among its person's, in a random order."""
+    """Number each person's photos from zero, in a random order."""
     order, ranks = np.lexsort([rng.random(len(people)), people]), np.empty(len(people), int)
     ranks[order] = np.arange(len(people)) - np.searchsorted(people[order], people[order])
     return ranks

@@ -1,4 +1,4 @@
-"""The faces that the network learns from, and those kept back as its cohort."""
+"""Use unlabelled faces: most as crops to train the network on, and the rest as the cohort."""
 
 import zlib
 from collections.abc import Sequence
@@ -11,22 +11,27 @@ from gaussianface.packing import halved
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.extraction import CROP, Extractor
 
-KEPT_BACK_ONE_IN, POOR_ONE_IN = 8, 5
+KEPT_BACK_ONE_IN = 8  # Of all photos, kept for the cohort.
+POOR_ONE_IN = 5  # Of the cohort's photos, added again as degraded copies.
 
 
 def split_unlabelled(unlabelled: Dataset) -> tuple[Dataset, Dataset]:
-    """The photos to learn from, and those kept back. A photo's name alone decides."""
+    """Split into photos to train on and photos for the cohort, by a hash of each photo's name."""
     back = {name for name in unlabelled.people if zlib.crc32(name.encode()) % KEPT_BACK_ONE_IN == 0}
     learnt = unlabelled.of_people(set(unlabelled.people) - back, unlabelled.name)
     return learnt, unlabelled.of_people(back, unlabelled.name)
 
 
 def gather_crops(datasets: Sequence[Dataset], extractor: Extractor) -> Pixels:
+    """The aligned RGB crops of all the sets' faces, of shape (faces, 112, 112, 3)."""
     return np.concatenate([extractor.extract(each, [CROP]).descriptors[CROP] for each in datasets])
 
 
 def gather_cohort(unlabelled: Dataset, extractor: Extractor) -> Cohort:
-    """Poor photos resemble each other whoever they show, so the cohort holds some too."""
+    """Embed the photos kept for the cohort, and degraded copies of some of them.
+
+    Poor photos resemble each other whoever they show, so the cohort must hold such photos too.
+    """
     kept_back = split_unlabelled(unlabelled)[1]
     clean = extractor.extract(kept_back, ["embedding"])
     poor = extractor.poor_copies(kept_back.of_photos(set(clean.paths[::POOR_ONE_IN])))

@@ -18,14 +18,18 @@ SOURCES_WORTH_IN_PHOTOS = 600
 
 @dataclass(frozen=True)
 class WeightedSample:
+    """One descriptor of every photo in several data sets, with a weight for each person."""
+
     rows: Floats
+    """The descriptors, of shape (photos, ...)."""
     people: Integers
+    """Each row's person, numbered from zero across all the sets."""
     weights: Floats
-    """One a person."""
+    """The weight of each of a person's photos, of shape (people,)."""
 
     @classmethod
     def of(cls, domains: Sequence[Faces], descriptor: str) -> Self:
-        """The first domain is the target."""
+        """Pool the named descriptor of the target, which comes first, and the sources."""
         counts = [np.bincount(faces.person_numbers) for faces in domains]
         weights = [np.minimum(1, MOST_PHOTOS_COUNTED / each) for each in counts]
         sources = sum(w @ c for w, c in zip(weights[1:], counts[1:], strict=True))
@@ -38,7 +42,10 @@ class WeightedSample:
         )
 
     def at_depth(self, depth: int) -> tuple[Integers, Integers, Floats]:
-        """The rows, people and weights of those with at least `depth` photos: nDepth."""
+        """Keep the people with at least `depth` photos, which is the 2D-JB paper's nDepth.
+
+        Returns their row numbers, each such row's person numbered afresh, and their weights.
+        """
         deep = np.bincount(self.people) >= depth
         if deep.sum() < 2:
             raise DatasetError(f"Fewer than two training people have {depth} photos. Lower depth.")

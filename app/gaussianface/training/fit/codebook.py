@@ -18,19 +18,24 @@ from gaussianface.training.fit.last_stage import fit_probit_line
 from gaussianface.training.fit.latent import Domains, LatentSpace, fit_latent_space
 from gaussianface.training.recipe import Recipe
 
-# Joint vectors form one cloud. It has several basins only if it spreads over a few length
-# scales, and they stay apart only if the support is its densest part.
-LEAST_SPREAD, SUPPORT, LEAST_CLUSTER_SHARE, CLUSTERING_ANCHORS = 2.0, 0.01, 0.05, 32
-RIDGE = 4e-4
+# Joint vectors form one cloud. Its variance has several minima only if the cloud spreads over a
+# few length scales, and they stay separate clusters only if the support is its densest part.
+LEAST_SPREAD = 2.0
+SUPPORT = 0.01
+LEAST_CLUSTER_SHARE = 0.05
+CLUSTERING_ANCHORS = 32
+RIDGE = 4e-4  # scikit-learn's C: smaller means more shrinkage.
 
 
 def fit_codebook(joint_vectors: Domains, recipe: Recipe) -> Codebook:
+    """Learn a latent space for the joint vectors, and cluster the target's in it (section 5.2)."""
     space, joint = fit_latent_space(joint_vectors, recipe), joint_vectors.target.observed
     classifier = _fit_patch_classifier(space, joint_vectors.target)
     return make_codebook(classifier, joint, _cluster_joint_vectors(space, joint))
 
 
 def _fit_patch_classifier(space: LatentSpace, target: Domain) -> PatchClassifier:
+    """Fit a line on the patch's similarity, and a Gaussian process in the latent space on top."""
     similarity = joint_similarity(target.observed).astype(float)
     (slope,), intercept = fit_probit_line(similarity[:, None], target.labels)
     positions, prior_mean = space.position(target.observed), slope * similarity + intercept
@@ -56,6 +61,7 @@ def _cluster_joint_vectors(space: LatentSpace, joint: Floats) -> Integers:
 
 
 def make_codebook(classifier: PatchClassifier, joint: Floats, labels: Integers) -> Codebook:
+    """Summarise clusters as a codebook. `joint` is (n, dimensions); `labels` are its clusters."""
     members = [joint[labels == label] for label in np.unique(labels)]
     centres = np.array([each.mean(0) for each in members])
     spreads = np.array([np.maximum(each.std(0), 0.1 * joint.std(0) + 1e-6) for each in members])
@@ -65,7 +71,10 @@ def make_codebook(classifier: PatchClassifier, joint: Floats, labels: Integers) 
 
 
 def fit_coefficients(features: Floats, same: Flags) -> Floats:
-    """Logistic regression, strongly shrunk: there are about as many features as pairs."""
+    """Coefficients of a logistic regression on the features, in the shape of one pair's features.
+
+    They are strongly shrunk, since there are about as many features as pairs.
+    """
     flat = features.reshape(len(features), -1) - features.mean(0).ravel()
     spread = np.sqrt(np.einsum("nf,nf->f", flat, flat) / len(flat)) + 1e-6
     flat /= spread

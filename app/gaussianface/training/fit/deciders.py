@@ -11,12 +11,12 @@ from gaussianface.gp.kernel import Kernel
 from gaussianface.methods.decider import Decider
 from gaussianface.training.fit.last_stage import fit_probit_line
 
-GAUSSIAN_GAMMA = 0.25
-BOX_QUANTILES = (0.02, 0.98)
+GAUSSIAN_GAMMA = 0.25  # Of `svm-gaussian`'s kernel, on standardised inputs.
+BOX_QUANTILES = (0.02, 0.98)  # Outside these quantiles of its inputs, a decider is a straight line.
 
 
 def fit_decider(name: str, points: Floats, same: Flags) -> Decider:
-    """`name` is `lr`, `lr2`, `svm` or `svm-gaussian`."""
+    """Fit the decider `lr`, `lr2`, `svm` or `svm-gaussian` to points of shape (n, inputs)."""
     centre, spread, size = points.mean(0), points.std(0) + 1e-9, points.shape[1]
     standard = (points - centre) / spread
     linear, quadratic = np.zeros(size), np.zeros((size, size))
@@ -36,16 +36,16 @@ def fit_decider(name: str, points: Floats, same: Flags) -> Decider:
     low, high = np.quantile(points, BOX_QUANTILES, axis=0)
     kernel = Kernel(1.0, 2 * GAUSSIAN_GAMMA / spread**2, 0.0)
     curve = Decider(
-        name,
-        0.0,
-        linear,
-        quadratic,
-        kernel,
-        support_vectors,
-        support_weights,
-        low,
-        high,
-        linear * 0,
+        name=name,
+        intercept=0.0,
+        linear=linear,
+        quadratic=quadratic,
+        kernel=kernel,
+        support_vectors=support_vectors,
+        support_weights=support_weights,
+        low=low,
+        high=high,
+        outer_slope=linear * 0,
     )
     # Only the curve's shape is kept. Its scale and offset are fitted anew for the probit.
     inside = np.all((points >= low) & (points <= high), axis=1)

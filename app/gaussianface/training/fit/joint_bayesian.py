@@ -9,24 +9,25 @@ import scipy.sparse
 from gaussianface.arrays import Floats, Integers
 from gaussianface.methods.joint_bayesian import JointBayesian
 
-LEAST_STARTING_RATIO = 0.02  # EM never leaves zero.
+LEAST_STARTING_RATIO = 0.02  # EM could never raise a variance that starts at zero.
 
 
 class Covariances(NamedTuple):
     mean: Floats
     identity: Floats
-    """Sμ."""
+    """Sμ, the covariance between people."""
     variation: Floats
-    """Sε."""
+    """Sε, the covariance between one person's photos."""
 
 
 def fit_covariances(
     vectors: Floats, people: Integers, weights: Floats, shrinkage: float, iterations: int
 ) -> Covariances:
-    """`people` numbers each row's person from zero; `weights` has one entry a person.
+    """Fit Sμ and Sε to vectors of shape (photos, inputs), in `iterations` steps of EM.
 
-    `shrinkage` adds that share of the mean variance to Sε's diagonal in each step, which is
-    EM under an inverse-Wishart prior. It keeps Sε invertible when photos are few.
+    `people` numbers each row's person from zero, and `weights` has one entry a person. `shrinkage`
+    adds that share of the mean variance to Sε's diagonal in each step, which is EM under an
+    inverse-Wishart prior. It keeps Sε invertible when photos are few.
     """
     counts = np.bincount(people)
     rows = np.arange(len(people))
@@ -47,19 +48,21 @@ def fit_covariances(
     for _ in range(iterations):
         # In the basis that diagonalises both, each identity's posterior is one product.
         ratios, basis = scipy.linalg.eigh(identity, variation)
-        doubt = ratios / (1 + counts[:, None] * ratios)
-        seen = centres @ basis
-        expected = seen * counts[:, None] * doubt
-        identity_sum = _scatter(expected, weights) + np.diag(weights @ doubt)
-        variation_sum = _scatter(seen - expected, photos) + np.diag(photos @ doubt)
-        back = variation @ basis
-        identity = back @ identity_sum @ back.T / weights.sum()
-        variation = (within + back @ variation_sum @ back.T) / photos.sum() + ridge
+        posterior_variance = ratios / (1 + counts[:, None] * ratios)
+        projected = centres @ basis
+        expected = projected * counts[:, None] * posterior_variance
+        identity_sum = _scatter(expected, weights) + np.diag(weights @ posterior_variance)
+        variation_sum = _scatter(projected - expected, photos) + np.diag(
+            photos @ posterior_variance
+        )
+        from_basis = variation @ basis
+        identity = from_basis @ identity_sum @ from_basis.T / weights.sum()
+        variation = (within + from_basis @ variation_sum @ from_basis.T) / photos.sum() + ridge
     return Covariances(mean, identity, variation)
 
 
 def diagonalise(covariances: Covariances, directions: int) -> JointBayesian:
-    """Keep the directions along which people differ most, relative to their own photos."""
+    """Diagonalise Sμ and Sε together, and keep the directions with the highest ratio of the two."""
     ratios, basis = scipy.linalg.eigh(covariances.identity, covariances.variation)
     leading = np.maximum(ratios[::-1][:directions], 0), basis[:, ::-1][:, :directions]
     return JointBayesian(
@@ -70,5 +73,6 @@ def diagonalise(covariances: Covariances, directions: int) -> JointBayesian:
 
 
 def _scatter(vectors: Floats, weights: Floats) -> Floats:
+    """The weighted sum of each row's outer product with itself."""
     scaled = vectors * np.sqrt(weights).astype(vectors.dtype)[:, None]
     return np.asarray(scaled.T @ scaled, float)

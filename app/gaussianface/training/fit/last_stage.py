@@ -1,4 +1,7 @@
-"""Turn a classifier's output into a probability and a variance, on held-back people."""
+"""Every method's last stage, which turns its output into a probability and a variance.
+
+It is a probit regression plus a small Gaussian process residual, fitted on held-back people.
+"""
 
 import numpy as np
 
@@ -13,18 +16,23 @@ from gaussianface.methods.latent_classifier import LinearClassifier
 ANCHORS = 32
 # A small, smooth residual cannot outweigh the prior mean's slope, so more alike never scores
 # lower. Length scales are in standard deviations of the inputs.
-AMPLITUDES, BIASES, LENGTH_SCALES = (0.02, 0.2), (1e-3, 0.05), (1.5, 10.0)
-LINE_PRIOR_DEVIATION = 3.0
+AMPLITUDES = (0.02, 0.2)
+BIASES = (1e-3, 0.05)
+LENGTH_SCALES = (1.5, 10.0)
+LINE_PRIOR_DEVIATION = 3.0  # Of the probit regression's weights, on standardised inputs.
 
 
 def line_features(points: Floats) -> Floats:
-    """Q for a linear kernel with a wide prior, which keeps a line finite on separable data."""
+    """Q for a linear kernel, of shape (n, d + 1): the standardised points and a constant.
+
+    The wide prior on its weights keeps the slopes finite when the classes separate perfectly.
+    """
     standard = (points - points.mean(0)) / _spread(points)
     return LINE_PRIOR_DEVIATION * np.column_stack([standard, np.ones(len(points))])
 
 
 def fit_probit_line(points: Floats, same: Flags) -> tuple[Floats, float]:
-    """The slopes and intercept of a probit regression."""
+    """The slopes, of shape (d,), and intercept of a probit regression on points of shape (n, d)."""
     weights = LINE_PRIOR_DEVIATION * find_mode(line_features(points), same).weights
     slopes = weights[:-1] / _spread(points)
     return slopes, float(weights[-1] - slopes @ points.mean(0))
@@ -33,7 +41,10 @@ def fit_probit_line(points: Floats, same: Flags) -> tuple[Floats, float]:
 def fit_residual(
     points: Floats, same: Flags, prior_mean: Floats, start: Anchors | None = None
 ) -> Posterior:
-    """`start` brings anchors and a kernel that an earlier stage learnt."""
+    """Fit a Gaussian process to what `prior_mean` leaves unexplained, with a bounded kernel.
+
+    `start` gives anchors and a kernel from an earlier stage. Without it the anchors are k-means'.
+    """
     spread = _spread(points)
     lowest = Kernel(AMPLITUDES[0], (LENGTH_SCALES[1] * spread) ** -2, BIASES[0])
     highest = Kernel(AMPLITUDES[1], (LENGTH_SCALES[0] * spread) ** -2, BIASES[1])
@@ -45,6 +56,7 @@ def fit_residual(
 def fit_linear_classifier(
     points: Floats, same: Flags, start: Anchors | None = None
 ) -> LinearClassifier:
+    """Fit a probit regression to points of shape (n, d), then a residual on top of it."""
     slopes, intercept = fit_probit_line(points, same)
     residual = fit_residual(points, same, points @ slopes + intercept, start)
     return LinearClassifier(slopes, intercept, residual)

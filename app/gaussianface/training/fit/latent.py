@@ -16,10 +16,13 @@ from gaussianface.methods.latent_classifier import BackConstraint, LatentClassif
 from gaussianface.training.fit.last_stage import fit_linear_classifier, line_features
 from gaussianface.training.recipe import Recipe
 
-LATENT_SIZE, ITERATIONS = 4, 30
+LATENT_SIZE = 4
+ITERATIONS = 30
 
 
 class Domains(NamedTuple):
+    """Labelled pairs, as inputs to the GaussianFace model, from each data set."""
+
     target: Domain
     sources: Sequence[Domain]
     validation: Domain
@@ -27,12 +30,15 @@ class Domains(NamedTuple):
 
 
 class LatentSpace(NamedTuple):
+    """What the GaussianFace model learns: the map to latent positions, a kernel, and the noise."""
+
     position: BackConstraint
     anchors: Anchors
     noise: float
 
 
 def fit_latent_space(domains: Domains, recipe: Recipe) -> LatentSpace:
+    """Minimise Eq. 19 for each σ and β in the recipe, and keep the best on the validation pairs."""
     centre = domains.target.observed.mean(0)
     scale = np.sqrt(domains.target.observed.var(0).mean())
     target, *sources = (
@@ -49,12 +55,14 @@ def fit_latent_space(domains: Domains, recipe: Recipe) -> LatentSpace:
 
 
 def fit_latent_classifier(domains: Domains, recipe: Recipe) -> LatentClassifier:
+    """Learn a latent space, then fit the last stage in it on the validation pairs."""
     space, (inputs, same) = fit_latent_space(domains, recipe), domains.validation
     classifier = fit_linear_classifier(space.position(inputs), same, space.anchors)
     return LatentClassifier(space.position, classifier)
 
 
 def _principal_start(observed: Floats, recipe: Recipe) -> LatentModel:
+    """The model that optimisation starts from: whitened PCA, with anchors by k-means."""
     variances, axes = np.linalg.eigh(observed.T @ observed / len(observed))
     projection = axes[:, -LATENT_SIZE:] / np.sqrt(variances[-LATENT_SIZE:] + 1e-9)
     kernel = Kernel(1.0, np.full(projection.shape[1], 0.3), 0.1)

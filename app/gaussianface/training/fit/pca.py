@@ -10,7 +10,10 @@ FACES_AT_ONCE = 500
 
 
 def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floats]:
-    """For histograms of shape (faces, windows, bins): the PCA, and the reduced histograms."""
+    """Fit a PCA for each window to histograms of shape (faces, windows, bins).
+
+    Returns the PCA, and the reduced histograms, of shape (faces, windows, components).
+    """
     means = histograms.mean(0, dtype=np.float32)
     chunks = np.array_split(histograms, len(histograms) // FACES_AT_ONCE + 1)
     centred = (np.moveaxis(chunk - means, 0, 1) for chunk in chunks)

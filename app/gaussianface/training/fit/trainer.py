@@ -19,10 +19,14 @@ from gaussianface.training.fit.patches import PatchTrainer
 from gaussianface.training.fit.whole_face import fit_joint_bayesian, fit_whole_face
 from gaussianface.training.recipe import Recipe
 
-MOST_HELD_BACK_PAIRS, LEAST_SOURCE_PEOPLE, MOST_COHORT = 6000, 4, 5000
+MOST_HELD_BACK_PAIRS = 6000
+LEAST_SOURCE_PEOPLE = 4
+MOST_COHORT = 5000
 
 
 class Trainer:
+    """Holds back some of the target's people, and fits methods on the rest and the sources."""
+
     def __init__(
         self, target: Faces, sources: Sequence[Faces], recipe: Recipe, cohort: Cohort | None = None
     ) -> None:
@@ -35,12 +39,13 @@ class Trainer:
         rng = np.random.default_rng(recipe.seed)
         self.recipe, self._cohort = recipe, cohort
         self.poor_copies: Sequence[Faces] = ()
-        """Of the held-back photos, for `fused` to learn its noise from."""
+        """Degraded copies of the held-back photos, from which `fused` learns its noise."""
         learnt, self.held_back = hold_back(target, rng)
         self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
         self._learnt = [learnt, *(capped(source, rng) for source in sources)]
 
     def fit(self, name: str) -> Method:
+        """Fit the method with this public name."""
         fitters: dict[str, Callable[[], Method]] = {
             "jb": lambda: self.joint_bayesian(None),
             "2d-jb": lambda: self.joint_bayesian(self.recipe.decider),
@@ -52,6 +57,7 @@ class Trainer:
         return fitters[name]()
 
     def joint_bayesian(self, decider: str | None) -> Method:
+        """Fit `2d-jb` with this decider, or `jb` without one."""
         return fit_joint_bayesian(self.whole_face, self.held_back, self._pairs, decider)
 
     def _fused(self) -> Method:

@@ -15,10 +15,14 @@ from gaussianface.training.fit.last_stage import fit_residual
 from gaussianface.training.fit.pca import fit_window_pca
 from gaussianface.training.recipe import Recipe
 
-CELL_COMPONENTS, DIRECTIONS, SHRINKAGE, EM_STEPS = 48, 300, 0.1, 10
+CELL_COMPONENTS = 48  # Kept by each cell's PCA.
+DIRECTIONS = 300  # This and the next two are Joint Bayesian's.
+SHRINKAGE = 0.1
+EM_STEPS = 10
 
 
 def fit_whole_face(sample: WeightedSample, recipe: Recipe) -> WholeFace:
+    """Fit what `jb` and `2d-jb` share: both PCA steps, and Joint Bayesian."""
     cells, reduced = fit_window_pca(sample.rows, CELL_COMPONENTS)
     reduced = reduced.reshape(len(reduced), -1)
     size = min(recipe.pca, len(reduced) - 1, reduced.shape[1])
@@ -33,7 +37,7 @@ def fit_whole_face(sample: WeightedSample, recipe: Recipe) -> WholeFace:
 def fit_joint_bayesian(
     whole_face: WholeFace, held_back: Faces, pairs: LabelledPairs, decider: str | None
 ) -> JointBayesianMethod:
-    """2D-JB with this decider, or plain JB without one."""
+    """Fit `2d-jb` with this decider, or `jb` without one, on pairs of held-back faces."""
     mixing = np.eye(2) if decider else np.ones((2, 1))
     templates = whole_face.project(held_back.descriptors["cells"])
     points = whole_face.model.terms(*templates[pairs.rows.T]) @ mixing

@@ -11,6 +11,7 @@ FACES_AT_ONCE = 500
 
 
 def templates_of(method: Method, faces: Faces) -> Floats:
+    """Every face's template, one row a face, computed in batches to bound memory."""
     return np.concatenate(
         [
             method.templates(
@@ -24,6 +25,9 @@ def templates_of(method: Method, faces: Faces) -> Floats:
 def impostor_scores(
     method: Method, templates: Floats, people: Integers, rng: np.random.Generator
 ) -> tuple[Floats, Integers]:
-    """The scores, and the two people in each pair."""
+    """Score pairs of different people, sampled if there are more than `method.most_pairs`.
+
+    Returns the scores, and each pair's two people in an array of shape (pairs, 2).
+    """
     pairs = impostor_pairs(people, method.most_pairs, rng)
     return compare_pairs(method, templates, pairs).score, people[pairs]

@@ -1,4 +1,4 @@
-"""Measure a bundle on people whom it has not seen."""
+"""Score a method on labelled faces, and summarise its error rates."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +20,7 @@ REPORTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4)
 
 
 def score_listed(method: Method, faces: Faces, pairs: Sequence[ListedPair]) -> tuple[Floats, Flags]:
-    """Scores and labels. A pair scores NaN if either photo is not among the faces."""
+    """Scores and labels of listed pairs. A pair scores NaN if a photo is not among the faces."""
     rows = faces.rows_of(path for pair in pairs for path in pair[:2]).reshape(-1, 2)
     used, renumbered = np.unique(rows, return_inverse=True)
     scores = compare_pairs(method, templates_of(method, faces.take(used)), renumbered).score
@@ -28,14 +28,14 @@ def score_listed(method: Method, faces: Faces, pairs: Sequence[ListedPair]) -> t
 
 
 def run_trials(method: Method, faces: Faces, dataset: Dataset | None = None) -> Trials:
-    """Every genuine pair, and every impostor pair or a seeded sample of them.
+    """Score every genuine pair, and every impostor pair or a seeded sample of them.
 
     Photos of `dataset` in which no face was found count as missed in all their genuine pairs.
     """
-    lost = [] if dataset is None else _people_of_lost_photos(dataset, faces)
+    faceless = [] if dataset is None else _people_of_faceless_photos(dataset, faces)
     if not 2 <= len(set(faces.people)) < len(faces):
         raise DatasetError(f"{faces.name} needs two people, and two usable photos of one of them.")
-    people = np.unique([*faces.people, *lost], return_inverse=True)[1]
+    people = np.unique([*faces.people, *faceless], return_inverse=True)[1]
     pairs, templates = genuine_pairs(people), templates_of(method, faces)
     scored = pairs.max(1) < len(faces)
     genuine = np.full(len(pairs), np.nan)
@@ -45,7 +45,7 @@ def run_trials(method: Method, faces: Faces, dataset: Dataset | None = None) -> 
     return Trials(genuine, people[pairs[:, 0]], impostor, impostor_people)
 
 
-def _people_of_lost_photos(dataset: Dataset, faces: Faces) -> list[str]:
+def _people_of_faceless_photos(dataset: Dataset, faces: Faces) -> list[str]:
     found = set(faces.paths)
     return [
         who for path, who in zip(dataset.paths, dataset.people, strict=True) if path not in found
@@ -53,6 +53,7 @@ def _people_of_lost_photos(dataset: Dataset, faces: Faces) -> list[str]:
 
 
 def summarise(trials: Trials, calibration: Calibration) -> dict[str, Any]:
+    """A method's figures for the model card and `evaluate`, at each round rate that it supports."""
     rates = {}
     for asked in (rate for rate in REPORTED_RATES if rate >= calibration.min_fmr):
         threshold = calibration.threshold(asked)
@@ -74,6 +75,7 @@ def summarise(trials: Trials, calibration: Calibration) -> dict[str, Any]:
 
 
 def listed_accuracy(method: Method, faces: Faces, pairs: Sequence[ListedPair]) -> float:
+    """Accuracy at probability 0.5 on listed pairs, such as a fold of LFW."""
     return _rounded(accuracy(*score_listed(method, faces, pairs)))
 
 

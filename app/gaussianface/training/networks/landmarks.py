@@ -17,13 +17,18 @@ from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.progress import stage, track
 
 # Standard deviations of the misplacement that the first pass must recover from.
-SHIFT_PIXELS, LOG_SCALE, TURN_DEGREES = 7.0, 0.12, 14.0
-DEGRADED_SHARE = 0.2
-MOST_LFW_PHOTOS = 5
+SHIFT_PIXELS = 7.0
+LOG_SCALE = 0.12
+TURN_DEGREES = 14.0
+DEGRADED_SHARE = 0.2  # Of the views, made blurred, dark or tiny.
+MOST_LFW_PHOTOS = 5  # Of one person.
 
 
 def read_labels(files: Sequence[Path], lfw: Path | None) -> dict[Path, Floats]:
-    """Of the photos under `lfw`, only the first few of each training person are kept."""
+    """Each labelled photo's five landmarks, in pixels, of shape (5, 2).
+
+    Of the photos under `lfw`, only the first few of each training person are kept.
+    """
     labels = {
         Path(path): np.array(points)
         for file in files
@@ -65,12 +70,13 @@ def train_landmarks(
 def _misplaced_view(
     grey: Pixels, landmarks: Floats, rng: np.random.Generator
 ) -> tuple[Pixels, Floats]:
-    reach = rng.choice([0.3, 1.0])  # Later passes see a face that is nearly in place.
+    """Cut a view of the face that is shifted, scaled and turned at random, with its landmarks."""
+    severity = rng.choice([0.3, 1.0])  # Later passes see a face that is nearly in place.
     matrix = similarity(
-        np.exp(rng.normal(0, LOG_SCALE * reach)),
-        rng.normal(0, TURN_DEGREES * reach),
+        np.exp(rng.normal(0, LOG_SCALE * severity)),
+        rng.normal(0, TURN_DEGREES * severity),
         VIEW_CENTRE,
-        VIEW_CENTRE + rng.normal(0, SHIFT_PIXELS * reach, 2),
+        VIEW_CENTRE + rng.normal(0, SHIFT_PIXELS * severity, 2),
     ) @ np.vstack([VIEW.matrix(landmarks), [0, 0, 1]])
     view, points = warp(grey, matrix, VIEW.size), transform(matrix, landmarks)
     if rng.random() < DEGRADED_SHARE:

@@ -1,4 +1,4 @@
-"""Rewrite another maker's ONNX descriptor so that it reads crops as ours does."""
+"""Adapt an ONNX face network from elsewhere, so that it takes the same input as the shipped one."""
 
 import numpy as np
 import onnx
@@ -8,12 +8,14 @@ from gaussianface.errors import InvalidRequestError
 from gaussianface.features.network import ONE_PASS, Network
 from gaussianface.training.recipe import NetworkRecipe
 
-PIXELS, LEAST_IR_VERSION = "gaussianface.pixels", 10
+PIXELS = "gaussianface.pixels"
+LEAST_IR_VERSION = 10
 
 
 def adapt(content: bytes, recipe: NetworkRecipe) -> Network:
+    """Build the recipe's preprocessing into an ONNX file, and check that it gives an embedding."""
     try:
-        network = Network(_rewritten(onnx.load_from_string(content), recipe))
+        network = Network(_with_preprocessing(onnx.load_from_string(content), recipe))
         embedding = network.embed(np.full((112, 112, 3), 100, np.uint8))
     except Exception as error:  # protobuf and ONNX Runtime have no common kind of exception.
         raise InvalidRequestError(
@@ -24,12 +26,13 @@ def adapt(content: bytes, recipe: NetworkRecipe) -> Network:
     return network
 
 
-def _rewritten(model: onnx.ModelProto, recipe: NetworkRecipe) -> bytes:
+def _with_preprocessing(model: onnx.ModelProto, recipe: NetworkRecipe) -> bytes:
+    """The model with steps in front that reorder the channels, subtract the mean and divide."""
     graph = model.graph
     # Some files list their weights as inputs too, which runtimes refuse.
     read = {name for node in graph.node for name in node.input}
     read -= {each.name for each in graph.initializer}
-    (given,) = (each.name for each in graph.input if each.name in read)
+    (original_input,) = (each.name for each in graph.input if each.name in read)
     del graph.input[:]
     graph.input.append(
         helper.make_tensor_value_info(PIXELS, onnx.TensorProto.FLOAT, (1, 3, 112, 112))
@@ -52,7 +55,7 @@ def _rewritten(model: onnx.ModelProto, recipe: NetworkRecipe) -> bytes:
     preparation = [
         helper.make_node("Gather", [PIXELS, "gaussianface.order"], [ordered], axis=1),
         helper.make_node("Sub", [ordered, "gaussianface.mean"], [centred]),
-        helper.make_node("Div", [centred, "gaussianface.deviation"], [given]),
+        helper.make_node("Div", [centred, "gaussianface.deviation"], [original_input]),
     ]
     for at, node in enumerate(preparation):
         graph.node.insert(at, node)
