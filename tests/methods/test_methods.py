@@ -46,11 +46,19 @@ def test_swapping_the_photos_changes_nothing(verifier, method):
 
 
 @every_method
+def test_a_method_is_symmetric_by_itself(bundle, faces, method):
+    """The verifier sorts its two templates, which would hide this."""
+    a = templates_of(bundle.methods[method], faces)
+    for b in (np.roll(a, 1, axis=0), np.roll(a, len(a) // 2, axis=0)):  # Mostly genuine; strangers.
+        forth, back = bundle.methods[method].compare(a, b), bundle.methods[method].compare(b, a)
+        assert_allclose(forth.mean, back.mean, atol=1e-3)
+        assert_allclose(forth.variance, back.variance, rtol=1e-3)
+
+
+@every_method
 def test_one_photo_sent_twice_matches_at_the_strictest_rate(bundle, faces, method):
-    templates, calibration = (
-        templates_of(bundle.methods[method], faces),
-        bundle.calibrations[method],
-    )
+    templates = templates_of(bundle.methods[method], faces)
+    calibration = bundle.calibrations[method]
     scores = bundle.methods[method].compare(templates, templates).score
     assert scores.min() > calibration.threshold(calibration.min_fmr)
 
