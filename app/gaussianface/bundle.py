@@ -43,6 +43,8 @@ class Manifest(BaseModel):
     """Figures on test people, from `gaussianface evaluate --record`."""
     files: dict[str, str] = {}
     """Each file's SHA-256."""
+    training_fingerprints: str = ""
+    """Short hashes of the training photos, for `evaluate`'s warning. Older bundles have none."""
 
     @property
     def id(self) -> str:

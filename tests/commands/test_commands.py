@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from gaussianface import Verifier
+from gaussianface.bundle import Bundle
+from gaussianface.training.build import unsupported_rate_warning
 from photos import ONE, STRANGER, TWO, blank
 from servers import run
 
@@ -63,13 +65,31 @@ def test_a_small_bundle_verifies_but_promises_no_low_rate(trained):
     assert "fmr_unsupported" in run("verify", ONE, TWO, "--model", trained[0]).stderr
 
 
+def test_training_warns_that_the_default_rate_cannot_be_served(trained):
+    (warning,) = (line for line in trained[1].stderr.splitlines() if line.startswith("Warning"))
+    assert "cannot serve the default false-match rate, 0.001, with jb, 2d-jb, bc" in warning
+    assert unsupported_rate_warning(Bundle.load().manifest) is None
+
+
+def test_evaluate_warns_of_the_bundles_own_photos(trained, folders, cache, tmp_path):
+    """The folder's name, and one person's and one photo's, differ from those in training."""
+    arguments = ["--model", trained[0], "--data", folders / "target", "--cache", cache]
+    result = run("evaluate", *arguments, "--method", "jb", "--report", tmp_path / "page.html")
+    photos = len(list((folders / "target").glob("*/*")))
+    warning = f"The bundle was trained on {photos} of these {photos} photos."
+    assert (result.returncode, f"Warning: {warning}" in result.stderr) == (0, True)
+    assert warning in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
 def test_evaluate_measures_unseen_people_and_records_it(trained, folders, cache):
     arguments = ["--model", trained[0], "--data", folders / "test", "--cache", cache]
     result = json.loads(run("evaluate", *arguments, "--json", "--record").stdout)
     accuracies = {name: each["balanced_accuracy"] for name, each in result["methods"].items()}
     assert accuracies["fused"] > 0.95
-    # From 16 people, the weakest method scores about 0.7 to 0.8, by the seed.
-    assert min(accuracies.values()) > 0.6
+    # From 16 people `fe` scores about 0.69 to 0.80, by the seed, and ranks pairs worst as well.
+    assert accuracies.pop("fe") > 0.6
+    assert min(accuracies.values()) > 0.7
+    assert result["warnings"] == []
     assert Verifier.load(trained[0]).card.evaluation == result
     assert "balanced accuracy" in run("evaluate", *arguments, "--method", "jb").stdout
 

@@ -1,3 +1,5 @@
+import re
+
 from servers import run
 
 
@@ -8,6 +10,8 @@ def test_the_report_is_one_page_with_charts_and_groups_as_text(folders, cache, t
     options = ["--method", "fused", "--method", "jb", "--groups", groups, "--cache", cache]
     result = run("evaluate", "--data", folders / "test", "--report", report, *options)
     assert "<b>day</b>, asked 0.001: false matches" in result.stdout
+    # Seven people without one miss do not show that nobody is ever missed.
+    assert re.search(r"everyone, asked 0.1: .* misses 0% \(0% to [34]\d\.?\d?%\)", result.stdout)
     page = report.read_text(encoding="utf-8")
     for title in (
         "Detection error",

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -28,10 +28,13 @@ def evaluate(
     """Measure a bundle on people whom it was not trained on."""
     from gaussianface.evaluation.bundle_report import evaluate_bundle
     from gaussianface.evaluation.page import render
+    from gaussianface.evaluation.text import as_text
 
     bundle = Bundle.load(model)
     result, trials = evaluate_bundle(bundle, data, method or [], groups, cache)
-    typer.echo(json.dumps(result, indent=2) if as_json else _as_text(result))
+    typer.echo(json.dumps(result, indent=2) if as_json else as_text(result))
+    for warning in result["warnings"]:
+        typer.echo(f"Warning: {warning}", err=True)
     if report:
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(render(result, trials), encoding="utf-8")
@@ -62,26 +65,3 @@ def cross_validate(
     )
     lines = (f"{n}: {r['accuracy']:.2%} ± {r['standard_error']:.2%}" for n, r in result.items())
     typer.echo(json.dumps(result, indent=2) if as_json else "\n".join(lines))
-
-
-def _as_text(result: dict[str, Any]) -> str:
-    lines = [
-        "{model} on {name}: {people} people, {photos} photos, "
-        "{photos_without_a_face} more without a face".format(**result, **result["data"])
-    ]
-    for name, figures in result["methods"].items():
-        lines += [
-            f"\n{name}: {figures['genuine_pairs']:,} genuine and "
-            f"{figures['impostor_pairs']:,} impostor pairs",
-            f"  balanced accuracy {figures['balanced_accuracy']:.2%}, "
-            f"calibration error {figures['calibration_error']:.3f}",
-        ]
-        if "pairs_accuracy" in figures:
-            lines.append(f"  accuracy on the listed pairs {figures['pairs_accuracy']:.2%}")
-        lines += [
-            f"  {group}, asked {asked}: false matches {rates['false_match_rate']:.2g}, "
-            f"misses {rates['miss_rate']:.1%}"
-            for group, part in [("everyone", figures), *figures.get("groups", {}).items()]
-            for asked, rates in part["at_fmr"].items()
-        ]
-    return "\n".join(lines)

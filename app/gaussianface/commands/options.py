@@ -20,16 +20,16 @@ RecipeName = Annotated[
     str, typer.Argument(help="default, gaussianface, sface, a method's name, or a TOML file.")
 ]
 Sources = Annotated[
-    list[Path] | None, typer.Option(help="A source domain to learn from as well; may be repeated.")
+    list[Path] | None, typer.Option(help="Another labelled folder to learn from; may be repeated.")
 ]
 Weights = Annotated[
-    Path | None, typer.Option(help="A folder with YuNet's and SFace's files, to download nothing.")
+    Path | None, typer.Option(help="Take YuNet and SFace from this folder; download nothing.")
 ]
 Seed = Annotated[int | None, typer.Option(min=0, help="Seeds every random choice.")]
 Pca = Annotated[int | None, typer.Option(help="The PCA size for jb and 2d-jb.")]
 Depth = Annotated[
     int | None,
-    typer.Option(help="nDepth: Joint Bayesian learns from people with this many photos."),
+    typer.Option(help="jb and 2d-jb learn from people with at least this many photos."),
 ]
 Decider = Annotated[str | None, typer.Option(help="For 2d-jb: lr, lr2, svm or svm-gaussian.")]
 LandmarksFile = Annotated[

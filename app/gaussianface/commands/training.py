@@ -32,7 +32,7 @@ def train(
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Fit a bundle, and measure its thresholds on people held back from the target."""
-    from gaussianface.training.build import build_bundle
+    from gaussianface.training.build import build_bundle, unsupported_rate_warning
     from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 
@@ -47,6 +47,8 @@ def train(
             f"{name}: {figures['balanced_accuracy']:.1%} on held-back people; "
             f"ask for a false-match rate of {figures['min_fmr']:g} or more"
         )
+    if warning := unsupported_rate_warning(manifest):
+        typer.echo(f"Warning: {warning}", err=True)
 
 
 def download_lfw(folder: Annotated[Path, typer.Argument(help="Where to keep it.")]) -> None:

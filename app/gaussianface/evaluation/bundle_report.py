@@ -10,6 +10,7 @@ import numpy as np
 from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.evaluation.groups import read_groups
+from gaussianface.evaluation.training_overlap import overlap_warnings
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw, is_lfw
@@ -53,4 +54,6 @@ def evaluate_bundle(
                 within = run_trials(method, members, dataset.of_people(people, group))
                 figures[name].setdefault("groups", {})[group] = summarise(within, calibration)
     data = faces.summary() | {"photos_without_a_face": len(dataset.paths) - len(faces)}
-    return Evaluation({"model": bundle.manifest.id, "data": data, "methods": figures}, trials)
+    warnings = overlap_warnings(bundle, faces)
+    result = {"model": bundle.manifest.id, "data": data, "warnings": warnings, "methods": figures}
+    return Evaluation(result, trials)

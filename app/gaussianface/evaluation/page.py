@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from gaussianface.arrays import Floats
 from gaussianface.evaluation.charts import Axis, line_chart
+from gaussianface.evaluation.text import rate_rows
 from gaussianface.training.measure.metrics import Trials, reliability
 
 STYLE = """
@@ -36,21 +37,15 @@ def render(result: dict[str, Any], trials: Mapping[str, Trials]) -> str:
     )  # fmt: skip
     rates = _table(
         ["Method", "Group", "Rate asked", "False matches (95%)", "Misses (95%)"],
-        (
-            [name, group, asked,
-             "{:.2g} ({:.2g} to {:.2g})".format(r["false_match_rate"], *r["false_match_interval"]),
-             "{:.1%} ({:.1%} to {:.1%})".format(r["miss_rate"], *r["miss_interval"])]
-            for name, figures in methods.items()
-            for group, part in [("everyone", figures), *figures.get("groups", {}).items()]
-            for asked, r in part["at_fmr"].items()
-        ),
-    )  # fmt: skip
+        ([name, *row] for name, figures in methods.items() for row in rate_rows(figures)),
+    )
+    warnings = "".join(f"<p><b>Warning:</b> {escape(each)}</p>" for each in result["warnings"])
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
         f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style><h1>{title}</h1>'
-        f"<p>{data['people']:,} people in {data['photos']:,} photos. No face was found in "
-        f"{data['photos_without_a_face']:,} more, which count as misses. People weigh equally in "
-        f"miss rates, and intervals resample people.</p>{summary}"
+        f"{warnings}<p>{data['people']:,} people in {data['photos']:,} photos. No face was found "
+        f"in {data['photos_without_a_face']:,} more, which count as misses. People weigh equally "
+        f"in miss rates. Intervals are wide when the people are few.</p>{summary}"
         f"<section>{''.join(_charts(trials))}</section><h2>Error rates</h2>{rates}</html>"
     )
 

@@ -1,5 +1,6 @@
 """Train a bundle: read the photos, fit each method, measure its thresholds, and save."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,9 @@ import numpy as np
 
 from gaussianface.bundle import Bundle, Manifest, check_free
 from gaussianface.methods.base import Method
-from gaussianface.methods.calibration import Calibration
+from gaussianface.methods.calibration import DEFAULT_FMR, Calibration
 from gaussianface.methods.catalogue import METHODS
+from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import thinned
 from gaussianface.training.fit.thresholds import measure_thresholds, strictest
@@ -71,5 +73,24 @@ def build_bundle(
             *({"role": "source", **faces.summary()} for faces in source_faces),
         ],
         validation=validation,
+        training_fingerprints=fingerprints_of(
+            path for faces in (target_faces, *source_faces) for path in faces.paths
+        ),
     )
     return Bundle(manifest, pipeline, methods, calibrations).save(out)
+
+
+def unsupported_rate_warning(manifest: Manifest) -> str | None:
+    """What to tell the user if any of the bundle's methods cannot serve the default rate."""
+    lowest = {name: figures["min_fmr"] for name, figures in manifest.validation.items()}
+    if not (lacking := {name: rate for name, rate in lowest.items() if rate > DEFAULT_FMR}):
+        return None
+    # The lowest rate falls with the number of pairs, which grows as the square of the people.
+    times = math.ceil(math.sqrt(max(lacking.values()) / DEFAULT_FMR))
+    return (
+        f"This bundle cannot serve the default false-match rate, {DEFAULT_FMR:g}, with "
+        f"{', '.join(lacking)}: too few people were held back to measure it. Requests that do not "
+        "ask for a higher rate will fail with fmr_unsupported, and a search of many subjects needs "
+        f"a lower rate still. Do not use it at a door. Train on about {times} times as many "
+        "people, or keep the shipped bundle and measure it with `gaussianface evaluate`."
+    )

@@ -27,7 +27,7 @@ def hold_back(faces: Faces, rng: np.random.Generator) -> tuple[Faces, Faces]:
     if len(repeated) < LEAST_PEOPLE:
         raise DatasetError(
             f"{faces.name} has {len(repeated)} people with two or more usable photos. "
-            f"Training needs at least {LEAST_PEOPLE}, and works well from about 30."
+            f"Training needs at least {LEAST_PEOPLE}, and hundreds to serve the default rate."
         )
     ordinary = counts <= np.quantile(counts, MANY_PHOTOS_QUANTILE)
     repeated, single = rng.permutation(repeated), rng.permutation(np.flatnonzero(counts == 1))

@@ -8,7 +8,6 @@ from scipy.special import ndtr
 from gaussianface.arrays import Flags, Floats, Integers
 
 CALIBRATION_BINS = 10
-RESAMPLES = 200
 
 
 def accuracy(scores: Floats, same: Flags) -> float:
@@ -70,18 +69,3 @@ class Trials:
         """The mean gap between the probability given and the share of pairs that are genuine."""
         claimed, genuine, weights = reliability(*self.balanced())
         return float(weights @ np.abs(claimed - genuine))
-
-    def intervals(self, threshold: float) -> tuple[list[float], list[float]]:
-        """95% intervals of the false-match and miss rates, by resampling people."""
-        rng = np.random.default_rng(0)
-        size = max(self.impostor_people.max(), self.genuine_people.max()) + 1
-        pairs = np.bincount(self.impostor_people.ravel(), minlength=size) / 2
-        first, second = self.impostor_people[self.impostor >= threshold].T
-        shares, missed = self.genuine_weights, ~(self.genuine >= threshold)
-        rates = []
-        for weights in rng.exponential(size=(RESAMPLES, size)):
-            all_pairs = (pairs @ weights) ** 2 / pairs.sum()
-            miss_rate = np.average(missed, weights=shares * weights[self.genuine_people])
-            rates.append((weights[first] @ weights[second] / all_pairs, miss_rate))
-        false_matches, misses = np.quantile(rates, [0.025, 0.975], axis=0).T.tolist()
-        return false_matches, misses

@@ -13,6 +13,7 @@ from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.lfw import ListedPair
 from gaussianface.training.data.pairs import genuine_pairs
+from gaussianface.training.measure.intervals import false_match_intervals, miss_interval
 from gaussianface.training.measure.metrics import Trials, accuracy
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
 
@@ -54,10 +55,13 @@ def _people_of_faceless_photos(dataset: Dataset, faces: Faces) -> list[str]:
 
 def summarise(trials: Trials, calibration: Calibration) -> dict[str, Any]:
     """A method's figures for the model card and `evaluate`, at each round rate that it supports."""
+    supported = [rate for rate in REPORTED_RATES if rate >= calibration.min_fmr]
+    thresholds = [calibration.threshold(rate) for rate in supported]
+    matched = [trials.impostor >= threshold for threshold in thresholds]
+    intervals = false_match_intervals(trials.impostor_people, matched)
     rates = {}
-    for asked in (rate for rate in REPORTED_RATES if rate >= calibration.min_fmr):
-        threshold = calibration.threshold(asked)
-        false_matches, misses = trials.intervals(threshold)
+    for asked, threshold, false_matches in zip(supported, thresholds, intervals, strict=True):
+        misses = miss_interval(trials.genuine_people, ~(trials.genuine >= threshold))
         rates[f"{asked:g}"] = {
             "false_match_rate": _rounded(trials.false_match_rate(threshold)),
             "false_match_interval": [*map(_rounded, false_matches)],
