@@ -85,6 +85,20 @@ class LockedError(GaussianFaceError):
         super().__init__(f"{reason} Try again in {self.retry_after} seconds.")
 
 
+class DisabledError(LockedError):
+    """A lock that no wait lifts."""
+
+    def __init__(self, reason: str, seconds: float) -> None:
+        self.retry_after = math.ceil(seconds)  # Callers of `locked` count on it.
+        GaussianFaceError.__init__(self, f"{reason} An admin must unlock this subject.")
+
+
+class InactiveError(GaussianFaceError):
+    """The subject is suspended, or outside their validity dates."""
+
+    code = "inactive"
+
+
 class BusyError(GaussianFaceError):
     """The request was not begun, so it is safe to send again."""
 
@@ -95,6 +109,17 @@ class BusyError(GaussianFaceError):
 class UnavailableError(GaussianFaceError):
     code = "unavailable"
     retry_after = 2
+
+
+class UnreadableTemplateError(UnavailableError):
+    """One subject cannot be verified, though the service works."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This subject's templates are damaged, or are encrypted with a key that "
+            "GAUSSIANFACE_ENCRYPTION_KEY lacks. Add that key, or enrol the subject again.",
+            "subject_id",
+        )
 
 
 class SettingsError(GaussianFaceError):

@@ -1,25 +1,55 @@
-"""The names of subjects and faces."""
+"""The rules for subject ids, face ids and display names."""
 
 import hashlib
+import re
 import unicodedata
 
 from gaussianface.errors import InvalidRequestError
 
-LONGEST_ID = 128
+LONGEST_ID, LONGEST_NAME = 128, 200
 ID_RULE = (
     f"An id has 1 to {LONGEST_ID} printable characters in UTF-8, with no slash and no space at "
     "either end, and is not '.' or '..'."
 )
+# Persian and the Indic scripts spell with the zero-width non-joiner and joiner.
+JOINER = re.compile(r"(?<=[^\x00-\u052f\u200c\u200d])[\u200c\u200d](?=[^\x00-\x1f])")
+# Unicode calls these printable, but they show nothing: fillers, the blank Braille cell, and
+# variation selectors that follow no character with variants.
+INVISIBLE = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\U00016fe4\U0001d159]"
+    r"|(?<![\u1820-\u2fff\u3001-\ufaff\U0001f000-\U0003ffff])"
+    r"[\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+)
 
 
 def clean_id(text: str, field: str = "subject_id") -> str:
-    """Accents are composed, so that both ways of typing one name the same subject."""
+    """Check an id and compose its accents, so that both ways of typing one name one subject."""
     text = unicodedata.normalize("NFC", text)
     # U+FFFD stands for any bytes that were not UTF-8, and would merge different ids.
-    plain = text.isprintable() and text == text.strip() and not {"/", "\ufffd"} & set(text)
-    if not plain or not 0 < len(text) <= LONGEST_ID or text in (".", ".."):
+    plain = JOINER.sub("", text).isprintable() and not {"/", "\ufffd"} & set(text)
+    if not plain or text != text.strip() or not 0 < len(text) <= LONGEST_ID or text in (".", ".."):
         raise InvalidRequestError(ID_RULE, field)
     return text
+
+
+def require_visible(subject_id: str) -> None:
+    """Refuse an id that looks like another. Only new ids are checked: stored ones must work."""
+    if hidden := INVISIBLE.search(subject_id):
+        raise InvalidRequestError(
+            f"This id holds the invisible character U+{ord(hidden[0]):04X}. Remove it.",
+            "subject_id",
+        )
+
+
+def clean_name(text: str) -> str:
+    """A person's or a key's name, on one line and with single spaces. It may be empty."""
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    # Joiners and direction marks belong to some names; overrides would scramble a listing.
+    if len(name) > LONGEST_NAME or not re.sub("[\xad\u200b-\u200f\ufeff]", "", name).isprintable():
+        raise InvalidRequestError(
+            f"A name has at most {LONGEST_NAME} characters, all of them printable.", "name"
+        )
+    return name
 
 
 def face_id_of(subject_id: str, photo: bytes) -> str:

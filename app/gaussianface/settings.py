@@ -1,10 +1,13 @@
 """Settings, read from `GAUSSIANFACE_*` variables."""
 
 import os
+import re
+from datetime import UTC, tzinfo
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import joblib
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gaussianface.bundle import DEFAULT_BUNDLE
@@ -22,6 +25,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
+    root_path: str = ""
     model: str = DEFAULT_BUNDLE
     data_dir: Path = Field(default_factory=_default_data_dir)
     api_keys: SecretStr = SecretStr("")
@@ -38,6 +42,32 @@ class Settings(BaseSettings):
     identify_failures_per_minute: int = Field(default=60, ge=1, le=10**9)
     subject_retention_days: float | None = Field(default=None, gt=0)
     audit_retention_days: float = Field(default=365, gt=0)
+    time_zone: str = "UTC"
+    upgrade_on_match: bool = False
+
+    @property
+    def zone(self) -> tzinfo:
+        return _zone(self.time_zone)
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            _zone(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError("write a zone that this machine knows, such as Europe/Paris") from None
+        return name
+
+    @field_validator("root_path")
+    @classmethod
+    def _path_prefix(cls, path: str) -> str:
+        if not re.fullmatch(r"[\w./~-]*", path, re.ASCII):
+            raise ValueError("write a path such as /faces")
+        return f"/{path.strip('/')}".rstrip("/")
+
+
+def _zone(name: str) -> tzinfo:
+    return UTC if name == "UTC" else ZoneInfo(name)  # The default needs no zone files.
 
 
 def read_settings() -> Settings:

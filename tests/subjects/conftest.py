@@ -4,6 +4,8 @@ from calls import listed, path_of
 from databases import KINDS, execute, new_database
 from servers import bearer, serving
 
+SETTINGS = {"identify_failures_per_minute": 4, "time_zone": "Asia/Tokyo"}
+
 
 @pytest.fixture(params=KINDS)
 def url(request, tmp_path):
@@ -17,12 +19,12 @@ def postgresql(tmp_path):
         yield url
 
 
-@pytest.fixture(scope="module", params=KINDS)
+@pytest.fixture(scope="session", params=KINDS)
 def running(request, tmp_path_factory):
     folder, keys = tmp_path_factory.mktemp("door"), "chief,front:door,back:door"
     with (
         new_database(request.param, folder) as url,
-        serving(folder, database_url=url, api_keys=keys, identify_failures_per_minute=4) as server,
+        serving(folder, database_url=url, api_keys=keys, **SETTINGS) as server,
     ):
         server.database = url
         yield server
@@ -34,5 +36,6 @@ def server(running):
     running.headers.update(bearer("chief"))
     for subject in listed(running):
         running.delete(path_of(subject))
-    execute(running.database, "DELETE FROM audit")
+    for table in ("audit", "keys", "erasures"):
+        execute(running.database, f"DELETE FROM {table}")
     return running

@@ -12,8 +12,16 @@ def path_of(subject):
     return f"/v1/subjects/{quote(subject, safe='')}"
 
 
-def enrol(server, subject, photo):
-    return server.post(f"{path_of(subject)}/faces", files=_files(photo))
+def enrol(server, subject, photo, **options):
+    return server.post(f"{path_of(subject)}/faces", files=_files(photo), params=options)
+
+
+def update(server, subject, **changes):
+    return server.patch(path_of(subject), json=changes)
+
+
+def make_key(server, name="Lobby", role="door", **limits):
+    return server.post("/v1/keys", json={"name": name, "role": role, **limits})
 
 
 def verify(server, subject, photo, **options):

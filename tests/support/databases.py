@@ -6,6 +6,7 @@ import socket
 import threading
 import uuid
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -37,14 +38,20 @@ def new_database(kind, folder):
 
 
 def stored_bytes(url):
-    """All that the database's own files hold of faces and subjects."""
+    """All that the database's files and statistics hold, but for PostgreSQL's trail and log."""
     if url.startswith("sqlite"):
-        with open(sa.make_url(url).database, "rb") as file:
-            return file.read()
+        file = Path(sa.make_url(url).database)
+        return b"".join(each.read_bytes() for each in file.parent.glob(f"{file.name}*"))
     execute(url, "CHECKPOINT")
-    files = "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class"
-    rows = execute(url, f"{files} WHERE relname IN ('faces', 'subjects')")
-    return b"".join(content for (content,) in rows)
+    files = """
+        SELECT pg_read_binary_file(pg_relation_filepath(oid), 0, 1000000000, true) FROM pg_class
+        WHERE relname ~ '^(ix_)?(faces|subjects|erasures)|^pg_toast_|^pg_statistic$'
+    """
+    samples = "SELECT CAST(pg_stats AS text) FROM pg_stats WHERE schemaname = 'public'"
+    return b"".join(
+        [content or b"" for (content,) in execute(url, files)]
+        + [text.encode() for (text,) in execute(url, samples)]
+    )
 
 
 @contextmanager

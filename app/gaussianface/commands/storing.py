@@ -11,7 +11,7 @@ from gaussianface.settings import read_settings
 
 
 def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
-    """Back up the subjects, their bundles and the audit trail. The service may be running."""
+    """Back up the subjects, their bundles, named keys and the trail. The service may be running."""
     from gaussianface.subjects.storage.database import Database
     from gaussianface.subjects.storage.transfer import export_to
 
@@ -27,7 +27,16 @@ def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
 def import_(file: Annotated[Path, typer.Argument(help="A file from `export`.")]) -> None:
     """Load a backup into a database that has no subjects."""
     from gaussianface.subjects.storage.database import Database
-    from gaussianface.subjects.storage.transfer import import_from
+    from gaussianface.subjects.storage.encryption import TemplateCipher
+    from gaussianface.subjects.storage.transfer import count_locked, import_from
 
-    with closing(Database.of(read_settings())) as database:
-        typer.echo(f"Imported {import_from(file, database)} subjects.")
+    settings = read_settings()
+    cipher = TemplateCipher(settings.encryption_key.get_secret_value())
+    with closing(Database.of(settings)) as database:
+        typer.echo(f"Imported {import_from(file, database, cipher)} subjects.")
+        if locked := count_locked(database, cipher):
+            typer.echo(
+                f"Warning: {locked} templates are encrypted with a key that "
+                "GAUSSIANFACE_ENCRYPTION_KEY lacks. Add it, or enrol those subjects again.",
+                err=True,
+            )

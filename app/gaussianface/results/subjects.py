@@ -8,8 +8,19 @@ from gaussianface.results.faces import Face
 from gaussianface.results.verdicts import Judgement
 
 Action: TypeAlias = Literal[
-    "enrol", "verify", "identify", "delete", "delete_face", "unlock", "expire"
+    "enrol",
+    "verify",
+    "identify",
+    "update",
+    "upgrade",
+    "delete",
+    "delete_face",
+    "unlock",
+    "expire",
+    "create_key",
+    "revoke_key",
 ]
+Status: TypeAlias = Literal["active", "suspended", "not_yet_valid", "expired"]
 
 
 class SubjectVerdict(Judgement):
@@ -42,19 +53,33 @@ class StoredFace(Result):
     face_id: str
     model: str
     created_at: datetime
+    readable: bool = True
+    """False if the template is damaged, or needs an encryption key that is not set."""
 
 
 class Subject(Result):
     subject_id: str
+    name: str | None = None
+    status: Status = "active"
+    """What `suspended` and the validity dates mean now. Only `active` subjects are admitted."""
+    valid_from: datetime | None = None
+    valid_until: datetime | None = None
+    """The last moment at which the subject is admitted."""
+    suspended: bool = False
     created_at: datetime
     active_at: datetime
     """The last enrolment or match. The retention period counts from here."""
     faces: list[StoredFace]
     needs_reenrolment: bool
-    """No face was made by the served bundle, so an earlier one still verifies this subject."""
+    """No readable face is from the served bundle. Faces from an earlier one still work."""
     failures: int
     """In a row, since the last match."""
+    locked: bool = False
+    """Five or more tries in a row have failed, so each further failure brings a wait."""
     locked_until: datetime | None
+    """The end of the current wait; in the year 9999 if `disabled`."""
+    disabled: bool = False
+    """Fifty tries in a row have failed, and only an admin can unlock the subject."""
 
 
 class SubjectPage(Result):
@@ -67,12 +92,19 @@ class SubjectPage(Result):
 class AuditEntry(Result):
     time: datetime
     key: str
-    """The key's role and fingerprint; `local` without keys, and `service` for expiry."""
+    """The key's id; `local` without keys, and `service` for expiry."""
     action: Action
     subject_id: str | None
     decision: str | None
-    """A verdict's decision, or the code of the error that refused the try."""
+    """A verdict's decision, the code of the error that refused a try, `suspended` or `reinstated`
+    for an update, or the id of the key that was made or revoked."""
     model: str | None
+    key_name: str | None = None
+    """Only named keys have one."""
+    score: float | None = None
+    """As in the verdict."""
+    request_id: str | None = None
+    """As in the reply's `X-Request-ID` and the log."""
 
 
 class AuditPage(Result):

@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from gaussianface.service.problems import answer_with_problems
 from gaussianface.service.request_log import RequestLogMiddleware
-from gaussianface.service.routes import operations, photos, subjects
+from gaussianface.service.routes import audit, keys, operations, photos, subjects
 from gaussianface.service.routes.page import serve_page
 from gaussianface.service.state import Service
 from gaussianface.settings import read_settings
@@ -21,6 +21,7 @@ def create_app(service: Service | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.service = service or Service(read_settings())
+        app.root_path = app.state.service.settings.root_path
         async with app.state.service.running():
             yield
 
@@ -34,7 +35,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (photos, subjects, operations):
+    for module in (photos, subjects, audit, keys, operations):
         app.include_router(module.router)
     serve_page(app)
     answer_with_problems(app)

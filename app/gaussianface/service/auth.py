@@ -3,14 +3,17 @@
 import ipaddress
 import logging
 import re
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from gaussianface.errors import GaussianFaceError, SettingsError, UnavailableError
+from gaussianface.results.keys import NamedKey
 from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
 from gaussianface.settings import Settings
+from gaussianface.subjects import named_keys
 
 KEY_FILE = "api-key"
 LOCAL = Caller("admin", "local")
@@ -27,29 +30,45 @@ class ForbiddenError(GaussianFaceError):
 
 
 class Authenticator:
-    """With keys, admits their bearers. Without, admits programs on this machine."""
+    """With configured keys, admits the bearers of keys. Without, admits programs on this machine.
 
-    def __init__(self, settings: Settings) -> None:
+    Named keys never change which of the two applies. `find_named` looks one up by its secret.
+    """
+
+    def __init__(
+        self, settings: Settings, find_named: Callable[[str], Awaitable[NamedKey | None]]
+    ) -> None:
         listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
+        self._find_named = find_named
         self._fixed = parse_keys(listed, "GAUSSIANFACE_API_KEYS") if listed else ()
-        if not self._keys() and not _is_loopback(settings.host):
+        if not self.configured_keys() and not _is_loopback(settings.host):
             self._fixed = generated_key(settings.data_dir / KEY_FILE)
 
-    def admit(self, request: Request, token: str) -> Caller:
+    async def admit(self, request: Request, token: str) -> Caller:
+        """The caller who sent `token`, which is empty if they sent none."""
         try:
-            keys = self._keys()
+            keys = self.configured_keys()
         except SettingsError as error:
             log.error("%s", error)
             raise UnavailableError("The service cannot read its keys; its log says why.") from error
         if not keys:
             _require_local(request)
+        if caller := bearer_of(token, keys):
+            return caller
+        if token.startswith(named_keys.PREFIX):
+            if key := await self._find_named(token):
+                return Caller(key.role, key.key_id, key.name, key.max_fmr, key.require_liveness)
+        elif not keys:
             return LOCAL
-        if not (caller := bearer_of(token, keys)):
-            raise UnauthorizedError("Send a valid key, as 'Authorization: Bearer KEY'.")
-        return caller
+        raise UnauthorizedError("Send a valid key, as 'Authorization: Bearer KEY'.")
 
-    def _keys(self) -> tuple[Key, ...]:
+    def configured_keys(self) -> tuple[Key, ...]:
         return self._fixed + (read_keys(self._file) if self._file else ())
+
+
+def require_admin(caller: Caller) -> None:
+    if caller.role != "admin":
+        raise ForbiddenError("A door's key can only verify and identify. Use an admin's key.")
 
 
 async def any_key(
@@ -57,15 +76,14 @@ async def any_key(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
 ) -> Caller:
     authenticator: Authenticator = request.app.state.service.authenticator
-    return authenticator.admit(request, bearer.credentials if bearer else "")
+    return await authenticator.admit(request, bearer.credentials if bearer else "")
 
 
 AnyKey = Annotated[Caller, Depends(any_key)]
 
 
 async def admin_key(caller: AnyKey) -> Caller:
-    if caller.role != "admin":
-        raise ForbiddenError("A door's key can only verify and identify. Use an admin's key.")
+    require_admin(caller)
     return caller
 
 

@@ -1,4 +1,4 @@
-"""API keys: from the settings, from a file that may change at any time, or made here."""
+"""Configured API keys: from the settings, from a file that may change, or made at start-up."""
 
 import hashlib
 import hmac
@@ -11,14 +11,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaussianface.errors import SettingsError
+from gaussianface.results.keys import Role
 
 KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|door))?")
 
 
 class Caller(NamedTuple):
-    role: str
+    """Who sent a request, and what their key allows."""
+
+    role: Role
     name: str
-    """Stands for the key in the audit trail, and does not reveal it."""
+    """The key's id: unique to it, shown in the audit trail, and no clue to its secret."""
+    key_name: str | None = None
+    """What an admin called a named key."""
+    max_fmr: float | None = None
+    require_liveness: bool = False
 
 
 class Key(NamedTuple):
@@ -27,7 +34,7 @@ class Key(NamedTuple):
 
 
 def bearer_of(token: str, keys: tuple[Key, ...]) -> Caller | None:
-    """Every key is compared, as digests of one length, so the time taken tells nothing."""
+    """The caller whose key is `token`. All digests are compared, so timing tells nothing."""
     digest = hashlib.sha256(token.encode()).digest()
     callers = [key.caller for key in keys if hmac.compare_digest(digest, key.digest)]
     # A key that is listed twice gets the lesser role.
@@ -44,7 +51,11 @@ def parse_keys(text: str, setting: str) -> tuple[Key, ...]:
             "without spaces, commas or colons.",
             setting,
         )
-    return tuple(_key(match["key"], match["role"] or "admin") for match in matches if match)
+    return tuple(
+        _key(match["key"], "door" if match["role"] == "door" else "admin")
+        for match in matches
+        if match
+    )
 
 
 def read_keys(path: Path) -> tuple[Key, ...]:
@@ -78,7 +89,7 @@ def generated_key(path: Path) -> tuple[Key, ...]:
     return (_key(key, "admin"),)
 
 
-def _key(key: str, role: str) -> Key:
+def _key(key: str, role: Role) -> Key:
     # A slow hash, since the trail outlives the key and a short key could be guessed from it.
     fingerprint = hashlib.pbkdf2_hmac("sha256", key.encode(), b"gaussianface", 10_000).hex()[:12]
     return Key(hashlib.sha256(key.encode()).digest(), Caller(role, f"{role}-{fingerprint}"))

@@ -17,7 +17,7 @@ from gaussianface.errors import GaussianFaceError, InvalidRequestError
 MEDIA_TYPE = "application/problem+json"
 CODES = {
     401: ("unauthorized",),
-    403: ("forbidden",),
+    403: ("forbidden", "inactive"),
     404: ("not_found",),
     405: ("method_not_allowed",),
     409: ("model_mismatch",),

@@ -1,11 +1,30 @@
-"""The audit trail."""
+"""Write, filter and erase the audit trail."""
 
+import hashlib
 import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.results.subjects import Action, AuditEntry, AuditPage
-from gaussianface.subjects.storage.tables import audit
+from gaussianface.logs import request_id
+from gaussianface.results.subjects import Action
+from gaussianface.subjects.storage.database import ROWS_A_BATCH, Database, count_change
+from gaussianface.subjects.storage.tables import audit, erasures, keys, subjects
+
+ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
+
+
+class AuditFilter(NamedTuple):
+    """An entry must meet all that are given. Times are seconds since 1970, and both count."""
+
+    subject_id: str | None = None
+    key: str | None = None
+    """A key's id or a named key's name."""
+    decision: str | None = None
+    action: str | None = None
+    since: float | None = None
+    until: float | None = None
 
 
 def record(
@@ -15,21 +34,87 @@ def record(
     subject_id: str | None,
     decision: str | None = None,
     model: str | None = None,
+    score: float | None = None,
 ) -> None:
     entry = {"key": key, "action": action, "subject_id": subject_id, "decision": decision}
-    connection.execute(audit.insert(), {**entry, "model": model, "time": time.time()})
+    more = {"model": model, "score": score, "time": time.time(), "request_id": request_id.get()}
+    connection.execute(audit.insert(), entry | more)
 
 
-def read_page(
-    connection: sa.Connection, limit: int, cursor: int | None, subject_id: str | None
-) -> AuditPage:
-    query = audit.select().order_by(audit.c.number.desc()).limit(limit + 1)
-    if cursor is not None:
-        query = query.where(audit.c.number < cursor)
+def record_refusal(
+    connection: sa.Connection, key: str, action: Action, subject_id: str | None, code: str
+) -> None:
+    """A try that was under way when its subject was erased must not write the id back."""
     if subject_id is not None:
-        query = query.where(audit.c.subject_id == subject_id)
-    rows = connection.execute(query).all()
-    return AuditPage(
-        entries=[AuditEntry(**row._asdict()) for row in rows[:limit]],
-        next=rows[limit - 1].number if len(rows) > limit else None,
+        erased = sa.exists().where(erasures.c.digest == _digest(subject_id))
+        enrolled_again = sa.exists().where(subjects.c.id == subject_id)
+        if connection.scalar(sa.select(erased & ~enrolled_again)):
+            subject_id = None
+    record(connection, key, action, subject_id, code)
+
+
+def read_entries(
+    connection: sa.Connection, chosen: AuditFilter, limit: int, cursor: int | None
+) -> Sequence[Any]:
+    """Rows of `audit` with their `key_name`, newest first, after the row numbered `cursor`."""
+    conditions = _equalities(connection, chosen)
+    if chosen.since is not None:
+        conditions.append(audit.c.time >= chosen.since - ROUNDING)
+    until = None if chosen.until is None else chosen.until + ROUNDING
+    if cursor is not None:
+        # If retention has removed that row, it has removed all the older ones too.
+        start = sa.select(audit.c.time).where(audit.c.number >= cursor).order_by(audit.c.number)
+        if (last := connection.scalar(start.limit(1))) is not None:
+            until = last if until is None else min(until, last)
+            conditions.append((audit.c.time < last) | (audit.c.number < cursor))
+    if until is not None:
+        conditions.append(audit.c.time <= until)
+    key_name = sa.select(keys.c.name).where(keys.c.id == audit.c.key).scalar_subquery()
+    query = sa.select(audit, key_name.label("key_name")).where(*conditions)
+    newest_first = audit.c.time.desc(), audit.c.number.desc()
+    return connection.execute(query.order_by(*newest_first).limit(limit)).all()
+
+
+def begin_erasure(connection: sa.Connection, subject_id: str) -> int | None:
+    """Keep tries under way from writing the id. Returns the last entry that holds it, if any."""
+    digest = _digest(subject_id)
+    connection.execute(erasures.delete().where(erasures.c.digest == digest))
+    connection.execute(erasures.insert().values(digest=digest, time=time.time()))
+    last = sa.select(sa.func.max(audit.c.number + 0)).where(audit.c.subject_id == subject_id)
+    return connection.scalar(last)
+
+
+def erase(database: Database, subject_id: str, last: int) -> None:
+    """Take the id out of the entries up to the one numbered `last`."""
+    # Adding 0, here and above, keeps the databases to the index on `subject_id`.
+    named = sa.select(audit.c.number).where(
+        audit.c.subject_id == subject_id, audit.c.number + 0 <= last
     )
+    update = audit.update().where(audit.c.number.in_(named.limit(ROWS_A_BATCH)))
+
+    def batch(connection: sa.Connection) -> bool:
+        count_change(connection, removes=True)
+        return connection.execute(update.values(subject_id=None)).rowcount == ROWS_A_BATCH
+
+    database.in_batches(batch)
+
+
+def _equalities(connection: sa.Connection, chosen: AuditFilter) -> list[sa.ColumnElement[bool]]:
+    conditions: list[sa.ColumnElement[bool]] = []
+    for name in ("subject_id", "key", "decision", "action"):
+        if (value := getattr(chosen, name)) is None:
+            continue
+        values = [value]
+        if name == "key":
+            values = [*connection.scalars(sa.select(keys.c.id).where(keys.c.name == value))]
+            if not values or connection.scalar(sa.select(sa.exists().where(audit.c.key == value))):
+                values.append(value)
+        # SQLite keeps no statistics. A plus sign leaves it the first filter's index alone.
+        steered = conditions and connection.dialect.name == "sqlite"
+        column = sa.literal_column(f"+audit.{name}", sa.Text) if steered else audit.c[name]
+        conditions.append(column.in_(values))
+    return conditions
+
+
+def _digest(subject_id: str) -> str:
+    return hashlib.sha256(subject_id.encode()).hexdigest()

@@ -1,24 +1,28 @@
-"""Add a face to a subject."""
+"""Add a face to a subject, at an admin's request or after a sure match under an older bundle."""
 
 import time
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
-from gaussianface.errors import InvalidRequestError, ModelMismatchError, PoorQualityError
+from gaussianface.errors import InvalidRequestError, PoorQualityError
+from gaussianface.ids import require_visible
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
+from gaussianface.subjects.details import require_active, write_details
 from gaussianface.subjects.search.gallery import Gallery
-from gaussianface.subjects.search.rates import rate_for_each
+from gaussianface.subjects.search.rates import extended_threshold, rate_for_each
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.storage.store import Store, find_subject
 from gaussianface.subjects.storage.tables import faces, subjects
-from gaussianface.subjects.verification import best_of
+from gaussianface.subjects.verification import best_of, same_face
 from gaussianface.verifier import FaceTemplate
 
 MOST_FACES = 100
+UPGRADE_STRICTNESS = 100  # A wrong upgrade would admit a stranger for good, and not just once.
 REMEDIES = {
     "small_face": "the face is too small, so move closer",
     "blurred": "it is blurred, so hold still and focus",
@@ -29,25 +33,28 @@ REMEDIES = {
 
 
 class Enroller:
-    """Works in two steps around the reading of the photo, as `SubjectVerifier` does."""
+    """`prepare` names the models, a worker reads the photo with them, and `enrol` stores it."""
 
     def __init__(self, store: Store, gallery: Gallery) -> None:
         self._store, self._gallery = store, gallery
 
     def prepare(self) -> list[Model]:
         """The served model, then the others in use, under which the face may be known already."""
-        registry, others = self._store.registry, self._gallery.refresh()
+        self._gallery.refresh()
+        served_id = self._store.registry.served_id
+        others = self._gallery.sizes().keys() - {served_id}
         with self._store.database.reading() as connection:
-            models = [registry.model(connection, registry.served_id)]
-            for model_id in others.keys() - {registry.served_id}:
-                # Enrolling again is the cure for a lost model, so that must not stop it.
-                with suppress(ModelMismatchError):
-                    models.append(registry.model(connection, model_id))
-        return models
+            return self._store.registry.loadable(connection, [served_id, *others])
 
     def enrol(
-        self, key: str, subject_id: str, face_id: str, readings: list[tuple[Model, FaceTemplate]]
+        self,
+        key: str,
+        subject_id: str,
+        face_id: str,
+        readings: Sequence[tuple[Model, FaceTemplate]],
+        details: dict[str, Any],
     ) -> Enrolment:
+        """`readings` start with the served model's. `details` come from `parse_details`."""
         model, reading = readings[0]
         if faults := [
             f"{REMEDIES[code]} ({code})" for code in REMEDIES if code in reading.warnings
@@ -57,8 +64,8 @@ class Enroller:
             )
         twin, unlike = self._resemblances(subject_id, readings)
         with self._store.database.writing() as connection:
-            self._store.registry.archive_served(connection, model)
             self._write(connection, subject_id, face_id, model, reading)
+            write_details(connection, find_subject(connection, subject_id), details)
             audit.record(connection, key, "enrol", subject_id, model=model.id)
         doubts = {"already_enrolled": twin is not None, "unlike_other_faces": unlike}
         return Enrolment(
@@ -70,22 +77,56 @@ class Enroller:
             also_enrolled_as=twin,
         )
 
+    def prepare_upgrade(self, old: Model, score: float, fmr: float, search: bool) -> Model | None:
+        """The served model, if a match under `old` is sure enough to enrol its photo."""
+        if old.calibration.min_fmr > DEFAULT_FMR:
+            return None  # It was calibrated on too few people to be sure of anybody.
+        among = sum(self._gallery.sizes().values()) if search else 1
+        rate = rate_for_each(min(fmr, DEFAULT_FMR) / UPGRADE_STRICTNESS, among)
+        if score < extended_threshold(old.calibration, rate):
+            return None
+        with self._store.database.reading() as connection:
+            return self._store.registry.model(connection, self._store.registry.served_id)
+
+    def upgrade(
+        self,
+        key: str,
+        subject_id: str,
+        face_id: str,
+        matched: tuple[Model, FaceTemplate],
+        served: tuple[Model, FaceTemplate],
+        score: float,
+    ) -> None:
+        """Enrol the photo that matched, if both models saw the same face and found no fault."""
+        (old, old_reading), (model, reading) = matched, served
+        if old_reading.warnings or reading.warnings or not same_face(old_reading, reading):
+            return
+        with self._store.database.writing() as connection:
+            require_active(subject := find_subject(connection, subject_id))
+            in_use = self._store.references(connection, subjects.c.number == subject.number)
+            if [each.model_id for each in in_use] == [old.id]:
+                self._write(connection, subject_id, face_id, model, reading)
+                audit.record(connection, key, "upgrade", subject_id, model=model.id, score=score)
+
     def _resemblances(
-        self, subject_id: str, readings: list[tuple[Model, FaceTemplate]]
+        self, subject_id: str, readings: Sequence[tuple[Model, FaceTemplate]]
     ) -> tuple[str | None, bool]:
-        """Another subject whom the face matches, and whether it is unlike the subject's own."""
-        rate = rate_for_each(DEFAULT_FMR, sum(self._gallery.refresh().values()))
+        """Another subject whom the face matches, and whether it is unlike the subject's own.
+
+        Inactive subjects count, so that a suspended person cannot get a new id unnoticed.
+        """
+        self._gallery.refresh()
+        rate = rate_for_each(DEFAULT_FMR, sum(self._gallery.sizes().values()))
         shortlists = [self._gallery.shortlist(model, each.template) for model, each in readings]
         twin, unlike = None, False
         with self._store.database.reading() as connection:
             own = set(connection.scalars(_number_of(subject_id)))
             for (model, reading), numbers in zip(readings, shortlists, strict=True):
-                threshold = model.calibration.threshold(max(rate, model.calibration.min_fmr))
                 other, same = (
                     best_of(self._store, connection, model, reading.template, among)
                     for among in (numbers - own, own)
                 )
-                if other.latent.score.item() >= threshold:
+                if other.latent.score.item() >= extended_threshold(model.calibration, rate):
                     twin = other.subject_id
                 unlike |= same.subject_id is not None and same.latent.score.item() < 0
         return twin, unlike
@@ -96,8 +137,9 @@ class Enroller:
         subject_id: str,
         face_id: str,
         model: Model,
-        read: FaceTemplate,
+        reading: FaceTemplate,
     ) -> None:
+        self._store.registry.archive_served(connection, model)
         now, number = time.time(), connection.scalar(_number_of(subject_id))
         own = faces.c.subject == number
         known = set(connection.scalars(sa.select(faces.c.id).where(own)))
@@ -108,6 +150,7 @@ class Enroller:
         counter = count_change(connection, removes=face_id in known)
         change = {"changed": counter, "active_at": now}
         if number is None:
+            require_visible(subject_id)
             number = counter
             new = {"id": subject_id, "created_at": now, "failures": 0, "failed_at": 0}
             connection.execute(subjects.insert().values(number=number, **new, **change))
@@ -116,7 +159,7 @@ class Enroller:
             # The same photo again replaces its template, which an earlier model may have made.
             connection.execute(faces.delete().where(own, faces.c.id == face_id))
         face = {"subject": number, "id": face_id, "model": model.id, "created_at": now}
-        sealed = self._store.cipher.encrypt(read.template, subject_id, face_id, model.id)
+        sealed = self._store.cipher.encrypt(reading.template, subject_id, face_id, model.id)
         connection.execute(faces.insert().values(face | sealed))
 
 

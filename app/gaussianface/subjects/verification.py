@@ -5,26 +5,28 @@ and names the models to read it with; the second checks again, decides and recor
 database's lock. A decision that cannot be recorded is not given.
 """
 
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.errors import UnavailableError
+from gaussianface.errors import UnavailableError, UnreadableTemplateError
 from gaussianface.gp.posterior import Latent
 from gaussianface.replies import judge
 from gaussianface.results.subjects import Action, Identification, SubjectVerdict
 from gaussianface.subjects import audit, lockout
+from gaussianface.subjects.details import require_active
 from gaussianface.subjects.search.gallery import Gallery
-from gaussianface.subjects.search.rates import search_threshold
+from gaussianface.subjects.search.rates import search_thresholds
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import References, Store, find_subject
 from gaussianface.subjects.storage.tables import subjects
 from gaussianface.verifier import FaceTemplate
 
-NOBODY_THERE = Latent(np.array([-1.0]), np.zeros(1))
+NO_CANDIDATE = Latent(np.array([-1.0]), np.zeros(1))  # Below every threshold.
 WITHHELD: dict[str, Any] = dict.fromkeys(("subject_id", "probability", "variance", "score"))
 
 
@@ -40,7 +42,7 @@ class SubjectVerifier:
 
     def prepare_verify(self, subject_id: str, fmr: float) -> Model:
         with self._store.database.reading() as connection:
-            _, references = self._unlocked(connection, subject_id)
+            _, references = self._admissible(connection, subject_id)
             model = self._store.registry.model(connection, references.model_id)
         model.calibration.threshold(fmr)
         return model
@@ -49,64 +51,79 @@ class SubjectVerifier:
         self, key: str, subject_id: str, fmr: float, model: Model, reading: FaceTemplate
     ) -> SubjectVerdict:
         with self._store.database.writing() as connection:
-            subject, references = self._unlocked(connection, subject_id)
+            subject, references = self._admissible(connection, subject_id)
             if references.model_id != model.id:
                 raise UnavailableError("The subject was enrolled again just now. Try again.")
+            if references.templates.shape[1] != reading.template.size:
+                raise UnreadableTemplateError
             latent = model.compare_with_subjects(reading.template, [references.templates])
             verdict = SubjectVerdict(
                 subject_id=subject_id,
                 **judge(latent, model.calibration.threshold(fmr)),
-                **_circumstances(fmr, model, reading),
+                **_reply_fields(fmr, model, reading),
             )
             lockout.count_try(connection, subject, match=verdict.match)
-            audit.record(connection, key, "verify", subject_id, verdict.decision, model.id)
+            audit.record(
+                connection, key, "verify", subject_id, verdict.decision, model.id, verdict.score
+            )
         return verdict
 
     def prepare_identify(self, key: str, fmr: float) -> list[Model]:
-        sizes = self._gallery.refresh() or {self._store.registry.served_id: 0}
+        """The models whose subjects can be searched at this rate, the served one first."""
+        self._gallery.refresh()
+        registry = self._store.registry
+        sizes = self._gallery.sizes(time.time()) or {registry.served_id: 0}
         with self._store.database.reading() as connection:
             self._require_searches_left(connection, key)
-            models = [self._store.registry.model(connection, model_id) for model_id in sizes]
-        strictest = max(models, key=lambda model: model.calibration.min_fmr)
-        search_threshold(strictest.calibration, fmr, sum(sizes.values()))
-        return models
+            models = registry.loadable(connection, list(sizes))
+        models.sort(key=lambda each: (each.id != registry.served_id, each.calibration.min_fmr))
+        thresholds = _thresholds(fmr, models, sizes)
+        return [model for model in models if model.id in thresholds]
 
     def identify(
         self, key: str, fmr: float, models: list[Model], readings: Mapping[str, FaceTemplate]
     ) -> Identification:
-        size = sum(self._gallery.refresh().values())
-        thresholds = {model.id: search_threshold(model.calibration, fmr, size) for model in models}
-        shortlists = [self._gallery.shortlist(m, readings[m.id].template) for m in models]
+        """`readings` are by model id, and lack the models that could not read the photo."""
+        self._gallery.refresh()
+        now, read = time.time(), [model for model in models if model.id in readings]
+        shortlists = {m.id: self._gallery.shortlist(m, readings[m.id].template, now) for m in read}
+        # Counted after the shortlists, so that the rate covers everybody who is on them.
+        sizes = self._gallery.sizes(now)
+        thresholds = _thresholds(fmr, models, sizes)
+        if not (searched := [model for model in read if model.id in thresholds]):
+            raise UnavailableError("The subjects changed just now. Try again.")
+        skipped = bool(sizes.keys() - {model.id for model in searched})
         with self._store.database.writing() as connection:
             self._require_searches_left(connection, key)
             found = [
-                best_of(self._store, connection, model, readings[model.id].template, numbers)
-                for model, numbers in zip(models, shortlists, strict=True)
+                best_of(self._store, connection, m, readings[m.id].template, shortlists[m.id], True)
+                for m in searched
             ]
             best = max(found, key=lambda each: each.latent.score.item() - thresholds[each.model.id])
             fields = judge(best.latent, thresholds[best.model.id])
             found_as: dict[str, Any] = {"subject_id": best.subject_id}
+            warnings = ["subjects_skipped"] if skipped else []
             result = Identification(
                 **fields | (found_as if fields["match"] else WITHHELD),
-                **_circumstances(fmr, best.model, readings[best.model.id]),
+                **_reply_fields(fmr, best.model, readings[best.model.id], *warnings),
             )
             if result.subject_id is not None:
-                lockout.count_try(
-                    connection, find_subject(connection, result.subject_id), match=True
-                )
-            audit.record(
-                connection, key, "identify", result.subject_id, result.decision, result.model
-            )
+                lockout.count_found(connection, find_subject(connection, result.subject_id))
+            outcome = result.subject_id, result.decision, result.model, result.score
+            audit.record(connection, key, "identify", *outcome)
         return result
 
     def record_refusal(self, key: str, action: Action, subject_id: str | None, code: str) -> None:
         with self._store.database.writing() as connection:
-            audit.record(connection, key, action, subject_id, code)
+            audit.record_refusal(connection, key, action, subject_id, code)
 
-    def _unlocked(self, connection: sa.Connection, subject_id: str) -> tuple[Any, References]:
-        lockout.require_unlocked(subject := find_subject(connection, subject_id))
-        (references,) = self._store.references(connection, subjects.c.number == subject.number)
-        return subject, references
+    def _admissible(self, connection: sa.Connection, subject_id: str) -> tuple[Any, References]:
+        """The subject's row and templates. Raises unless they may try now."""
+        require_active(subject := find_subject(connection, subject_id))
+        lockout.require_unlocked(subject)
+        if not (found := self._store.references(connection, subjects.c.number == subject.number)):
+            raise UnreadableTemplateError
+        return subject, found[0]
 
     def _require_searches_left(self, connection: sa.Connection, key: str) -> None:
         most = self._store.settings.identify_failures_per_minute
@@ -114,23 +131,46 @@ class SubjectVerifier:
 
 
 def best_of(
-    store: Store, connection: sa.Connection, model: Model, probe: Floats, numbers: set[int]
+    store: Store,
+    connection: sa.Connection,
+    model: Model,
+    probe: Floats,
+    numbers: set[int],
+    admissible_only: bool = False,
 ) -> Candidate:
-    """Rescore a shortlist from the database itself, which a deleted subject has left already."""
-    chosen = subjects.c.number.in_(numbers)
-    listed = [each for each in store.references(connection, chosen) if each.model_id == model.id]
+    """The best of these subjects, scored from the database, which may be newer than the gallery."""
+    now = time.time()
+    listed = [
+        each
+        for each in store.references(connection, subjects.c.number.in_(numbers))
+        if (each.model_id, each.templates.shape[1]) == (model.id, probe.size)
+        and (each.admitted_from <= now <= each.admitted_until or not admissible_only)
+    ]
     if not listed:
-        return Candidate(None, model, NOBODY_THERE)
+        return Candidate(None, model, NO_CANDIDATE)
     latents = model.compare_with_subjects(probe, [each.templates for each in listed])
-    best = int(np.argmax(latents.score))
+    best = int(np.argmax(np.nan_to_num(latents.score, nan=-np.inf)))
     return Candidate(listed[best].subject_id, model, Latent(*np.array(latents)[:, [best]]))
 
 
-def _circumstances(fmr: float, model: Model, reading: FaceTemplate) -> dict[str, Any]:
+def same_face(a: FaceTemplate, b: FaceTemplate) -> bool:
+    """Whether two models chose one face of a photo: each one's nose is in the other's box."""
+    return all(
+        0 <= one.landmarks.nose[0] - other.box.x <= other.box.width
+        and 0 <= one.landmarks.nose[1] - other.box.y <= other.box.height
+        for one, other in [(a.face, b.face), (b.face, a.face)]
+    )
+
+
+def _thresholds(fmr: float, models: Sequence[Model], sizes: Mapping[str, int]) -> dict[str, float]:
+    return search_thresholds(fmr, {m.id: (m.calibration, sizes.get(m.id, 0)) for m in models})
+
+
+def _reply_fields(fmr: float, model: Model, reading: FaceTemplate, *more: str) -> dict[str, Any]:
     return {
         "fmr": fmr,
         "method": model.method_name,
         "model": model.id,
         "face": reading.face,
-        "warnings": sorted(reading.warnings),
+        "warnings": sorted([*reading.warnings, *more]),
     }

@@ -57,9 +57,13 @@ def test_templates_are_sealed_under_the_first_key_and_cannot_be_moved(url, tmp_p
         assert verify(server, "a", TWO).json()["match"]
     sealed = templates(url)
     with serving(tmp_path, database_url=url, encryption_key=NEW_KEY) as server:
-        for reply in (verify(server, "a", TWO), enrol(server, "b", STRANGER)):
-            assert problem(reply)[1] == "unavailable"
-            assert "GAUSSIANFACE_ENCRYPTION_KEY" in reply.json()["detail"]
+        assert "key that GAUSSIANFACE_ENCRYPTION_KEY lacks" in server.log.read_text()
+        assert problem(reply := verify(server, "a", TWO))[1] == "unavailable"
+        assert "GAUSSIANFACE_ENCRYPTION_KEY" in reply.json()["detail"]
+        assert listed(server, needs_reenrolment=True) == ["a"]
+        assert enrol(server, "new", STRANGER).status_code == 201
+        assert identify(server, STRANGER).json()["subject_id"] == "new"
+        server.delete("/v1/subjects/new")
     with serving(tmp_path, database_url=url, encryption_key=f"{NEW_KEY},{OLD_KEY}") as server:
         eventually(lambda: templates(url) != sealed)
         assert verify(server, "a", TWO).json()["match"]
@@ -98,7 +102,7 @@ def test_an_export_moves_everything_from_sqlite(url, tmp_path):
         assert identify(server, TWO).json()["match"] is False
         assert "Imported 1 " in run("import", file, database_url=url).stdout
         assert server.get("/v1/subjects/Zoë").json() == subject
-        assert trail(server)[1:] == entries
+        assert trail(server)[:-1] == entries
         assert identify(server, TWO).json()["subject_id"] == "Zoë"
         assert enrol(server, "next", STRANGER).status_code == 201
     assert "has subjects already" in run("import", file, database_url=url).stderr

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gaussianface.results import Face, FaceChoice, Verdict
+from gaussianface.service.actions.limits import permitted_fmr
 from gaussianface.service.context import Context
 from gaussianface.verifier import Verifier
 from gaussianface.workers.jobs import aligned_png, encoded_features
@@ -10,6 +11,7 @@ from gaussianface.workers.jobs import aligned_png, encoded_features
 
 async def verify(context: Context, a: bytes, b: bytes, **options: Any) -> Verdict:
     """Whether two photos show one person. `options` are those of `Verifier.verify`."""
+    options["fmr"] = permitted_fmr(context.caller, options.get("fmr"))
     verdict = await context.in_worker(Verifier.verify, a, b, **options)
     return context.service.counted("verify", verdict)
 

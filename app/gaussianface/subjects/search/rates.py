@@ -6,6 +6,7 @@ holds if some strangers resemble more people than others do.
 """
 
 import math
+from collections.abc import Mapping
 
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
 from gaussianface.methods.calibration import Calibration
@@ -28,3 +29,32 @@ def search_threshold(calibration: Calibration, fmr: float, subjects: int) -> flo
             "fmr",
         )
     raise FmrUnsupportedError(lowest, f" for a search of {subjects} subjects")
+
+
+def search_thresholds(
+    fmr: float, groups: Mapping[str, tuple[Calibration, int]]
+) -> dict[str, float]:
+    """Each model's threshold in one search, given its calibration and its number of subjects.
+
+    The first model is always searched. A later one is left out if, with its subjects counted, the
+    rate for each comparison would be lower than it or one before it supports.
+    """
+    kept: dict[str, Calibration] = {}
+    total = 0
+    for model_id, (calibration, size) in groups.items():
+        lowest = max(each.min_fmr for each in (calibration, *kept.values()))
+        if not kept or rate_for_each(fmr, total + size) >= lowest:
+            kept[model_id], total = calibration, total + size
+    return {model_id: search_threshold(each, fmr, total) for model_id, each in kept.items()}
+
+
+def extended_threshold(calibration: Calibration, rate: float) -> float:
+    """The threshold at any rate. Below `min_fmr` it goes on rising as over the last two decades.
+
+    That is an estimate, so it may raise a bar but never decides whether a try matches.
+    """
+    if rate >= (lowest := calibration.min_fmr):
+        return calibration.threshold(rate)
+    strictest, laxer = calibration.threshold(lowest), min(100 * lowest, (1 + lowest) / 2)
+    slope = (strictest - calibration.threshold(laxer)) / math.log(laxer / lowest)
+    return strictest + slope * math.log(lowest / rate)

@@ -3,7 +3,8 @@
 import logging
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -15,15 +16,25 @@ from gaussianface.settings import Settings
 from gaussianface.subjects.storage.tables import state
 
 SQLITE_FILE = "subjects.sqlite"
+REVISIONS = ("0001", "0002")  # Of the migrations, in order.
+ROWS_A_BATCH = 1000
 CONNECTIONS, WAIT_SECONDS, MIGRATION_LOCK = 8, 10, 0x6761_7573
 POSTGRESQL_DEFAULTS = {
     "connect_timeout": "3",
     "tcp_user_timeout": str(1000 * WAIT_SECONDS),
     "keepalives_idle": "5",
     "keepalives_interval": "2",
-    # A replica that freezes while it holds the lock must not stop the others.
-    "options": f"-c lock_timeout={WAIT_SECONDS}s -c idle_in_transaction_session_timeout=60s",
 }
+# A replica that freezes while it holds the lock must not stop the others. These are set for each
+# transaction, since PgBouncer refuses them on connecting. Limits that are set already win.
+POSTGRESQL_LIMITS = "SELECT " + ", ".join(
+    f"CASE current_setting('{name}') WHEN '0' THEN set_config('{name}', '{seconds}s', true) END"
+    for name, seconds in [
+        ("lock_timeout", WAIT_SECONDS),
+        ("idle_in_transaction_session_timeout", 60),
+    ]
+)
+EMPTY_LOG_MILLISECONDS = 200  # The longest that emptying SQLite's log makes a writer wait.
 
 _MIGRATING = threading.Lock()  # Alembic keeps its context in a global.
 
@@ -31,19 +42,22 @@ log = logging.getLogger(__name__)
 
 
 class Database:
-    """It connects and migrates on first use, and again after any failure."""
+    """Connects and migrates on first use, and again after any failure."""
 
     def __init__(self, url: sa.URL) -> None:
         self.file = Path(str(url.database)) if url.drivername == "sqlite" else None
         """None for PostgreSQL."""
-        self._migrated = False
+        self._migrated, self._closed = False, threading.Event()
+        # SQLite makes its writers poll, and an unlucky one could wait for seconds.
+        self._sqlite_writer = threading.Lock()
         self._engine = sa.create_engine(
             url,
             hide_parameters=True,
             pool_pre_ping=True,
             pool_size=CONNECTIONS,
             pool_timeout=WAIT_SECONDS,
-            connect_args={"timeout": WAIT_SECONDS} if self.file else {},
+            # PgBouncer may hand each transaction a connection without our prepared statements.
+            connect_args={"timeout": WAIT_SECONDS} if self.file else {"prepare_threshold": None},
         )
         if self.file:
             sa.event.listen(self._engine, "connect", _set_up_sqlite)
@@ -72,26 +86,77 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """One consistent view."""
+        """A transaction with one consistent view. It holds up no writer."""
         with self._transaction("REPEATABLE READ") as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """No other write, from any replica, runs until this one ends."""
-        with self._transaction("READ COMMITTED") as connection:
+        """A transaction during which no other write runs, from any replica. Keep it short."""
+        with self._turn_to_write(), self._transaction("READ COMMITTED") as connection:
             connection.execute(state.update().values(counter=state.c.counter))
             yield connection
 
-    def scrub(self) -> None:
-        """Rewrite PostgreSQL's tables, which keep deleted rows. SQLite zeroes them at once."""
+    def in_batches(self, batch: Callable[[sa.Connection], bool]) -> None:
+        """Call `batch`, each time in a write transaction, for as long as it returns True.
+
+        After each it pauses for as long as it took, which leaves the lock free for the doors.
+        """
+        while True:
+            with self.writing() as connection:
+                started, more = time.monotonic(), batch(connection)
+            if not more:
+                return
+            self.checkpoint()
+            if self._closed.wait(min(time.monotonic() - started, 1)):
+                raise UnavailableError("The service is stopping. Try again.")
+
+    def checkpoint(self) -> None:
+        """Copy SQLite's write-ahead log into its file, as far as that holds up nobody."""
+        if self.file:
+            with self.outside_transaction() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+
+    def empty_log(self) -> bool:
+        """Empty SQLite's write-ahead log, which keeps old copies of deleted rows.
+
+        Returns False if a long read, such as an export, still needs the log.
+        """
         if not self.file:
-            with self._guarded(), self._engine.connect() as connection:
+            return True
+        self.checkpoint()
+        with self._turn_to_write(), self.outside_transaction() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {EMPTY_LOG_MILLISECONDS}")
+            try:
+                busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * WAIT_SECONDS}")
+        return not busy
+
+    @contextmanager
+    def outside_transaction(self) -> Iterator[sa.Connection]:
+        """A connection for the statements that a transaction may not hold."""
+        with self._guarded(), self._engine.connect() as connection:
+            if not self.file:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
-                connection.exec_driver_sql("VACUUM FULL faces, subjects")
+            yield connection
 
     def close(self) -> None:
+        """Close the idle connections, and end any `in_batches` after its current batch."""
+        self._closed.set()
         self._engine.dispose()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        if not self.file:
+            yield
+            return
+        if not self._sqlite_writer.acquire(timeout=WAIT_SECONDS):
+            raise UnavailableError("The database is locked. Deny, and try again.")
+        try:
+            yield
+        finally:
+            self._sqlite_writer.release()
 
     @contextmanager
     def _transaction(self, isolation: str) -> Iterator[sa.Connection]:
@@ -99,10 +164,9 @@ class Database:
             if not self._migrated:
                 self._migrate()
             with self._engine.connect() as connection:
-                if self.file:
-                    connection.exec_driver_sql("BEGIN")
-                else:
+                if not self.file:
                     connection.execution_options(isolation_level=isolation)
+                connection.exec_driver_sql("BEGIN" if self.file else POSTGRESQL_LIMITS)
                 yield connection
                 connection.commit()
 
@@ -120,14 +184,25 @@ class Database:
             ) from error
 
     def _migrate(self) -> None:
-        from alembic import command, config, util  # Slow to import, and rarely needed.
-
         if self.file:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.file.exists():
                 self.file.touch(mode=0o600)
+        with self._engine.connect() as connection:
+            current = revision_of(connection) == REVISIONS[-1]
+        if not current:
+            self._upgrade()
+        if self.file:
+            with self._engine.connect() as connection:  # Readers then never block the writer.
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
+        self._migrated = True
+
+    def _upgrade(self) -> None:
+        """Run all pending migrations in one transaction, so that a kill changes nothing."""
+        from alembic import command, config, util  # Slow to import, and rarely needed.
+
         with self._engine.begin() as connection, _MIGRATING:
-            lock = f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
+            lock = f"{POSTGRESQL_LIMITS}; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else lock)
             options = config.Config(attributes={"connection": connection})
             options.set_main_option("script_location", "gaussianface.subjects.storage:migrations")
@@ -138,17 +213,29 @@ class Database:
                     "The database was written by a newer GaussianFace, or by another program. "
                     "Upgrade GaussianFace, or name another database."
                 ) from error
-        self._migrated = True
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    """The last migration that the database has had."""
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def count_change(connection: sa.Connection, *, removes: bool) -> int:
-    """Raise the counter that replicas watch. `removes` tells that templates go."""
+    """Raise the counter that replicas watch. `removes` asks for the files to be scrubbed."""
     values = {"counter": state.c.counter + 1} | ({"unscrubbed": True} if removes else {})
     return int(connection.scalar(state.update().values(values).returning(state.c.counter)) or 0)
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # `Database` begins its own transactions.
-    # A write-ahead log would keep deleted templates, so the journal stays the default one.
-    for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA"):
+    for pragma in (
+        "foreign_keys = ON",
+        "secure_delete = ON",
+        "synchronous = EXTRA",
+        "temp_store = MEMORY",  # There may be no writable temporary folder.
+        "wal_autocheckpoint = 0",  # Maintenance does it, so that no door's commit has to.
+        "journal_size_limit = 0",
+    ):
         connection.execute(f"PRAGMA {pragma}")

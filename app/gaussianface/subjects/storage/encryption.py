@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from gaussianface.errors import SettingsError, UnavailableError
 
 LEAST_KEY_LENGTH, NONCE_BYTES, MOST_TEMPLATE_BYTES = 32, 12, 16_000
 UNENCRYPTED = ""
+LARGEST_VALUE = 1e6  # No method comes near it; a flipped exponent bit goes far beyond.
 
 
 class TemplateCipher:
-    """The first key seals, and all of them open."""
+    """Encrypts with the first of the comma-separated keys, and decrypts with any of them."""
 
     def __init__(self, keys: str) -> None:
         secrets = [key.strip().encode() for key in keys.split(",")] if keys else []
@@ -35,35 +37,38 @@ class TemplateCipher:
     def encrypt(
         self, template: Floats, subject_id: str, face_id: str, model: str
     ) -> dict[str, Any]:
-        """The columns `sealed_by` and `template`."""
+        """The columns `sealed_by`, `template` and `checksum` of `faces`."""
         content = template.astype("<f4").tobytes()
         if len(content) > MOST_TEMPLATE_BYTES:
             raise UnavailableError("This bundle's templates are too large to store.")
         if self.key_id != UNENCRYPTED:
             nonce, place = os.urandom(NONCE_BYTES), _place(subject_id, face_id, model)
             content = nonce + self._ciphers[self.key_id].encrypt(nonce, content, place)
-        return {"sealed_by": self.key_id, "template": content}
+        return {"sealed_by": self.key_id, "template": content, "checksum": zlib.crc32(content)}
 
-    def decrypt(self, face: Any) -> Floats:
-        """`face` is a row of `faces`, with its `subject_id`."""
+    def decrypt(self, face: Any) -> Floats | None:
+        """The template in a row of `faces` that has its `subject_id`.
+
+        None if it is damaged, was moved from another subject, or needs a key that is not set.
+        """
         content = face.template
-        if face.sealed_by != UNENCRYPTED:
-            self.require(face.sealed_by)
-            nonce, sealed = content[:NONCE_BYTES], content[NONCE_BYTES:]
-            place = _place(face.subject_id, face.id, face.model)
-            try:
+        if not isinstance(content, bytes) or face.checksum not in (None, zlib.crc32(content)):
+            return None
+        try:
+            if face.sealed_by != UNENCRYPTED:
+                nonce, sealed = content[:NONCE_BYTES], content[NONCE_BYTES:]
+                place = _place(face.subject_id, face.id, face.model)
                 content = self._ciphers[face.sealed_by].decrypt(nonce, sealed, place)
-            except (InvalidTag, ValueError) as error:
-                raise UnavailableError(
-                    "A stored template was damaged or moved. Delete its subject and enrol again."
-                ) from error
-        return np.frombuffer(content, "<f4")
+            template = np.frombuffer(content, "<f4")
+            # Without a checksum, only absurd values show damage. They could match everybody.
+            sound = face.checksum is not None or np.abs(template).max() < LARGEST_VALUE
+        except (InvalidTag, KeyError, ValueError):
+            return None
+        return template if sound else None
 
-    def require(self, key_id: str) -> None:
-        if key_id != UNENCRYPTED and key_id not in self._ciphers:
-            raise UnavailableError(
-                "Stored templates are encrypted with a key that GAUSSIANFACE_ENCRYPTION_KEY lacks."
-            )
+    def has(self, key_id: str) -> bool:
+        """Whether templates with this `sealed_by` can be read."""
+        return key_id == UNENCRYPTED or key_id in self._ciphers
 
 
 def _derive(secret: bytes, purpose: bytes) -> bytes:
@@ -71,5 +76,5 @@ def _derive(secret: bytes, purpose: bytes) -> bytes:
 
 
 def _place(subject_id: str, face_id: str, model: str) -> bytes:
-    """Sealed in with the template, so that it cannot be moved to another subject."""
+    """The cipher's associated data, so that a template cannot be moved to another subject."""
     return "\n".join((subject_id, face_id, model)).encode()

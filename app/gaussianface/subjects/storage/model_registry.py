@@ -2,11 +2,14 @@
 
 import hashlib
 import io
+import logging
 import shutil
 import tempfile
 import threading
+import time
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +24,10 @@ from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.subjects.storage.tables import models
 
+RETRY_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -33,7 +40,7 @@ class Model:
     calibration: Calibration
 
     def compare(self, probe: Floats, references: Floats) -> Latent:
-        """With each of the references, which are flat rows."""
+        """Compare the probe with each reference. `references` has one flat template a row."""
         rows = references.reshape(-1, *probe.shape[1:])
         return self.method.compare(np.broadcast_to(probe, rows.shape), rows)
 
@@ -54,15 +61,28 @@ class ModelRegistry:
         self._served, self._unpacked = served, unpacked
         self.served_id = served.manifest.id
         self._loaded: dict[str, Model] = {}
-        self._lock = threading.Lock()
+        self._failed_at: dict[str, float] = {}
+        self._unpacking = threading.Lock()
 
     def model(self, connection: sa.Connection, model_id: str) -> Model:
-        with self._lock:
-            if model_id not in self._loaded:
-                self._loaded[model_id] = self._load(connection, model_id)
-            return self._loaded[model_id]
+        """Raises `ModelMismatchError` if the bundle's stored copy cannot be loaded."""
+        if model_id not in self._loaded:
+            if model_id == self.served_id:
+                self._loaded[model_id] = self._model_of(connection, self._served)
+            else:
+                self._load_archived(connection, model_id)
+        return self._loaded[model_id]
+
+    def loadable(self, connection: sa.Connection, model_ids: Sequence[str]) -> list[Model]:
+        """Those of the models that can be loaded, in order. Raises only if none can."""
+        found = []
+        for model_id in model_ids:
+            with suppress(ModelMismatchError):
+                found.append(self.model(connection, model_id))
+        return found or [self.model(connection, model_ids[0])]
 
     def archive_served(self, connection: sa.Connection, model: Model) -> None:
+        """Store a copy of the served bundle, unless the database has one."""
         if connection.scalar(sa.select(models.c.id).where(models.c.id == model.id)):
             return
         if Bundle.load(model.folder).manifest.id != model.id:
@@ -73,33 +93,43 @@ class ModelRegistry:
         row = {"id": model.id, "method": model.method_name, "archive": archive.getvalue()}
         connection.execute(models.insert().values(row))
 
-    def _load(self, connection: sa.Connection, model_id: str) -> Model:
-        bundle = self._served if model_id == self.served_id else self._unpack(connection, model_id)
-        name = connection.scalar(sa.select(models.c.method).where(models.c.id == model_id))
-        name = name or bundle.manifest.default_method
-        folder = bundle.pipeline.landmarks_file.parent
-        return Model(model_id, folder, name, bundle.methods[name], bundle.calibrations[name])
-
-    def _unpack(self, connection: sa.Connection, model_id: str) -> Bundle:
-        """Workers load bundles from folders."""
-        folder = self._unpacked / hashlib.sha256(model_id.encode()).hexdigest()[:16]
-        try:
-            if not folder.exists():
-                archive = connection.scalar(
-                    sa.select(models.c.archive).where(models.c.id == model_id)
-                )
-                self._unpacked.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=self._unpacked) as scratch:
-                    unfinished = Path(scratch, "bundle")
-                    zipfile.ZipFile(io.BytesIO(archive or b"")).extractall(unfinished)
-                    unfinished.replace(folder)
-            bundle = Bundle.load(folder)
-            if bundle.manifest.id != model_id:
-                raise BundleError("It holds another bundle.")
-        except (BundleError, zipfile.BadZipFile) as error:
-            shutil.rmtree(folder, ignore_errors=True)  # The next try unpacks it afresh.
+    def _load_archived(self, connection: sa.Connection, model_id: str) -> None:
+        with self._unpacking:
+            # Trying a damaged archive again for each request would slow every search.
+            failed_at = self._failed_at.get(model_id, -RETRY_SECONDS)
+            if model_id not in self._loaded and time.monotonic() - failed_at >= RETRY_SECONDS:
+                folder = self._unpacked / hashlib.sha256(model_id.encode()).hexdigest()[:16]
+                try:
+                    bundle = self._unpack(connection, model_id, folder)
+                    self._loaded[model_id] = self._model_of(connection, bundle)
+                except sa.exc.SQLAlchemyError:
+                    raise
+                except Exception as error:  # Damaged bytes can make the libraries raise anything.
+                    log.error("The stored bundle %s cannot be loaded: %s", model_id, error)
+                    shutil.rmtree(folder, ignore_errors=True)  # The next try unpacks it afresh.
+                    self._failed_at[model_id] = time.monotonic()
+        if model_id not in self._loaded:
             raise ModelMismatchError(
                 f"Stored templates need the bundle {model_id}, and its copy cannot be loaded. "
                 "Serve that bundle, or enrol those subjects again."
-            ) from error
+            )
+
+    def _model_of(self, connection: sa.Connection, bundle: Bundle) -> Model:
+        model_id, folder = bundle.manifest.id, bundle.pipeline.landmarks_file.parent
+        name = connection.scalar(sa.select(models.c.method).where(models.c.id == model_id))
+        name = name or bundle.manifest.default_method
+        return Model(model_id, folder, name, bundle.methods[name], bundle.calibrations[name])
+
+    def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:
+        """Write the stored copy to `folder`, where workers can load it too."""
+        if not folder.exists():
+            archive = connection.scalar(sa.select(models.c.archive).where(models.c.id == model_id))
+            self._unpacked.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._unpacked) as scratch:
+                unfinished = Path(scratch, "bundle")
+                zipfile.ZipFile(io.BytesIO(archive or b"")).extractall(unfinished)
+                unfinished.replace(folder)
+        bundle = Bundle.load(folder)
+        if bundle.manifest.id != model_id:
+            raise BundleError("It holds another bundle.")
         return bundle

@@ -1,0 +1,44 @@
+"""What the key routes return."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from gaussianface.results.base import Result
+
+Role: TypeAlias = Literal["admin", "door"]
+
+
+class KeyRights(Result):
+    key_id: str
+    """Stands for the key in the audit trail, and does not reveal it."""
+    role: Role
+    max_fmr: float | None
+    """The laxest false-match rate that the key may ask for."""
+    require_liveness: bool
+    """Whether the key's tries must pass a liveness check."""
+
+
+class NamedKey(KeyRights):
+    name: str
+    created_at: datetime
+
+
+class NewKey(NamedKey):
+    key: str
+    """The secret. It is shown only now."""
+    warnings: list[str]
+    """`keys_not_required` if no key is configured, so that local programs need none."""
+
+
+class KeyList(Result):
+    keys: list[NamedKey]
+    """The named keys that are not revoked, oldest first."""
+
+
+class CurrentKey(KeyRights):
+    """The caller's own key. Without any, `key_id` is `local`."""
+
+    name: str | None
+    """Null for a configured key."""
+    time_zone: str
+    """The zone in which the service reads a date, or a time without an offset."""

@@ -1,0 +1,34 @@
+"""The route for the audit trail."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query
+from fastapi.responses import StreamingResponse
+
+from gaussianface.results.subjects import AuditPage
+from gaussianface.service.actions import admin
+from gaussianface.service.context import Admin
+from gaussianface.service.problems import documented
+from gaussianface.service.routes.admin_options import AuditOptions
+
+CSV = "text/csv"
+DOWNLOAD = {"Content-Disposition": 'attachment; filename="audit.csv"'}
+
+router = APIRouter(tags=["Subjects"], responses=documented(401, 403, 422, 500, 503))
+
+
+@router.get(
+    "/v1/audit",
+    response_model=AuditPage,
+    responses={200: {"content": {CSV: {"schema": {"type": "string"}}}}},
+)
+async def audit_trail(
+    context: Admin,
+    options: Annotated[AuditOptions, Query()],
+    accept: Annotated[str, Header()] = "application/json",
+) -> AuditPage | StreamingResponse:
+    """Newest first: a page of JSON, or with `Accept: text/csv` every matching entry."""
+    if CSV not in accept.lower():
+        return await admin.read_trail(context, **options.model_dump())
+    pieces = await admin.trail_as_csv(context, **options.model_dump(exclude={"limit", "cursor"}))
+    return StreamingResponse(pieces, headers=DOWNLOAD, media_type=CSV)

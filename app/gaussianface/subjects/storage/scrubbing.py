@@ -1,0 +1,98 @@
+"""Clear deleted templates and ids out of the database's files, without holding up the doors."""
+
+import logging
+import time
+
+import sqlalchemy as sa
+
+from gaussianface.subjects.storage.database import Database
+from gaussianface.subjects.storage.tables import state
+
+# PostgreSQL keeps deleted rows in its files until it rewrites the table, here in this order.
+REWRITTEN = {"faces": "faces_pkey", "subjects": "subjects_pkey", "erasures": "erasures_pkey"}
+LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
+PAUSE_FACTOR = 50  # Rewrites hold their locks for at most one part in this many of the time.
+# Ages count transactions back from now, so a smaller age is a later transaction.
+OLD_SNAPSHOTS = """
+    SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend'
+        AND age(backend_xmin) > age(CAST(:mark AS xid))
+"""
+OWNS_TABLES = """
+    SELECT bool_and(pg_has_role(relowner, 'USAGE')) FROM pg_class
+    WHERE oid IN ('faces'::regclass, 'subjects'::regclass, 'erasures'::regclass)
+"""
+# A rewrite keeps the rows that were deleted by transactions from `relfrozenxid` on.
+IS_CLEAN = """
+    SELECT age(relfrozenxid) <= age(CAST(:mark AS xid)) FROM pg_class
+    WHERE oid = CAST(:table AS regclass)
+"""
+
+log = logging.getLogger(__name__)
+
+
+class Scrubber:
+    """Call `run` every few seconds. What it cannot do now stays pending for a later call."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._pending: tuple[int, str] | None = None
+        """PostgreSQL's scrub under way: the change counter, and a transaction after that change."""
+        self._not_before, self._last_warning = 0.0, ""
+
+    def run(self) -> None:
+        with self._database.reading() as connection:
+            before = connection.execute(state.select()).one()
+        self._database.checkpoint()
+        if not before.unscrubbed:
+            self._pending = None
+        elif not self._database.file:
+            self._scrub_postgresql(before.counter)
+        elif self._database.empty_log():
+            self._mark_done(before.counter)
+
+    def _scrub_postgresql(self, counter: int) -> None:
+        if time.monotonic() < self._not_before:
+            return None
+        with self._database.outside_transaction() as connection:
+            if not self._pending:
+                mark = connection.scalar(sa.text("SELECT mod(txid_current(), 4294967296)"))
+                self._pending = counter, str(mark)
+            counter, mark = self._pending
+            if not connection.scalar(sa.text(OWNS_TABLES)):
+                return self._warn("the database user does not own the tables")
+            if connection.scalar(sa.text(OLD_SNAPSHOTS), {"mark": mark}):
+                return self._warn("a backup or another transaction can still see them")
+        started = time.monotonic()
+        clean = all(self._rewrite(table, mark) for table in REWRITTEN)
+        self._not_before = time.monotonic() + PAUSE_FACTOR * (time.monotonic() - started)
+        if not clean:
+            return self._warn("another transaction or a replication slot still needs them")
+        self._pending, self._last_warning = None, ""
+        return self._mark_done(counter)
+
+    def _rewrite(self, table: str, mark: str) -> bool:
+        """Whether the table is now without the rows deleted before the transaction `mark`."""
+        is_clean = sa.text(IS_CLEAN).bindparams(table=table, mark=mark)
+        with self._database.reading() as connection:
+            connection.exec_driver_sql(f"SET LOCAL lock_timeout = {LOCK_MILLISECONDS}")
+            try:
+                # As VACUUM FULL, but allowed in a transaction, and so under that time limit.
+                connection.exec_driver_sql(f"CLUSTER {table} USING {REWRITTEN[table]}")
+            except sa.exc.OperationalError as error:
+                if getattr(error.orig, "sqlstate", None) != "55P03":  # lock_not_available
+                    raise
+                connection.rollback()
+                return False
+            return bool(connection.scalar(is_clean))
+
+    def _mark_done(self, counter: int) -> None:
+        """Unless there has been a change since, which may have deleted more."""
+        with self._database.writing() as connection:
+            done = state.update().where(state.c.counter == counter)
+            connection.execute(done.values(unscrubbed=False))
+
+    def _warn(self, reason: str) -> None:
+        if reason != self._last_warning:
+            log.warning("Deleted templates are still in PostgreSQL's files, because %s.", reason)
+        self._last_warning = reason
