@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from gaussianface.cli import app
 from gaussianface.imaging.decode import MAX_FILE_BYTES
-from photos import ONE, ROOT, STRANGER, blank, encoded
+from photos import ONE, ROOT, STRANGER, blank, encoded, packed_tiff
 from servers import problem
 
 PORTRAIT = Image.open(STRANGER).convert("RGB")
@@ -51,6 +51,9 @@ GOOD = {
     "CMYK": lambda: encoded(PORTRAIT.convert("CMYK"), "JPEG"),
     "progressive": lambda: encoded(PORTRAIT, "JPEG", progressive=True),
     "MPO": lambda: encoded(PORTRAIT, "MPO", save_all=True, append_images=[Image.open(ONE)]),
+    "12-bit": lambda: packed_tiff(np.asarray(PORTRAIT, np.uint16) << 4, 12),
+    "passport chip": lambda: encoded(PORTRAIT, "JPEG2000", irreversible=True, quality_layers=[20]),
+    "no end marker": lambda: STRANGER.read_bytes()[:-2],
     "HEIC": (ROOT / "tests/data/stranger.heic").read_bytes,
     "fills the frame": lambda: encoded(PORTRAIT.crop((95, 75, 185, 165)).resize((112, 112))),
     "passport": lambda: encoded(PORTRAIT.crop((60, 10, 220, 215)).resize((105, 135))),

@@ -4,7 +4,8 @@ import io
 from importlib.metadata import distribution
 from pathlib import Path
 
-from PIL import Image
+import numpy as np
+from PIL import Image, TiffImagePlugin
 
 ROOT = Path(__file__).parents[2]
 ONE, TWO, STRANGER = (ROOT / "samples" / f"{name}.jpg" for name in ("one", "two", "stranger"))
@@ -35,3 +36,26 @@ def two_people():
     canvas.paste(Image.open(STRANGER).resize((420, 450)), (0, 0))
     canvas.paste(Image.open(TWO).resize((115, 140)), (425, 150))
     return encoded(canvas)
+
+
+def one_behind_another(near, far):
+    """A door camera's frame, with `far` looking over the shoulder of `near`."""
+    canvas = Image.new("RGB", (640, 480), "grey")
+    for path, height, corner in ((far, 200, (400, 20)), (near, 400, (30, 60))):
+        portrait = Image.open(path)
+        size = (height * portrait.width // portrait.height, height)
+        canvas.paste(portrait.resize(size), corner)
+    return encoded(canvas, "JPEG", quality=90)
+
+
+def packed_tiff(samples, bits, order="<", extra_tags=None):
+    """An uncompressed TIFF of `bits` a sample, which Pillow cannot write. `order` is < or >."""
+    height, width = samples.shape[:2]
+    channels = samples.size // (height * width)
+    planes = samples.reshape(height, -1, 1) >> np.arange(bits - 1, -1, -1) & 1
+    data = np.packbits(planes.reshape(height, -1), axis=1).tobytes()
+    tags = TiffImagePlugin.ImageFileDirectory_v2(prefix=b"II" if order == "<" else b"MM")
+    tags.update({256: width, 257: height, 258: (bits,) * channels, 259: 1, 273: 0, 277: channels})
+    tags.update({262: 2 if channels == 3 else 1, 278: height, 279: len(data), **(extra_tags or {})})
+    tags.save(file := io.BytesIO())
+    return file.getvalue() + data

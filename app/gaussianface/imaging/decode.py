@@ -5,64 +5,122 @@ import os
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps
 from pillow_heif import register_heif_opener
 
 from gaussianface.arrays import Pixels
 from gaussianface.errors import GaussianFaceError, TooLargeError, UnreadableImageError
+from gaussianface.imaging import bit_depth, jpeg_ending
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Pixels
 
 MAX_FILE_BYTES = 25 * 2**20
 MAX_PIXELS = 100_000_000
 # A fixed list keeps uploads away from Pillow's rarer decoders. JPEG covers MPO, and PPM covers PGM.
-FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
+# AVIF comes before HEIF, whose plugin would claim an AVIF branded `mif1` and then fail on it.
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+EXIF_LABEL, HIDDEN_EXIF_LABEL = b"Exif", b"exif"
+SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 
 FILE_TOO_LARGE = f"The file is over {MAX_FILE_BYTES // 2**20} MB. Send a smaller one."
 TOO_MANY_PIXELS = f"The image is over {MAX_PIXELS // 10**6} megapixels. Scale it down."
 UNREADABLE = (
     "The file is empty, cut off or not an image. "
-    "Send a whole JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF or PGM file."
+    "Send a whole JPEG, PNG, WebP, HEIC, AVIF, JPEG 2000, TIFF, BMP, GIF or PGM file."
 )
 
 register_heif_opener()
 
 
 class Photo(NamedTuple):
+    """A decoded photo, which may be smaller than the one in the file."""
+
     pixels: Pixels
-    """Shape (height, width, 3), upright according to EXIF."""
+    """RGB of shape (height, width, 3), upright according to EXIF."""
     reduction: float = 1.0
     """How many times wider the photo is at its full size."""
+    reduced_from: tuple[int, int] | None = None
+    """The full size, if `pixels` may be smaller. Rounding keeps `reduction` from giving it."""
+
+    @property
+    def full_size(self) -> tuple[int, int]:
+        """(width, height) of the upright photo before any reduction."""
+        return self.reduced_from or (self.pixels.shape[1], self.pixels.shape[0])
 
 
 def decode(source: ImageSource) -> Pixels:
+    """The photo at its full size, as RGB of shape (height, width, 3)."""
     return decode_photo(source).pixels
 
 
 def decode_photo(source: ImageSource, long_side: int = MAX_PIXELS) -> Photo:
-    """A large JPEG comes at a half, a quarter or an eighth of its size, if `long_side` allows."""
+    """Decode a photo. A JPEG is halved up to three times while it keeps `long_side` pixels."""
     if isinstance(source, np.ndarray):
         return Photo(_to_rgb(_from_array(source)))
     content = _read(source) if isinstance(source, str | os.PathLike) else bytes(source)
     if len(content) > MAX_FILE_BYTES:
         raise TooLargeError(FILE_TOO_LARGE)
     try:
-        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise TooLargeError(TOO_MANY_PIXELS)
-            full = image.size
-            wanted = [max(1, side * long_side // max(full)) for side in full]
-            # Other formats may draft from a thumbnail, which need not show the same picture.
-            is_jpeg = image.format in ("JPEG", "MPO")
-            drafted = image.draft(None, (wanted[0], wanted[1])) if is_jpeg else None
-            ImageOps.exif_transpose(image, in_place=True)
-            return Photo(_to_rgb(image), full[0] / drafted[1][2] if drafted else 1.0)
+        return _decode_file(content, long_side)
     except (GaussianFaceError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
         raise TooLargeError(TOO_MANY_PIXELS) from error
     except Exception as error:  # Decoders report damage with many kinds of exception.
         raise UnreadableImageError(UNREADABLE) from error
+
+
+def _decode_file(content: bytes, long_side: int) -> Photo:
+    if size := bit_depth.deep_tiff_size(content):
+        _check_size(*size)
+        return Photo(bit_depth.decode_deep_tiff(content))
+    with _open(content) as image:
+        _check_size(*image.size)
+        if image.format not in ("JPEG", "MPO"):
+            # Drafts of other formats come from a thumbnail, which need not show the same picture.
+            _load_upright(image)
+            return Photo(_to_rgb(image))
+        jpeg_ending.restore(image)
+        width, height = image.size
+        wanted = [max(1, side * long_side // max(width, height)) for side in image.size]
+        drafted = image.draft(None, (wanted[0], wanted[1]))
+        reduction = width / drafted[1][2] if drafted else 1.0
+        sideways = _load_upright(image)
+        return Photo(_to_rgb(image), reduction, (height, width) if sideways else (width, height))
+
+
+def _open(content: bytes) -> ImageFile.ImageFile:
+    """Read the file's header. Some odd EXIF makes Pillow refuse the file, so try without it."""
+    try:
+        return Image.open(io.BytesIO(content), formats=FORMATS)
+    except (OSError, ValueError, TypeError, AttributeError, RuntimeError):
+        content = content.replace(EXIF_LABEL, HIDDEN_EXIF_LABEL, 1)
+    image = Image.open(io.BytesIO(content), formats=FORMATS)
+    for _, segment in getattr(image, "applist", ()):  # A JPEG's orientation may still be sound.
+        if segment.startswith(HIDDEN_EXIF_LABEL):
+            image.info["exif"] = EXIF_LABEL + segment.removeprefix(HIDDEN_EXIF_LABEL)
+    return image
+
+
+def _load_upright(image: Image.Image) -> bool:
+    """Decode the pixels and apply EXIF's orientation, in place. True if that swaps the sides."""
+    image.load()
+    orientation = None
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        ImageOps.exif_transpose(image, in_place=True)
+    except MemoryError:
+        raise
+    except Exception:
+        # Either the EXIF is unreadable, and viewers ignore it too, or the pixels are turned
+        # already and Pillow failed to write some odd tag back.
+        pass
+    return orientation in SIDEWAYS_ORIENTATIONS
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise TooLargeError(TOO_MANY_PIXELS)
 
 
 def _read(path: str | os.PathLike[str]) -> bytes:
@@ -81,14 +139,13 @@ def _from_array(array: Pixels) -> Image.Image:
         )
     if array.size == 0:
         raise UnreadableImageError("The array is empty.")
-    if array.shape[0] * array.shape[1] > MAX_PIXELS:
-        raise TooLargeError(TOO_MANY_PIXELS)
+    _check_size(array.shape[1], array.shape[0])
     return Image.fromarray(array)
 
 
 def _to_rgb(image: Image.Image) -> Pixels:
-    if image.mode.startswith("I"):  # `convert` would clip 16-bit grey to white.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):  # `convert` would clip these to white, or to black.
+        image = Image.fromarray(bit_depth.to_eight_bits(np.asarray(image)))
     if image.has_transparency_data:  # What a viewer cannot see must not be compared.
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")
