@@ -10,7 +10,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
 class JsonFormatter(logging.Formatter):
-    """Further fields go in `extra={"fields": {...}}`."""
+    """Formats a record as JSON. A caller adds fields with `extra={"fields": {...}}`."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -28,6 +28,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def log_as_json() -> None:
+    """Send this process's logs and Python's warnings through `JsonFormatter`."""
     (handler := logging.StreamHandler()).setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)

@@ -16,15 +16,19 @@ LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 
 def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
-    """The face in the coordinates of the full-size photo, though it was decoded smaller."""
+    """The face as replies give it, in the full-size photo's pixels even if `photo` is reduced."""
     corners = (found.centre + np.array([[-0.5], [0.5]]) * found.side) * photo.reduction
-    # A reduced photo's last pixel may stand for less than a whole block.
-    size = (np.array(photo.pixels.shape[1::-1]) - 1) * photo.reduction + 1
-    (left, top), (right, bottom) = np.clip(corners, 0, size).round().tolist()
+    (left, top), (right, bottom) = np.clip(corners, 0, photo.full_size).round().tolist()
     landmarks = (found.landmarks * photo.reduction).round(1)
     points = zip(LANDMARK_NAMES, landmarks.tolist(), strict=True)
-    box = Box(x=left, y=top, width=right - left, height=bottom - top)
-    return Face(box=box, landmarks=Landmarks(**dict(points)), quality=quality)
+    return Face(
+        box=Box(x=left, y=top, width=right - left, height=bottom - top),
+        landmarks=Landmarks(**dict(points)),
+        quality=quality,
+        warnings=quality.warnings(),
+        confidence=round(found.confidence, 4),
+        image_size=photo.full_size,
+    )
 
 
 def judge(latent: Latent, threshold: float) -> dict[str, Any]:
@@ -41,6 +45,7 @@ def judge(latent: Latent, threshold: float) -> dict[str, Any]:
 
 
 def model_card(bundle: Bundle) -> ModelCard:
+    """What `/v1/model` says about a bundle."""
     manifest = bundle.manifest
     details = {
         name: MethodCard(

@@ -1,4 +1,4 @@
-"""Seconds spent in each stage of the pipeline, for whoever asks."""
+"""Measure the seconds that a job spends in each stage of the pipeline, for the metrics."""
 
 import time
 from collections import defaultdict
@@ -11,6 +11,7 @@ _seconds: ContextVar[defaultdict[str, float] | None] = ContextVar("seconds", def
 
 @contextmanager
 def stage_times() -> Iterator[dict[str, float]]:
+    """Give a dict that sums, by stage, the seconds of every `timed` block run inside."""
     seconds = defaultdict[str, float](float)
     token = _seconds.set(seconds)
     try:
@@ -21,6 +22,7 @@ def stage_times() -> Iterator[dict[str, float]]:
 
 @contextmanager
 def timed(stage: str) -> Iterator[None]:
+    """Add this block's seconds to `stage`. Outside `stage_times`, nothing is recorded."""
     started = time.perf_counter()
     try:
         yield

@@ -1,4 +1,4 @@
-"""All that is kept of a photo once its face is chosen."""
+"""The standard crops of one face, and its quality. Later stages read nothing else of a photo."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -22,6 +22,7 @@ class AlignedFace:
 
     @classmethod
     def cut(cls, photo: Photo, face: DetectedFace) -> Self:
+        """Cut both crops out of the photo by the face's landmarks, and measure its quality."""
         crop = PAPER_FRAME.cut(photo.pixels, face.landmarks)
         colour = NETWORK_FRAME.cut(photo.pixels, face.landmarks)
         return cls(to_grey(crop), colour, measure_quality(face, crop, photo.reduction))

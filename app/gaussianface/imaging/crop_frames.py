@@ -15,12 +15,15 @@ class CropFrame(NamedTuple):
     landmarks: Floats
 
     def matrix(self, landmarks: Floats) -> Floats:
+        """The 2 x 3 transform from a photo with these landmarks, of shape (5, 2), to the crop."""
         return fit_similarity(landmarks, self.landmarks)
 
     def cut(self, pixels: Pixels, landmarks: Floats) -> Pixels:
+        """The crop of the face that has these landmarks in `pixels`."""
         return warp(pixels, self.matrix(landmarks), self.size)
 
 
+# The 120 x 150 crop of the GaussianFace paper, from which LBP and quality are measured.
 PAPER_FRAME = CropFrame((120, 150), np.array([(36, 56), (84, 56), (60, 84), (40, 110), (80, 110)]))
 
 # The crop that ArcFace made usual, which nearly every face network reads. Its published

@@ -1,5 +1,6 @@
 """A face found in a photo, and the choice among several."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
@@ -12,21 +13,33 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
 from gaussianface.results import FaceChoice
 
-# Scores, on the scale of dlib's detector.
+# Scores on the scale of dlib's detector: worth scoring again, counted as a face, and sure enough
+# to end the search.
 CANDIDATE, ACCEPTED, CONVINCING = -0.4, 0.0, 0.6
+CONFIDENCE_SLOPE = 4  # Maps ACCEPTED to a confidence of 0.5, and CONVINCING to 0.92.
+NO_FACE = "No face was found. Send a lit, frontal photo of the whole face."
 
 
 @dataclass(frozen=True)
 class DetectedFace:
     landmarks: Floats
+    """Shape (5, 2): x and y in the photo's pixels, in the order of `LANDMARK_NAMES`."""
     score: float
+    """The detector's score; see `ACCEPTED`."""
+
+    @property
+    def confidence(self) -> float:
+        """The score on a logistic curve from 0 to 1. It is not a calibrated probability."""
+        return 1 / (1 + math.exp(-CONFIDENCE_SLOPE * self.score))
 
     @cached_property
     def to_view(self) -> Floats:
+        """The 2 x 3 transform from the photo to the level, centred `VIEW` of this face."""
         return VIEW.matrix(self.landmarks)
 
     @cached_property
     def centre(self) -> Floats:
+        """The middle of the face's square, as (x, y) in the photo's pixels."""
         return geometry.transform(geometry.invert(self.to_view), VIEW_CENTRE)
 
     @property
@@ -35,15 +48,26 @@ class DetectedFace:
         return BOX_SIDE / geometry.scale_of(self.to_view)
 
     def overlaps(self, other: "DetectedFace") -> bool:
+        """Whether the two are so close that they must be detections of one face."""
         return bool(np.linalg.norm(self.centre - other.centre) < 0.4 * max(self.side, other.side))
+
+
+def any_convincing(faces: list[DetectedFace]) -> bool:
+    return any(face.score >= CONVINCING for face in faces)
+
+
+def check_choice(choice: FaceChoice, option: str = "faces") -> FaceChoice:
+    """Return `choice`, or refuse it under the name of its `option`."""
+    if choice not in get_args(FaceChoice):
+        raise InvalidRequestError(f"Choose one of {', '.join(get_args(FaceChoice))}.", option)
+    return choice
 
 
 def choose(faces: list[DetectedFace], choice: FaceChoice, pixels: Pixels) -> DetectedFace:
     """The one face to compare, from faces listed largest first."""
-    if choice not in get_args(FaceChoice):
-        raise InvalidRequestError(f"Choose one of {', '.join(get_args(FaceChoice))}.", "faces")
+    check_choice(choice)
     if not faces:
-        raise NoFaceError("No face was found. Send a lit, frontal photo of the whole face.")
+        raise NoFaceError(NO_FACE)
     if choice == "single" and len(faces) > 1:
         raise MultipleFacesError(f"{len(faces)} faces were found. Send a photo of one person.")
     if choice == "central":

@@ -1,4 +1,4 @@
-"""The detectors. Each looks once at a scaled and turned copy of a photo."""
+"""Face detectors. One call searches one scaled and turned copy of a photo, the canvas."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -13,14 +13,18 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import CANDIDATE, CONVINCING, DetectedFace
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE, LandmarkPredictor
 
-MOST_FACES = 100
+MAX_FACES = 100
 
 
 class Detector(Protocol):
     def faces(
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
     ) -> Iterator[DetectedFace]:
-        """Candidates, in the photo's own coordinates."""
+        """Candidate faces, in the photo's own coordinates.
+
+        `pixels` and `grey` are the photo in RGB and in grey. `to_canvas` is the 2 x 3 transform
+        onto the canvas, whose (width, height) is `canvas`.
+        """
 
 
 class Hog:
@@ -34,7 +38,7 @@ class Hog:
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
     ) -> Iterator[DetectedFace]:
         boxes, scores, _ = self._detector.run(geometry.warp(grey, to_canvas, canvas), 0, CANDIDATE)
-        for box, score in islice(zip(boxes, scores, strict=True), MOST_FACES):
+        for box, score in islice(zip(boxes, scores, strict=True), MAX_FACES):
             centre = np.array([box.dcenter().x, box.dcenter().y])
             to_view = geometry.similarity(
                 geometry.scale_of(to_canvas) * BOX_SIDE / box.width(),
@@ -48,6 +52,7 @@ class Hog:
             yield DetectedFace(landmarks, score)
 
     def score(self, grey: Pixels, landmarks: Floats) -> float:
+        """HOG's score for the face with these landmarks, once it is level and centred."""
         view = geometry.warp(grey, VIEW.matrix(landmarks), VIEW.size)
         return float(max([CANDIDATE, *self._detector.run(view, 0, CANDIDATE)[1]]))
 
@@ -56,18 +61,17 @@ class YuNet:
     """OpenCV's YuNet, which also finds faces in profile.
 
     Its landmarks are coarse, and it is as sure of an upside-down face as of an upright one. So
-    only HOG's second opinion makes a face convincing, and ends the search through turns.
+    HOG scores each face again, and only that score can end the search through turned copies.
     """
 
     ACCEPTED_CONFIDENCE = 0.7
-    MOST_CORRECTION = 0.1  # Of the face's width. Beyond it, our predictor has lost the face.
+    MAX_CORRECTION = 0.1  # Of the face's width. Past it, YuNet's own landmarks are kept.
     # It needs faces only half as wide as HOG does, for which the scans are laid out.
-    SHRINK, LEAST_LONG_SIDE = 0.5, 160
+    SHRINK, MIN_LONG_SIDE = 0.5, 160
 
     def __init__(self, predictor: LandmarkPredictor, onnx: bytes) -> None:
-        cv2.utils.logging.setLogLevel(
-            cv2.utils.logging.LOG_LEVEL_ERROR
-        )  # It warns of its defaults.
+        # OpenCV would warn of its own default settings.
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         model, no_settings = np.frombuffer(onnx, np.uint8), np.empty(0, np.uint8)
         self._detector = cv2.FaceDetectorYN.create(
             "onnx", model, no_settings, (320, 320), self.ACCEPTED_CONFIDENCE
@@ -77,17 +81,17 @@ class YuNet:
     def faces(
         self, pixels: Pixels, grey: Pixels, to_canvas: Floats, canvas: tuple[int, int]
     ) -> Iterator[DetectedFace]:
-        shrink = max(self.SHRINK, min(1, self.LEAST_LONG_SIDE / max(canvas)))
+        shrink = max(self.SHRINK, min(1, self.MIN_LONG_SIDE / max(canvas)))
         to_canvas = to_canvas * shrink
         width, height = (max(32, round(side * shrink)) for side in canvas)
         scanned = cv2.cvtColor(geometry.warp(pixels, to_canvas, (width, height)), cv2.COLOR_RGB2BGR)
         self._detector.setInputSize((width, height))
         rows = self._detector.detect(scanned)[1]
-        for row in [] if rows is None else rows[:MOST_FACES]:
+        for row in [] if rows is None else rows[:MAX_FACES]:
             points = geometry.transform(geometry.invert(to_canvas), row[4:14].reshape(5, 2))
             coarse = DetectedFace(points, float(row[14]) - self.ACCEPTED_CONFIDENCE)
             fine = self._predictor.locate(grey, coarse.to_view)
             score = max(coarse.score, self._hog.score(grey, fine))
             moved = np.linalg.norm(fine - points, axis=1).mean() / coarse.side
-            trusted = moved < self.MOST_CORRECTION or score >= CONVINCING
+            trusted = moved < self.MAX_CORRECTION or score >= CONVINCING
             yield DetectedFace(fine, score) if trusted else coarse

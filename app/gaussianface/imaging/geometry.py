@@ -36,6 +36,7 @@ def _matrix(factor: complex, source: complex, target: complex) -> Floats:
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:
+    """Apply the matrix to points of shape (n, 2), or to one of shape (2,)."""
     moved: Floats = points @ matrix[:, :2].T + matrix[:, 2]
     return moved
 

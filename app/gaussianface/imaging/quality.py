@@ -14,7 +14,7 @@ NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the
 
 
 def measure_quality(face: DetectedFace, crop: Pixels, reduction: float) -> Quality:
-    """`crop` is the face in the paper's frame, from a photo that was decoded with `reduction`."""
+    """Measure `crop`, the face in `PAPER_FRAME`. `reduction` is that of the decoded photo."""
     grey = geometry.to_grey(crop).astype(np.float32) / 255
     # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[INNER_FACE] for s in (1, 2, 6))

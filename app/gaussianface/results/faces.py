@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from pydantic import ConfigDict, Field
+
 from gaussianface.results.base import Result
 
 FaceChoice: TypeAlias = Literal["largest", "central", "single"]
@@ -27,6 +29,7 @@ class Quality:
     """Tilt of the face in the photo in degrees, positive clockwise."""
 
     def warnings(self) -> list[str]:
+        """The codes of the measures that are out of bounds."""
         faults = {
             "small_face": self.size < SMALL_SIZE,
             "blurred": self.sharpness < BLURRED_SHARPNESS,
@@ -58,9 +61,22 @@ class Landmarks(Result):
 class Face(Result):
     """Coordinates are pixels of the image as a viewer shows it, at its full size."""
 
+    # Every reply has all fields. The defaults only let replies of earlier releases be read.
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     box: Box
     landmarks: Landmarks
     quality: Quality
+    warnings: list[str] = Field(default_factory=list)
+    """Codes such as `small_face` and `blurred`, for this face alone."""
+    confidence: float = Field(default=0, ge=0, le=1)
+    """The detector's score, scaled to 0 to 1. It ranks detections, and is not a probability."""
+    image_size: tuple[int, int] = (0, 0)
+    """The whole image's [width, height]."""
+
+    def __hash__(self) -> int:
+        """Faces can be kept in sets, though `warnings` is a list."""
+        return hash((self.box, self.landmarks, self.quality))
 
 
 class FacePair(Result):

@@ -22,7 +22,7 @@ class HeatMap(Result):
 
 
 class Judgement(Result):
-    """What every kind of verdict holds."""
+    """The fields shared by the verdicts on a pair, on a subject and on a search."""
 
     match: bool
     """Whether `decision` is `match`. Act on this field."""
@@ -50,6 +50,8 @@ class Judgement(Result):
 
 
 class Verdict(Judgement):
+    """Whether two photos show one person."""
+
     probability: float
     variance: float
     score: float

@@ -1,0 +1,64 @@
+"""Photos that show more than one face."""
+
+import pytest
+from PIL import ExifTags, Image, ImageFilter
+
+from gaussianface import Face, GaussianFaceError
+from photos import ONE, STRANGER, blank, encoded, two_people
+
+
+def refusal(call, *arguments, **options):
+    with pytest.raises(GaussianFaceError) as caught:
+        call(*arguments, **options)
+    return caught.value.code, caught.value.field
+
+
+def test_each_side_may_choose_its_face(verifier):
+    assert not verifier.verify(ONE, two_people(), faces_a="central").match
+    assert verifier.verify(ONE, two_people(), faces="single", faces_b="central").match
+    assert verifier.verify(two_people(), ONE, faces_a="central").match
+    strict = refusal(verifier.verify, two_people(), ONE, faces="single", faces_b="largest")
+    assert strict == ("multiple_faces", "image_a")
+    assert refusal(verifier.verify, ONE, ONE, faces_b="") == ("invalid_request", "faces_b")
+
+
+def test_every_face_gets_a_template_largest_first(verifier):
+    method = verifier.card.default_method
+    large, small = verifier.read_all(two_people())
+    assert [large.face, small.face] == verifier.detect(two_people())
+    for each, choice in ((large, "largest"), (small, "central")):
+        alone = verifier.read(two_people(), method=method, faces=choice)
+        assert (each.template == alone.template).all()
+    (limited,) = verifier.read_all(two_people(), limit=1)
+    assert (limited.face, limited.warnings) == (large.face, ["multiple_faces"])
+    assert verifier.read_all(blank()) == []
+    assert refusal(verifier.read_all, ONE, limit=0) == ("invalid_request", "limit")
+
+
+def test_one_face_is_compared_with_each_of_a_group(verifier):
+    verdicts = verifier.verify_each(ONE, two_people(), fmr=1e-2)
+    assert [verdict.match for verdict in verdicts] == [False, True]
+    assert verdicts[1] == verifier.verify(ONE, two_people(), fmr=1e-2, faces_b="central")
+    assert verifier.verify_each(ONE, two_people(), fmr=1e-2, limit=1) == verdicts[:1]
+    assert refusal(verifier.verify_each, ONE, blank()) == ("no_face", "image_b")
+
+
+def test_each_face_has_its_own_warnings_and_confidence(verifier):
+    blurred = Image.open(STRANGER).filter(ImageFilter.GaussianBlur(3.5))
+    faces = verifier.verify(STRANGER, encoded(blurred)).faces
+    assert (faces.a.warnings, faces.b.warnings) == ([], ["blurred"])
+    assert 0.5 <= faces.b.confidence < faces.a.confidence <= 1
+    assert faces.a.confidence > 0.95
+
+
+def test_a_face_gives_the_upright_photos_full_size(verifier):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    sideways = Image.open(STRANGER).resize((2001, 2143)).transpose(Image.Transpose.ROTATE_90)
+    (face,) = verifier.detect(encoded(sideways, "JPEG", exif=exif))
+    assert face.image_size == (2001, 2143)
+
+
+def test_a_face_saved_without_the_newer_fields_is_read_and_hashed(verifier):
+    (face,) = verifier.detect(ONE)
+    saved = face.model_dump_json(include={"box", "landmarks", "quality"})
+    assert {Face.model_validate_json(saved)}.pop().box == face.box
