@@ -19,10 +19,13 @@ def may_enter(badge: str, frame: Path) -> bool:
     try:
         # Somebody is waiting, so give up early. They can try again.
         with Client(url, key, timeout=5, retries=1, longest_wait=1) as client:
-            verdict = client.verify_subject(badge, frame, fmr=FALSE_MATCH_RATE, faces="single")
+            # The largest face is the nearest person's. Somebody behind them is not judged.
+            verdict = client.verify_subject(badge, frame, fmr=FALSE_MATCH_RATE, faces="largest")
     except Exception as error:  # Whatever went wrong, the door stays shut.
         print(f"{getattr(error, 'code', type(error).__name__)}: {error}", file=sys.stderr)
         return False
+    if "multiple_faces" in verdict.warnings:
+        print("multiple_faces: Somebody else is in view, and may follow.", file=sys.stderr)
     return verdict.match and verdict.subject_id == badge
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from gaussianface import GaussianFaceError
 from gaussianface.client import AsyncClient, Client, ServiceError
-from photos import ONE, ROOT, STRANGER, TWO, blank
+from photos import ONE, ROOT, STRANGER, TWO, blank, one_behind_another
 from servers import free_port, mock_server, serving
 
 
@@ -149,6 +149,17 @@ def test_the_example_door_opens_for_the_badges_owner_alone(server):
     assert not door(f"http://127.0.0.1:{free_port()}", "1042", TWO)
     with always(200, "not the service") as (url, _):
         assert not door(url, "1042", TWO)
+
+
+def test_the_example_door_judges_the_nearest_person(server, tmp_path):
+    frame = tmp_path / "frame.jpg"
+    with Client(server.url, "chief", timeout=120) as admin:
+        admin.enrol("1043", ONE)
+        for near, far in ((TWO, STRANGER), (STRANGER, TWO)):
+            frame.write_bytes(one_behind_another(near, far))
+            assert "multiple_faces" in admin.verify(ONE, frame).warnings
+            assert door(server.url, "1043", frame) == (near == TWO)
+        admin.delete("1043")
 
 
 def test_the_client_loads_no_model_runtime_and_no_storage():
