@@ -72,12 +72,14 @@ class Server(httpx.Client):
         return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
 
     def metric(self, name, **labels):
+        """The sum of the samples with these labels. Our own names go without their prefix."""
+        name = name if name.startswith("process_") else f"gaussianface_{name}"
         families = text_string_to_metric_families(self.get("/metrics").text)
         return sum(
             sample.value
             for family in families
             for sample in family.samples
-            if sample.name == f"gaussianface_{name}" and labels.items() <= sample.labels.items()
+            if sample.name == name and labels.items() <= sample.labels.items()
         )
 
     def log_lines(self):

@@ -1,5 +1,7 @@
 """The queue, the workers and their failures. A stopped worker stands for a slow one."""
 
+import base64
+import json
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ from PIL import Image
 
 from gaussianface.imaging.decode import MAX_FILE_BYTES
 from photos import ONE, STRANGER, TWO, blank, encoded, two_people
-from servers import eventually, problem, serving
+from servers import bearer, eventually, problem, serving
 
 PAIR = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
 CAPACITY = 3
@@ -19,19 +21,26 @@ CAPACITY = 3
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("small"), queue_per_worker=CAPACITY - 1) as server:
+    """Requests carry the key `flood` unless they say otherwise."""
+    with serving(
+        tmp_path_factory.mktemp("small"),
+        wrapper=["env", "WEB_CONCURRENCY=2"],  # As some hosts set. It must change nothing.
+        queue_per_worker=CAPACITY - 1,
+        api_keys="flood,front:door",
+    ) as server:
+        server.headers.update(bearer("flood"))
         yield server
 
 
 @contextmanager
-def stalled(server, requests):
+def stalled(server, requests, files=PAIR):
     """Stop the one worker, and fill the queue with this many requests."""
     eventually(server.ready)
     (worker,) = server.workers()
     worker.suspend()
     with ThreadPoolExecutor(requests) as pool:
         try:
-            replies = [pool.submit(server.post, "/v1/verify", files=PAIR) for _ in range(requests)]
+            replies = [pool.submit(server.post, "/v1/verify", files=files) for _ in range(requests)]
             eventually(lambda: server.metric("queue_accepted") == requests)
             eventually(lambda: server.metric("queue_waiting") == requests - 1)
             yield worker, replies
@@ -40,10 +49,10 @@ def stalled(server, requests):
                 worker.resume()
 
 
-def head(length):
+def head(length, key=b"flood"):
     return (
-        b"POST /v1/detect HTTP/1.1\r\nHost: localhost\r\n"
-        b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n" % length
+        b"POST /v1/detect HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n"
+        b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n" % (key, length)
     )
 
 
@@ -56,6 +65,58 @@ def test_beyond_its_capacity_the_service_says_busy_and_stays_alive(server):
     assert all(reply.result().json()["match"] for reply in accepted)
 
 
+def at_the_door(server):
+    headers = bearer("front") | {"X-Request-ID": "door"}
+    return server.post("/v1/verify", files=PAIR, headers=headers)
+
+
+def test_one_keys_flood_neither_shuts_out_nor_delays_another_key(server):
+    def replies_in_order():
+        lines = [line for line in server.log_lines()[logged:] if line["route"] == "/v1/verify"]
+        return [(line["status"], line["request_id"] == "door") for line in lines]
+
+    with ThreadPoolExecutor(1) as pool, stalled(server, CAPACITY) as (_, flood):
+        logged = len(server.log_lines())
+        door = pool.submit(at_the_door, server)
+        (displaced,) = eventually(lambda: [each.result() for each in flood if each.done()])
+        assert problem(displaced)[:2] == (503, "busy")
+        assert problem(server.post("/v1/verify", files=PAIR))[:2] == (503, "busy")
+    assert door.result().json()["match"]
+    eventually(lambda: len(replies_in_order()) == 5)
+    # The door came last, and waited only for the job that was running.
+    assert replies_in_order()[2:] == [(200, False), (200, True), (200, False)]
+
+
+def test_one_keys_queued_photos_leave_another_key_room_to_upload(server):
+    heavy = {name: content.ljust(MAX_FILE_BYTES - 1000, b"\0") for name, content in PAIR.items()}
+    with ThreadPoolExecutor(1) as pool, stalled(server, 2, heavy) as (_, flood):
+        assert problem(server.post("/v1/verify", files=PAIR))[:2] == (503, "busy")
+        door = pool.submit(at_the_door, server)
+        eventually(lambda: door.done() or server.metric("queue_accepted") == 3)
+    assert all(reply.result().json()["match"] for reply in (door, *flood))
+
+
+def test_a_flood_of_uploads_drops_its_own_and_not_an_older_one_of_another_key(server):
+    photo = json.dumps({"image": base64.b64encode(ONE.read_bytes()).decode()}).encode()
+    body = bytes(30 * 2**20)
+    with ExitStack() as slow:
+        door = slow.enter_context(server.raw(head(len(photo), b"front") + photo[:100]))
+        eventually(lambda: server.metric("upload_bytes") == 100)
+        oldest, *_ = [slow.enter_context(server.raw(head(len(body) + 1) + body)) for _ in range(4)]
+        assert oldest.recv(12) == b"HTTP/1.1 503"
+        door.sendall(photo[100:])
+        assert door.recv(12) == b"HTTP/1.1 200"
+    eventually(lambda: server.metric("upload_bytes") == 0)
+
+
+def test_process_figures_cover_the_workers(server):
+    processes = [psutil.Process(server.process.pid), *server.workers()]
+    seconds = sum(each.cpu_times().user for each in processes)
+    assert server.metric("process_cpu_seconds_total") >= seconds
+    resident = sum(each.memory_info().rss for each in processes)
+    assert server.metric("process_resident_memory_bytes") == pytest.approx(resident, rel=0.1)
+
+
 def test_a_killed_worker_costs_one_request_and_is_replaced(server):
     with stalled(server, 2) as (worker, replies):
         worker.kill()
@@ -63,9 +124,12 @@ def test_a_killed_worker_costs_one_request_and_is_replaced(server):
     assert problem(lost)[:2] == (503, "unavailable")
     assert served.json()["match"]
 
-    replaced = server.metric("workers_replaced")
+    replaced, seconds = map(server.metric, ("workers_replaced", "process_cpu_seconds_total"))
     server.workers()[0].kill()
     eventually(lambda: server.metric("workers_replaced") == replaced + 1)
+    assert server.metric("workers_replaced_total") == replaced + 1
+    assert "# TYPE gaussianface_workers_replaced_total counter" in server.get("/metrics").text
+    assert server.metric("process_cpu_seconds_total") >= seconds
     assert server.post("/v1/verify", files=PAIR).json()["match"]
 
 

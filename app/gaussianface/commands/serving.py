@@ -1,4 +1,4 @@
-"""`serve` and `verify`."""
+"""The commands `serve` and `verify`."""
 
 import math
 import os
@@ -47,6 +47,7 @@ def serve(
             app,
             host=settings.host,
             port=settings.port,
+            workers=1,  # HTTP processes. Left out, uvicorn would take it from WEB_CONCURRENCY.
             log_config=None,
             access_log=False,
             timeout_graceful_shutdown=math.ceil(settings.upload_seconds + settings.work_seconds),

@@ -31,7 +31,10 @@ class Context:
         *arguments: Options.args,
         **options: Options.kwargs,
     ) -> Value:
-        """Call `function` in a worker, passing the served bundle's `Verifier` first."""
+        """Call `function` in a worker, passing the served bundle's `Verifier` first.
+
+        It must be importable by name, and annotate what it returns: see `workers.messages`.
+        """
         job = Job(function, arguments, options, self.service.card.id, self.service.folder)
         value: Value = await self._run(job)
         return value
@@ -43,8 +46,19 @@ class Context:
         template: FaceTemplate = await self._run(job)
         return template
 
+    async def templates(
+        self, model: Model, image: bytes, limit: int | None = None
+    ) -> list[FaceTemplate]:
+        """The templates of the `limit` largest faces under `model`; empty if there is no face."""
+        options = {"method": model.method_name, "limit": limit}
+        job = Job(Verifier.read_all, (image,), options, model.id, model.folder)
+        templates: list[FaceTemplate] = await self._run(job)
+        return templates
+
     async def _run(self, job: Job) -> Any:
-        value, error, seconds = await self.service.pool.run(job, self.disconnected)
+        value, error, seconds = await self.service.pool.run(
+            job, self.caller.name, self.disconnected
+        )
         for stage, spent in seconds.items():
             self.service.metrics.stage_seconds.labels(stage).observe(spent)
         if error:

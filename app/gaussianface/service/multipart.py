@@ -10,7 +10,7 @@ from python_multipart.multipart import parse_options_header
 from gaussianface.errors import InvalidRequestError, TooLargeError
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
 
-MOST_PARTS = 32
+MAX_PARTS = 32
 
 
 class _Parts:
@@ -33,7 +33,7 @@ class _Parts:
         self._header = self._value = b""
 
     def on_headers_finished(self) -> None:
-        if self._name in self.by_name or len(self.by_name) >= MOST_PARTS:
+        if self._name in self.by_name or len(self.by_name) >= MAX_PARTS:
             raise InvalidRequestError("Send each of the route's fields once.", self._name)
         self.by_name[self._name] = bytearray()
 
@@ -47,6 +47,7 @@ class _Parts:
 
 
 async def read_multipart(chunks: AsyncIterator[bytes], boundary: bytes) -> dict[str, bytearray]:
+    """Each part's content by its field's name. A name that comes twice is refused."""
     parts = _Parts()
     callbacks: Any = {name: getattr(parts, name) for name in dir(parts) if name.startswith("on_")}
     try:

@@ -1,4 +1,4 @@
-"""Middleware that gives each request an id, a line in the log and its count."""
+"""Middleware that gives each request an id, logs it, and counts it in the metrics."""
 
 import logging
 import re
@@ -9,12 +9,12 @@ from http import HTTPMethod
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gaussianface.errors import GaussianFaceError, InvalidRequestError
-from gaussianface.ids import ID_RULE
+from gaussianface.errors import GaussianFaceError
 from gaussianface.logs import request_id
 from gaussianface.service.problems import problem_of
+from gaussianface.service.request_checks import fault_in_address
 
-SANE_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
+USABLE_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 QUIET_ROUTES = ("/healthz", "/readyz", "/metrics")
 
 log = logging.getLogger(__name__)
@@ -29,9 +29,10 @@ class RequestLogMiddleware:
             return await self._app(scope, receive, send)
         started, status = time.perf_counter(), 0
         given = Headers(scope=scope).get("x-request-id", "")
-        token = request_id.set(own := given if SANE_ID.fullmatch(given) else uuid.uuid4().hex)
+        own = given if USABLE_ID.fullmatch(given) else uuid.uuid4().hex
+        token = request_id.set(own)
 
-        async def send_marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, headers = message["status"], MutableHeaders(scope=message)
@@ -40,30 +41,23 @@ class RequestLogMiddleware:
             await send(message)
 
         try:
-            if _changes_route(scope):
-                refusal = problem_of(scope, InvalidRequestError(ID_RULE, "subject_id"))
-                await refusal(scope, receive, send_marked)
+            if fault := fault_in_address(scope):
+                await problem_of(scope, fault)(scope, receive, send_with_headers)
             else:
-                await self._app(scope, receive, send_marked)
+                await self._app(scope, receive, send_with_headers)
         except Exception:
             log.exception("A request failed")
             if not status:
                 failure = GaussianFaceError(
                     "The service failed. Treat this as no match, and retry."
                 )
-                await problem_of(scope, failure)(scope, receive, send_marked)
+                await problem_of(scope, failure)(scope, receive, send_with_headers)
         finally:
-            _account(scope, status, time.perf_counter() - started)
+            _record(scope, status, time.perf_counter() - started)
             request_id.reset(token)
 
 
-def _changes_route(scope: Scope) -> bool:
-    """Routing decodes %2F and overlooks a last %0A, so such an id would reach another subject."""
-    raw = (scope.get("raw_path") or b"").lower()
-    return b"/v1/subjects/" in raw and (b"%2f" in raw or b"%0a" in raw)
-
-
-def _account(scope: Scope, status: int, seconds: float) -> None:
+def _record(scope: Scope, status: int, seconds: float) -> None:
     # The route's pattern and not the path, which can name a person.
     route = getattr(scope.get("route"), "path", "other")
     code, metrics = scope.get("problem_code"), scope["app"].state.service.metrics

@@ -1,9 +1,8 @@
-"""The images of a request, from multipart files or base64 in JSON. Nothing touches the disk."""
+"""Read a request's images into memory: multipart files, base64 in JSON, or the raw body."""
 
 import base64
 import json
-from collections.abc import AsyncIterator, Callable
-from functools import partial
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -16,18 +15,21 @@ from gaussianface.errors import (
     InvalidRequestError,
     TooLargeError,
     UnreadableImageError,
+    blaming,
 )
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
+from gaussianface.service.auth import AnyKey
 from gaussianface.service.multipart import read_multipart
 from gaussianface.service.problems import documented
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.upload_budget import Upload, UploadBudget
 
-OPTIONS = ("method", "fmr", "faces", "explain")
-ENVELOPE_BYTES = 2**16
+OPTIONS = ("method", "fmr", "faces", "faces_a", "faces_b", "explain", "valid_from", "valid_until")
+RAW_MEDIA_TYPES = (b"image/", b"application/octet-stream")
+ENVELOPE_BYTES = 2**16  # Room for the parts' headers, or the JSON around the images.
 BASE64_GROWTH = 1.45  # Four thirds, and room for escaped line breaks.
-MOST_JSON_VALUES = 1000
-WHITE_SPACE = dict.fromkeys(map(ord, " \t\r\n"))
+MAX_JSON_VALUES = 1000
+TO_STANDARD_BASE64 = str.maketrans("-_", "+/", " \t\r\n")
 
 
 class UnsupportedMediaTypeError(GaussianFaceError):
@@ -41,35 +43,35 @@ class Images:
         self.fields = fields
 
     async def __call__(
-        self, request: Request, service: ServiceDependency
+        self, request: Request, service: ServiceDependency, caller: AnyKey
     ) -> AsyncIterator[list[bytes]]:
-        service.pool.require_room()  # Before the body is read, so that refusing costs little.
-        with service.upload_budget.holding() as upload:
+        # Before the body is read, so that refusing costs little.
+        service.pool.queue.require_room(caller.name)
+        with service.upload_budget.holding(caller.name) as upload:
             yield await self._read(request, service.upload_budget, upload)
 
-    async def _read(
-        self, request: Request, upload_budget: UploadBudget, upload: Upload
-    ) -> list[bytes]:
+    async def _read(self, request: Request, budget: UploadBudget, upload: Upload) -> list[bytes]:
         media_type, parameters = parse_options_header(request.headers.get("content-type"))
+        media_type = media_type.lower()
         limit = len(self.fields) * MAX_FILE_BYTES + ENVELOPE_BYTES
-        count = partial(upload_budget.grow, upload)
-        if media_type.lower() == b"multipart/form-data":
-            async with upload_budget.receiving(upload):
-                boundary = parameters.get(b"boundary", b"")
-                return self._pick(await read_multipart(_body(request, limit, count), boundary))
-        if media_type.lower() == b"application/json":
-            text = bytearray()
-            async with upload_budget.receiving(upload):
-                async for chunk in _body(request, limit * BASE64_GROWTH, count):
-                    text += chunk
+        if media_type == b"multipart/form-data":
+            async with budget.receiving(upload):
+                chunks = body_chunks(request, limit, budget, upload)
+                return self._pick(await read_multipart(chunks, parameters.get(b"boundary", b"")))
+        if media_type == b"application/json":
+            text = await whole_body(request, limit * BASE64_GROWTH, budget, upload)
             return await run_in_threadpool(self._from_json, text)
+        if len(self.fields) == 1 and media_type.startswith(RAW_MEDIA_TYPES):
+            with blaming(self.fields[0]):
+                return [bytes(await whole_body(request, MAX_FILE_BYTES, budget, upload))]
+        raw = ", as the whole body with the type image/* or application/octet-stream,"
         raise UnsupportedMediaTypeError(
-            f"Send {' and '.join(self.fields)} as multipart/form-data files, "
-            "or as base64 strings in application/json."
+            f"Send {' and '.join(self.fields)} as multipart/form-data"
+            f"{raw if len(self.fields) == 1 else ''} or as base64 in application/json."
         )
 
     def described(self, *statuses: int, reply: dict[str, Any] | None = None) -> dict[str, Any]:
-        """For OpenAPI: this body, its errors, and any reply that is not JSON."""
+        """A route's OpenAPI arguments: this body, the error `statuses`, and a non-JSON `reply`."""
 
         def body(**field: str) -> dict[str, Any]:
             properties = {name: {"type": "string", **field} for name in self.fields}
@@ -79,6 +81,9 @@ class Images:
             "multipart/form-data": body(format="binary", description="An image file."),
             "application/json": body(description="An image file in base64, or as a data: URL."),
         }
+        if len(self.fields) == 1:
+            for media_type in ("application/octet-stream", "image/*"):
+                content[media_type] = {"schema": {"type": "string", "format": "binary"}}
         other = {200: {"content": reply}} if reply else {}
         return {
             "openapi_extra": {"requestBody": {"required": True, "content": content}},
@@ -87,7 +92,7 @@ class Images:
 
     def _from_json(self, text: bytearray) -> list[bytes]:
         # Megabytes of tiny values would take gigabytes as Python objects.
-        if sum(map(text.count, (b",", b"[", b"{"))) > MOST_JSON_VALUES:
+        if sum(map(text.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
             raise InvalidRequestError("Send a JSON object with the images as base64 strings.")
         try:
             body = json.loads(text)
@@ -96,11 +101,12 @@ class Images:
             raise InvalidRequestError("The body is not valid JSON.") from error
         if not isinstance(body, dict):
             raise InvalidRequestError("The body must be a JSON object.")
-        return [_from_base64(*each) for each in zip(self.fields, self._pick(body), strict=True)]
+        return [from_base64(*each) for each in zip(self.fields, self._pick(body), strict=True)]
 
     def _pick(self, body: dict[str, Any]) -> list[Any]:
+        """The values of this route's fields, in order."""
         for option in OPTIONS:
-            if option in body:  # Ignoring it would answer at a rate that was not asked for.
+            if option in body:  # Ignoring it would answer more laxly than was asked.
                 raise InvalidRequestError("Options go in the query string, not the body.", option)
         for field in self.fields:
             if field not in body:
@@ -113,27 +119,42 @@ OneImage = Annotated[list[bytes], Depends(ONE)]
 TwoImages = Annotated[list[bytes], Depends(TWO)]
 
 
-async def _body(
-    request: Request, limit: float, count: Callable[[int], None]
+async def body_chunks(
+    request: Request, limit: float, budget: UploadBudget, upload: Upload
 ) -> AsyncIterator[bytes]:
+    """The body as it arrives, counted in the budget. More than `limit` bytes are refused."""
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLargeError(FILE_TOO_LARGE)
     try:
         async for chunk in request.stream():
             if (limit := limit - len(chunk)) < 0:
                 raise TooLargeError(FILE_TOO_LARGE)
-            count(len(chunk))
+            budget.grow(upload, len(chunk))
             yield chunk
     except ClientDisconnect as error:
         raise InvalidRequestError("The body was cut off.") from error
 
 
-def _from_base64(field: str, text: object) -> bytes:
+async def whole_body(
+    request: Request, limit: float, budget: UploadBudget, upload: Upload
+) -> bytearray:
+    """All of `body_chunks`, within the time that an upload may take."""
+    body = bytearray()
+    async with budget.receiving(upload):
+        async for chunk in body_chunks(request, limit, budget, upload):
+            body += chunk
+    return body
+
+
+def from_base64(field: str, text: object) -> bytes:
+    """Decode standard or URL-safe base64, padded or not, bare or as a `data:` URL."""
     if not isinstance(text, str):
         raise InvalidRequestError("Send the image as a base64 string.", field)
-    encoded = text.partition(",")[2] if text.startswith("data:") else text
+    encoded = text.translate(TO_STANDARD_BASE64)
+    if encoded[:5].lower() == "data:":
+        encoded = encoded.partition(",")[2]
     try:
-        return base64.b64decode(encoded.translate(WHITE_SPACE), validate=True)
+        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
     except ValueError as error:
         detail = "This is not base64. Send the file's own bytes; URLs and paths are never read."
         raise UnreadableImageError(detail, field) from error

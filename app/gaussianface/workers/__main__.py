@@ -1,4 +1,4 @@
-"""A worker: it takes jobs on standard input until that closes, and answers on standard output."""
+"""A worker: it takes jobs on standard input until that closes, and replies on standard output."""
 
 import logging
 import os
@@ -16,11 +16,13 @@ from gaussianface.logs import log_as_json
 from gaussianface.timing import stage_times
 from gaussianface.verifier import Verifier
 from gaussianface.workers.jobs import Job, Outcome
+from gaussianface.workers.messages import write_outcome
 
 log = logging.getLogger("gaussianface.workers")
 
 
 def perform(job: Job, verifiers: dict[str, Verifier]) -> Outcome:
+    """Run one job. `verifiers` keeps the bundles that are loaded so far, by id."""
     with stage_times() as seconds:
         try:
             if job.model_id not in verifiers:
@@ -47,10 +49,11 @@ def main() -> None:
     # A supervisor may signal the whole group. The service ends its workers once it has drained.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must not land among the answers.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
     log_as_json()
     warnings.filterwarnings("ignore", module="PIL")  # These can quote a photo's metadata.
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # So can these.
     cv2.setNumThreads(1)
 
     try:
@@ -59,11 +62,11 @@ def main() -> None:
         log.error("%s", error)
         sys.exit(1)
     served.warm_up()
-    verifiers, outcome = {served.card.id: served}, Outcome(None, None, {})
+    verifiers = {served.card.id: served}
+    outcome = Outcome(None, None, {})  # The first, empty one tells the service that we are ready.
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            pickle.dump(outcome, answers)
-            answers.flush()
+            write_outcome(replies, outcome)
             del outcome
             outcome = perform(pickle.load(sys.stdin.buffer), verifiers)
 

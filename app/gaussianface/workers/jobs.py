@@ -1,4 +1,4 @@
-"""What crosses the pipe between the service and a worker, and the jobs that are not methods."""
+"""A job for a worker and its outcome, and the jobs that are not methods of `Verifier`."""
 
 import io
 import json
@@ -15,26 +15,33 @@ from gaussianface.verifier import Verifier
 
 
 class Job(NamedTuple):
+    """A call of `function(verifier, *arguments, **options)`."""
+
     function: Callable[..., Any]
-    """Takes a `Verifier` first."""
     arguments: tuple[Any, ...]
     options: dict[str, Any]
     model_id: str
     folder: Path
+    """Of the bundle `model_id`, from which a worker loads the `Verifier` if it has none yet."""
 
 
 class Outcome(NamedTuple):
+    """What a job returned, or else the error that it raised."""
+
     value: Any
     error: GaussianFaceError | None
     seconds: dict[str, float]
+    """By stage of the pipeline."""
 
 
 def aligned_png(verifier: Verifier, image: bytes, faces: FaceChoice) -> bytes:
+    """The aligned face as a PNG file."""
     Image.fromarray(verifier.align(image, faces=faces)).save(png := io.BytesIO(), "PNG")
     return png.getvalue()
 
 
 def encoded_features(verifier: Verifier, image: bytes, faces: FaceChoice, as_json: bool) -> bytes:
+    """The LBP descriptors as a JSON or a `.npy` file. Encoding them would stall the service."""
     patches = verifier.features(image, faces=faces)
     if as_json:
         body = {"shape": patches.shape, "features": patches.astype(float).round(7).tolist()}

@@ -1,4 +1,4 @@
-"""A bounded queue in pipeline of the workers. It replaces any that dies."""
+"""Run queued jobs on the worker processes, and replace any worker that dies or hangs."""
 
 import asyncio
 import logging
@@ -6,142 +6,157 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from gaussianface.errors import BusyError, GaussianFaceError, UnavailableError
 from gaussianface.settings import Settings
+from gaussianface.workers.fair_queue import FULL, FairQueue
 from gaussianface.workers.jobs import Job, Outcome
-from gaussianface.workers.process import DEATH, Worker
+from gaussianface.workers.process import Worker
 
-CHECK_SECONDS, START_SECONDS = 0.5, 120
+IDLE_CHECK_SECONDS, START_SECONDS = 0.5, 120
+WORKER_LOST = "The worker died or ran out of time on this request. Treat it as no match, and retry."
 
 log = logging.getLogger(__name__)
 
 
-class _Ticket(NamedTuple):
+class _QueuedJob(NamedTuple):
     job: Job
     abandoned: Callable[[], Awaitable[bool]]
-    answer: asyncio.Future[Outcome]
+    outcome: asyncio.Future[Outcome]
     queued_at: float
+
+    def resolve(self, outcome: Outcome) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(outcome)
+
+    def fail(self, error: GaussianFaceError) -> None:
+        self.resolve(Outcome(None, error, {}))
 
 
 class WorkerPool:
+    """`settings.workers` processes that serve the bundle in `folder`, behind one fair queue."""
+
     def __init__(self, settings: Settings, folder: Path) -> None:
-        self.warm = self.restarts = self.accepted = 0
-        self.capacity = settings.workers * (1 + settings.queue_per_worker)
+        self.warm = 0
+        """Workers that are loaded and take jobs."""
+        self.restarts = 0
+        self.queue = FairQueue[_QueuedJob](settings.workers * (1 + settings.queue_per_worker))
         self._settings, self._folder = settings, folder
-        self._queue = asyncio.Queue[_Ticket]()
+        self._workers: list[Worker] = []
+        self._job_added = asyncio.Event()
         self._threads = ThreadPoolExecutor(settings.workers, "worker-pipe")
 
     @property
-    def waiting(self) -> int:
-        return self._queue.qsize()
+    def pids(self) -> list[int]:
+        """Of the living workers, including any that are still loading."""
+        return [worker.pid for worker in self._workers if worker.alive]
 
     @asynccontextmanager
     async def running(self, started: Sequence[Worker] = ()) -> AsyncIterator[Self]:
-        """`started` are workers that were given a head start."""
-        workers = list(started) or [Worker(self._folder) for _ in range(self._settings.workers)]
+        """Wait for the workers to load, and kill them on leaving. `started` are used if given."""
+        count = self._settings.workers
+        self._workers = list(started) or [Worker(self._folder) for _ in range(count)]
         tasks = []
         try:
-            if not all(await asyncio.gather(*map(self._warmed, workers))):
+            if not all(await asyncio.gather(*map(self._becomes_ready, self._workers))):
                 raise UnavailableError("A worker could not start; the lines above say why.")
-            tasks = [asyncio.create_task(self._staff(worker)) for worker in workers]
-            await asyncio.sleep(0)  # Lets them report for duty.
+            tasks = [asyncio.create_task(self._supervise(i)) for i in range(len(self._workers))]
+            await asyncio.sleep(0)  # Lets the tasks count their workers as warm.
             yield self
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            for worker in workers:
+            for worker in self._workers:
                 worker.kill()
             self._threads.shutdown()
 
-    def require_room(self) -> None:
-        if self.accepted >= self.capacity:
-            raise BusyError("The service is at its capacity. Try again shortly.")
+    async def run(self, job: Job, key: str, abandoned: Callable[[], Awaitable[bool]]) -> Outcome:
+        """Queue a job for the caller named `key`, and wait for its outcome.
 
-    async def run(self, job: Job, abandoned: Callable[[], Awaitable[bool]]) -> Outcome:
-        """`abandoned` tells whether the caller has gone, in which case the job is not begun."""
-        self.require_room()
-        answer = asyncio.get_running_loop().create_future()
-        self.accepted += 1
-        try:
-            self._queue.put_nowait(_Ticket(job, abandoned, answer, time.perf_counter()))
-            outcome: Outcome = await answer
-            return outcome
-        finally:
-            self.accepted -= 1
+        `abandoned` tells whether the caller has gone, in which case the job is not begun.
+        """
+        outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        displaced = self.queue.add(key, _QueuedJob(job, abandoned, outcome, time.perf_counter()))
+        if displaced:
+            displaced.fail(BusyError(FULL))
+        del displaced  # It holds another request's photos.
+        self._job_added.set()
+        return await outcome
 
-    async def _staff(self, worker: Worker) -> None:
-        """Keep one place filled."""
-        try:
-            while True:
-                await self._serve(worker)
-                log.error("A worker died, and is being replaced")
-                self.restarts += 1
-                worker = await self._replacement()
-        finally:
+    async def _supervise(self, index: int) -> None:
+        """Feed jobs to the worker at `index`, and start another there whenever it dies."""
+        while True:
+            worker = self._workers[index]
+            self.warm += 1
+            while worker.alive:
+                if not await self._run_next(worker):
+                    await self._wait_for_job()
+            self.warm -= 1
             worker.kill()
+            log.error("A worker died, and is being replaced")
+            self.restarts += 1
+            await self._replace(index)
 
-    async def _replacement(self) -> Worker:
+    async def _wait_for_job(self) -> None:
+        """Returns after a short time anyway, so that an idle worker's death is noticed."""
+        self._job_added.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(IDLE_CHECK_SECONDS):
+                await self._job_added.wait()
+
+    async def _run_next(self, worker: Worker) -> bool:
+        """Run the queue's next job on this worker. False if none waits."""
+        if not (taken := self.queue.take()):
+            return False
+        (key, queued), begun = taken, time.perf_counter()
+        try:
+            if queued.outcome.done() or await queued.abandoned():
+                queued.fail(BusyError("The caller has gone."))
+                return True
+            call = partial(worker.run, queued.job)
+            outcome = await self._call(worker, call, self._settings.work_seconds)
+            outcome = outcome or Outcome(None, UnavailableError(WORKER_LOST), {})
+            outcome.seconds["queue"] = begun - queued.queued_at
+            queued.resolve(outcome)
+            return True
+        finally:
+            self.queue.finish(key, time.perf_counter() - begun)
+
+    async def _replace(self, index: int) -> None:
+        """Start workers until one loads. While there is none at all, waiting jobs fail."""
         while True:
             with suppress(OSError):
-                if await self._warmed(worker := Worker(self._folder)):
-                    return worker
-            while not self.warm and self.waiting:
-                _answer(self._queue.get_nowait(), _failure("No worker can start. Try again."))
+                self._workers[index] = Worker(self._folder)
+                if await self._becomes_ready(self._workers[index]):
+                    return
+            while not self.warm and (taken := self.queue.take()):
+                taken[1].fail(UnavailableError("No worker can start. Try again."))
+                self.queue.finish(taken[0], 0)
             await asyncio.sleep(1)
 
-    async def _serve(self, worker: Worker) -> None:
-        self.warm += 1
-        while worker.alive:
-            try:
-                async with asyncio.timeout(CHECK_SECONDS):
-                    ticket = await self._queue.get()
-            except TimeoutError:
-                continue
-            if not worker.alive:
-                self._queue.put_nowait(ticket)
-            elif ticket.answer.done() or await ticket.abandoned():
-                _answer(ticket, _failure("The caller has gone.", BusyError))
-            else:
-                await self._perform(worker, ticket)
-            del ticket  # It holds the photos.
-        self.warm -= 1
-        worker.kill()
+    async def _becomes_ready(self, worker: Worker) -> bool:
+        return await self._call(worker, worker.wait_until_ready, START_SECONDS) is not None
 
-    async def _perform(self, worker: Worker, ticket: _Ticket) -> None:
-        waited = time.perf_counter() - ticket.queued_at
-        outcome = await self._talk(worker, self._settings.work_seconds, worker.ask, ticket.job)
-        outcome = outcome or _failure(
-            "The worker died or ran out of time on this request. Treat it as no match, and retry."
-        )
-        _answer(ticket, outcome._replace(seconds={**outcome.seconds, "queue": waited}))
-
-    async def _warmed(self, worker: Worker) -> bool:
-        return await self._talk(worker, START_SECONDS, worker.hear) is not None
-
-    async def _talk(
-        self, worker: Worker, seconds: float, call: Callable[..., Outcome], *arguments: Any
+    async def _call(
+        self, worker: Worker, call: Callable[[], Outcome], seconds: float
     ) -> Outcome | None:
-        """A worker that does not answer is killed, since its pipe is out of step."""
+        """Run a blocking call of `worker` on a thread. None if no sound reply came in time.
+
+        The worker is then killed, since its late reply would be taken for the next job's.
+        """
         outcome = None
         try:
-            with suppress(TimeoutError, *DEATH):
-                async with asyncio.timeout(seconds):
-                    loop = asyncio.get_running_loop()
-                    outcome = await loop.run_in_executor(self._threads, call, *arguments)
+            async with asyncio.timeout(seconds):
+                outcome = await asyncio.get_running_loop().run_in_executor(self._threads, call)
+        except (TimeoutError, EOFError, OSError):
+            pass
+        except Exception:
+            log.exception("A job could not be sent, or its reply was malformed")
         finally:
             if outcome is None:
                 worker.kill()
         return outcome
-
-
-def _failure(detail: str, kind: type[GaussianFaceError] = UnavailableError) -> Outcome:
-    return Outcome(None, kind(detail), {})
-
-
-def _answer(ticket: _Ticket, outcome: Outcome) -> None:
-    if not ticket.answer.done():
-        ticket.answer.set_result(outcome)

@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 
 import numpy as np
 import pytest
@@ -29,11 +30,16 @@ def test_verify_answers_as_the_library_does(client, verifier):
         lambda content: base64.b64encode(content).decode(),
         lambda content: "data:image/jpeg;base64," + base64.b64encode(content).decode(),
         lambda content: base64.encodebytes(content).decode().replace("\n", "\r\n"),
+        lambda content: base64.b64encode(content).decode().rstrip("="),
+        lambda content: base64.urlsafe_b64encode(content).decode(),
+        lambda content: " data:;base64," + base64.urlsafe_b64encode(content).decode().rstrip("="),
     ],
-    ids=["bare", "data URL", "wrapped"],
+    ids=["bare", "data URL", "wrapped", "unpadded", "URL-safe", "all at once"],
 )
 def test_base64_gives_the_same_verdict(client, encode):
-    reply = client.post("/v1/verify", json={name: encode(v) for name, v in PAIR.items()})
+    # Bytes after a JPEG's end change nothing. These lengths need one and two signs of padding.
+    a, b = (content + bytes((n - len(content)) % 3) for n, content in enumerate(PAIR.values(), 1))
+    reply = client.post("/v1/verify", json={"image_a": encode(a), "image_b": encode(b)})
     assert reply.json() == client.post("/v1/verify", files=PAIR).json()
 
 
@@ -41,6 +47,57 @@ def test_base64_gives_the_same_verdict(client, encode):
 def test_file_names_and_content_types_do_not_matter(client, name):
     files = {field: (name, content, "text/plain") for field, content in PAIR.items()}
     assert client.post("/v1/verify", files=files).json()["match"] is True
+
+
+def as_body(content, media_type="image/jpeg"):
+    return {"content": content, "headers": {"Content-Type": media_type}}
+
+
+@pytest.mark.parametrize("media_type", ["image/png", "Image/JPEG; a=b", "application/octet-stream"])
+def test_a_photo_may_be_the_whole_body(client, media_type):
+    reply = client.post("/v1/detect", **as_body(PHOTO["image"], media_type))
+    assert reply.json() == client.post("/v1/detect", files=PHOTO).json()
+
+
+def test_a_photo_enrols_as_one_face_however_it_is_sent(client):
+    sent = (as_body(PHOTO["image"]), {"files": PHOTO})
+    ids = {client.post("/v1/subjects/raw/faces", **each).json()["face_id"] for each in sent}
+    assert client.post("/v1/subjects/raw/verify", **sent[0]).json()["match"]
+    client.delete("/v1/subjects/raw")
+    assert len(ids) == 1
+
+
+def test_bad_raw_bodies(client):
+    assert problem(client.post("/v1/detect", **as_body(b""))) == (422, "unreadable_image", "image")
+    for heavy in (bytes(MAX_FILE_BYTES + 1), iter([bytes(MAX_FILE_BYTES), b"\0"])):
+        assert problem(client.post("/v1/detect", **as_body(heavy))) == (413, "too_large", "image")
+    assert problem(client.post("/v1/verify", **as_body(PHOTO["image"])))[0] == 415
+    assert problem(client.post("/v1/detect", **as_body(PHOTO["image"], "text/plain")))[0] == 415
+
+
+def test_each_side_may_choose_its_face(client):
+    files = PAIR | {"image_b": two_people()}
+    assert client.post("/v1/verify?faces=single&faces_b=central", files=files).json()["match"]
+    refused = client.post("/v1/verify?faces=single&faces_a=largest", files=files)
+    assert problem(refused) == (422, "multiple_faces", "image_b")
+
+
+def test_no_route_takes_an_option_twice(client):
+    options = [
+        (method, re.sub(r"{\w+}", "a", path), each)
+        for path, operations in client.get("/openapi.json").json()["paths"].items()
+        for method, operation in operations.items()
+        for each in operation.get("parameters", [])
+        if each["in"] == "query"
+    ]
+    assert len(options) > 10
+    for method, path, option in options:
+        assert "'array'" not in str(option["schema"])  # A list would need an exception.
+        reply = client.request(method, path, params=[(option["name"], "1")] * 2)
+        assert problem(reply) == (422, "invalid_request", option["name"])
+        assert "once" in reply.json()["detail"]
+    encoded = client.post("/v1/verify?fmr=1e-4&%66mr=0.5", files=PAIR)
+    assert problem(encoded) == (422, "invalid_request", "fmr")
 
 
 def test_detect_lists_faces_largest_first(client):
@@ -85,6 +142,7 @@ def test_the_card_tells_what_verify_will_accept(client):
         ({"files": {"image_a": b"x"}}, (422, "invalid_request", "image_b")),
         ({"files": [*PAIR.items(), ("image_a", b"x")]}, (422, "invalid_request", "image_a")),
         ({"files": PAIR, "data": {"fmr": "1e-4"}}, (422, "invalid_request", "fmr")),
+        ({"files": PAIR, "data": {"faces_a": "single"}}, (422, "invalid_request", "faces_a")),
         ({"files": PAIR, "params": {"frm": "1e-4"}}, (422, "invalid_request", "frm")),
         ({"files": PAIR, "params": {"fmr": "nan"}}, (422, "invalid_request", "fmr")),
         ({"files": PAIR, "params": {"fmr": "1"}}, (422, "invalid_request", "fmr")),

@@ -24,5 +24,9 @@ class DoorOptions(FaceOptions):
 class VerifyOptions(DoorOptions):
     method: str | None = None
     """One of the methods that /v1/model lists; by default the most accurate."""
+    faces_a: FaceChoice | None = None
+    """Overrides `faces` for `image_a`."""
+    faces_b: FaceChoice | None = None
+    """Overrides `faces` for `image_b`."""
     explain: bool = False
     """Add a heat map of the patches that agree."""

@@ -1,0 +1,23 @@
+"""Refuse, for every route at once, addresses that routing would read in a misleading way."""
+
+from collections import Counter
+
+from starlette.datastructures import QueryParams
+from starlette.types import Scope
+
+from gaussianface.errors import InvalidRequestError
+from gaussianface.ids import ID_RULE
+
+
+def fault_in_address(scope: Scope) -> InvalidRequestError | None:
+    """The error for a request's path or query string, or None if they are sound."""
+    # Routing decodes %2F and overlooks a last %0A, so such an id would reach another subject.
+    path = (scope.get("raw_path") or b"").lower()
+    if b"/v1/subjects/" in path and (b"%2f" in path or b"%0a" in path):
+        return InvalidRequestError(ID_RULE, "subject_id")
+    # No option is a list. Of `fmr=1e-4&fmr=0.5`, FastAPI would silently use the last.
+    names = Counter(name for name, _ in QueryParams(scope["query_string"]).multi_items())
+    for name, count in names.items():
+        if count > 1:
+            return InvalidRequestError("Give this option only once.", name)
+    return None
