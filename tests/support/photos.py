@@ -41,9 +41,10 @@ def two_people():
 def one_behind_another(near, far):
     """A door camera's frame, with `far` looking over the shoulder of `near`."""
     canvas = Image.new("RGB", (640, 480), "grey")
-    for path, height, corner in ((far, 200, (400, 20)), (near, 400, (30, 60))):
+    # In each sample the face is about 100 pixels wide.
+    for path, scale, corner in ((far, 1.0, (380, 20)), (near, 1.5, (0, 30))):
         portrait = Image.open(path)
-        size = (height * portrait.width // portrait.height, height)
+        size = (round(scale * portrait.width), round(scale * portrait.height))
         canvas.paste(portrait.resize(size), corner)
     return encoded(canvas, "JPEG", quality=90)
 
