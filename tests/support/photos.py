@@ -40,9 +40,9 @@ def two_people():
 
 def one_behind_another(near, far):
     """A door camera's frame, with `far` looking over the shoulder of `near`."""
-    canvas = Image.new("RGB", (640, 480), "grey")
-    # In each sample the face is about 100 pixels wide.
-    for path, scale, corner in ((far, 1.0, (380, 20)), (near, 1.5, (0, 30))):
+    canvas = Image.new("RGB", (800, 480), "grey")
+    # In each sample the face is 75 to 105 pixels wide.
+    for path, scale, corner in ((far, 1.1, (480, 20)), (near, 1.7, (0, 0))):
         portrait = Image.open(path)
         size = (round(scale * portrait.width), round(scale * portrait.height))
         canvas.paste(portrait.resize(size), corner)
