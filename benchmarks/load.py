@@ -24,7 +24,7 @@ def percentiles(seconds: Sequence[float]) -> str:
 
 
 def flood(service: Running, requests: Sequence[Request], per_second: float) -> None:
-    """Requests leave on a fixed schedule, whatever became of the earlier ones."""
+    """Send at a fixed rate without waiting for replies, and print reply times and memory."""
     times: dict[str, list[float]] = defaultdict(list)
     memory, done = [], threading.Event()
 
@@ -53,7 +53,11 @@ def flood(service: Running, requests: Sequence[Request], per_second: float) -> N
     print(f"  memory: {memory[len(memory) // 10]:.0f} MB after a tenth, {max(memory):.0f} at most")
 
 
-def steadily(service: Running, requests: Sequence[Request], count: int) -> Counter[int]:
+def send_without_overload(
+    service: Running, requests: Sequence[Request], count: int
+) -> Counter[int]:
+    """Send `count` requests from clients that wait for each reply, and count the statuses."""
+
     def client(first: int) -> list[int]:
         mine = itertools.islice(itertools.cycle(requests), first, count, 2 * WORKERS)
         with service.connect() as connection:
@@ -64,6 +68,7 @@ def steadily(service: Running, requests: Sequence[Request], count: int) -> Count
 
 
 def mixed(a: bytes, b: bytes) -> list[Request]:
+    """Three good requests and four bad ones, made from a pair of photos."""
     pair = partial(upload, image_a=a, image_b=b)
     return [
         pair("/v1/verify"),
@@ -86,16 +91,18 @@ def main() -> None:
     mixture = [request for pair in pairs for request in mixed(*pair)]
 
     with running(workers=WORKERS, queue_per_worker=QUEUE_PER_WORKER) as service:
-        steadily(service, mixture, WARM_UP)
+        send_without_overload(service, mixture, WARM_UP)
         before = sum(service.megabytes())
-        statuses = steadily(service, mixture, arguments.requests)
+        statuses = send_without_overload(service, mixture, arguments.requests)
         after = sum(service.megabytes())
         print(
             f"Statuses {dict(statuses)}: memory went from {before:.0f} to {after:.0f} MB, "
             f"{after / before - 1:+.1%}"
         )
         started = time.perf_counter()
-        capacity = steadily(service, good, len(good)).total() / (time.perf_counter() - started)
+        capacity = send_without_overload(service, good, len(good)).total() / (
+            time.perf_counter() - started
+        )
         print(f"Capacity: {capacity:.0f} pairs a second")
         flood(service, good, OVERLOAD * capacity)
 

@@ -1,4 +1,4 @@
-"""The peers, called as their own documentation does. Each gives a similarity for two files."""
+"""Other face verifiers, used as their manuals say. Each gives a similarity for two files."""
 
 import io
 import tempfile

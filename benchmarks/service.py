@@ -1,4 +1,4 @@
-"""A service of the benchmark's own, and a client light enough to share its cores."""
+"""Start a service for a benchmark, and call it with a client that takes little CPU time."""
 
 import http.client
 import json
@@ -35,7 +35,7 @@ class Reply(NamedTuple):
 
 
 def upload(target: str, **images: bytes) -> Request:
-    """Encoded beforehand, so that encoding is not timed."""
+    """A multipart request, encoded now so that encoding is not timed."""
     request = httpx.Request("POST", "http://localhost", files=images)
     return Request(target, request.read(), [("Content-Type", request.headers["content-type"])])
 
@@ -74,6 +74,7 @@ class Running:
 
 @contextmanager
 def running(**settings: object) -> Iterator[Running]:
+    """A ready service with these settings, on a free port and with an empty data folder."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as data_dir:
@@ -94,7 +95,7 @@ def running(**settings: object) -> Iterator[Running]:
 
 @contextmanager
 def on_cores(count: int) -> Iterator[None]:
-    """Confine this process, and those that it starts."""
+    """Confine this process, and those that it starts, to `count` cores."""
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:count])
     try:

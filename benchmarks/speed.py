@@ -19,7 +19,7 @@ from peers import Dlib, OpenCv
 from service import Request, Running, on_cores, running, upload
 
 Pair = tuple[bytes, bytes]
-CLIENTS_PER_WORKER, PAIRS_A_TURN, DLIB_ONE_IN, TURNS, WARM_UP = 2, 20, 5, 3, 80
+CLIENTS_PER_WORKER, PAIRS_PER_BATCH, DLIB_EVERY, REPEATS, WARM_UP = 2, 20, 5, 3, 80
 
 
 def verify(pair: Pair) -> Request:
@@ -33,17 +33,17 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def latency(pairs: Sequence[Pair], weights: Path) -> None:
-    """The contenders take short turns, so that they meet the same noise."""
+    """Print each system's time for a pair. They alternate, so that noise affects them alike."""
     times: dict[str, list[float]] = {"GaussianFace, over HTTP": [], "OpenCV": [], "dlib": []}
     ours, theirs, dlibs = times.values()
     with on_cores(1), running(workers=1) as service, service.connect() as connection:
         opencv, resnet = OpenCv(weights), Dlib(weights)
         opencv(*pairs[0])
-        for start in range(0, len(pairs), PAIRS_A_TURN):
-            turn = pairs[start : start + PAIRS_A_TURN]
-            ours += [connection.send(verify(pair)).seconds for pair in turn]
-            theirs += [seconds(partial(opencv, *pair)) for pair in turn]
-            dlibs += [seconds(partial(resnet, *pair)) for pair in turn[::DLIB_ONE_IN]]
+        for start in range(0, len(pairs), PAIRS_PER_BATCH):
+            batch = pairs[start : start + PAIRS_PER_BATCH]
+            ours += [connection.send(verify(pair)).seconds for pair in batch]
+            theirs += [seconds(partial(opencv, *pair)) for pair in batch]
+            dlibs += [seconds(partial(resnet, *pair)) for pair in batch[::DLIB_EVERY]]
     for name, each in times.items():
         print(
             f"One core, {name}: median {1000 * median(each):.1f} ms "
@@ -53,6 +53,8 @@ def latency(pairs: Sequence[Pair], weights: Path) -> None:
 
 
 def our_throughput(pairs: Sequence[Pair], cores: int, workers: int) -> float:
+    """Pairs a second over HTTP, with enough clients to keep every worker busy."""
+
     def client(service: Running, requests: list[Request]) -> None:
         with service.connect() as connection:
             while requests:
@@ -76,7 +78,7 @@ def _by_opencv(weights: Path, pair: Pair) -> float:
 
 
 def opencv_throughput(pairs: Sequence[Pair], weights: Path) -> float:
-    """Two processes of one thread, which is its quickest way to use two cores."""
+    """Pairs a second in two processes of one thread, OpenCV's quickest way to use two cores."""
     with on_cores(2), ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         work = partial(pool.map, partial(_by_opencv, weights), chunksize=5)
         list(work(pairs[:WARM_UP]))
@@ -90,13 +92,13 @@ def throughput(pairs: Sequence[Pair], weights: Path) -> None:
         "two workers on two cores": partial(our_throughput, pairs, 2, 2),
         "OpenCV on two cores": partial(opencv_throughput, pairs, weights),
     }
-    rates = np.median([[run() for run in runs.values()] for _ in range(TURNS)], axis=0)
+    rates = np.median([[run() for run in runs.values()] for _ in range(REPEATS)], axis=0)
     for name, rate in zip(runs, rates, strict=True):
         print(f"Throughput, {name}: {rate:.1f} pairs/s; two workers give {rates[2] / rate:.2f} x")
 
 
 def enlarged(content: bytes, size: tuple[int, int], grain: float) -> bytes:
-    """`grain` stands in for a sensor's noise, which makes a JPEG larger and slower to decode."""
+    """The photo as a JPEG of `size`. `grain` is sensor noise in grey levels; it slows decoding."""
     photo = Image.open(io.BytesIO(content)).resize((size[0], size[0]), Image.Resampling.BICUBIC)
     (canvas := Image.new("RGB", size, "grey")).paste(photo, (0, (size[1] - size[0]) // 2))
     noise = grain * np.random.default_rng(0).standard_normal((*size[::-1], 1), np.float32)
@@ -106,6 +108,8 @@ def enlarged(content: bytes, size: tuple[int, int], grain: float) -> bytes:
 
 
 def large_photos(pairs: Sequence[Pair]) -> None:
+    """Print the time for a pair of 12-megapixel JPEGs, beside Pillow's to decode them."""
+
     def decode(pair: Pair) -> None:
         for content in pair:
             Image.open(io.BytesIO(content)).load()
@@ -116,7 +120,7 @@ def large_photos(pairs: Sequence[Pair]) -> None:
             for small in pairs:
                 a, b = (enlarged(each, (3000, 4000), grain) for each in small)
                 sizes += [len(a), len(b)]
-                for _ in range(TURNS):
+                for _ in range(REPEATS):
                     ours.append(connection.send(verify((a, b))).seconds)
                     pillows.append(seconds(partial(decode, (a, b))))
             print(
@@ -125,9 +129,10 @@ def large_photos(pairs: Sequence[Pair]) -> None:
             )
 
 
-def footprint() -> None:
+def start_up_and_memory() -> None:
+    """Print the time to get ready, memory at rest, and a worker's peak on the largest photos."""
     starts = []
-    for _ in range(TURNS):
+    for _ in range(REPEATS):
         with on_cores(2), running(workers=2) as service:
             starts.append(service.ready_seconds)
             time.sleep(2)
@@ -157,7 +162,7 @@ def main() -> None:
     latency(pairs, arguments.weights)
     throughput(pairs, arguments.weights)
     large_photos(pairs[:10])
-    footprint()
+    start_up_and_memory()
 
 
 if __name__ == "__main__":

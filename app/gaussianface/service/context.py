@@ -20,6 +20,8 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Context:
+    """What every action takes first. Its jobs count against `caller`'s share of the workers."""
+
     service: Service
     caller: Caller
     disconnected: Callable[[], Awaitable[bool]]
