@@ -13,7 +13,9 @@ from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError
 from gaussianface.results import FaceChoice
 
-PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|hei[cf]|avif|tiff?|bmp|gif|p[gp]m)", re.I)
+PHOTO_SUFFIX = re.compile(
+    r"\.(jpe?g|jfif|mpo|jp2|j2k|png|webp|hei[cf]|avif|tiff?|bmp|gif|p[gp]m)", re.IGNORECASE
+)
 FIXED_LANDMARKS_FILE = "landmarks.json"
 
 
