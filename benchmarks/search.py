@@ -14,6 +14,7 @@ from gaussianface.bundle import Bundle
 from gaussianface.methods.fused import FusedMethod
 from gaussianface.settings import Settings
 from gaussianface.shipped import shipped_folder
+from gaussianface.subjects.details import search_text
 from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.storage.tables import faces, state, subjects
 from service import running, upload
@@ -28,6 +29,11 @@ def synthetic_templates(method: FusedMethod, count: int, rng: np.random.Generato
     return method.templates({"embedding": blends, "quality": np.tile(GOOD_QUALITY, (count, 1))})
 
 
+def _named(number: int) -> dict[str, str]:
+    name = f"Employé {number}"
+    return {"name": name, "search_text": search_text(str(number), name)}
+
+
 def fill(store: Store, method: FusedMethod, numbers: range) -> None:
     """Straight into the tables: enrolling 100,000 photos would take most of an hour."""
     model, now = store.registry.served_id, time.time()
@@ -38,7 +44,7 @@ def fill(store: Store, method: FusedMethod, numbers: range) -> None:
             templates = synthetic_templates(method, len(part), np.random.default_rng(start))
             connection.execute(
                 subjects.insert(),
-                [{"number": n, "id": str(n), "changed": n, **subject} for n in part],
+                [{"number": n, "id": str(n), "changed": n, **subject, **_named(n)} for n in part],
             )
             connection.execute(
                 faces.insert(),

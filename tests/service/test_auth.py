@@ -5,6 +5,7 @@ import stat
 import httpx
 import pytest
 
+from calls import make_key
 from gaussianface.errors import SettingsError
 from gaussianface.service.application import create_app
 from gaussianface.service.auth import Authenticator
@@ -75,6 +76,16 @@ def test_without_keys_its_own_page_is_served(client):
 
 def test_without_keys_other_machines_are_refused():
     assert get_in_process(Settings(api_keys=""), "192.0.2.7").status_code == 401
+
+
+def test_a_named_key_neither_closes_nor_opens_a_service_without_keys(tmp_path):
+    with serving(tmp_path) as server:
+        made = make_key(server).json()
+        assert made["warnings"] == ["keys_not_required"]
+        assert server.get("/v1/whoami").json()["role"] == "admin"
+        assert server.get("/v1/subjects", headers=bearer(made["key"])).status_code == 403
+    settings = Settings(api_keys="", data_dir=tmp_path / "data")
+    assert get_in_process(settings, "192.0.2.7", bearer(made["key"])).status_code == 401
 
 
 def test_on_another_address_a_key_is_made_kept_and_shown_once(tmp_path, capsys):

@@ -53,6 +53,7 @@ def test_replies_to_real_photos_fit_the_description(server, description):
         ("POST", "/v1/verify", "?explain=true", two),
         ("POST", "/v1/detect", "", one),
         *(("GET", f"/v1/{p}", "", None) for p in ("subjects", "subjects/{subject_id}", "audit")),
+        *(("GET", f"/v1/{p}", "", None) for p in ("keys", "whoami")),
     ]:
         reply = server.request(method, path.format(subject_id="a") + query, files=files)
         assert reply.is_success

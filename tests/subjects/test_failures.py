@@ -7,10 +7,10 @@ from contextlib import suppress
 import httpx
 import sqlalchemy as sa
 
-from calls import enrol, identify, listed, verify
+from calls import enrol, identify, listed, make_key, update, verify
 from databases import relay
 from photos import ONE, STRANGER, TWO
-from servers import eventually, free_port, problem, serving
+from servers import bearer, eventually, free_port, problem, serving
 
 PAIR = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
 
@@ -47,6 +47,13 @@ def test_two_replicas_agree_at_once(url, tmp_path):
             assert identify(there, TWO).json()["subject_id"] is None
             enrol(here, "a", ONE)
             assert identify(there, TWO).json()["subject_id"] == "a"
+            update(here, "a", suspended=True)
+            assert identify(there, TWO).json()["subject_id"] is None
+            update(here, "a", suspended=False)
+            key = make_key(here).json()
+            assert there.get("/v1/whoami", headers=bearer(key["key"])).json()["role"] == "door"
+            here.delete(f"/v1/keys/{key['key_id']}")
+            assert there.get("/v1/whoami", headers=bearer(key["key"])).status_code == 401
             tries = [verify(each, "a", STRANGER).status_code for each in [here, there] * 3]
             assert tries == [200] * 5 + [429]
             here.delete("/v1/subjects/a")
@@ -74,7 +81,10 @@ def test_the_service_outlives_postgresql(postgresql, tmp_path):
 
 def test_the_service_outlives_an_unusable_data_folder(tmp_path):
     (tmp_path / "data").write_text("A file is in the way.")
-    with serving(tmp_path) as server:
+    with serving(tmp_path, api_keys="configured") as server:
+        server.headers.update(bearer("configured"))
         assert_only_pairs_work(server)
+        keys = ("wrong", "gfk_named")
+        assert [server.get("/v1/model", headers=bearer(k)).status_code for k in keys] == [401, 503]
         (tmp_path / "data").unlink()
         assert enrol(server, "a", ONE).status_code == 201

@@ -122,6 +122,33 @@ def test_five_failures_in_a_row_lock_until_time_passes_or_an_admin_resets(server
     assert verify(server, "a", TWO).json()["match"]
 
 
+def test_fifty_failures_disable_until_an_admin_resets(server):
+    enrol(server, "a", ONE)
+    execute(server.database, "UPDATE subjects SET failures = 49")
+    assert verify(server, "a", STRANGER).status_code == 200
+    execute(server.database, "UPDATE subjects SET failed_at = 0")
+    assert problem(refused := verify(server, "a", TWO))[:2] == (429, "locked")
+    assert "admin" in refused.json()["detail"]
+    assert server.get("/v1/subjects/a").json()["disabled"]
+    assert identify(server, TWO).json()["match"] is False
+    server.delete("/v1/subjects/a/lock")
+    assert identify(server, TWO).json()["match"]
+
+
+def test_a_search_neither_admits_a_locked_subject_nor_lifts_the_lock(server):
+    enrol(server, "a", ONE)
+    assert identify(server, TWO).json()["match"]
+    for _ in range(5):
+        verify(server, "a", STRANGER)
+    assert identify(server, TWO).json()["match"] is False
+    assert verify(server, "a", TWO).status_code == 429
+    execute(server.database, "UPDATE subjects SET failed_at = 0, changed = changed + 1")
+    execute(server.database, "UPDATE state SET counter = counter + 1")
+    assert identify(server, TWO).json()["match"]
+    subject = server.get("/v1/subjects/a").json()
+    assert (subject["failures"], subject["locked"], subject["locked_until"]) == (5, True, None)
+
+
 def test_tries_sent_at_once_get_no_more_than_five_answers(server):
     enrol(server, "a", ONE)
     with ThreadPoolExecutor(8) as pool:
@@ -165,6 +192,21 @@ def test_ids_that_could_be_mistaken_are_refused(server, quoted):
         "invalid_request",
         "subject_id",
     )
+
+
+def test_new_ids_may_hold_joiners_but_nothing_invisible(server):
+    for subject in ("علی\u200cرضا", "ශ්\u200dරී", "葛\U000e0100"):
+        assert enrol(server, subject, ONE).json()["subject_id"] == subject
+    for subject in ("\u3164", "a\u2800", "\u200c", "a\u200cb", "1\ufe0f", "a\u200b"):
+        assert problem(enrol(server, subject, ONE)) == (422, "invalid_request", "subject_id")
+
+
+def test_an_invisible_id_that_is_stored_already_still_works(server):
+    enrol(server, "a", ONE)
+    execute(server.database, "UPDATE subjects SET id = :id", id="a\u3164")
+    assert verify(server, "a\u3164", TWO).json()["match"]
+    assert enrol(server, "a\u3164", TWO).status_code == 201
+    assert server.delete(path_of("a\u3164")).status_code == 204
 
 
 def test_a_subject_can_be_erased_from_the_trail(server):

@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 
 from gaussianface.service.problems import answer_with_problems
 from gaussianface.service.request_log import RequestLogMiddleware
+from gaussianface.service.root_path import RootPathMiddleware
 from gaussianface.service.routes import audit, keys, operations, photos, subjects
 from gaussianface.service.routes.page import serve_page
 from gaussianface.service.state import Service
@@ -21,7 +22,6 @@ def create_app(service: Service | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.service = service or Service(read_settings())
-        app.root_path = app.state.service.settings.root_path
         async with app.state.service.running():
             yield
 
@@ -39,5 +39,6 @@ def create_app(service: Service | None = None) -> FastAPI:
         app.include_router(module.router)
     serve_page(app)
     answer_with_problems(app)
+    app.add_middleware(RootPathMiddleware)
     app.add_middleware(RequestLogMiddleware)
     return app

@@ -6,7 +6,11 @@ from scipy.stats import norm
 
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
 from gaussianface.methods.calibration import Calibration
-from gaussianface.subjects.search.rates import search_threshold
+from gaussianface.subjects.search.rates import (
+    extended_threshold,
+    search_threshold,
+    search_thresholds,
+)
 from gaussianface.training.fit.thresholds import RATES
 
 SUPPORTED = RATES[RATES >= 2e-5]
@@ -31,3 +35,20 @@ def test_the_lowest_rate_that_is_named_works(subjects):
 def test_a_vast_gallery_supports_no_rate():
     with pytest.raises(InvalidRequestError, match="no rate at all"):
         search_threshold(NORMAL, 0.5, 10**7)
+
+
+@given(st.integers(1, 40), st.integers(1, 300), st.sampled_from([2e-5, 1e-3, 0.04]))
+def test_an_older_bundle_never_stops_a_search_and_the_whole_rate_holds(served, older, lowest):
+    rates = RATES[lowest <= RATES]
+    groups = {"served": (NORMAL, served), "older": (Calibration(rates, norm.isf(rates)), older)}
+    thresholds = search_thresholds(2e-3, groups)
+    assert "served" in thresholds
+    passes = [norm.cdf(threshold) ** groups[name][1] for name, threshold in thresholds.items()]
+    assert 1 - np.prod(passes) <= 2e-3 * (1 + 1e-9)
+    if "older" not in thresholds:
+        assert thresholds["served"] == search_threshold(NORMAL, 2e-3, served)
+
+
+@pytest.mark.parametrize("rate", [1e-6, 1e-8, 1e-10])
+def test_an_extended_threshold_errs_on_the_strict_side_of_a_normal_tail(rate):
+    assert norm.isf(rate) <= extended_threshold(NORMAL, rate) < 1.25 * norm.isf(rate)

@@ -7,7 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from calls import enrol, identify, listed, trail, verify
+from calls import enrol, identify, listed, make_key, trail, verify
 from databases import execute, new_database, stored_bytes
 from gaussianface.errors import SettingsError, UnavailableError
 from gaussianface.settings import Settings
@@ -16,7 +16,7 @@ from gaussianface.subjects.storage.tables import metadata
 from gaussianface.training.build import build_bundle
 from gaussianface.training.recipe import read_recipe
 from photos import ONE, STRANGER, TWO
-from servers import eventually, problem, run, serving
+from servers import bearer, eventually, problem, run, serving
 
 OLD_KEY, NEW_KEY = "0" * 32, "1" * 32
 
@@ -93,19 +93,23 @@ def test_an_export_moves_everything_from_sqlite(url, tmp_path):
         new_database("sqlite", tmp_path / "from") as source,
         serving(tmp_path / "from", database_url=source, encryption_key=OLD_KEY) as server,
     ):
-        enrol(server, "Zoë", ONE)
+        enrol(server, "Zoë", ONE, name="Badge 1", valid_until="2999-01-01")
+        key = bearer(make_key(server, max_fmr=0.01).json()["key"])
+        rights = server.get("/v1/whoami", headers=key).json()
         subject, entries = server.get("/v1/subjects/Zoë").json(), trail(server)
         assert run("export", file, database_url=source).returncode == 0
         assert "exists" in run("export", file, database_url=source).stderr
 
     with serving(tmp_path, database_url=url, encryption_key=OLD_KEY) as server:
         assert identify(server, TWO).json()["match"] is False
-        assert "Imported 1 " in run("import", file, database_url=url).stdout
+        settings = {"database_url": url, "encryption_key": OLD_KEY}
+        assert "Imported 1 " in run("import", file, **settings).stdout
+        assert server.get("/v1/whoami", headers=key).json() == rights
         assert server.get("/v1/subjects/Zoë").json() == subject
         assert trail(server)[:-1] == entries
         assert identify(server, TWO).json()["subject_id"] == "Zoë"
         assert enrol(server, "next", STRANGER).status_code == 201
-    assert "has subjects already" in run("import", file, database_url=url).stderr
+    assert "has subjects already" in run("import", file, **settings).stderr
     assert run("export", tmp_path / "again.db", database_url=url).stdout.startswith("Wrote 2 ")
 
 

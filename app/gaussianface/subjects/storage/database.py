@@ -34,7 +34,8 @@ POSTGRESQL_LIMITS = "SELECT " + ", ".join(
         ("idle_in_transaction_session_timeout", 60),
     ]
 )
-EMPTY_LOG_MILLISECONDS = 200  # The longest that emptying SQLite's log makes a writer wait.
+# Emptying SQLite's log stops writers, so each try waits briefly and has little left to copy.
+EMPTY_LOG_TRIES, EMPTY_LOG_MILLISECONDS, MOST_PAGES_TO_COPY = 8, 25, 1000
 
 _MIGRATING = threading.Lock()  # Alembic keeps its context in a global.
 
@@ -111,27 +112,27 @@ class Database:
             if self._closed.wait(min(time.monotonic() - started, 1)):
                 raise UnavailableError("The service is stopping. Try again.")
 
-    def checkpoint(self) -> None:
-        """Copy SQLite's write-ahead log into its file, as far as that holds up nobody."""
-        if self.file:
-            with self.outside_transaction() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
+    def checkpoint(self) -> bool:
+        """Copy SQLite's write-ahead log into its file, as far as that holds up nobody.
+
+        Returns whether little or nothing is left to copy.
+        """
+        if not self.file:
+            return True
+        with self.outside_transaction() as connection:
+            busy, pages, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
+        return bool(not busy and pages - copied < MOST_PAGES_TO_COPY)
 
     def empty_log(self) -> bool:
         """Empty SQLite's write-ahead log, which keeps old copies of deleted rows.
 
         Returns False if a long read, such as an export, still needs the log.
         """
-        if not self.file:
-            return True
-        self.checkpoint()
-        with self._turn_to_write(), self.outside_transaction() as connection:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {EMPTY_LOG_MILLISECONDS}")
-            try:
-                busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-            finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * WAIT_SECONDS}")
-        return not busy
+        for _ in range(EMPTY_LOG_TRIES):
+            if not self.file or (self.checkpoint() and self._truncate_log()):
+                return True
+            time.sleep(EMPTY_LOG_MILLISECONDS / 1000)
+        return False
 
     @contextmanager
     def outside_transaction(self) -> Iterator[sa.Connection]:
@@ -145,6 +146,14 @@ class Database:
         """Close the idle connections, and end any `in_batches` after its current batch."""
         self._closed.set()
         self._engine.dispose()
+
+    def _truncate_log(self) -> bool:
+        with self._turn_to_write(), self.outside_transaction() as connection:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {EMPTY_LOG_MILLISECONDS}")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * WAIT_SECONDS}")
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:

@@ -52,17 +52,17 @@ class TemplateCipher:
         None if it is damaged, was moved from another subject, or needs a key that is not set.
         """
         content = face.template
-        if not isinstance(content, bytes) or face.checksum not in (None, zlib.crc32(content)):
-            return None
         try:
             if face.sealed_by != UNENCRYPTED:
                 nonce, sealed = content[:NONCE_BYTES], content[NONCE_BYTES:]
                 place = _place(face.subject_id, face.id, face.model)
                 content = self._ciphers[face.sealed_by].decrypt(nonce, sealed, place)
+            elif face.checksum not in (None, zlib.crc32(content)):
+                return None
             template = np.frombuffer(content, "<f4")
             # Without a checksum, only absurd values show damage. They could match everybody.
             sound = face.checksum is not None or np.abs(template).max() < LARGEST_VALUE
-        except (InvalidTag, KeyError, ValueError):
+        except (InvalidTag, KeyError, TypeError, ValueError):
             return None
         return template if sound else None
 

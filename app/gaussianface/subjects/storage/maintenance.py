@@ -6,6 +6,7 @@ import time
 import sqlalchemy as sa
 
 from gaussianface.subjects.admin import remove
+from gaussianface.subjects.details import write_details
 from gaussianface.subjects.lockout import IDENTIFY_WINDOW
 from gaussianface.subjects.storage.database import ROWS_A_BATCH, count_change
 from gaussianface.subjects.storage.store import FACES_WITH_OWNERS, Store
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 def run_maintenance(store: Store) -> None:
     _expire_subjects(store)
     _reencrypt(store)
+    _fill_search_text(store)
     _expire_trail(store)
 
 
@@ -63,6 +65,18 @@ def _expire_trail(store: Store) -> None:
         if connection.execute(past).rowcount:
             count_change(connection, removes=True)
     store.database.in_batches(lambda connection: connection.execute(purge).rowcount == ROWS_A_BATCH)
+
+
+def _fill_search_text(store: Store) -> None:
+    """A replica of the release before names may have enrolled people since the migration."""
+    unsearchable = subjects.select().where(subjects.c.search_text == "").limit(SUBJECTS_A_BATCH)
+
+    def batch(connection: sa.Connection) -> bool:
+        for subject in (rows := connection.execute(unsearchable).all()):
+            write_details(connection, subject, {})
+        return len(rows) == SUBJECTS_A_BATCH
+
+    store.database.in_batches(batch)
 
 
 def _reencrypt(store: Store) -> None:

@@ -1,0 +1,80 @@
+"""From the release c712b44 to today's tables."""
+
+import subprocess
+import sys
+import tempfile
+
+import pytest
+from alembic.script import ScriptDirectory
+
+import killed_migrations
+from databases import KINDS, execute
+from gaussianface.errors import InvalidRequestError
+from gaussianface.subjects.storage import database
+from gaussianface.subjects.storage.maintenance import run_maintenance
+from gaussianface.subjects.storage.transfer import export_to, import_from
+from photos import ROOT
+from stores import site_at
+
+
+def found(site, text):
+    return [each.subject_id for each in site.admin.page(100, None, None, text).subjects]
+
+
+def test_the_listed_revisions_are_the_migrations():
+    scripts = ScriptDirectory(ROOT / "app/gaussianface/subjects/storage/migrations")
+    assert [each.revision for each in scripts.walk_revisions()][::-1] == list(database.REVISIONS)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_kill_after_any_statement_loses_nothing(release, kind, tmp_path):
+    with release.database("encrypted", kind, tmp_path) as url:
+        before = killed_migrations.contents(url)
+        kills = subprocess.check_output([sys.executable, killed_migrations.__file__, url])
+        assert int(kills) > 15
+        after = killed_migrations.contents(url)
+        for table in before.keys() - {"alembic_version"}:
+            columns, _, rows = before[table]
+            assert [row[: len(columns)] for row in after[table][2]] == rows
+        with site_at(url, tmp_path) as site:
+            assert found(site, "ZOË") == ["Zoë"]
+
+
+def test_maintenance_completes_what_the_release_stored(release, tmp_path):
+    with (
+        release.database("plain", "sqlite", tmp_path) as url,
+        site_at(url, tmp_path) as site,
+    ):
+        assert found(site, "00") == ["007"]
+        before = execute(url, "SELECT template FROM faces")
+        execute(url, "UPDATE subjects SET search_text = ''")  # As an older replica enrols.
+        run_maintenance(site.store)
+        assert found(site, "00") == ["007"]
+        assert execute(url, "SELECT template FROM faces WHERE checksum IS NOT NULL") == before
+
+
+def test_import_needs_no_temporary_folder_and_leaves_the_export_alone(
+    release, url, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    before = (file := release.folder / "plain.export").read_bytes()
+    with site_at(url, tmp_path) as site:
+        assert import_from(file, site.database, site.store.cipher) == 3
+        assert found(site, "ZOË") == ["Zoë"]
+    assert file.read_bytes() == before
+
+
+def test_import_refuses_at_once_what_it_could_not_use(release, tmp_path):
+    whole = (release.folder / "plain.export").read_bytes()
+    (cut := tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
+    with site_at(f"sqlite:///{tmp_path}/new", tmp_path) as site:
+        export_to(site.database, newer := tmp_path / "newer")
+        execute(f"sqlite:///{newer}", "UPDATE alembic_version SET version_num = 'future'")
+        for file, cause in [
+            (release.folder / "encrypted.export", "GAUSSIANFACE_ENCRYPTION_KEY"),
+            (cut, "damaged"),
+            (newer, "newer GaussianFace"),
+        ]:
+            with pytest.raises(InvalidRequestError, match=cause):
+                import_from(file, site.database, site.store.cipher)
+        assert found(site, None) == []

@@ -1,0 +1,96 @@
+"""After erasure, the database's files and statistics hold no template, id or name."""
+
+import uuid
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+
+from databases import execute, stored_bytes
+from gaussianface.subjects.storage import scrubbing
+from gaussianface.subjects.storage.scrubbing import Scrubber
+from gaussianface.subjects.storage.tables import faces
+from photos import ONE
+from servers import eventually
+from stores import reading_of, site_at
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(scrubbing, "PAUSE_FACTOR", 0)
+
+
+def enrol_people(site, verifier, count):
+    """Returns each subject's id with the bytes that must not outlive them."""
+    rng, reading, traces = np.random.default_rng(0), reading_of(verifier, ONE), {}
+    for _ in range(count):
+        subject, name = rng.bytes(8).hex(), rng.bytes(8).hex()
+        template = reading.template * rng.uniform(0.9, 1, reading.template.shape).astype("<f4")
+        site.enrol(subject, reading._replace(template=template), name=name)
+        content = template.tobytes()
+        pieces = [content[:32], content[len(content) // 2 :][:32], content[-32:]]
+        traces[subject] = [*pieces, pieces[0].hex().encode(), subject.encode(), name.encode()]
+    return traces
+
+
+def is_scrubbed(url, scrubber):
+    scrubber.run()
+    return not execute(url, "SELECT unscrubbed FROM state")[0][0]
+
+
+def left_of(url, traces):
+    stored = stored_bytes(url)
+    return [trace for trace in traces if trace in stored]
+
+
+def test_erasure_leaves_nothing_in_the_files_or_the_statistics(url, tmp_path, verifier):
+    with site_at(url, tmp_path) as site:
+        traces = enrol_people(site, verifier, 90)
+        if not site.database.file:
+            execute(url, "ANALYZE")
+        # In no order, which makes the databases move the remaining rows between pages.
+        kept, erased = sorted(traces)[:20], sorted(traces)[20:]
+        for subject in erased:
+            site.admin.delete("local", subject, erase_trail=True)
+        if not site.database.file:
+            scrubber = Scrubber(site.database)
+            eventually(lambda: is_scrubbed(url, scrubber))
+        assert left_of(url, [trace for subject in erased for trace in traces[subject]]) == []
+        assert traces[kept[0]][0] in stored_bytes(url)
+
+
+def test_a_backup_puts_the_scrub_off_and_holds_up_no_write(url, tmp_path, verifier):
+    with site_at(url, tmp_path) as site:
+        ((subject, traces),) = enrol_people(site, verifier, 1).items()
+        scrubber = Scrubber(site.database)
+        with site.database.reading() as backup:
+            backup.execute(faces.select()).all()
+            site.admin.delete("local", subject, erase_trail=True)
+            assert not is_scrubbed(url, scrubber)
+            site.enrol("next", reading_of(verifier, ONE))
+            assert left_of(url, traces)
+        eventually(lambda: is_scrubbed(url, scrubber))
+        assert left_of(url, traces) == []
+
+
+def test_a_user_who_cannot_scrub_says_so_and_leaves_it_pending(
+    postgresql, tmp_path, verifier, caplog
+):
+    with site_at(postgresql, tmp_path) as site:
+        (subject,) = enrol_people(site, verifier, 1)
+    execute(postgresql, f"CREATE ROLE {(user := 'test_' + uuid.uuid4().hex)} LOGIN")
+    for kind in ("TABLES", "SEQUENCES"):
+        execute(postgresql, f"GRANT ALL ON ALL {kind} IN SCHEMA public TO {user}")
+    with site_at(sa.make_url(postgresql).set(username=user).render_as_string(), tmp_path) as site:
+        site.admin.delete("local", subject, erase_trail=False)
+        assert not is_scrubbed(postgresql, Scrubber(site.database))
+    assert "does not own the tables" in caplog.text
+
+
+def test_the_migration_drops_the_samples_that_the_release_left(release, tmp_path):
+    sampled = "SELECT attname FROM pg_stats WHERE attname IN ('template', 'subject_id')"
+    with release.database("plain", "postgresql", tmp_path) as url:
+        execute(url, "ANALYZE")
+        assert len(execute(url, sampled)) == 2
+        with site_at(url, tmp_path) as site, site.database.reading():
+            assert execute(url, sampled) == []
