@@ -68,7 +68,7 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         with threadpool_limits(1):
             opening = asyncio.create_task(self._maintain(self._open_database))
-            tasks = [opening]
+            tasks: list[asyncio.Task[Any]] = [opening]
             try:
                 async with self.pool.running(self._started):
                     # Doors would otherwise wait for a migration, or for the templates to load.

@@ -120,7 +120,8 @@ class SubjectAdmin:
         """Whether a subject has a readable template from the served bundle."""
         self._gallery.refresh()  # Loading the templates finds the unreadable ones.
         # Written into the statement, since there may be more than it takes as parameters.
-        unreadable = sa.bindparam("unreadable", list(self._store.unreadable), literal_execute=True)
+        numbers = list(self._store.unreadable)
+        unreadable = sa.bindparam("unreadable", numbers, sa.BigInteger, literal_execute=True)
         served = (faces.c.subject == subjects.c.number) & (faces.c.model == self._served_id)
         return sa.exists().where(served) & subjects.c.number.not_in(unreadable)
 

@@ -81,7 +81,8 @@ def begin_erasure(connection: sa.Connection, subject_id: str) -> int | None:
     connection.execute(erasures.delete().where(erasures.c.digest == digest))
     connection.execute(erasures.insert().values(digest=digest, time=time.time()))
     last = sa.select(sa.func.max(audit.c.number + 0)).where(audit.c.subject_id == subject_id)
-    return connection.scalar(last)
+    number: int | None = connection.scalar(last)
+    return number
 
 
 def erase(database: Database, subject_id: str, last: int) -> None:

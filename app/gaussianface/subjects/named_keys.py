@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import time
+from typing import Any
 
 from gaussianface.errors import InvalidRequestError, NotFoundError
 from gaussianface.ids import clean_name
@@ -27,7 +28,7 @@ class NamedKeys:
             raise InvalidRequestError("Give the key a name, such as its door's.", "name")
         key_id, secret = f"{role}-{secrets.token_hex(6)}", PREFIX + secrets.token_urlsafe(32)
         limits = {"max_fmr": max_fmr, "require_liveness": require_liveness}
-        row = {"name": name, "role": role, "created_at": time.time(), **limits}
+        row: dict[str, Any] = {"name": name, "role": role, "created_at": time.time(), **limits}
         with self._database.writing() as connection:
             connection.execute(keys.insert().values(id=key_id, digest=_digest(secret), **row))
             audit.record(connection, by, "create_key", None, key_id)

@@ -1,6 +1,8 @@
 """After erasure, the database's files and statistics hold no template, id or name."""
 
+import sqlite3
 import uuid
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -52,11 +54,30 @@ def test_erasure_leaves_nothing_in_the_files_or_the_statistics(url, tmp_path, ve
         kept, erased = sorted(traces)[:20], sorted(traces)[20:]
         for subject in erased:
             site.admin.delete("local", subject, erase_trail=True)
-        if not site.database.file:
-            scrubber = Scrubber(site.database)
-            eventually(lambda: is_scrubbed(url, scrubber))
+        scrubber = Scrubber(site.database)
+        eventually(lambda: is_scrubbed(url, scrubber))
         assert left_of(url, [trace for subject in erased for trace in traces[subject]]) == []
         assert traces[kept[0]][0] in stored_bytes(url)
+
+
+def test_sqlite_zeroes_a_row_at_once_and_stray_copies_in_the_scrub(tmp_path, verifier):
+    with site_at(url := f"sqlite:///{tmp_path}/subjects", tmp_path) as site:
+        (deleted, traces), (stray, copies), (kept, _) = enrol_people(site, verifier, 3).items()
+        # Leaves bytes in the pages, as moving a row does now and then.
+        with closing(sqlite3.connect(site.database.file)) as careless:
+            careless.executescript(
+                "PRAGMA secure_delete = OFF; PRAGMA foreign_keys = ON;"
+                "UPDATE state SET unscrubbed = 1;"
+                f"DELETE FROM subjects WHERE id = '{stray}'; DELETE FROM audit;"
+            )
+        name = copies[-1]
+        assert left_of(url, [copies[1], name]) == [copies[1], name]
+        before = site.admin.subject(kept)
+        assert is_scrubbed(url, Scrubber(site.database))
+        assert left_of(url, [*copies[:3], name]) == []
+        assert site.admin.subject(kept) == before
+        site.admin.delete("local", deleted, erase_trail=False)
+        assert left_of(url, traces[:3]) == []
 
 
 def test_a_backup_puts_the_scrub_off_and_holds_up_no_write(url, tmp_path, verifier):

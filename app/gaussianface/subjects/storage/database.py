@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -133,6 +133,24 @@ class Database:
                 return True
             time.sleep(EMPTY_LOG_MILLISECONDS / 1000)
         return False
+
+    def rewrite_sqlite(self, tables: Iterable[str]) -> None:
+        """Empty the tables and fill them again, in one transaction.
+
+        SQLite zeroes a deleted row, but not the copies left when it moved rows between pages.
+        """
+        with self._turn_to_write(), self.outside_transaction() as connection:
+            try:
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                for table in tables:
+                    connection.exec_driver_sql(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+                    connection.exec_driver_sql(f"DELETE FROM {table}")
+                    connection.exec_driver_sql(f"INSERT INTO {table} SELECT * FROM kept")
+                    connection.exec_driver_sql("DROP TABLE kept")
+                connection.commit()
+            finally:
+                connection.invalidate()  # Nothing else may run without foreign keys.
 
     @contextmanager
     def outside_transaction(self) -> Iterator[sa.Connection]:

@@ -2,13 +2,16 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 
 from gaussianface.subjects.storage.database import Database
 from gaussianface.subjects.storage.tables import state
 
-# PostgreSQL keeps deleted rows in its files until it rewrites the table, here in this order.
+# Both databases keep copies of deleted rows until a table is rewritten. These are the tables,
+# each with the index that PostgreSQL orders it by.
 REWRITTEN = {"faces": "faces_pkey", "subjects": "subjects_pkey", "erasures": "erasures_pkey"}
 LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
 PAUSE_FACTOR = 50  # Rewrites hold their locks for at most one part in this many of the time.
@@ -46,14 +49,18 @@ class Scrubber:
         self._database.checkpoint()
         if not before.unscrubbed:
             self._pending = None
-        elif not self._database.file:
-            self._scrub_postgresql(before.counter)
-        elif self._database.empty_log():
-            self._mark_done(before.counter)
+        elif time.monotonic() >= self._not_before:
+            scrub = self._scrub_sqlite if self._database.file else self._scrub_postgresql
+            scrub(before.counter)
+
+    def _scrub_sqlite(self, counter: int) -> None:
+        if self._database.empty_log():  # If not, a rewrite would only lengthen the log.
+            with self._pausing_after():
+                self._database.rewrite_sqlite(REWRITTEN)
+            if self._database.empty_log():
+                self._mark_done(counter)
 
     def _scrub_postgresql(self, counter: int) -> None:
-        if time.monotonic() < self._not_before:
-            return None
         with self._database.outside_transaction() as connection:
             if not self._pending:
                 mark = connection.scalar(sa.text("SELECT mod(txid_current(), 4294967296)"))
@@ -63,13 +70,18 @@ class Scrubber:
                 return self._warn("the database user does not own the tables")
             if connection.scalar(sa.text(OLD_SNAPSHOTS), {"mark": mark}):
                 return self._warn("a backup or another transaction can still see them")
-        started = time.monotonic()
-        clean = all(self._rewrite(table, mark) for table in REWRITTEN)
-        self._not_before = time.monotonic() + PAUSE_FACTOR * (time.monotonic() - started)
+        with self._pausing_after():
+            clean = all(self._rewrite(table, mark) for table in REWRITTEN)
         if not clean:
             return self._warn("another transaction or a replication slot still needs them")
         self._pending, self._last_warning = None, ""
         return self._mark_done(counter)
+
+    @contextmanager
+    def _pausing_after(self) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self._not_before = time.monotonic() + PAUSE_FACTOR * (time.monotonic() - started)
 
     def _rewrite(self, table: str, mark: str) -> bool:
         """Whether the table is now without the rows deleted before the transaction `mark`."""
