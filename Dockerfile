@@ -1,28 +1,30 @@
+FROM python:3.11-slim AS build
+WORKDIR /source
+# The base's pip installs into an environment that has no pip of its own.
+ENV PIP_PYTHON=/opt/venv/bin/python PIP_NO_CACHE_DIR=1 PYTHONDONTWRITEBYTECODE=1
+COPY requirements.lock .
+RUN python -m venv --without-pip /opt/venv \
+    && pip install --no-compile --require-hashes --only-binary :all: -r requirements.lock
+COPY . .
+
 # "sface" downloads LFW and two outside networks, and fits and serves that bundle.
 ARG BUNDLE=default
-
-FROM python:3.11-slim AS with-default
-WORKDIR /source
-COPY requirements.lock .
-RUN python -m venv /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir --require-hashes --only-binary :all: -r requirements.lock
-COPY pyproject.toml README.md LICENSE ./
-COPY app app
-COPY model_store model_store
-COPY samples samples
-RUN /opt/venv/bin/pip install --no-cache-dir --no-deps .
-
-FROM with-default AS with-sface
-RUN /opt/venv/bin/gaussianface download-lfw lfw \
-    && /opt/venv/bin/gaussianface train sface --target lfw --cache cache \
-        --out /opt/venv/lib/python3.11/site-packages/gaussianface/model_store/sface
-
-FROM with-${BUNDLE} AS installed
+# "true" keeps the libraries that only training needs.
+ARG TRAINING=false
+RUN pip install --no-compile --no-deps . \
+    && if [ "$BUNDLE" = sface ]; then \
+        /opt/venv/bin/gaussianface download-lfw lfw \
+        && /opt/venv/bin/gaussianface train sface --target lfw --cache cache \
+            --out /opt/venv/lib/python3.11/site-packages/gaussianface/model_store/sface; \
+    fi \
+    && /opt/venv/bin/python tools/trim_environment.py --training "$TRAINING" \
+    && /opt/venv/bin/gaussianface verify --model "$BUNDLE" samples/one.jpg samples/two.jpg
 
 FROM python:3.11-slim
-ARG BUNDLE
-RUN useradd --uid 10001 --no-create-home gaussianface && install -d -m 700 -o gaussianface /data
-COPY --from=installed /opt/venv /opt/venv
+RUN useradd --uid 10001 --no-create-home --no-log-init gaussianface \
+    && install -d -m 700 -o gaussianface /data
+COPY --from=build /opt/venv /opt/venv
+ARG BUNDLE=default
 ENV PATH=/opt/venv/bin:$PATH \
     GAUSSIANFACE_HOST=0.0.0.0 \
     GAUSSIANFACE_PORT=8000 \

@@ -1,99 +1,202 @@
-"""Run the Dockerfile's own install and start commands without Docker, in a clean folder.
+"""Run the commands of the README's Docker section as written, and check what they do.
 
-Its absolute paths are moved into that folder. Run it as a user other than root.
+`.ci/check-container` calls this twice: with `build BASE`, and then with `run` and no network.
 """
 
 import json
 import os
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+IMAGE, TRAINING_IMAGE, CONTAINER = "gaussianface", "gaussianface-training", "faces"
+VOLUME = "-v gaussianface:"
+MAX_ADDED_MB = 495  # Two thirds of the 743 MB that an untrimmed environment adds.
+START_SECONDS = 120
 
 
-def read_stages(root: Path) -> list[list[list[str]]]:
-    """Each stage's instructions, as a word and its arguments."""
-    text = (
-        (CHECKOUT / "Dockerfile").read_text().replace("\\\n", " ").replace("${BUNDLE}", "default")
+def shell(command: str, status: int = 0, folder: Path | None = None) -> str:
+    """Run a command in bash, and return what it printed. It must exit with `status`."""
+    print(f"$ {command}", flush=True)
+    result = subprocess.run(
+        ["bash", "-c", command],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=1200,
     )
-    text = re.sub(r"/(opt/venv|source|data)\b", lambda path: f"{root}{path[0]}", text)
-    return [
-        [line.split(" ", 1) for line in stage.splitlines()[1:] if line]
-        for stage in text.split("\nFROM ")[1:]
-    ]
+    if result.returncode != status:
+        sys.exit(f"{result.stdout}{result.stderr}It exited with {result.returncode}, not {status}.")
+    return (result.stderr if status else result.stdout).strip()
 
 
-def install(stage: list[list[str]], variables: dict[str, str]) -> None:
-    allowed = (CHECKOUT / ".dockerignore").read_text().split()
-    for word, arguments in stage:
-        if word == "WORKDIR":
-            os.makedirs(arguments)
-            os.chdir(arguments)
-        elif word == "COPY":
-            *sources, target = arguments.split()
-            for source in sources:
-                assert f"!{source}" in allowed, f".dockerignore hides {source}"
-                copy = shutil.copytree if (CHECKOUT / source).is_dir() else shutil.copy
-                copy(CHECKOUT / source, target)
-        else:
-            assert word == "RUN", f"{word} is not followed here"
-            subprocess.run(arguments, shell=True, check=True, env=variables | {"PIP_QUIET": "1"})
+def expect(actual: object, expected: object) -> None:
+    assert actual == expected, f"Expected {expected!r}, and got {actual!r}."
 
 
-def start_and_verify(last: dict[str, str]) -> None:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    variables = dict(each.split("=") for each in last["ENV"].replace("$PATH", os.defpath).split())
-    variables |= {"GAUSSIANFACE_PORT": str(port), "HOME": "/nonexistent"}
-    health = json.loads(last["HEALTHCHECK"].partition("CMD")[2])
+class Readme:
+    """The commands in the README's Docker section, and which of them have not been used yet."""
 
-    def healthy() -> bool:
-        return subprocess.run(health, env=variables, capture_output=True).returncode == 0
+    def __init__(self) -> None:
+        section = (CHECKOUT / "README.md").read_text("utf-8").split("\n## Docker\n")[1]
+        blocks = re.findall(r"```sh\n(.*?)```", section.split("\n## ")[0], re.DOTALL)
+        self.commands = "".join(blocks).replace("\\\n", "").splitlines()
+        self.unused = set(self.commands)
 
-    def post(route: str, key: str, *files: str) -> str:
-        command = ["curl", "-sS", "-H", f"Authorization: Bearer {key}", f"127.0.0.1:{port}{route}"]
-        forms = (f"-F{file}" for file in files)
-        return subprocess.check_output([*command, *forms], cwd=CHECKOUT / "samples", text=True)
+    def command(self, words: str) -> str:
+        """The one command that contains `words`."""
+        found = [command for command in self.commands if words in command]
+        assert len(found) == 1, f"{len(found)} of the README's commands contain {words!r}."
+        self.unused.discard(found[0])
+        return found[0]
 
-    assert not healthy()
-    start = json.loads(last["ENTRYPOINT"]) + json.loads(last["CMD"])
-    with subprocess.Popen(start, env=variables, cwd="/") as server:
-        try:
-            while not healthy():
-                assert server.poll() is None, "The service did not start."
-                time.sleep(0.5)
-            key = Path(last["VOLUME"], "api-key").read_text().strip()
-            pair = "image_a=@one.jpg", "image_b=@two.jpg"
-            assert "unauthorized" in post("/v1/verify", "wrong", *pair)
-            assert '"match":true' in post("/v1/verify", key, *pair)
-            assert "face_id" in post("/v1/subjects/1/faces", key, "image=@one.jpg")
-            assert '"match":true' in post("/v1/subjects/1/verify", key, "image=@two.jpg")
-        finally:
-            server.terminate()
-    assert server.returncode == 0
+    def run(self, words: str) -> str:
+        return shell(self.command(words))
+
+    def reply(self, words: str) -> Any:
+        return json.loads(self.run(words))
 
 
-def main() -> None:
-    assert os.geteuid() != 0, "Run this as a user other than root."
+def inspect(kind: str, name: str) -> Any:
+    return json.loads(shell(f"docker {kind} inspect {name}"))[0]
+
+
+def build(base: str) -> None:
+    command = Readme().command("docker build")
+    shell(command, folder=CHECKOUT)
+    shell(f"docker build --build-arg TRAINING=true -t {TRAINING_IMAGE} .", folder=CHECKOUT)
+    base_bytes = inspect("image", base)["Size"]
+    added = {
+        image: round((inspect("image", image)["Size"] - base_bytes) / 1e6)
+        for image in (IMAGE, TRAINING_IMAGE)
+    }
+    print(f"MB added to a base of {base_bytes / 1e6:.0f} MB: {added}")
+    assert added[IMAGE] <= MAX_ADDED_MB, f"The image may add {MAX_ADDED_MB} MB at most."
+
+
+def check_contents() -> None:
+    """The image holds neither the build machine's settings nor training's weights."""
+    names = {each.partition("=")[0] for each in inspect("image", IMAGE)["Config"]["Env"]}
+    expect({name for name in names if not name.startswith("GAUSSIANFACE_")}, {"PATH"})
+    # Podman leaves an empty file where it mounted one.
+    unwanted = "-name 'pip.*' -size +0 -o -path '*/model_store/training' -o -name '*.weights.*'"
+    expect(shell(f"docker run --rm -u 0 --entrypoint find {IMAGE} /etc /opt {unwanted}"), "")
+
+
+def start(readme: Readme, volume: str = VOLUME) -> None:
+    """Start the service, with `volume` in place of the README's, and wait until it is healthy."""
+    command = readme.command("docker run -d")
+    assert VOLUME in command, command
+    shell(command.replace(VOLUME, volume))
+    # Without systemd, Podman has no timer to run the health check.
+    deadline = time.monotonic() + START_SECONDS
+    probe = ["docker", "healthcheck", "run", CONTAINER]
+    while subprocess.run(probe, capture_output=True).returncode:
+        if time.monotonic() > deadline:
+            sys.exit(f"The service did not start.\n{shell(f'docker logs {CONTAINER} 2>&1')}")
+        time.sleep(2)
+
+
+def stop(readme: Readme) -> None:
+    readme.run("docker stop")
+    expect(inspect("container", CONTAINER)["State"]["ExitCode"], 0)
+    logs = shell(f"docker logs {CONTAINER} 2>&1")
+    assert "Traceback" not in logs, logs
+    readme.run("docker rm")
+
+
+def check_serving(readme: Readme) -> None:
+    os.environ["KEY"] = shell(readme.command("export KEY") + " && printenv KEY")
+    start(readme)
+    expect(readme.run("Health.Status"), "healthy")
+    expect(shell(f"docker exec {CONTAINER} id -u"), "10001")
+    assert "Read-only" in shell(f"docker exec {CONTAINER} touch /tmp/file", status=1)
+
+    pair = readme.command("/v1/verify")
+    expect(json.loads(shell(pair))["match"], True)
+    expect(json.loads(shell(pair.replace("two.jpg", "stranger.jpg")))["match"], False)
+    expect(json.loads(shell(pair.replace("$KEY", "wrong")))["code"], "unauthorized")
+    expect(readme.reply("1042/faces")["subject_id"], "1042")
+    expect(readme.reply("1042/verify")["match"], True)
+    stop(readme)
+
+
+def check_restart_and_export(readme: Readme) -> None:
+    start(readme)
+    expect(readme.reply("1042/verify")["match"], True)
+    for words in ("gaussianface export", "docker cp", f"exec {CONTAINER} rm"):
+        readme.run(words)
+    stop(readme)
+
+
+def check_import(readme: Readme) -> None:
+    """Serve the restored volume, this time with the key that the service makes for itself."""
+    readme.run("gaussianface import")
+    os.environ["KEY"] = ""
+    start(readme, "-v restored:")
+    os.environ["KEY"] = shell(f"docker exec {CONTAINER} cat /data/api-key")
+    expect(readme.reply("1042/verify")["match"], True)
+    stop(readme)
+
+
+def check_postgresql(readme: Readme) -> None:
+    """Serve as the files in deploy/ do: on PostgreSQL, encrypted, and with no privileges."""
+    flags = (
+        "--cap-drop ALL --security-opt no-new-privileges"
+        ' -e GAUSSIANFACE_DATABASE_URL="$POSTGRESQL_FOR_TESTS"'
+        " -e GAUSSIANFACE_ENCRYPTION_KEY=$(openssl rand -hex 32) -v replica:"
+    )
+    start(readme, flags)
+    expect(readme.reply("1042/verify")["code"], "not_found")
+    readme.run("1042/faces")
+    expect(readme.reply("1042/verify")["match"], True)
+    stop(readme)
+
+
+def check_unhealthy() -> None:
+    """The health check fails where nothing serves."""
+    shell(f"docker run -d --name idle --read-only --entrypoint sleep {IMAGE} infinity")
+    shell("docker healthcheck run idle", status=1)
+    shell("docker rm --force --time 0 idle")
+
+
+def check_training() -> None:
+    """The default image says how to get training's libraries, and the other image has them."""
+    train = "docker run --rm --read-only {} train default --target /data --out /data/new"
+    refusal = shell(train.format(IMAGE), status=2)
+    assert "--build-arg TRAINING=true" in refusal, refusal
+    assert "Traceback" not in refusal, refusal
+    without_photos = shell(train.format(TRAINING_IMAGE), status=2)
+    assert without_photos.startswith("Error (bad_dataset)"), without_photos
+    assert "Traceback" not in shell(f"docker run --rm {IMAGE} evaluate --data /data", status=2)
+
+
+def run() -> None:
+    readme = Readme()
+    readme.command("docker build")  # `build` ran it.
+    check_contents()
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        first, *_, last = read_stages(root)
-        (root / "python").symlink_to(sys.executable)
-        install(first, os.environ | {"PATH": f"{root}:{os.defpath}", "HOME": folder})
-        os.chdir("/")
-        shutil.rmtree(root / "source")
-        (root / "data").mkdir()
-        # As under --read-only, nothing but the volume can be written to.
-        subprocess.run(["chmod", "-R", "a-w", root / "opt"], check=True)
-        start_and_verify(dict(last))
-    print("The Dockerfile's commands install, start and verify.")
+        os.chdir(folder)  # The README's commands write a backup here.
+        Path("samples").symlink_to(CHECKOUT / "samples")
+        check_serving(readme)
+        check_restart_and_export(readme)
+        check_import(readme)
+        check_postgresql(readme)
+        os.chdir(CHECKOUT)
+    check_unhealthy()
+    check_training()
+    assert not readme.unused, f"Nothing checks these commands: {readme.unused}"
+    print("The README's Docker commands work as written.")
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1] == "build":
+        build(sys.argv[2])
+    else:
+        run()

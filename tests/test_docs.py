@@ -62,9 +62,13 @@ def test_the_readme_runs_as_printed(tmp_path):
         assert reply[name] == (pytest.approx(value, rel=0.03, abs=0.01) if rounded else value)
 
 
-def test_the_readmes_request_with_a_key(tmp_path):
+def test_the_readmes_requests_with_a_key(tmp_path):
     with serving(tmp_path, api_keys="mine") as server:
-        assert json.loads(curl(server, requests_in(README)[1], KEY="mine"))["match"]
+        pair, enrolment, badge = (
+            json.loads(curl(server, request, KEY="mine"))
+            for request in requests_in(README)[1].splitlines()
+        )
+    assert (pair["match"], enrolment["subject_id"], badge["match"]) == (True, "1042", True)
 
 
 def test_the_manuals_examples_run(tmp_path):

@@ -11,6 +11,11 @@ from gaussianface.commands import evaluating, serving, storing, training
 from gaussianface.errors import GaussianFaceError
 
 ERROR_EXIT = 2
+MISSING_LIBRARY = (
+    "This command needs {name}, which is not installed. The container image leaves out training's "
+    "libraries unless it is built with `--build-arg TRAINING=true`. Outside a container, install "
+    "GaussianFace again with its dependencies."
+)
 
 app = typer.Typer(
     help="Face verification with probabilities and measured false-match rates.",
@@ -20,7 +25,7 @@ app = typer.Typer(
 
 
 def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """Exit status 1 means "no match", so every failure must give another."""
+    """Wrap a command so that a failure prints its cause and exits with 2, as 1 means no match."""
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
@@ -30,6 +35,9 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
             raise
         except (GaussianFaceError, OSError) as error:
             typer.echo(f"Error ({getattr(error, 'code', 'system')}): {error}", err=True)
+            raise typer.Exit(ERROR_EXIT) from error
+        except ModuleNotFoundError as error:
+            typer.echo(f"Error (system): {MISSING_LIBRARY.format(name=error.name)}", err=True)
             raise typer.Exit(ERROR_EXIT) from error
         except Exception as error:
             traceback.print_exc()
