@@ -38,7 +38,7 @@ DAY, TRAIL_DAYS, DOOR_PAUSE, BUSY_SUBJECT = 86_400, 300, 0.2, "2"
 TRAIL = """
     INSERT INTO audit (time, key, action, subject_id, decision, model, score, request_id)
     WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < :entries)
-    SELECT :start + n * :step, 'door-00000000000' || n % 4,
+    SELECT :start + n * :step, 'door-00000000000' || (n % 4),
         CASE n % 2 WHEN 0 THEN 'verify' ELSE 'identify' END,
         CASE WHEN n % 23 = 0 THEN :busy ELSE CAST(n % :subjects * 7919 % :subjects AS text) END,
         CASE WHEN n % 1000 = 0 THEN 'locked' WHEN n % 10 = 1 THEN 'no_match' ELSE 'match' END,

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, TypeVar
@@ -33,6 +34,9 @@ from gaussianface.workers.process import Worker
 
 MAINTENANCE_SECONDS, SCRUB_SECONDS, MOST_START_SECONDS = 60, 3, 30
 ADMIN_THREADS, KEY_THREADS, MOST_WAITING_FOR_DATABASE = 4, 2, 64
+# A try gives up Python's lock at each of its many SQL calls, and beside a busy thread it waits
+# this long to get it back. Python's default is ten times as long.
+SWITCH_SECONDS = 0.0005
 
 Value = TypeVar("Value")
 Verdict = TypeVar("Verdict", bound=Judgement)
@@ -66,6 +70,7 @@ class Service:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        sys.setswitchinterval(SWITCH_SECONDS)
         with threadpool_limits(1):
             opening = asyncio.create_task(self._maintain(self._open_database))
             tasks: list[asyncio.Task[Any]] = [opening]
@@ -91,6 +96,13 @@ class Service:
     async def in_admin_thread(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """As `in_database`, for listings, deletions and other calls that may be slow."""
         return await _in_thread(self._admin_threads, call, *arguments)
+
+    async def yield_to_doors(self) -> None:
+        """Wait, for a fifth of a second at most, until no try is using the database."""
+        for _ in range(40):
+            if not self._door_threads.borrowed_tokens + self._key_threads.borrowed_tokens:
+                return
+            await asyncio.sleep(0.005)
 
     def counted(self, action: str, verdict: Verdict) -> Verdict:
         """Count the verdict in the metrics, and return it."""

@@ -12,6 +12,7 @@ from gaussianface.results.subjects import Action
 from gaussianface.subjects.storage.database import ROWS_A_BATCH, Database, count_change
 from gaussianface.subjects.storage.tables import audit, erasures, keys, subjects
 
+COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity.
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
 
 
@@ -101,20 +102,25 @@ def erase(database: Database, subject_id: str, last: int) -> None:
 
 
 def _equalities(connection: sa.Connection, chosen: AuditFilter) -> list[sa.ColumnElement[bool]]:
-    conditions: list[sa.ColumnElement[bool]] = []
-    for name in ("subject_id", "key", "decision", "action"):
-        if (value := getattr(chosen, name)) is None:
-            continue
-        values = [value]
-        if name == "key":
-            values = [*connection.scalars(sa.select(keys.c.id).where(keys.c.name == value))]
-            if not values or connection.scalar(sa.select(sa.exists().where(audit.c.key == value))):
-                values.append(value)
-        # SQLite keeps no statistics. A plus sign leaves it the first filter's index alone.
-        steered = conditions and connection.dialect.name == "sqlite"
-        column = sa.literal_column(f"+audit.{name}", sa.Text) if steered else audit.c[name]
-        conditions.append(column.in_(values))
-    return conditions
+    # In this order, each column's index also holds the later ones, but for `subject_id`'s.
+    names = ("subject_id", "key", "decision", "action")
+    wanted = {name: [value] for name in names if (value := getattr(chosen, name)) is not None}
+    if chosen.key is not None:
+        named = [*connection.scalars(sa.select(keys.c.id).where(keys.c.name == chosen.key))]
+        used_as_id = connection.scalar(sa.select(sa.exists().where(audit.c.key == chosen.key)))
+        wanted["key"] = named + wanted["key"] if used_as_id or not named else named
+    plain = {name: audit.c[name].in_(values) for name, values in wanted.items()}
+    if connection.dialect.name != "sqlite" or len(wanted) < 2:
+        return [*plain.values()]
+    # SQLite keeps no statistics. Plus signs leave it only the index of the rarest filter.
+    rarest = min(plain, key=lambda name: _count_up_to_common(connection, plain[name]))
+    others = [sa.literal_column(f"+audit.{n}").in_(v) for n, v in wanted.items() if n != rarest]
+    return [plain[rarest], *others]
+
+
+def _count_up_to_common(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> int:
+    some = sa.select(audit.c.number).where(condition).limit(COMMON).subquery()
+    return connection.execute(sa.select(sa.func.count()).select_from(some)).scalar_one()
 
 
 def _digest(subject_id: str) -> str:

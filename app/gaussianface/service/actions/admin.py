@@ -64,6 +64,7 @@ async def trail_as_csv(context: Context, **filters: str | None) -> AsyncIterator
     async def pieces(lines: bytes, cursor: int | None) -> AsyncIterator[bytes]:
         yield audit_csv.HEADER + lines
         while cursor is not None:
+            await context.service.yield_to_doors()
             lines, cursor = await _run(context, read, chosen, cursor)
             yield lines
 
