@@ -19,8 +19,11 @@ class _Views(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def quantise(exported: bytes, views: Pixels) -> bytes:
-    """`views` show the range that each layer's values must cover."""
+def quantise(exported: bytes, views: Pixels, *more_operators: str) -> bytes:
+    """Quantise the convolutions of an ONNX file, and any `more_operators`.
+
+    `views`, of shape (views, 112, 112, 3), show the range that each layer's values must cover.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         folded, quantised = Path(scratch, "folded.onnx"), Path(scratch, "quantised.onnx")
         # Loading it folds each batch normalisation into its convolution.
@@ -33,7 +36,7 @@ def quantise(exported: bytes, views: Pixels) -> bytes:
             quantised,
             _Views(views),
             quant_format=quantization.QuantFormat.QOperator,
-            op_types_to_quantize=["Conv", "Relu", "Add"],
+            op_types_to_quantize=["Conv", "Relu", "Add", *more_operators],
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             # Full 8-bit weights overflow on processors without VNNI, whose answers would differ.

@@ -1,0 +1,50 @@
+"""Aligned crops of faces, and patches of other pictures, for the descriptor to learn from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.crop_frames import NETWORK_FRAME
+from gaussianface.imaging.decode import decode
+
+CANVAS, PHOTO_SIDE, LEAST_CONFIDENCE = 128, 100, 0.6
+BACKGROUND_SIDE = 224
+
+
+class PortraitAligner:
+    """Aligns the one face of a portrait by YuNet's landmarks, which also suit profiles."""
+
+    def __init__(self, yunet: Path) -> None:
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+        self._detector = cv2.FaceDetectorYN.create(
+            str(yunet), "", (CANVAS, CANVAS), LEAST_CONFIDENCE
+        )
+
+    def landmarks(self, pixels: Pixels) -> Floats | None:
+        """Five points of shape (5, 2) on the most central face, or None if there is no face."""
+        size, centre = np.array(pixels.shape[1::-1]), np.full(2, CANVAS / 2)
+        to_canvas = geometry.similarity(PHOTO_SIDE / size.max(), 0, size / 2, centre)
+        canvas = geometry.warp(pixels, to_canvas, (CANVAS, CANVAS))
+        rows = self._detector.detect(cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR))[1]
+        if rows is None:
+            return None
+        faces = rows[:, 4:14].reshape(-1, 5, 2)
+        central = faces[np.linalg.norm(faces.mean(1) - centre, axis=1).argmin()]
+        return geometry.transform(geometry.invert(to_canvas), central)
+
+    def crops(self, paths: Iterable[Path]) -> Pixels:
+        """Crops of shape (faces, 112, 112, 3). Photos with no face are left out."""
+        found = ((pixels, self.landmarks(pixels)) for pixels in map(decode, paths))
+        return np.stack(
+            [NETWORK_FRAME.cut(pixels, points) for pixels, points in found if points is not None]
+        )
+
+    def backgrounds(self, paths: Iterable[Path]) -> Pixels:
+        """The pictures that show no face, squeezed to shape (pictures, 224, 224, 3)."""
+        size = (BACKGROUND_SIDE, BACKGROUND_SIDE)
+        small = (cv2.resize(decode(path), size, interpolation=cv2.INTER_AREA) for path in paths)
+        return np.stack([each for each in small if self.landmarks(each) is None])  # type: ignore[arg-type]

@@ -1,0 +1,79 @@
+"""A network in training: its optimisers, its progress, and the files that let it resume."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gaussianface.training.networks.muon import Muon
+
+WEIGHT_DECAY, ADAM_RATE_FACTOR, WARM_UP_STEPS = 0.03, 2.0, 30
+STEPS, SECONDS = "progress.steps", "progress.seconds"
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    """Processor time spent on those steps, summed over cores."""
+
+
+class Learner(Generic[Network]):
+    """Muon trains the kernels that mix channels, and Adam the rest."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.progress = Progress()
+        kernels, others = [], []
+        for weights in network.parameters():
+            (kernels if weights.ndim > 1 and weights.shape[1] > 1 else others).append(weights)
+        self._muon = Muon(kernels, 0, WEIGHT_DECAY)
+        self._adam = torch.optim.Adam(others, 0, betas=(0.9, 0.99), fused=True)
+        self._warm_steps = 0
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        """Descend `loss` once. The rate ramps up whenever the optimisers have no history."""
+        loss.backward()  # type: ignore[no-untyped-call]
+        self._warm_steps = min(self._warm_steps + 1, WARM_UP_STEPS)
+        rate *= self._warm_steps / WARM_UP_STEPS
+        for optimiser, factor in ((self._muon, 1.0), (self._adam, ADAM_RATE_FACTOR)):
+            optimiser.param_groups[0]["lr"] = rate * factor
+            optimiser.step()
+            optimiser.zero_grad()
+        self.progress.steps += 1
+
+    def save_checkpoint(self, path: Path) -> None:
+        states = [each.state_dict() for each in (self.network, self._muon, self._adam)]
+        unfinished = path.with_suffix(".part")
+        torch.save((vars(self.progress), self._warm_steps, states), unfinished)
+        unfinished.replace(path)
+
+    def load_checkpoint(self, path: Path) -> None:
+        progress, self._warm_steps, states = torch.load(path)
+        self.progress = Progress(**progress)
+        for part, state in zip((self.network, self._muon, self._adam), states, strict=True):
+            part.load_state_dict(state)
+
+    def save_weights(self, path: Path) -> None:
+        """Half-precision weights and the progress: a small file that is enough to resume from."""
+        # Variances can pass the range of half precision, and vectors weigh little.
+        arrays = {
+            name: (each.half() if each.ndim > 1 else each).contiguous().numpy()
+            for name, each in self.network.state_dict().items()
+        }
+        arrays |= {STEPS: np.array(self.progress.steps), SECONDS: np.array(self.progress.seconds)}
+        with (unfinished := path.with_suffix(".part")).open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
+        unfinished.replace(path)
+
+    def load_weights(self, path: Path) -> None:
+        with np.load(path) as file:
+            arrays = dict(file)
+        self.progress = Progress(int(arrays.pop(STEPS)), float(arrays.pop(SECONDS)))
+        self.network.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
