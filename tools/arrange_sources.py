@@ -4,6 +4,7 @@ import argparse
 import difflib
 import json
 import shutil
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,6 +13,8 @@ YALE_LANDMARKS = [[33, 48], [133, 48], [83, 97], [46, 148], [121, 148]]
 SAME_NAME = 0.9  # Names at least this alike, from 0 to 1, are one person's: ROF misspells some.
 NAMED_OTHERWISE_IN_LFW = {"joe_biden"}
 ORL_PERSON_IN_SAMPLES = "s22"  # The README's example should be a stranger to the model.
+# The descriptor learns from the first, so that masks and sunglasses can be measured on the second.
+ROF_HALVES = ("rof-learnt", "rof-unseen")
 
 
 def copy(photos: Iterable[tuple[str, Path]], out: Path) -> None:
@@ -40,7 +43,9 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=Path, required=True)
     folders = parser.parse_args()
     out = folders.out
-    copy(rof_without_lfw_people(folders.rof, folders.lfw), out / "rof")
+    copy(rof := rof_without_lfw_people(folders.rof, folders.lfw), out / "rof")
+    for half, name in enumerate(ROF_HALVES):
+        copy((each for each in rof if zlib.crc32(each[0].encode()) % 2 == half), out / name)
     copy(((path.name[:3], path) for path in folders.fgnet.glob("*.JPG")), out / "fgnet")
     copy(((path.parent.name, path) for path in folders.yale.glob("*/*E[+-]*.pgm")), out / "yale")
     orl = [(path.parent.name, path) for path in folders.orl.glob("*/*.pgm")]

@@ -5,7 +5,7 @@ Field names become the names of the arrays. They are therefore part of the bundl
 
 import io
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
@@ -56,12 +56,12 @@ class Packer:
 
     def _rebuild(self, kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
         hints, parts = get_type_hints(kind), {}
-        for name in (field.name for field in fields(kind)):
+        for name, default in ((field.name, field.default) for field in fields(kind)):
             if hints[name] in self._shared:
                 parts[name] = self.unpack(self._shared[hints[name]], hints[name])
             elif is_dataclass(hints[name]):
                 parts[name] = self._rebuild(hints[name], arrays, f"{prefix}{name}.")
-            else:
+            elif prefix + name in arrays or default is MISSING:  # Earlier files lack newer fields.
                 parts[name] = _from_storage(arrays[prefix + name])
         return kind(**parts)
 

@@ -10,9 +10,10 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
+from gaussianface.methods.calibration import Calibration
 from gaussianface.results import Box, Face, Landmarks, MethodCard, ModelCard, Quality
 
-LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
 
 
 def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
@@ -31,8 +32,8 @@ def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
     )
 
 
-def judge(latent: Latent, threshold: float) -> dict[str, Any]:
-    """The fields of a `Judgement` that one comparison decides."""
+def judge(latent: Latent, threshold: float, calibration: Calibration) -> dict[str, Any]:
+    """The fields of a `Judgement` that one comparison decides, at a threshold of `calibration`."""
     score = latent.score.item()
     return {
         "match": score >= threshold,
@@ -41,6 +42,7 @@ def judge(latent: Latent, threshold: float) -> dict[str, Any]:
         "variance": latent.variance.item(),
         "score": score,
         "threshold": threshold,
+        "threshold_basis": calibration.basis(threshold),
     }
 
 
@@ -50,6 +52,7 @@ def model_card(bundle: Bundle) -> ModelCard:
     details = {
         name: MethodCard(
             min_fmr=calibration.min_fmr,
+            min_measured_fmr=calibration.min_measured_fmr,
             thresholds={
                 f"{rate:g}": calibration.threshold(rate)
                 for rate in LISTED_RATES
@@ -63,6 +66,7 @@ def model_card(bundle: Bundle) -> ModelCard:
     return ModelCard(
         id=manifest.id,
         min_fmr={name: card.min_fmr for name, card in details.items()},
+        min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.calibrations.items()},
         details=details,
         **manifest.model_dump(exclude={"name", "validation", "files"}),
     )

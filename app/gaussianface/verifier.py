@@ -184,8 +184,9 @@ class Verifier:
         # A fixed order makes even the rounding the same when the photos are swapped.
         templates = sorted([a.template, b.template], key=np.ndarray.tobytes)
         latent = self._bundle.methods[method].compare(*templates)
+        calibration = self._bundle.calibrations[method]
         return Verdict(
-            **judge(latent, self._bundle.calibrations[method].threshold(fmr)),
+            **judge(latent, calibration.threshold(fmr), calibration),
             fmr=fmr,
             method=method,
             model=self.card.id,

@@ -1,4 +1,4 @@
-"""The score at which each false-match rate was measured to hold."""
+"""A method's threshold for each false-match rate."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
+from gaussianface.results.verdicts import ThresholdBasis
 
 DEFAULT_FMR = 1e-3
 
@@ -13,17 +14,28 @@ DEFAULT_FMR = 1e-3
 @dataclass(frozen=True)
 class Calibration:
     rates: Floats
-    """Rising."""
+    """The supported false-match rates, lowest first."""
     thresholds: Floats
+    """For each rate, the score that strangers reach no more often."""
+    extrapolated: int = 0
+    """How many of the lowest rates come from a fitted tail. The rest were counted."""
 
     @property
     def min_fmr(self) -> float:
         return float(self.rates[0])
 
+    @property
+    def min_measured_fmr(self) -> float:
+        return float(self.rates[self.extrapolated])
+
     def threshold(self, fmr: float) -> float:
-        """A rate between two measured ones gets the stricter threshold."""
+        """The threshold, never below 0. A rate between two listed ones gets the stricter."""
         if not 0 < fmr < 1:
             raise InvalidRequestError("The false-match rate must lie between 0 and 1.", "fmr")
         if fmr < self.min_fmr:
             raise FmrUnsupportedError(self.min_fmr)
         return max(0.0, float(self.thresholds[np.searchsorted(self.rates, fmr, "right") - 1]))
+
+    def basis(self, threshold: float) -> ThresholdBasis:
+        """Whether one of these thresholds lies beyond the last that was counted."""
+        return "extrapolated" if threshold > self.threshold(self.min_measured_fmr) else "measured"

@@ -2,12 +2,16 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from gaussianface.results.base import Result
 
 
 class MethodCard(Result):
     min_fmr: float
     """The lowest false-match rate that the calibration supports."""
+    min_measured_fmr: float | None = None
+    """The lowest that was counted. Thresholds for lower rates are extrapolated."""
     thresholds: dict[str, float]
     """The threshold at each round rate."""
     structure: dict[str, int | float | str]
@@ -22,6 +26,8 @@ class ModelCard(Result):
     default_method: str
     min_fmr: dict[str, float]
     """For each method, the lowest false-match rate that its calibration supports."""
+    min_measured_fmr: dict[str, float] = Field(default_factory=dict)
+    """For each method, the lowest that was counted."""
     details: dict[str, MethodCard]
     evaluation: dict[str, Any]
     """Error rates measured on test people; empty until `evaluate --record` has run."""

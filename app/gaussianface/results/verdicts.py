@@ -1,11 +1,13 @@
 """The outcome of comparing two faces."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import Field
 
 from gaussianface.results.base import Result
 from gaussianface.results.faces import FacePair
+
+ThresholdBasis: TypeAlias = Literal["measured", "extrapolated"]
 
 
 class HeatMap(Result):
@@ -37,7 +39,9 @@ class Judgement(Result):
     fmr: float
     """The false-match rate that was asked for."""
     threshold: float
-    """The score at which that rate was measured to hold; never below 0."""
+    """The score at which that rate holds; never below 0."""
+    threshold_basis: ThresholdBasis = "measured"
+    """`extrapolated` if the rate is too low to count, and comes from a fitted tail."""
     method: str
     model: str
     """The bundle's name and content hash."""

@@ -32,7 +32,7 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
-DETECTION_VERSION = 2
+DETECTION_VERSION = 3
 DESCRIPTOR_VERSION = 1
 PHOTOS_AT_ONCE = 200  # For each core, between writes to the cache.
 TIGHT_SCAN_SIDE = 120  # Pixels to which a tight crop is scaled for detection.

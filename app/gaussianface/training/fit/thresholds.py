@@ -7,6 +7,7 @@ import numpy as np
 from gaussianface.arrays import Floats, Integers
 from gaussianface.errors import DatasetError
 from gaussianface.methods.calibration import Calibration
+from gaussianface.training.fit.tail import checked_step
 
 RATES = np.array([float(f"{m}e{e}") for e in range(-7, 0) for m in (1, 1.5, 2, 3, 4, 5, 7)])
 LEAST_FALSE_MATCHES, RESAMPLES, CONFIDENCE = 10, 100, 0.9
@@ -15,11 +16,12 @@ LEAST_FALSE_MATCHES, RESAMPLES, CONFIDENCE = 10, 100, 0.9
 def measure_thresholds(
     scores: Floats, people: Integers, rng: np.random.Generator, margin: float = 1.0
 ) -> Calibration:
-    """From impostor scores, and the two people of each pair in an array of shape (n, 2).
+    """Thresholds from impostor scores, and each pair's two people in shape (pairs, 2).
 
     Pairs that share a person are not independent, so it is people who are resampled. Each
-    threshold holds its rate, divided by `margin`, in 90% of the resamples. A rate is supported
-    only if at least ten of the measured pairs lie above its threshold.
+    threshold holds its rate, divided by `margin`, in 90% of the resamples. A rate counts as
+    measured only if at least ten pairs lie above its threshold. Lower rates go on from the last
+    such threshold along the scores' tail, if that passes its check.
     """
     order = np.argsort(-scores)
     scores, (first, second) = scores[order], people[order].T
@@ -32,12 +34,16 @@ def measure_thresholds(
     supported = counts >= LEAST_FALSE_MATCHES
     if not supported.any():
         raise DatasetError("There are too few photos to measure any false-match rate. Add people.")
-    return Calibration(RATES[supported], scores[counts[supported] - 1].astype(float))
+    rates, thresholds = RATES[supported], scores[counts[supported] - 1].astype(float)
+    if (step := checked_step(scores)) is None:
+        return Calibration(rates, thresholds)
+    beyond = thresholds[0] + step * np.log10(rates[0] / RATES[~supported])
+    return Calibration(RATES, np.concatenate([beyond, thresholds]), len(beyond))
 
 
 def strictest(calibrations: Sequence[Calibration]) -> Calibration:
     """Thresholds that hold in all of several conditions, at the rates that all support."""
     count = min(len(each.rates) for each in calibrations)
-    return Calibration(
-        RATES[-count:], np.max([c.thresholds[-count:] for c in calibrations], axis=0)
-    )
+    measured = min(len(each.rates) - each.extrapolated for each in calibrations)
+    thresholds = np.max([each.thresholds[-count:] for each in calibrations], axis=0)
+    return Calibration(RATES[-count:], thresholds, count - measured)

@@ -35,7 +35,7 @@ class Schedule:
     batch: int = 32
     rate: float = 1e-2
     """Muon's first rate. It falls in a line to zero."""
-    chained_from: float = 0.125
+    chained_from: float = 0.06
     damaged_from: float = 0.6
     damaged_share: float = 0.4
     faceless_views: int = 1

@@ -1,0 +1,73 @@
+"""Thresholds for rates too low to count."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gaussianface import Verifier
+from gaussianface.bundle import Bundle
+from gaussianface.methods.calibration import Calibration
+from gaussianface.training.fit import tail, thresholds
+from gaussianface.training.fit.thresholds import RATES, measure_thresholds, strictest
+from photos import ONE, TWO
+
+PEOPLE = np.column_stack(np.triu_indices(1500, 1))
+
+
+@pytest.fixture(autouse=True)
+def few_resamples(monkeypatch):
+    monkeypatch.setattr(thresholds, "RESAMPLES", 10)
+
+
+def scores_of(distribution, count):
+    return distribution.rvs(count, random_state=np.random.default_rng(0))
+
+
+def calibrated(scores):
+    return measure_thresholds(scores, PEOPLE[: len(scores)], np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("truth", [stats.norm(), stats.logistic()], ids=["normal", "logistic"])
+def test_extrapolated_thresholds_hold_without_being_far_too_strict(truth):
+    calibration = calibrated(scores_of(truth, len(PEOPLE)))
+    assert calibration.min_fmr == 1e-7
+    assert calibration.min_measured_fmr >= 10 / len(PEOPLE)
+    assert np.all(np.diff(calibration.thresholds) <= 0)
+    for rate in (1e-6, 1e-7):
+        assert rate / 100 < truth.sf(calibration.threshold(rate)) < 2 * rate
+
+
+def test_the_milder_part_predicts_the_count_beyond_it():
+    scores = -np.sort(-scores_of(stats.logistic(), 5_000_000))
+    assert 0.5 < tail.excess(scores, 1e-5) < 2
+
+
+def test_few_pairs_or_a_hidden_cluster_of_look_alikes_extrapolate_nothing():
+    scores = scores_of(stats.norm(), len(PEOPLE))
+    assert calibrated(scores[:200_000]).extrapolated == 0
+    scores[::11_000] += 6
+    assert calibrated(scores).extrapolated == 0
+
+
+def test_a_rate_is_measured_only_if_it_is_in_every_condition():
+    long = Calibration(RATES, -np.log(RATES), extrapolated=14)
+    combined = strictest([long, replace(long, extrapolated=21)])
+    assert (combined.min_fmr, combined.min_measured_fmr) == (1e-7, 1e-4)
+    combined = strictest([long, Calibration(RATES[21:], long.thresholds[21:])])
+    assert (combined.min_fmr, combined.min_measured_fmr) == (1e-4, 1e-4)
+
+
+def test_a_verdict_and_the_card_say_what_is_extrapolated(tmp_path):
+    shipped, calibration = Bundle.load(), Calibration(RATES, -np.log10(RATES), extrapolated=14)
+    methods, calibrations = {"fused": shipped.methods["fused"]}, {"fused": calibration}
+    replace(shipped, methods=methods, calibrations=calibrations).save(tmp_path / "long")
+    verifier = Verifier.load(tmp_path / "long")
+    assert (verifier.card.min_fmr, verifier.card.min_measured_fmr) == (
+        {"fused": 1e-7},
+        {"fused": 1e-5},
+    )
+    verdicts = [verifier.verify(ONE, TWO, fmr=rate) for rate in (1e-5, 9e-6)]
+    assert [each.threshold_basis for each in verdicts] == ["measured", "extrapolated"]
+    assert shipped.calibrations["fused"].min_measured_fmr == shipped.calibrations["fused"].min_fmr
