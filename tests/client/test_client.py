@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import UTC, date, datetime
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -32,7 +33,7 @@ def connect(request):
         def connect(*arguments, **options):
             client = request.param(*arguments, **options)
 
-            def call(name, *arguments, **options):
+            def call(name, /, *arguments, **options):
                 result = getattr(client, name)(*arguments, **options)
                 return runner.run(result) if inspect.iscoroutine(result) else result
 
@@ -95,6 +96,28 @@ def test_every_call_reaches_its_route(server, connect):
     )
     with pytest.raises(GaussianFaceError, match="printable"):
         call("verify_subject", "..", ONE)
+
+
+def test_the_admins_calls_reach_their_routes(server, connect):
+    call, started = connect(server.url, "chief", timeout=120), datetime.now(UTC)
+    call("enrol", "visitor", ONE, name="Lift engineer", valid_until=date(2999, 1, 31))
+    (found,) = call("subjects", q="LIFT").subjects
+    assert found.valid_until.date() == date(2999, 1, 31)
+    changed = call("update", "visitor", valid_until=None, suspended=True)
+    assert (changed.name, changed.valid_until, changed.status) == (found.name, None, "suspended")
+
+    made = call("create_key", "Side door", "door", max_fmr=1e-4)
+    door = connect(server.url, made.key, timeout=120)
+    assert (door("whoami").name, door("whoami").max_fmr) == ("Side door", 1e-4)
+    with pytest.raises(ServiceError):
+        door("verify_subject", "visitor", TWO)
+    (entry,) = call("audit", since=started, key=made.key_id).entries
+    assert (entry.key_name, entry.decision) == ("Side door", "inactive")
+    assert b"Side door" in call("audit_csv", since=started, decision="inactive").splitlines()[1]
+    assert [key.key_id for key in call("keys").keys] == [made.key_id]
+    call("revoke_key", made.key_id)
+    assert call("keys").keys == []
+    call("delete", "visitor")
 
 
 @pytest.mark.parametrize(

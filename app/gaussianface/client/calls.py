@@ -1,4 +1,4 @@
-"""The routes as calls, which both clients send."""
+"""A `Call` for each route, which the blocking and the async client both send."""
 
 from typing import Any
 from urllib.parse import quote
@@ -6,7 +6,9 @@ from urllib.parse import quote
 from gaussianface.client.transport import Call, Image
 from gaussianface.ids import clean_id
 from gaussianface.results import ModelCard, Verdict
+from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.results.subjects import (
+    AuditPage,
     Enrolment,
     Identification,
     Subject,
@@ -15,6 +17,8 @@ from gaussianface.results.subjects import (
 )
 
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
+WHOAMI = Call(CurrentKey.model_validate_json, "GET", "/v1/whoami")
+KEYS = Call(KeyList.model_validate_json, "GET", "/v1/keys")
 
 
 def verify(a: Image, b: Image, **options: Any) -> Call[Verdict]:
@@ -22,9 +26,9 @@ def verify(a: Image, b: Image, **options: Any) -> Call[Verdict]:
     return Call(Verdict.model_validate_json, "POST", "/v1/verify", images, options)
 
 
-def enrol(subject_id: str, image: Image) -> Call[Enrolment]:
+def enrol(subject_id: str, image: Image, **details: Any) -> Call[Enrolment]:
     parse, path = Enrolment.model_validate_json, _path(subject_id, "faces")
-    return Call(parse, "POST", path, {"image": image}, repeatable=False)
+    return Call(parse, "POST", path, {"image": image}, details, repeatable=False)
 
 
 def verify_subject(subject_id: str, image: Image, **options: Any) -> Call[SubjectVerdict]:
@@ -43,6 +47,28 @@ def subject(subject_id: str) -> Call[Subject]:
 
 def subjects(**options: Any) -> Call[SubjectPage]:
     return Call(SubjectPage.model_validate_json, "GET", "/v1/subjects", options=options)
+
+
+def update(subject_id: str, **changes: Any) -> Call[Subject]:
+    parse = Subject.model_validate_json
+    return Call(parse, "PATCH", _path(subject_id), body=changes, repeatable=False)
+
+
+def audit(**filters: Any) -> Call[AuditPage]:
+    return Call(AuditPage.model_validate_json, "GET", "/v1/audit", options=filters)
+
+
+def audit_csv(**filters: Any) -> Call[bytes]:
+    return Call(bytes, "GET", "/v1/audit", options=filters, accept="text/csv")
+
+
+def create_key(**fields: Any) -> Call[NewKey]:
+    return Call(NewKey.model_validate_json, "POST", "/v1/keys", body=fields, repeatable=False)
+
+
+def revoke_key(key_id: str) -> Call[None]:
+    path = f"/v1/keys/{quote(clean_id(key_id, 'key_id'), safe='')}"
+    return Call(lambda _: None, "DELETE", path, repeatable=False)
 
 
 def delete(subject_id: str, *below: str, **options: Any) -> Call[None]:

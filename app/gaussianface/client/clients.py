@@ -1,16 +1,35 @@
-"""The two clients. They differ only in how they wait."""
+"""The blocking client and the async one, which have the same methods."""
 
 from asyncio import sleep as sleep_async
 from asyncio import to_thread
 from time import sleep
-from typing import Generic, Self, TypedDict, TypeVar, Unpack
+from typing import Generic, Self, TypeVar, Unpack
 
 import httpx
 
 from gaussianface.client import calls
-from gaussianface.client.transport import Call, Image, Policy, Reply, ServiceError, reaching
-from gaussianface.results import FaceChoice, ModelCard, Verdict
+from gaussianface.client.options import (
+    AuditFilters,
+    AuditOptions,
+    Changes,
+    Details,
+    DoorOptions,
+    KeyLimits,
+    ListOptions,
+    VerifyOptions,
+)
+from gaussianface.client.transport import (
+    Call,
+    Image,
+    Reply,
+    RetryPolicy,
+    ServiceError,
+    network_errors_as_unreachable,
+)
+from gaussianface.results import ModelCard, Verdict
+from gaussianface.results.keys import CurrentKey, KeyList, NewKey, Role
 from gaussianface.results.subjects import (
+    AuditPage,
     Enrolment,
     Identification,
     Subject,
@@ -21,24 +40,11 @@ from gaussianface.results.subjects import (
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 
-class DoorOptions(TypedDict, total=False):
-    fmr: float
-    faces: FaceChoice
-
-
-class VerifyOptions(DoorOptions, total=False):
-    method: str
-    explain: bool
-
-
-class ListOptions(TypedDict, total=False):
-    limit: int
-    cursor: int | None
-    needs_reenrolment: bool
-
-
 class _Connection(Generic[Http]):
-    """`timeout` limits each step of one attempt. A longer Retry-After than `longest_wait` raises.
+    """The settings that both clients take.
+
+    `timeout` is in seconds, for each of connecting, sending and reading. A failed call is sent
+    again up to `retries` times, unless the service asks to wait over `longest_wait` seconds.
 
     A call that counts or changes something (an enrolment, a deletion, a try at the door) is sent
     again only if the service cannot have begun it.
@@ -57,7 +63,7 @@ class _Connection(Generic[Http]):
     ) -> None:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._http: Http = self._kind(base_url=url, headers=headers, timeout=timeout)
-        self._policy = Policy(retries, longest_wait)
+        self._policy = RetryPolicy(retries, longest_wait)
 
 
 class Client(_Connection[httpx.Client]):
@@ -75,8 +81,8 @@ class Client(_Connection[httpx.Client]):
     def verify(self, a: Image, b: Image, **options: Unpack[VerifyOptions]) -> Verdict:
         return self._send(calls.verify(a, b, **options))
 
-    def enrol(self, subject_id: str, image: Image) -> Enrolment:
-        return self._send(calls.enrol(subject_id, image))
+    def enrol(self, subject_id: str, image: Image, **details: Unpack[Details]) -> Enrolment:
+        return self._send(calls.enrol(subject_id, image, **details))
 
     def verify_subject(
         self, subject_id: str, image: Image, **options: Unpack[DoorOptions]
@@ -101,6 +107,29 @@ class Client(_Connection[httpx.Client]):
     def unlock(self, subject_id: str) -> None:
         self._send(calls.delete(subject_id, "lock"))
 
+    def update(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
+        """Change what is given. None clears a name or a date."""
+        return self._send(calls.update(subject_id, **changes))
+
+    def audit(self, **options: Unpack[AuditOptions]) -> AuditPage:
+        return self._send(calls.audit(**options))
+
+    def audit_csv(self, **filters: Unpack[AuditFilters]) -> bytes:
+        """Every matching entry, as the bytes of a CSV file."""
+        return self._send(calls.audit_csv(**filters))
+
+    def create_key(self, name: str, role: Role, **limits: Unpack[KeyLimits]) -> NewKey:
+        return self._send(calls.create_key(name=name, role=role, **limits))
+
+    def keys(self) -> KeyList:
+        return self._send(calls.KEYS)
+
+    def revoke_key(self, key_id: str) -> None:
+        self._send(calls.revoke_key(key_id))
+
+    def whoami(self) -> CurrentKey:
+        return self._send(calls.WHOAMI)
+
     def model(self) -> ModelCard:
         return self._send(calls.MODEL)
 
@@ -108,7 +137,7 @@ class Client(_Connection[httpx.Client]):
         request, attempt = call.request(), 0
         while True:
             try:
-                with reaching():
+                with network_errors_as_unreachable():
                     return call.read(self._http.request(**request))
             except ServiceError as error:
                 sleep(self._policy.pause(call, attempt, error))
@@ -130,8 +159,8 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     async def verify(self, a: Image, b: Image, **options: Unpack[VerifyOptions]) -> Verdict:
         return await self._send(calls.verify(a, b, **options))
 
-    async def enrol(self, subject_id: str, image: Image) -> Enrolment:
-        return await self._send(calls.enrol(subject_id, image))
+    async def enrol(self, subject_id: str, image: Image, **details: Unpack[Details]) -> Enrolment:
+        return await self._send(calls.enrol(subject_id, image, **details))
 
     async def verify_subject(
         self, subject_id: str, image: Image, **options: Unpack[DoorOptions]
@@ -156,6 +185,29 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     async def unlock(self, subject_id: str) -> None:
         await self._send(calls.delete(subject_id, "lock"))
 
+    async def update(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
+        """Change what is given. None clears a name or a date."""
+        return await self._send(calls.update(subject_id, **changes))
+
+    async def audit(self, **options: Unpack[AuditOptions]) -> AuditPage:
+        return await self._send(calls.audit(**options))
+
+    async def audit_csv(self, **filters: Unpack[AuditFilters]) -> bytes:
+        """Every matching entry, as the bytes of a CSV file."""
+        return await self._send(calls.audit_csv(**filters))
+
+    async def create_key(self, name: str, role: Role, **limits: Unpack[KeyLimits]) -> NewKey:
+        return await self._send(calls.create_key(name=name, role=role, **limits))
+
+    async def keys(self) -> KeyList:
+        return await self._send(calls.KEYS)
+
+    async def revoke_key(self, key_id: str) -> None:
+        await self._send(calls.revoke_key(key_id))
+
+    async def whoami(self) -> CurrentKey:
+        return await self._send(calls.WHOAMI)
+
     async def model(self) -> ModelCard:
         return await self._send(calls.MODEL)
 
@@ -163,7 +215,7 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
         request, attempt = await to_thread(call.request), 0
         while True:
             try:
-                with reaching():
+                with network_errors_as_unreachable():
                     return call.read(await self._http.request(**request))
             except ServiceError as error:
                 await sleep_async(self._policy.pause(call, attempt, error))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -19,7 +20,10 @@ NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
 class ServiceError(GaussianFaceError):
-    """The service's own code, or `unreachable` or `bad_reply`. Whichever it is, deny."""
+    """A failed call, on which a door must deny.
+
+    `code` is the service's own, or `unreachable`, or `bad_reply` if something else answered.
+    """
 
     def __init__(self, code: str, detail: str, field: str | None = None) -> None:
         super().__init__(detail, field)
@@ -35,18 +39,30 @@ class Call(Generic[Reply]):
     path: str
     images: dict[str, Image] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
+    body: dict[str, Any] | None = None
+    """Sent as JSON."""
+    accept: str = "application/json"
     repeatable: bool = True
     """Whether sending it twice is as good as once."""
 
     def request(self) -> dict[str, Any]:
+        """The arguments for httpx. Images given as paths are read now."""
         files = {
             name: image if isinstance(image, bytes) else Path(image).read_bytes()
             for name, image in self.images.items()
         }
         options = {name: value for name, value in self.options.items() if value is not None}
-        return {"method": self.method, "url": self.path, "files": files or None, "params": options}
+        return {
+            "method": self.method,
+            "url": self.path,
+            "headers": {"Accept": self.accept},
+            "params": _with_iso_dates(options),
+            "files": files or None,
+            "json": self.body and _with_iso_dates(self.body),
+        }
 
     def read(self, response: httpx.Response) -> Reply:
+        """Parse a success, or raise the `ServiceError` that the reply describes."""
         try:
             if response.is_success:
                 return self.parse(response.content)
@@ -63,24 +79,31 @@ class Call(Generic[Reply]):
 
 
 @dataclass(frozen=True)
-class Policy:
+class RetryPolicy:
     retries: int
     longest_wait: float
 
     def pause(self, call: Call[Any], attempt: int, error: ServiceError) -> float:
         """Seconds until the next attempt. Raises the error if there is to be none."""
-        untouched = error.code == "busy" or isinstance(error.__cause__, NEVER_SENT)
-        passing = error.code == "unreachable" or error.status in (502, 503, 504)
+        not_begun = error.code == "busy" or isinstance(error.__cause__, NEVER_SENT)
+        temporary = error.code == "unreachable" or error.status in (502, 503, 504)
         pause: float = error.retry_after or FIRST_PAUSE * 2**attempt
         worth_it = attempt < self.retries and pause <= self.longest_wait
-        if not (worth_it and (untouched or (passing and call.repeatable))):
+        if not (worth_it and (not_begun or (temporary and call.repeatable))):
             raise error
         return pause
 
 
 @contextmanager
-def reaching() -> Iterator[None]:
+def network_errors_as_unreachable() -> Iterator[None]:
     try:
         yield
     except httpx.HTTPError as error:
         raise ServiceError("unreachable", f"No reply from the service: {error!r}") from error
+
+
+def _with_iso_dates(values: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value.isoformat() if isinstance(value, date) else value
+        for name, value in values.items()
+    }
