@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from gaussianface.commands import evaluating, serving, storing, training
+from gaussianface.commands import enrolling, evaluating, serving, storing, training
 from gaussianface.errors import GaussianFaceError
 
 ERROR_EXIT = 2
@@ -49,6 +49,7 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
 for _command in (
     serving.serve,
     serving.verify,
+    enrolling.enrol,
     storing.export,
     storing.import_,
     training.train,

@@ -1,0 +1,36 @@
+"""Who is to be enrolled, and what came of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from gaussianface.client.options import Details
+
+
+class Photo(NamedTuple):
+    path: Path
+    origin: str
+    """Where the user will find it: its line of the CSV file, or its path."""
+
+
+@dataclass
+class Person:
+    subject_id: str
+    photos: list[Photo] = field(default_factory=list)
+    details: Details = field(default_factory=lambda: Details())
+
+
+@dataclass
+class Report:
+    """Counts of photos, and a line of text for each thing that needs the user's attention."""
+
+    enrolled: int = 0
+    unchanged: int = 0
+    failures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, other: "Report") -> None:
+        self.enrolled += other.enrolled
+        self.unchanged += other.unchanged
+        self.failures += other.failures
+        self.warnings += other.warnings
