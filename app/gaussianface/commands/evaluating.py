@@ -27,7 +27,6 @@ def evaluate(
 ) -> None:
     """Measure a bundle on people whom it was not trained on."""
     from gaussianface.evaluation.bundle_report import evaluate_bundle
-    from gaussianface.evaluation.page import render
     from gaussianface.evaluation.text import as_text
 
     bundle = Bundle.load(model)
@@ -36,6 +35,8 @@ def evaluate(
     for warning in result["warnings"]:
         typer.echo(f"Warning: {warning}", err=True)
     if report:
+        from gaussianface.evaluation.page import render  # Only this needs matplotlib.
+
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(render(result, trials), encoding="utf-8")
     if record:

@@ -16,8 +16,7 @@ STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 section { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)) }
 figure { margin: 1rem } figcaption { font-weight: 600 } span { white-space: nowrap }
-svg text { font-size: 11px; text-anchor: middle } path { stroke: #ddd }
-polyline { fill: none; stroke-width: 2 } table { border-collapse: collapse }
+svg { max-width: 100%; height: auto } table { border-collapse: collapse }
 td, th { padding: .2rem .8rem; border-bottom: 1px solid #ddd; text-align: left }
 """
 UNIT_TICKS = np.linspace(0, 1, 6).tolist()
@@ -53,8 +52,8 @@ def render(result: dict[str, Any], trials: Mapping[str, Trials]) -> str:
 def _charts(trials: Mapping[str, Trials]) -> Iterable[str]:
     yield line_chart(
         "Detection error trade-off",
-        Axis("False-match rate", [1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5], ndtri),
-        Axis("Miss rate", [0.002, 0.01, 0.05, 0.2, 0.5, 0.9], ndtri),
+        Axis("False-match rate", [1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5], probit=True),
+        Axis("Miss rate", [0.002, 0.01, 0.05, 0.2, 0.5, 0.9], probit=True),
         {name: _trade_off(each) for name, each in trials.items()},
     )
     yield line_chart(
