@@ -28,6 +28,8 @@ BUILD_LEFTOVERS = [
 ]
 TRAINING_LIBRARIES = [
     *("sklearn", "scikit_learn*", "narwhals*"),
+    *("matplotlib*", "mpl_toolkits", "pylab.py", "contourpy*", "cycler*", "font[Tt]ools*"),
+    *("kiwisolver*", "pyparsing*", "dateutil", "python_dateutil*"),
     *("onnx", "onnx-*", "ml_dtypes*", "google/protobuf", "google/_upb", "protobuf-*"),
     *(f"onnxruntime/{part}" for part in ("quantization", "tools", "transformers")),
 ]
