@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from gaussianface.commands import enrolling, evaluating, serving, storing, training
+from gaussianface.commands import enrolling, evaluating, networks, serving, storing, training
 from gaussianface.errors import GaussianFaceError
 
 ERROR_EXIT = 2
@@ -57,6 +57,7 @@ for _command in (
     evaluating.cross_validate,
     training.train_landmarks,
     training.train_network,
+    networks.train_descriptor,
     training.download_lfw,
 ):
     app.command(_command.__name__.strip("_").replace("_", "-"))(_with_plain_errors(_command))

@@ -22,7 +22,7 @@ class GaussianFaceError(Exception):
         return f"{self.field}: {self.detail}" if self.field else self.detail
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Errors cross from workers by pickle, whatever their constructors take."""
+        """Lets errors be pickled, whatever their constructors take."""
         return Exception.__new__, (type(self), *self.args), self.__dict__
 
     def extras(self) -> dict[str, float]:

@@ -59,7 +59,7 @@ class SubjectVerifier:
             latent = model.compare_with_subjects(reading.template, [references.templates])
             verdict = SubjectVerdict(
                 subject_id=subject_id,
-                **judge(latent, model.calibration.threshold(fmr)),
+                **judge(latent, model.calibration.threshold(fmr), model.calibration),
                 **_reply_fields(fmr, model, reading),
             )
             lockout.count_try(connection, subject, match=verdict.match)
@@ -100,7 +100,7 @@ class SubjectVerifier:
                 for m in searched
             ]
             best = max(found, key=lambda each: each.latent.score.item() - thresholds[each.model.id])
-            fields = judge(best.latent, thresholds[best.model.id])
+            fields = judge(best.latent, thresholds[best.model.id], best.model.calibration)
             found_as: dict[str, Any] = {"subject_id": best.subject_id}
             warnings = ["subjects_skipped"] if skipped else []
             result = Identification(

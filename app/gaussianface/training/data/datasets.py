@@ -1,7 +1,6 @@
 """List the photos in a folder, and the person whom each shows."""
 
 import json
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +10,9 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError
+from gaussianface.photo_files import entries_under, is_photo
 from gaussianface.results import FaceChoice
 
-PHOTO_SUFFIX = re.compile(
-    r"\.(jpe?g|jfif|mpo|jp2|j2k|png|webp|hei[cf]|avif|tiff?|bmp|gif|p[gp]m)", re.IGNORECASE
-)
 FIXED_LANDMARKS_FILE = "landmarks.json"
 
 
@@ -69,14 +66,7 @@ def read_unlabelled(root: Path) -> Dataset:
 def _photos_under(root: Path) -> list[Path]:
     if not root.is_dir():
         raise DatasetError(f"{root} is not a folder.")
-    return sorted(
-        path
-        for top in root.iterdir()  # Listed apart, since `rglob` follows no linked folder.
-        for path in (top, *top.rglob("*"))
-        if PHOTO_SUFFIX.fullmatch(path.suffix)
-        and not path.is_dir()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts)
-    )
+    return [path for path in entries_under(root) if is_photo(path)]
 
 
 def _fixed_landmarks(root: Path) -> Floats | None:
