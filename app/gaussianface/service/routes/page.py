@@ -1,4 +1,4 @@
-"""The web page. Its files need no key; the calls that it makes do."""
+"""The console. Its files need no key; the calls that it makes do."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
+from gaussianface.service.routes import preview
 from gaussianface.shipped import shipped_folder
 
 WEB = Path(__file__).parents[1] / "web"
@@ -13,9 +14,12 @@ POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ances
 
 
 def serve_page(app: FastAPI) -> None:
+    """Add the page, its files, the sample photos and the route that previews a photo."""
+
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": POLICY})
 
+    app.include_router(preview.router)
     app.mount("/web", StaticFiles(directory=WEB))
     app.mount("/samples", StaticFiles(directory=shipped_folder("samples")))

@@ -1,0 +1,20 @@
+// The console's addresses, such as `#people?q=10`. They name a view and its options.
+
+/** A query string, without the options that are empty. */
+export const queryOf = (options) => String(new URLSearchParams(
+  Object.entries(options).filter(([, value]) => value !== "" && value != null),
+));
+
+export function addressOf(view, options = {}) {
+  const query = queryOf(options);
+  return query ? `#${view}?${query}` : `#${view}`;
+}
+
+export function currentAddress() {
+  const [view, ...query] = location.hash.slice(1).split("?");
+  return { view, options: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+/** Put a view's filters in the address, so that Back and a copied link restore them. */
+export const rememberOptions = (view, options) =>
+  history.replaceState(null, "", addressOf(view, options));

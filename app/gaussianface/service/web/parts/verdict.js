@@ -1,0 +1,51 @@
+// The box that shows a result, and verdicts in plain words.
+import { facts, fill, h } from "../core/dom.js";
+import { oneIn } from "../core/format.js";
+import { warningText } from "./warnings.js";
+
+export const resultBox = (id) => h("div.card.result", { id, role: "status" });
+
+/** `tone` is "good", "doubt" or "bad" for a result, and empty while there is none. */
+export function say(box, tone, title, ...details) {
+  box.dataset.tone = tone;
+  const parts = details.map((each) => (typeof each === "string" && each ? h("p", {}, each) : each));
+  fill(box, h("h2", {}, title), ...parts);
+  if (tone) box.firstChild.scrollIntoView({ block: "nearest" });
+}
+
+export const warningList = (texts) =>
+  texts.length > 0 && h("ul.warnings", {}, texts.map((text) => h("li", {}, text)));
+
+/** `titles` has one for each decision. `warnings` are the codes not shown beside a photo. */
+export function showVerdict(box, verdict, titles, warnings) {
+  const outcome = verdict.match ? "match" : verdict.decision === "uncertain" ? "uncertain" : "no_match";
+  const bar = `a bar that about ${oneIn(verdict.fmr)} strangers would pass`;
+  const [tone, reason] = {
+    match: ["good", `The likeness is above ${bar}.`],
+    uncertain: ["doubt", `There is some likeness, but it is below ${bar}. Treat it as no match, and try a better photo.`],
+    no_match: ["bad", verdict.score === null
+      ? "Nobody who may enter now matches this face."
+      : "The evidence points to somebody else."],
+  }[outcome];
+  say(box, tone, titles[outcome], reason,
+    warningList(warnings.map(warningText)), verdict.score !== null && figures(verdict));
+}
+
+function figures({ probability, score, variance, threshold, threshold_basis: basis }) {
+  const [mean, spread] = [score * Math.sqrt(1 + variance), 1.96 * Math.sqrt(variance)];
+  const range = new Set([mean - spread, mean + spread].map((z) => percent(normal(z))));
+  const within = `${range.size > 1 ? "" : "all "}${[...range].join(" to ")}`;
+  return facts({
+    Score: `${score.toFixed(2)}; a match needs ${threshold.toFixed(2)} (${basis})`,
+    Probability: `${percent(probability)}, at even odds beforehand`,
+    Uncertainty: `variance ${variance.toPrecision(2)}; 95% range: ${within}`,
+  });
+}
+
+function percent(probability) {
+  if (probability > 0.9999) return "over 99.99%";
+  return probability < 0.0001 ? "under 0.01%" : `${(100 * probability).toFixed(2)}%`;
+}
+
+/** Φ, by Page's approximation, which is within 0.0002. */
+const normal = (z) => 1 / (1 + Math.exp(-1.5976 * z * (1 + 0.04417 * z * z)));

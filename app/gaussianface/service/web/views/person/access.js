@@ -1,0 +1,49 @@
+// Whether a person may enter: their suspension and their lock.
+import { addressOf } from "../../core/address.js";
+import { call, subjectPath } from "../../core/api.js";
+import { button, card, errorLine, facts, fill, h, isolated } from "../../core/dom.js";
+import { count, timeText, validityText } from "../../core/format.js";
+import { change } from "../../core/requests.js";
+
+export function accessCard(person) {
+  const { id, timeZone } = person;
+  const [summary, error] = [h("div", { role: "status" }), errorLine()];
+
+  const suspend = button("", () => change(suspend, error, () => {
+    const suspended = !person.subject.suspended;
+    return person.apply(
+      () => call("PATCH", subjectPath(id), { json: { suspended } }),
+      (subject) => subject?.suspended === suspended,
+    );
+  }));
+  const unlock = button("Unlock", () => change(unlock, error, async () => {
+    await person.apply(() => call("DELETE", `${subjectPath(id)}/lock`), (subject) => subject?.failures === 0);
+    element.querySelector("h2").focus({ preventScroll: true }); // The button is gone.
+  }), "primary");
+
+  const element = card("Access",
+    h("div.row", {}, suspend, h("a.button", { href: addressOf("door", { id }) }, "Try the door"), unlock),
+    error,
+    summary);
+
+  function show(subject) {
+    suspend.textContent = subject.suspended ? "Reinstate" : "Suspend";
+    unlock.hidden = !subject.locked;
+    fill(summary, facts({
+      "Subject id": isolated(id),
+      "Suspended": subject.suspended && "They are kept out until you reinstate them.",
+      "Valid": validityText(subject, timeZone),
+      "Failed tries": failuresText(subject),
+      "Last active": timeText(subject.active_at, timeZone),
+    }));
+  }
+
+  return { element, show };
+}
+
+function failuresText({ failures, locked, disabled }) {
+  const tries = `${count(failures, "miss", "misses")} in a row.`;
+  if (disabled) return `${tries} They are kept out until you unlock them.`;
+  if (locked) return `${tries} Each further miss brings a wait, until they match or you unlock them.`;
+  return failures ? tries : "None";
+}

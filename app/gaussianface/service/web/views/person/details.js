@@ -1,0 +1,44 @@
+// The form for a person's name and validity dates.
+import { call, subjectPath } from "../../core/api.js";
+import { card, errorLine, field, fill, form, h, statusLine, textInput } from "../../core/dom.js";
+import { change } from "../../core/requests.js";
+import { ValidityFields } from "../../parts/validity-fields.js";
+
+export function detailsCard(person) {
+  const [name, validity] = [textInput({ autocapitalize: "words" }), new ValidityFields(person.timeZone)];
+  const [submit, status, error] = [h("button.primary", {}, "Save"), statusLine(), errorLine()];
+  const inputs = h("fieldset.stack", {}, field("Name", name), validity.element);
+  const values = () => ({ name: name.value.trim() || null, ...validity.values() });
+  let stored;
+  let edited = false;
+
+  function showStored() {
+    name.value = person.subject.name ?? "";
+    validity.show(person.subject);
+    [stored, edited] = [values(), false];
+  }
+
+  // Only what was edited is sent, so that a new name cannot round a date or undo another's change.
+  async function save() {
+    const changes = Object.entries(values()).filter(([key, value]) => value !== stored[key]);
+    const before = person.subject;
+    if (!changes.length) return fill(status, "Nothing has changed.");
+    submit.focus({ preventScroll: true });
+    inputs.disabled = true;
+    await person.apply(
+      () => call("PATCH", subjectPath(person.id), { json: Object.fromEntries(changes) }),
+      (subject) => subject && changes.every(([key]) => subject[key] !== before[key]),
+    ).finally(() => { inputs.disabled = false; });
+    showStored();
+    fill(status, "Saved.");
+  }
+
+  inputs.oninput = () => {
+    edited = true;
+    fill(status);
+    fill(error);
+  };
+  const element = card("Name and dates",
+    form("stack", () => change(submit, error, save), inputs, h("div.row", {}, submit, status), error));
+  return { element, show: () => edited || showStored() };
+}

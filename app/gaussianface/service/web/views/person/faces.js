@@ -1,0 +1,59 @@
+// A person's stored faces, each of which can be removed.
+import { addressOf } from "../../core/address.js";
+import { call, subjectPath } from "../../core/api.js";
+import { badge, button, card, errorLine, fill, h } from "../../core/dom.js";
+import { timeText } from "../../core/format.js";
+import { change } from "../../core/requests.js";
+import { ask } from "../../parts/question.js";
+import { personText } from "../../parts/subject-labels.js";
+
+export function facesCard(person) {
+  const { id, signal, timeZone } = person;
+  const [list, advice] = [h("ul.items"), h("p.caution")];
+  const element = card("Faces", advice, list,
+    h("div.row", {},
+      h("a.button", { href: addressOf("enrol", { id }) }, "Add a face"),
+      h("small", {}, "Only templates are stored, so there is no photo to show.")));
+  const rows = new Map(); // By face. Rows are kept, so that a reload leaves their focus and errors.
+
+  async function remove(face, when) {
+    if (!(await person.reload())) return; // The question must say truly whether it is the last.
+    const last = person.subject.faces.length === 1;
+    const agreed = await ask({
+      title: "Remove this face?",
+      text: last
+        ? `It is the only face of ${personText(person.subject)}, so they will be deleted with it.`
+        : `The face enrolled at ${when} will no longer count for ${personText(person.subject)}.`,
+      confirm: last ? "Remove and delete" : "Remove face",
+      signal,
+    });
+    if (!agreed) return;
+    await person.apply(
+      () => call("DELETE", `${subjectPath(id)}/faces/${encodeURIComponent(face.face_id)}`),
+      (subject) => !subject?.faces.some((each) => each.face_id === face.face_id),
+    );
+    element.querySelector("h2").focus({ preventScroll: true }); // The button is gone.
+  }
+
+  function row(face) {
+    const [when, error] = [timeText(face.created_at, timeZone), errorLine()];
+    const control = button("Remove", () => change(control, error, () => remove(face, when)), "small");
+    control.ariaLabel = `Remove the face enrolled at ${when}`;
+    return h("li", {},
+      h("div.who", {}, h("span", {}, `Enrolled ${when}`), h("small", {}, face.model)),
+      !face.readable && badge("Unreadable", "bad"), control, error);
+  }
+
+  function show({ faces, needs_reenrolment }) {
+    fill(advice, needs_reenrolment && "No readable face is from the current model. Add a new one.");
+    const current = new Map(faces.map((face) => [JSON.stringify(face), face]));
+    for (const [key, item] of rows) {
+      if (!current.has(key) && rows.delete(key)) item.remove();
+    }
+    for (const [key, face] of current) {
+      if (!rows.has(key)) rows.set(key, list.appendChild(row(face)));
+    }
+  }
+
+  return { element, show };
+}

@@ -1,0 +1,99 @@
+"""Enrolling."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from browsing import follow, pick, press
+from calls import enrol, listed, path_of, verify
+from photos import ONE, STRANGER, TWO, two_people
+
+HOSTILE = "<img src=x onerror=fail()> Zoë #1?&%"
+
+
+@pytest.fixture
+def result(page):
+    return page.locator("#enrol-result")
+
+
+def submit(page, subject, photo):
+    pick(page, "#photo-enrol", photo)
+    page.get_by_label("Subject id").fill(subject)
+    press(page, "Enrol")
+
+
+def test_a_visitor_is_enrolled_and_their_text_stays_text(page, visit, server, result):
+    visit("#enrol")
+    page.get_by_label("Name").fill(f"<b>{HOSTILE}")
+    page.get_by_text("Validity dates").click()
+    page.get_by_label("End time").fill("17:00")
+    submit(page, HOSTILE, ONE)
+    expect(result).to_contain_text(re.compile("Not enrolled.*needs a date"))
+    page.get_by_label("Valid until").fill("2099-01-31")
+    submit(page, HOSTILE, two_people())
+    expect(page.locator("#photo-enrol .error")).to_contain_text("faces")
+    submit(page, HOSTILE, ONE)
+    expect(result.locator("h2")).to_have_text(f"Enrolled {HOSTILE}")
+    assert server.get(path_of(HOSTILE)).json()["valid_until"] == "2099-01-31T08:00:00Z"
+
+    press(page, "Next person")
+    expect(page.get_by_label("Valid until")).to_be_empty()
+    submit(page, "1043", TWO)
+    expect(result).to_contain_text(f"also enrolled as {HOSTILE}")
+    follow(page, HOSTILE)
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"<b>{HOSTILE}")
+    for view in ("People", "Trail"):
+        follow(page, view)
+        expect(page.get_by_role("table", name=view)).to_contain_text(HOSTILE)
+    expect(page.locator("main img, main b")).to_have_count(0)
+    assert page.context.storage_state(indexed_db=True) == {"cookies": [], "origins": []}
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_a_second_person_under_one_id_needs_an_answer_and_can_be_undone(
+    page, visit, server, result
+):
+    enrol(server, "1042", ONE, name="Owner")
+    visit("#enrol")
+    page.get_by_label("Name").fill("Newcomer")
+    submit(page, "1042", STRANGER)
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile("Owner.*already enrolled"))
+    page.keyboard.press("Enter")  # The safe answer has the focus.
+    expect(result).to_contain_text("Not enrolled")
+    assert len(server.get(path_of("1042")).json()["faces"]) == 1
+
+    press(page, "Enrol")
+    press(page, "Add this face")
+    expect(result).to_contain_text("unlike their others")
+    press(page, "Undo")
+    expect(result).to_contain_text("Undone")
+    subject = server.get(path_of("1042")).json()
+    assert (subject["name"], len(subject["faces"])) == ("Owner", 1)
+    assert verify(server, "1042", TWO).json()["match"]
+
+    submit(page, "1042", ONE)  # Undoing this would remove a face that was there before.
+    press(page, "Add this face")
+    expect(result).to_contain_text("enrolled already")
+    expect(result).not_to_contain_text("Undo")
+
+
+def test_the_true_state_is_told_when_the_reply_is_lost(page, visit, server, proxy, result):
+    visit("#enrol")
+    proxy.fail("POST .*/faces", "cut")
+    submit(page, "1042", ONE)
+    expect(result).to_contain_text(re.compile("Enrolled 1042.*reply was lost"))
+
+    proxy.fail("POST .*/faces", "refuse")
+    submit(page, "1043", STRANGER)
+    expect(result).to_contain_text("Not confirmed")
+    assert listed(server) == ["1042"]
+
+    proxy.fail("POST .*/faces", "hold")
+    with page.expect_request(re.compile("1043/faces")):
+        press(page, "Enrol")
+    expect(page.get_by_label("Subject id")).to_be_disabled()
+    follow(page, "Door")
+    expect(page.locator("#photo-door")).to_be_visible()
+    proxy.mend()
+    expect(page.locator("#notice")).to_contain_text("Enrolled 1043")

@@ -1,0 +1,63 @@
+"""Entering a key, and managing named keys."""
+
+import re
+
+from playwright.sync_api import expect
+
+from browsing import ADMIN_KEY, enter_key, follow, press
+from calls import make_key
+from servers import bearer
+
+
+def test_a_key_is_made_shown_once_and_revoked(page, visit, server, proxy):
+    visit("#keys")
+    page.get_by_label("Name", exact=True).fill("<i>Lobby")
+    page.get_by_label("Laxest rate").select_option("0.0001")
+    page.get_by_label("Require liveness").check()
+    press(page, "Make key")
+    secret = page.get_by_label("Secret").input_value()
+    rights = server.get("/v1/whoami", headers=bearer(secret)).json()
+    wanted = {"name": "<i>Lobby", "role": "door", "max_fmr": 1e-4, "require_liveness": True}
+    assert wanted.items() <= rights.items()
+    follow(page, "Trail")
+    page.go_back()
+    keys = page.get_by_label("Named keys")
+    expect(keys).to_contain_text(re.compile("<i>Lobby.*1 in 10,000 or stricter.*needs liveness"))
+    expect(page.get_by_label("Secret")).to_have_count(0)
+
+    press(page, "Revoke <i>Lobby")
+    press(page, "Revoke key")
+    expect(keys).to_contain_text("no named keys")
+    assert server.get("/v1/whoami", headers=bearer(secret)).status_code == 401
+
+    proxy.fail("POST /v1/keys", "cut")
+    page.get_by_label("Name", exact=True).fill("Lost")
+    press(page, "Make key")
+    expect(page.get_by_text("nobody has its secret")).to_be_visible()
+    expect(keys).to_contain_text("Lost")
+
+
+def test_a_key_is_corrected_changed_and_found_revoked(page, server, proxy):
+    door, admin = (make_key(server, role=role).json() for role in ("door", "admin"))
+    page.goto(f"{proxy.url}#people?q=10")
+    for wrong in ("wrong", "ключ"):
+        enter_key(page, wrong)
+        expect(page.get_by_role("alert")).to_contain_text("refused")
+    page.get_by_label("API key").fill(f" {door['key']} ")
+    expect(page.get_by_text("refused")).to_have_count(0)
+    press(page, "Use key")
+    expect(page.get_by_role("heading", level=1)).to_have_text("This needs an admin's key")
+    expect(page.locator("#caller")).to_contain_text("door")
+
+    enter_key(page, admin["key"])
+    expect(page.get_by_label("Search by")).to_have_value("10")
+    expect(page.get_by_text("Nobody matches")).to_be_visible()
+    server.delete(f"/v1/keys/{admin['key_id']}")
+    follow(page, "Trail")
+    expect(page.get_by_text("no longer accepted")).to_be_visible()
+    enter_key(page, ADMIN_KEY)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Trail")
+
+    page.locator("#caller").click()
+    press(page, "Forget this key")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("needs an API key")
