@@ -1,9 +1,19 @@
 """The query strings of the routes that read photos."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.results import FaceChoice
+
+# The page at /docs refuses a `number` that has an exponent, unless it may also be a string.
+RATE_SCHEMA = {
+    "anyOf": [
+        {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+        {"type": "string", "pattern": r"^[1-9](\.[0-9]+)?[eE]-0?[1-9]$"},
+    ]
+}
 
 
 class Options(BaseModel):
@@ -17,8 +27,8 @@ class FaceOptions(Options):
 
 
 class DoorOptions(FaceOptions):
-    fmr: float = Field(DEFAULT_FMR, gt=0, lt=1)
-    """The false-match rate: the share of strangers that may be taken for a match."""
+    fmr: Annotated[float, WithJsonSchema(RATE_SCHEMA)] = Field(DEFAULT_FMR, gt=0, lt=1)
+    """The false-match rate: the share of strangers that may be taken for a match, as `1e-4`."""
 
 
 class VerifyOptions(DoorOptions):

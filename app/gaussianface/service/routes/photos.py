@@ -27,6 +27,10 @@ class Features(BaseModel):
     features: list[list[list[float]]]
 
 
+class NpyResponse(Response):
+    media_type = NPY
+
+
 router = APIRouter(
     tags=["Photos"], dependencies=[Depends(any_key)], responses=documented(401, 403, 500, 503)
 )
@@ -56,7 +60,12 @@ async def align(
     return Response(await photos.align(context, image[0], options.faces), media_type="image/png")
 
 
-@router.post("/v1/features", response_model=Features, **ONE.described(reply={NPY: BINARY}))
+# The page at /docs asks for the type that is listed first, which is the response class's.
+@router.post(
+    "/v1/features",
+    response_class=NpyResponse,
+    **ONE.described(reply={NPY: BINARY, JSON: {"schema": Features.model_json_schema()}}),
+)
 async def features(
     context: AnyRole,
     image: OneImage,
