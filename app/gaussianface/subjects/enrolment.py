@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.errors import InvalidRequestError, PoorQualityError
-from gaussianface.ids import require_visible
+from gaussianface.ids import face_id_of, require_visible
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
@@ -45,6 +45,15 @@ class Enroller:
         others = self._gallery.sizes().keys() - {served_id}
         with self._store.database.reading() as connection:
             return self._store.registry.loadable(connection, [served_id, *others])
+
+    def face_id_for(self, subject_id: str, photo: bytes) -> str:
+        """The photo's face id, which no other subject has. A renamed subject keeps its old ones."""
+        face_id = face_id_of(subject_id, photo)
+        of_others = sa.select(faces.c.id).join(subjects).where(subjects.c.id != subject_id)
+        with self._store.database.reading() as connection:
+            while connection.scalar(of_others.where(faces.c.id == face_id)):
+                face_id = face_id_of(subject_id, face_id.encode())
+        return face_id
 
     def enrol(
         self,

@@ -13,7 +13,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.errors import UnavailableError, UnreadableTemplateError
+from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
 from gaussianface.gp.posterior import Latent
 from gaussianface.replies import judge
 from gaussianface.results.subjects import Action, Identification, SubjectVerdict
@@ -23,7 +23,7 @@ from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.search.rates import search_thresholds
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import References, Store, find_subject
-from gaussianface.subjects.storage.tables import subjects
+from gaussianface.subjects.storage.tables import faces, subjects
 from gaussianface.verifier import FaceTemplate
 
 NO_CANDIDATE = Latent(np.array([-1.0]), np.zeros(1))  # Below every threshold.
@@ -50,23 +50,32 @@ class SubjectVerifier:
     def verify(
         self, key: str, subject_id: str, fmr: float, model: Model, reading: FaceTemplate
     ) -> SubjectVerdict:
+        return self.verify_each(key, subject_id, fmr, model, [reading])[0]
+
+    def verify_each(
+        self, key: str, subject_id: str, fmr: float, model: Model, readings: Sequence[FaceTemplate]
+    ) -> list[SubjectVerdict]:
+        """A verdict on each face, at the rate `fmr` each. The best one counts as the only try."""
         with self._store.database.writing() as connection:
             subject, references = self._admissible(connection, subject_id)
             if references.model_id != model.id:
                 raise UnavailableError("The subject was enrolled again just now. Try again.")
-            if references.templates.shape[1] != reading.template.size:
+            if references.templates.shape[1] != readings[0].template.size:
                 raise UnreadableTemplateError
-            latent = model.compare_with_subjects(reading.template, [references.templates])
-            verdict = SubjectVerdict(
-                subject_id=subject_id,
-                **judge(latent, model.calibration.threshold(fmr), model.calibration),
-                **_reply_fields(fmr, model, reading),
-            )
-            lockout.count_try(connection, subject, match=verdict.match)
-            audit.record(
-                connection, key, "verify", subject_id, verdict.decision, model.id, verdict.score
-            )
-        return verdict
+            threshold, own = model.calibration.threshold(fmr), [references.templates]
+            latents = [model.compare_with_subjects(each.template, own) for each in readings]
+            verdicts = [
+                SubjectVerdict(
+                    subject_id=subject_id,
+                    **judge(latent, threshold, model.calibration),
+                    **_reply_fields(fmr, model, reading),
+                )
+                for reading, latent in zip(readings, latents, strict=True)
+            ]
+            best = max(verdicts, key=lambda verdict: verdict.score)
+            lockout.count_try(connection, subject, match=best.match)
+            audit.record(connection, key, "verify", subject_id, best.decision, model.id, best.score)
+        return verdicts
 
     def prepare_identify(self, key: str, fmr: float) -> list[Model]:
         """The models whose subjects can be searched at this rate, the served one first."""
@@ -79,6 +88,11 @@ class SubjectVerifier:
         models.sort(key=lambda each: (each.id != registry.served_id, each.calibration.min_fmr))
         thresholds = _thresholds(fmr, models, sizes)
         return [model for model in models if model.id in thresholds]
+
+    def count_searched(self, models: Sequence[Model]) -> int:
+        """How many subjects a search under these models compares a face with."""
+        sizes = self._gallery.sizes(time.time())
+        return sum(sizes.get(model.id, 0) for model in models)
 
     def identify(
         self, key: str, fmr: float, models: list[Model], readings: Mapping[str, FaceTemplate]
@@ -122,6 +136,10 @@ class SubjectVerifier:
         require_active(subject := find_subject(connection, subject_id))
         lockout.require_unlocked(subject)
         if not (found := self._store.references(connection, subjects.c.number == subject.number)):
+            if not connection.scalar(
+                sa.select(sa.exists().where(faces.c.subject == subject.number))
+            ):
+                raise NotFoundError("No face is enrolled under this id.", "subject_id")
             raise UnreadableTemplateError
         return subject, found[0]
 

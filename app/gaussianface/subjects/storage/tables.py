@@ -55,6 +55,7 @@ faces = sa.Table(
     # The CRC-32 of `template`. Maintenance adds it to templates that were stored without.
     sa.Column("checksum", sa.BigInteger),
     sa.Index("ix_faces_model_subject", "model", "subject"),
+    sa.Index("ix_faces_id", "id"),
 )
 
 # Tells replicas whom to forget. It holds numbers, and no name.

@@ -31,6 +31,7 @@ def upgrade() -> None:
             op.execute(f"ALTER TABLE {table} ALTER {column} TYPE {kind}")
             op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
     op.create_index("ix_faces_model_subject", "faces", ["model", "subject"])
+    op.create_index("ix_faces_id", "faces", ["id"])
     op.create_index("ix_audit_by_subject", "audit", ["subject_id", "time", "number"])
     op.create_index("ix_audit_by_key", "audit", ["key", "time", "number", "decision", "action"])
     op.create_index("ix_audit_by_decision", "audit", ["decision", "time", "number", "action"])
