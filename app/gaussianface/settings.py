@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gaussianface.bundle import DEFAULT_BUNDLE
 from gaussianface.errors import SettingsError
+from gaussianface.methods.calibration import DEFAULT_FMR
 
 PREFIX = "GAUSSIANFACE_"
 
@@ -44,6 +45,7 @@ class Settings(BaseSettings):
     audit_retention_days: float = Field(default=365, gt=0)
     time_zone: str = "UTC"
     upgrade_on_match: bool = False
+    compatibility_fmr: float = Field(default=DEFAULT_FMR, gt=0, lt=1)
 
     @property
     def zone(self) -> tzinfo:

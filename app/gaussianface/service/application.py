@@ -7,6 +7,9 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from gaussianface.service.compatibility.compreface import photos as compreface_photos
+from gaussianface.service.compatibility.compreface import subjects as compreface_subjects
+from gaussianface.service.compatibility.rekognition import compare_faces
 from gaussianface.service.problems import answer_with_problems
 from gaussianface.service.request_log import RequestLogMiddleware
 from gaussianface.service.root_path import RootPathMiddleware
@@ -37,6 +40,8 @@ def create_app(service: Service | None = None) -> FastAPI:
     )
     for module in (photos, subjects, audit, keys, operations):
         app.include_router(module.router)
+    for module in (compreface_photos, compreface_subjects, compare_faces):
+        app.include_router(module.router, include_in_schema=False)
     serve_page(app)
     answer_with_problems(app)
     app.add_middleware(RootPathMiddleware)

@@ -16,6 +16,7 @@ from gaussianface.settings import Settings
 from gaussianface.subjects import named_keys
 
 KEY_FILE = "api-key"
+AS_BEARER = "as 'Authorization: Bearer KEY'"
 LOCAL = Caller("admin", "local")
 
 log = logging.getLogger(__name__)
@@ -44,14 +45,12 @@ class Authenticator:
         if not self.configured_keys() and not _is_loopback(settings.host):
             self._fixed = generated_key(settings.data_dir / KEY_FILE)
 
-    async def admit(self, request: Request, token: str) -> Caller:
-        """The caller who sent `token`, which is empty if they sent none."""
-        try:
-            keys = self.configured_keys()
-        except SettingsError as error:
-            log.error("%s", error)
-            raise UnavailableError("The service cannot read its keys; its log says why.") from error
-        if not keys:
+    async def admit(self, request: Request, token: str, where: str = AS_BEARER) -> Caller:
+        """The caller who sent `token`, which is empty if they sent none.
+
+        `where` tells a refused caller where in the request a key belongs.
+        """
+        if not (keys := self._keys_for_request()):
             _require_local(request)
         if caller := bearer_of(token, keys):
             return caller
@@ -60,10 +59,21 @@ class Authenticator:
                 return Caller(key.role, key.key_id, key.name, key.max_fmr, key.require_liveness)
         elif not keys:
             return LOCAL
-        raise UnauthorizedError("Send a valid key, as 'Authorization: Bearer KEY'.")
+        raise UnauthorizedError(f"Send a valid key, {where}.")
 
     def configured_keys(self) -> tuple[Key, ...]:
         return self._fixed + (read_keys(self._file) if self._file else ())
+
+    def configured_secrets(self) -> list[str]:
+        """For a request that is signed with a key, and does not carry it."""
+        return [key.secret.get_secret_value() for key in self._keys_for_request()]
+
+    def _keys_for_request(self) -> tuple[Key, ...]:
+        try:
+            return self.configured_keys()
+        except SettingsError as error:
+            log.error("%s", error)
+            raise UnavailableError("The service cannot read its keys; its log says why.") from error
 
 
 def require_admin(caller: Caller) -> None:

@@ -1,7 +1,8 @@
 """One request's view of the service: who calls, and how to run a job for them."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
@@ -26,6 +27,8 @@ class Context:
     caller: Caller
     disconnected: Callable[[], Awaitable[bool]]
     """Whether the caller has gone, in which case a queued job is dropped."""
+    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """What this request's jobs have taken so far, by stage of the pipeline."""
 
     async def in_worker(
         self,
@@ -62,6 +65,7 @@ class Context:
             job, self.caller.name, self.disconnected
         )
         for stage, spent in seconds.items():
+            self.seconds[stage] += spent
             self.service.metrics.stage_seconds.labels(stage).observe(spent)
         if error:
             raise error

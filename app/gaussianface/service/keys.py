@@ -10,6 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import SecretStr
+
 from gaussianface.errors import SettingsError
 from gaussianface.results.keys import Role
 
@@ -31,6 +33,8 @@ class Caller(NamedTuple):
 class Key(NamedTuple):
     digest: bytes
     caller: Caller
+    secret: SecretStr
+    """For checking signatures, which its hash cannot do."""
 
 
 def bearer_of(token: str, keys: tuple[Key, ...]) -> Caller | None:
@@ -92,4 +96,5 @@ def generated_key(path: Path) -> tuple[Key, ...]:
 def _key(key: str, role: Role) -> Key:
     # A slow hash, since the trail outlives the key and a short key could be guessed from it.
     fingerprint = hashlib.pbkdf2_hmac("sha256", key.encode(), b"gaussianface", 10_000).hex()[:12]
-    return Key(hashlib.sha256(key.encode()).digest(), Caller(role, f"{role}-{fingerprint}"))
+    caller = Caller(role, f"{role}-{fingerprint}")
+    return Key(hashlib.sha256(key.encode()).digest(), caller, SecretStr(key))

@@ -1,4 +1,4 @@
-"""Every failure as an RFC 9457 problem."""
+"""Every failure as an RFC 9457 problem, or in the shape that another product's client expects."""
 
 import traceback
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from gaussianface.errors import GaussianFaceError, InvalidRequestError
+from gaussianface.service.compatibility.compreface import errors as compreface
+from gaussianface.service.compatibility.rekognition import errors as rekognition
 
 MEDIA_TYPE = "application/problem+json"
 CODES = {
@@ -67,11 +69,17 @@ def problem_of(
     scope: Scope, error: GaussianFaceError, headers: Mapping[str, str] | None = None
 ) -> Response:
     code = error.code if error.code in STATUS_OF_CODE else "internal"
-    status, scope["problem_code"], headers = STATUS_OF_CODE[code], code, dict(headers or {})
+    status, scope["problem_code"] = STATUS_OF_CODE[code], code
+    retry = {"Retry-After": str(error.retry_after)} if error.retry_after else {}
+    # The error and the frames that hold the photos refer to each other; this frees them now.
+    traceback.clear_frames(error.__traceback__)
+    if compreface.is_addressed(scope):
+        return compreface.reply(scope, error, status, retry)
+    if rekognition.is_addressed(scope):
+        return rekognition.reply(error, retry)
+    headers = {**(headers or {}), **retry}
     if code == "unauthorized":
         headers["WWW-Authenticate"] = "Bearer"
-    if error.retry_after:
-        headers["Retry-After"] = str(error.retry_after)
     problem = Problem(
         title=HTTPStatus(status).phrase,
         status=status,
@@ -80,8 +88,6 @@ def problem_of(
         field=error.field,
         min_fmr=error.extras().get("min_fmr"),
     )
-    # The error and the frames that hold the photos refer to each other; this frees them now.
-    traceback.clear_frames(error.__traceback__)
     return JSONResponse(problem.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
 
 

@@ -22,7 +22,9 @@ from gaussianface.service.upload_budget import UploadBudget
 from gaussianface.settings import Settings
 from gaussianface.subjects.admin import SubjectAdmin
 from gaussianface.subjects.enrolment import Enroller
+from gaussianface.subjects.faces import FaceAdmin
 from gaussianface.subjects.named_keys import NamedKeys
+from gaussianface.subjects.renaming import Renamer
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.storage.database import CONNECTIONS
 from gaussianface.subjects.storage.maintenance import report_unreadable, run_maintenance
@@ -52,11 +54,13 @@ class Service:
         self.folder, self._started = locate(settings.model).resolve(), started
         bundle = Bundle.load(self.folder)
         self.card = model_card(bundle)
+        self.calibration = bundle.calibrations[self.card.default_method]
         self._store = Store(settings, bundle)
         self._gallery = Gallery(self._store)
         self.verification = SubjectVerifier(self._store, self._gallery)
         self.admin = SubjectAdmin(self._store, self._gallery)
         self.enroller = Enroller(self._store, self._gallery)
+        self.faces, self.renamer = FaceAdmin(self._store.database), Renamer(self._store)
         self.named_keys = NamedKeys(self._store.database)
         self.authenticator = Authenticator(settings, self._find_named_key)
         self.upload_budget = UploadBudget(settings)

@@ -91,16 +91,7 @@ class Images:
         }
 
     def _from_json(self, text: bytearray) -> list[bytes]:
-        # Megabytes of tiny values would take gigabytes as Python objects.
-        if sum(map(text.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
-            raise InvalidRequestError("Send a JSON object with the images as base64 strings.")
-        try:
-            body = json.loads(text)
-            text.clear()
-        except (ValueError, RecursionError) as error:
-            raise InvalidRequestError("The body is not valid JSON.") from error
-        if not isinstance(body, dict):
-            raise InvalidRequestError("The body must be a JSON object.")
+        body = json_object(text)
         return [from_base64(*each) for each in zip(self.fields, self._pick(body), strict=True)]
 
     def _pick(self, body: dict[str, Any]) -> list[Any]:
@@ -143,6 +134,21 @@ async def whole_body(
     async with budget.receiving(upload):
         async for chunk in body_chunks(request, limit, budget, upload):
             body += chunk
+    return body
+
+
+def json_object(text: bytearray) -> dict[str, Any]:
+    """Parse a body that holds images in base64, and empty `text` to free its memory."""
+    # Megabytes of tiny values would take gigabytes as Python objects.
+    if sum(map(text.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+        raise InvalidRequestError("Send a JSON object with the images as base64 strings.")
+    try:
+        body = json.loads(text)
+        text.clear()
+    except (ValueError, RecursionError) as error:
+        raise InvalidRequestError("The body is not valid JSON.") from error
+    if not isinstance(body, dict):
+        raise InvalidRequestError("The body must be a JSON object.")
     return body
 
 

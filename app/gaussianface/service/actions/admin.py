@@ -24,29 +24,33 @@ async def list_subjects(
     q: str | None = None,
 ) -> SubjectPage:
     """In the order of enrolment. `q` is part of an id or a name."""
-    return await _run(context, context.service.admin.page, limit, cursor, needs_reenrolment, q)
+    return await as_admin(context, context.service.admin.page, limit, cursor, needs_reenrolment, q)
 
 
 async def get_subject(context: Context, subject_id: str) -> Subject:
-    return await _run(context, context.service.admin.subject, subject_id)
+    return await as_admin(context, context.service.admin.subject, subject_id)
 
 
 async def update_subject(context: Context, subject_id: str, details: Details) -> Subject:
     service, key = context.service, context.caller.name
     columns = parse_details(details, service.settings.zone)
-    return await _run(context, service.admin.update, key, subject_id, columns)
+    return await as_admin(context, service.admin.update, key, subject_id, columns)
 
 
 async def delete_subject(context: Context, subject_id: str, erase_trail: bool = False) -> None:
-    await _run(context, context.service.admin.delete, context.caller.name, subject_id, erase_trail)
+    await as_admin(
+        context, context.service.admin.delete, context.caller.name, subject_id, erase_trail
+    )
 
 
 async def delete_face(context: Context, subject_id: str, face_id: str) -> None:
-    await _run(context, context.service.admin.delete_face, context.caller.name, subject_id, face_id)
+    await as_admin(
+        context, context.service.admin.delete_face, context.caller.name, subject_id, face_id
+    )
 
 
 async def unlock(context: Context, subject_id: str) -> None:
-    await _run(context, context.service.admin.unlock, context.caller.name, subject_id)
+    await as_admin(context, context.service.admin.unlock, context.caller.name, subject_id)
 
 
 async def read_trail(
@@ -54,7 +58,7 @@ async def read_trail(
 ) -> AuditPage:
     """Newest first. `filters` are the fields of `AuditFilter`, as a caller writes them."""
     chosen = _audit_filter(context, filters)
-    return await _run(context, context.service.admin.trail, chosen, limit, cursor)
+    return await as_admin(context, context.service.admin.trail, chosen, limit, cursor)
 
 
 async def trail_as_csv(context: Context, **filters: str | None) -> AsyncIterator[bytes]:
@@ -65,10 +69,10 @@ async def trail_as_csv(context: Context, **filters: str | None) -> AsyncIterator
         yield audit_csv.HEADER + lines
         while cursor is not None:
             await context.service.yield_to_doors()
-            lines, cursor = await _run(context, read, chosen, cursor)
+            lines, cursor = await as_admin(context, read, chosen, cursor)
             yield lines
 
-    return pieces(*await _run(context, read, chosen, None))
+    return pieces(*await as_admin(context, read, chosen, None))
 
 
 async def create_key(
@@ -80,21 +84,22 @@ async def create_key(
 ) -> NewKey:
     service, rights = context.service, (role, max_fmr, require_liveness)
     warnings = [] if service.authenticator.configured_keys() else ["keys_not_required"]
-    made, secret = await _run(
+    made, secret = await as_admin(
         context, service.named_keys.create, context.caller.name, name, *rights
     )
     return NewKey(**made.model_dump(), key=secret, warnings=warnings)
 
 
 async def list_keys(context: Context) -> KeyList:
-    return KeyList(keys=await _run(context, context.service.named_keys.live))
+    return KeyList(keys=await as_admin(context, context.service.named_keys.live))
 
 
 async def revoke_key(context: Context, key_id: str) -> None:
-    await _run(context, context.service.named_keys.revoke, context.caller.name, key_id)
+    await as_admin(context, context.service.named_keys.revoke, context.caller.name, key_id)
 
 
-async def _run(context: Context, call: Callable[..., Value], *arguments: Any) -> Value:
+async def as_admin(context: Context, call: Callable[..., Value], *arguments: Any) -> Value:
+    """Refuse a door's key, and run a blocking call on one of the admins' threads."""
     require_admin(context.caller)
     return await context.service.in_admin_thread(call, *arguments)
 

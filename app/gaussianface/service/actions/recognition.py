@@ -41,7 +41,7 @@ async def enrol(
     for model in earlier:  # These only look for the same face under another id.
         with suppress(GaussianFaceError):
             templates.append((model, await context.template(model, image, "largest")))
-    face_id = await run_in_threadpool(face_id_of, subject_id, image)
+    face_id = await service.in_database(service.enroller.face_id_for, subject_id, image)
     return await service.in_database(
         service.enroller.enrol, key, subject_id, face_id, templates, columns
     )
@@ -55,12 +55,12 @@ async def verify_subject(
     `fmr` is None if the caller named no rate.
     """
     service, key, steps = context.service, context.caller.name, context.service.verification
-    async with _recording_refusals(context, "verify", subject_id):
+    async with recording_refusals(context, "verify", subject_id):
         fmr = permitted_fmr(context.caller, fmr)
         model = await service.in_database(steps.prepare_verify, subject_id, fmr)
         template = await context.template(model, image, faces)
         verdict = await service.in_database(steps.verify, key, subject_id, fmr, model, template)
-    await _upgrade_if_sure(context, verdict, image, model, template)
+    await upgrade_if_sure(context, verdict, image, model, template)
     return service.counted("verify_subject", verdict)
 
 
@@ -69,13 +69,13 @@ async def identify(
 ) -> Identification:
     """Which subject the photo shows, if any. `fmr` holds for the whole search."""
     service, key, steps = context.service, context.caller.name, context.service.verification
-    async with _recording_refusals(context, "identify", None):
+    async with recording_refusals(context, "identify", None):
         fmr = permitted_fmr(context.caller, fmr)
         models = await service.in_database(steps.prepare_identify, key, fmr)
         templates = await _templates_for_search(context, models, image, faces)
         result = await service.in_database(steps.identify, key, fmr, models, templates)
     model = next(each for each in models if each.id == result.model)
-    await _upgrade_if_sure(context, result, image, model, templates[model.id])
+    await upgrade_if_sure(context, result, image, model, templates[model.id])
     return service.counted("identify", result)
 
 
@@ -111,7 +111,7 @@ async def _templates_for_search(
     return templates
 
 
-async def _upgrade_if_sure(
+async def upgrade_if_sure(
     context: Context,
     verdict: SubjectVerdict | Identification,
     image: bytes,
@@ -135,7 +135,7 @@ async def _upgrade_if_sure(
 
 
 @asynccontextmanager
-async def _recording_refusals(
+async def recording_refusals(
     context: Context, action: Action, subject_id: str | None
 ) -> AsyncIterator[None]:
     """Write a refused try to the audit trail, unless the whole service was at fault."""

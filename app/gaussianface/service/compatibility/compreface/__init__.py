@@ -1,0 +1,1 @@
+"""CompreFace's REST API, under /api/v1."""
