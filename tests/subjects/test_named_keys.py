@@ -48,9 +48,7 @@ def test_a_laxer_rate_than_the_keys_is_forbidden_and_no_rate_means_the_keys(serv
     server.headers.update(bearer(strict))
     assert {problem(each) for each in tries(server, fmr=1e-3)} == {(403, "forbidden", "fmr")}
     assert {each.json()["fmr"] for each in tries(server, fmr=1e-4)} == {1e-4}
-    assert {each.json()["fmr"] for each in (verify(server, "a", TWO), identify(server, TWO))} == {
-        1e-4
-    }
+    assert {each.json()["fmr"] for each in tries(server)} == {1e-4}
     server.headers.update(bearer(lax))
     assert {each.json()["fmr"] for each in tries(server)} == {1e-3}
 

@@ -30,6 +30,11 @@ class DoorOptions(FaceOptions):
     fmr: Annotated[float, WithJsonSchema(RATE_SCHEMA)] = Field(DEFAULT_FMR, gt=0, lt=1)
     """The false-match rate: the share of strangers that may be taken for a match, as `1e-4`."""
 
+    @property
+    def asked_fmr(self) -> float | None:
+        """None if the request names no rate, in which case its key chooses."""
+        return self.fmr if "fmr" in self.model_fields_set else None
+
 
 class VerifyOptions(DoorOptions):
     method: str | None = None

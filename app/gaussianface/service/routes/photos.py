@@ -43,7 +43,8 @@ async def verify(
     options: Annotated[VerifyOptions, Query()],
 ) -> Verdict:
     """Whether two photos show one person."""
-    return await photos.verify(context, images[0], images[1], **options.model_dump())
+    chosen = options.model_dump() | {"fmr": options.asked_fmr}
+    return await photos.verify(context, images[0], images[1], **chosen)
 
 
 @router.post("/v1/detect", **ONE.described())

@@ -52,14 +52,14 @@ async def verify_subject(
 ) -> SubjectVerdict:
     """Whether the photo shows this subject."""
     return await recognition.verify_subject(
-        context, subject, image[0], _asked_fmr(options), options.faces
+        context, subject, image[0], options.asked_fmr, options.faces
     )
 
 
 @router.post("/v1/identify", **ONE.described(409, 429))
 async def identify(context: AnyRole, image: OneImage, options: AtTheDoor) -> Identification:
     """Which subject the photo shows, if any. `fmr` holds for the whole search."""
-    return await recognition.identify(context, image[0], _asked_fmr(options), options.faces)
+    return await recognition.identify(context, image[0], options.asked_fmr, options.faces)
 
 
 @router.get("/v1/subjects")
@@ -100,8 +100,3 @@ async def delete_face(context: Admin, subject: SubjectId, face_id: str) -> None:
 async def unlock(context: Admin, subject: SubjectId) -> None:
     """Forget the subject's failed tries."""
     await admin.unlock(context, subject)
-
-
-def _asked_fmr(options: DoorOptions) -> float | None:
-    """None if the request names no rate, in which case its key chooses."""
-    return options.fmr if "fmr" in options.model_fields_set else None
