@@ -30,7 +30,8 @@ class Learner(Generic[Network]):
         self.network = network
         network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.progress = Progress()
-        kernels, others = [], []
+        kernels: list[Tensor] = []
+        others: list[Tensor] = []
         for weights in network.parameters():
             (kernels if weights.ndim > 1 and weights.shape[1] > 1 else others).append(weights)
         self._muon = Muon(kernels, 0, WEIGHT_DECAY)
@@ -55,10 +56,11 @@ class Learner(Generic[Network]):
         unfinished.replace(path)
 
     def load_checkpoint(self, path: Path) -> None:
-        progress, self._warm_steps, states = torch.load(path)
+        progress, self._warm_steps, (weights, muon, adam) = torch.load(path)
         self.progress = Progress(**progress)
-        for part, state in zip((self.network, self._muon, self._adam), states, strict=True):
-            part.load_state_dict(state)
+        self.network.load_state_dict(weights)
+        self._muon.load_state_dict(muon)
+        self._adam.load_state_dict(adam)
 
     def save_weights(self, path: Path) -> None:
         """Half-precision weights and the progress: a small file that is enough to resume from."""

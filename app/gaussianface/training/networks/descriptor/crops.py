@@ -1,7 +1,9 @@
 """Aligned crops of faces, and patches of other pictures, for the descriptor to learn from."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -46,5 +48,6 @@ class PortraitAligner:
     def backgrounds(self, paths: Iterable[Path]) -> Pixels:
         """The pictures that show no face, squeezed to shape (pictures, 224, 224, 3)."""
         size = (BACKGROUND_SIDE, BACKGROUND_SIDE)
-        small = (cv2.resize(decode(path), size, interpolation=cv2.INTER_AREA) for path in paths)
-        return np.stack([each for each in small if self.landmarks(each) is None])  # type: ignore[arg-type]
+        resize = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_AREA)
+        small = (cast(Pixels, resize(decode(path))) for path in paths)
+        return np.stack([each for each in small if self.landmarks(each) is None])

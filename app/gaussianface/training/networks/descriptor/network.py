@@ -1,11 +1,13 @@
 """The project's face descriptor: a 112 x 112 crop in, a 512-dimensional embedding out."""
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 EMBEDDING = 512
+HEAD_GAIN = 4 * math.sqrt(EMBEDDING)  # So that unit embeddings need weights of an ordinary size.
 
 
 class Stage(NamedTuple):
@@ -85,7 +87,7 @@ class Descriptor(nn.Module):
     def embed(self, last_map: Tensor) -> Tensor:
         """Embeddings of shape (views, 512) from the last block's output."""
         embeddings: Tensor = self.head(torch.flatten(self.cells(last_map), 1))
-        return embeddings / (4 * EMBEDDING**0.5)  # Keeps the head's weights near their first size.
+        return embeddings / HEAD_GAIN
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.embed(self.maps(pixels)[-1])

@@ -58,9 +58,9 @@ def _apply(node: onnx.NodeProto, *inputs: Tensor) -> Tensor:
     match node.op_type:
         case "Conv":
             given = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
-            return functional.conv2d(
-                *inputs, stride=given["strides"], padding=given["pads"][:2], groups=given["group"]
-            )
+            maps, kernels, biases = inputs
+            strides, padding = given["strides"], given["pads"][:2]
+            return functional.conv2d(maps, kernels, biases, strides, padding, groups=given["group"])
         case "PRelu":
             return functional.prelu(inputs[0], inputs[1].flatten())
         case "Add":

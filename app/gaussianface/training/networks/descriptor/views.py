@@ -41,7 +41,7 @@ class ViewSource:
         picture = self.backgrounds[rng.integers(len(self.backgrounds))]
         side = rng.integers(SIDE // 2, len(picture) + 1)
         top, left = rng.integers(len(picture) - side + 1, size=2)
-        patch = np.rot90(picture[top : top + side, left : left + side], rng.integers(4))
+        patch = np.rot90(picture[top : top + side, left : left + side], int(rng.integers(4)))
         return cast(Pixels, cv2.resize(patch, (SIDE, SIDE)))
 
     def _surrounded(self, view: Pixels, rng: np.random.Generator) -> Pixels:
