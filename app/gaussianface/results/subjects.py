@@ -96,8 +96,8 @@ class AuditEntry(Result):
     action: Action
     subject_id: str | None
     decision: str | None
-    """A verdict's decision, the code of the error that refused a try, `suspended` or `reinstated`
-    for an update, or the id of the key that was made or revoked."""
+    """A verdict's decision, the code of the error that refused a try, what an update did (such as
+    `suspended` or `renamed`), or the id of the key that was made or revoked."""
     model: str | None
     key_name: str | None = None
     """Only named keys have one."""
