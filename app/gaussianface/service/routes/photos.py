@@ -76,7 +76,10 @@ async def features(
     """The LBP descriptor of each patch, of shape (63, 48, 708): `.npy`, or JSON by `Accept`."""
     as_json = JSON in accept.lower()
     content = await photos.features(context, image[0], options.faces, as_json)
-    return Response(content, media_type=JSON if as_json else NPY)
+    # Without this header, the page at /docs freezes as it tries to print the megabytes.
+    saved = f'attachment; filename="features.{"json" if as_json else "npy"}"'
+    headers = {"Content-Disposition": saved}
+    return Response(content, headers=headers, media_type=JSON if as_json else NPY)
 
 
 @router.get("/v1/model")
