@@ -5,14 +5,15 @@ import shutil
 from contextlib import suppress
 
 import pytest
-from marionette_driver.errors import NoSuchElementException, StaleElementException
-from marionette_driver.marionette import Marionette
 
 from browsing import ADMIN_KEY, HEIC, assert_shows, pixels_of, sideways
 from calls import enrol, listed, trail
 from gaussianface.imaging.decode import decode
 from photos import ONE, STRANGER, TWO
 from servers import PATIENCE, bearer, eventually, free_port
+
+errors = pytest.importorskip("marionette_driver.errors")
+marionette = pytest.importorskip("marionette_driver.marionette")
 
 FIREFOX = os.environ.get("FIREFOX") or shutil.which("firefox-esr") or shutil.which("firefox")
 pytestmark = pytest.mark.skipif(not FIREFOX, reason="needs firefox-esr on PATH, or FIREFOX")
@@ -40,7 +41,7 @@ class Tab:
 
     def find(self, xpath):
         def found():
-            with suppress(NoSuchElementException, StaleElementException):
+            with suppress(errors.NoSuchElementException, errors.StaleElementException):
                 element = self.browser.find_element("xpath", xpath)
                 return element if element.is_displayed() else None
 
@@ -68,7 +69,7 @@ def downloads(tmp_path_factory):
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory, downloads):
     folder = tmp_path_factory.mktemp("firefox")
-    browser = Marionette(
+    browser = marionette.Marionette(
         app="fxdesktop",
         bin=FIREFOX,
         port=free_port(),
