@@ -33,14 +33,14 @@ class Schedule:
     hours: float = 12.0
     """Of processor time, summed over cores."""
     batch: int = 32
-    rate: float = 1e-2
+    rate: float = 5e-3
     """Muon's first rate. It falls in a line to zero."""
     chained_from: float = 0.06
     damaged_from: float = 0.6
     damaged_share: float = 0.4
     faceless_views: int = 1
     """In each batch of the last phase."""
-    map_weights: tuple[float, float] = (4.0, 0.5)
+    map_weights: tuple[float, float] = (20.0, 2.0)
     """Of the maps' mean error beside the embedding's, at the start and at the end."""
     seed: int = 0
     bfloat16: bool = False
