@@ -110,7 +110,13 @@ def _equalities(connection: sa.Connection, chosen: AuditFilter) -> list[sa.Colum
         used_as_id = connection.scalar(sa.select(sa.exists().where(audit.c.key == chosen.key)))
         wanted["key"] = named + wanted["key"] if used_as_id or not named else named
     plain = {name: audit.c[name].in_(values) for name, values in wanted.items()}
-    if connection.dialect.name != "sqlite" or len(wanted) < 2:
+    if len(wanted) < 2:
+        return [*plain.values()]
+    if connection.dialect.name != "sqlite":
+        if len(wanted.get("key", ())) < 2:  # Several keys' entries must be merged by time.
+            # PostgreSQL expects two common values to meet often, and would read the whole trail
+            # in order of time if they never do. This leaves it the filters' own indexes.
+            connection.exec_driver_sql("SET LOCAL enable_incremental_sort = off")
         return [*plain.values()]
     # SQLite keeps no statistics. Plus signs leave it only the index of the rarest filter.
     rarest = min(plain, key=lambda name: _count_up_to_common(connection, plain[name]))

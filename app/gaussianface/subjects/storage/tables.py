@@ -81,8 +81,8 @@ audit = sa.Table(
     # Each filter reads its entries in order, and tests the other filters within its index.
     sa.Index("ix_audit_by_subject", "subject_id", "time", "number"),
     sa.Index("ix_audit_by_key", "key", "time", "number", "decision", "action"),
-    sa.Index("ix_audit_by_decision", "decision", "time", "number", "action"),
-    sa.Index("ix_audit_by_action", "action", "time", "number"),
+    sa.Index("ix_audit_by_decision", "decision", "time", "number", "action", "key"),
+    sa.Index("ix_audit_by_action", "action", "time", "number", "key"),
 )
 
 # Named API keys. `id` is what `audit.key` holds, and `digest` is the secret's SHA-256.

@@ -34,8 +34,10 @@ def upgrade() -> None:
     op.create_index("ix_faces_id", "faces", ["id"])
     op.create_index("ix_audit_by_subject", "audit", ["subject_id", "time", "number"])
     op.create_index("ix_audit_by_key", "audit", ["key", "time", "number", "decision", "action"])
-    op.create_index("ix_audit_by_decision", "audit", ["decision", "time", "number", "action"])
-    op.create_index("ix_audit_by_action", "audit", ["action", "time", "number"])
+    op.create_index(
+        "ix_audit_by_decision", "audit", ["decision", "time", "number", "action", "key"]
+    )
+    op.create_index("ix_audit_by_action", "audit", ["action", "time", "number", "key"])
 
 
 def _add_columns() -> None:
