@@ -10,16 +10,16 @@ import cv2
 import numpy as np
 
 from gaussianface.arrays import Pixels
-from gaussianface.imaging.geometry import similarity, to_grey, warp
+from gaussianface.imaging.geometry import to_grey
 from gaussianface.training.data.degradations import degrade_at_random
+from gaussianface.training.networks.descriptor.views import SIDE, jittered
 
-SIDE = 112
 BLENDED_SHARE, SPLICED_SHARE, GREY_SHARE, DEGRADED_SHARE = 0.25, 0.3, 0.06, 0.1
 
 
 def draw_views(crops: Pixels, count: int, rng: np.random.Generator) -> Pixels:
     pairs = rng.integers(len(crops), size=(count, 2))
-    return np.stack([_jittered(_mixed(crops[a], crops[b], rng), rng) for a, b in pairs])
+    return np.stack([jittered(_mixed(crops[a], crops[b], rng), rng) for a, b in pairs])
 
 
 def _mixed(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
@@ -35,20 +35,6 @@ def _mixed(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
         mask = np.repeat(ramp[:, None].astype(np.float32), SIDE, axis=1)
         return cast(Pixels, cv2.blendLinear(first, second, 1 - mask, mask))
     return first
-
-
-def _jittered(face: Pixels, rng: np.random.Generator) -> Pixels:
-    centre = np.full(2, SIDE / 2)
-    matrix = similarity(
-        np.exp(rng.normal(0, 0.03)), rng.normal(0, 2), centre, centre + rng.normal(0, 1, 2)
-    )
-    stretch = np.exp(rng.normal(0, 0.03))  # A wider or narrower head is another new face.
-    matrix[0] = stretch * matrix[0] + [0, 0, (1 - stretch) * SIDE / 2]
-    view = warp(face, matrix, (SIDE, SIDE))
-    gains = np.exp(rng.normal(0.05, 0.15) + rng.normal(0, 0.04, 3))
-    levels = (np.arange(256)[:, None, None] / 255) ** np.exp(rng.normal(-0.08, 0.18)) * gains
-    view = cast(Pixels, cv2.LUT(view, np.clip(255 * levels, 0, 255).astype(np.uint8)))
-    return cast(Pixels, cv2.flip(view, 1)) if rng.random() < 0.5 else view
 
 
 def spoil_sometimes(view: Pixels, rng: np.random.Generator) -> Pixels:
