@@ -26,7 +26,7 @@ class Progress:
 class Learner(Generic[Network]):
     """Muon trains the kernels that mix channels, and Adam the rest."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, bfloat16: bool = False) -> None:
         self.network = network
         network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.progress = Progress()
@@ -34,7 +34,7 @@ class Learner(Generic[Network]):
         others: list[Tensor] = []
         for weights in network.parameters():
             (kernels if weights.ndim > 1 and weights.shape[1] > 1 else others).append(weights)
-        self._muon = Muon(kernels, 0, WEIGHT_DECAY)
+        self._muon = Muon(kernels, 0, WEIGHT_DECAY, bfloat16)
         self._adam = torch.optim.Adam(others, 0, betas=(0.9, 0.99), fused=True)
         self._warm_steps = 0
 

@@ -9,9 +9,12 @@ from torch import Tensor
 class Muon(torch.optim.Optimizer):
     """Momentum with orthogonalised updates. PyTorch's own does not take convolutions."""
 
-    def __init__(self, kernels: Iterable[Tensor], rate: float, decay: float = 0.2) -> None:
+    def __init__(
+        self, kernels: Iterable[Tensor], rate: float, decay: float = 0.2, bfloat16: bool = False
+    ) -> None:
         super().__init__(kernels, {"lr": rate})
         self._decay = decay
+        self._precision = torch.bfloat16 if bfloat16 else torch.float32
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -19,7 +22,8 @@ class Muon(torch.optim.Optimizer):
         for kernel in group["params"]:
             momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
             momentum.lerp_(kernel.grad, 0.1)
-            update = _orthogonalised(kernel.grad.lerp(momentum, 0.9).flatten(1))
+            direction = kernel.grad.lerp(momentum, 0.9).flatten(1)
+            update = _orthogonalised(direction.to(self._precision))
             size = 0.2 * max(update.shape) ** 0.5  # Matches the size of AdamW's steps.
             kernel.mul_(1 - self._decay * group["lr"])
             kernel.sub_(update.reshape(kernel.shape), alpha=size * group["lr"])

@@ -78,9 +78,9 @@ def distil(
         # Seeded by the step, so that a resumed run repeats no view.
         rng = np.random.default_rng([schedule.seed, progress.steps])
         batch = draw_batch(source, schedule, share >= schedule.damaged_from, rng)
-        targets = teacher(batch.originals)
-        guides = targets.maps if share < schedule.chained_from else None
         with torch.autocast("cpu", torch.bfloat16, schedule.bfloat16):
+            targets = teacher(batch.originals)
+            guides = targets.maps if share < schedule.chained_from else None
             maps = network.maps(torch.from_numpy(batch.views).permute(0, 3, 1, 2).float(), guides)
             embeddings = network.embed((guides or maps)[-1]).float()
         map_error = _map_error(maps, targets.maps, batch.clean)
@@ -108,6 +108,8 @@ def _map_error(ours: list[Tensor], targets: list[Tensor], clean: int) -> Tensor:
     errors = []
     for blocks_left, (own, target) in enumerate(zip(ours[::-1], targets[::-1], strict=True)):
         count = len(target) if blocks_left < MAPS_FOR_DAMAGED else clean
+        # Even a slice of every view would cost a copy in the backward pass.
+        error = functional.mse_loss(own[:count] if count < len(own) else own, target[:count])
         # A few views give the variance well enough, at a fraction of the cost.
-        errors.append(functional.mse_loss(own[:count].float(), target[:count]) / target[:4].var())
+        errors.append(error.float() / target[:4].var())
     return torch.stack(errors).mean()

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from gaussianface.training.networks.layers import Residual, bottleneck, layer
+
 EMBEDDING = 512
 HEAD_GAIN = 4 * math.sqrt(EMBEDDING)  # So that unit embeddings need weights of an ordinary size.
 
@@ -21,30 +23,6 @@ class Stage(NamedTuple):
 STAGES = (Stage(128, 160, 4), Stage(256, 320, 6), Stage(256, 384, 2))
 
 
-def _layer(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
-def _bottleneck(inputs: int, inner: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(
-        _layer(inputs, inner), _layer(inner, inner, 3, stride, inner), nn.Conv2d(inner, outputs, 1)
-    )
-
-
-class Residual(nn.Module):
-    def __init__(self, stage: Stage) -> None:
-        super().__init__()
-        self.branch = _bottleneck(stage.width, stage.inner, stage.width)
-
-    def forward(self, maps: Tensor) -> Tensor:
-        change: Tensor = self.branch(maps)
-        return maps + change
-
-
 class Descriptor(nn.Module):
     """Fifteen blocks, each with the grid and width of one of the teacher's, and a linear head.
 
@@ -57,19 +35,17 @@ class Descriptor(nn.Module):
         first, second, third = STAGES
         entries = [
             nn.Sequential(
-                _layer(3, 48, 5, 2), _layer(48, 128, 3, 2), _bottleneck(128, 192, first.width)
+                layer(3, 48, 5, 2), layer(48, 128, 3, 2), bottleneck(128, 192, first.width)
             ),
-            _bottleneck(first.width, second.inner, second.width, stride=2),
-            _bottleneck(second.width, 640, third.width, stride=2),
+            bottleneck(first.width, second.inner, second.width, stride=2),
+            bottleneck(second.width, 640, third.width, stride=2),
         ]
         self.blocks = nn.ModuleList(
             block
             for entry, stage in zip(entries, STAGES, strict=True)
-            for block in (entry, *(Residual(stage) for _ in range(stage.blocks)))
+            for block in (entry, *(Residual(stage.width, stage.inner) for _ in range(stage.blocks)))
         )
-        self.cells = nn.Sequential(
-            _layer(third.width, 768), _layer(768, 160), nn.Conv2d(160, 64, 1)
-        )
+        self.cells = nn.Sequential(layer(third.width, 768), layer(768, 160), nn.Conv2d(160, 64, 1))
         self.head = nn.Linear(64 * 7 * 7, EMBEDDING)
 
     def maps(self, pixels: Tensor, guides: list[Tensor] | None = None) -> list[Tensor]:

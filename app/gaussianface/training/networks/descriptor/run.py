@@ -41,7 +41,7 @@ def train_descriptor(
 ) -> None:
     """Go on from the folder's checkpoint, or else from `start_from` or from random weights."""
     torch.manual_seed(schedule.seed)
-    learner = Learner(Descriptor())
+    learner = Learner(Descriptor(), schedule.bfloat16)
     if (folder / CHECKPOINT).exists():
         learner.load_checkpoint(folder / CHECKPOINT)
     elif start_from:

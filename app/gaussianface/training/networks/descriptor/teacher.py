@@ -51,7 +51,9 @@ class Teacher:
             if node.output[0] in self._outputs:
                 kept[node.output[0]] = previous
         embeddings, *maps = (kept[name] for name in self._outputs)
-        return Targets(functional.normalize(embeddings), [MAP_SCALE * each for each in maps])
+        return Targets(
+            functional.normalize(embeddings.float()), [MAP_SCALE * each for each in maps]
+        )
 
 
 def _apply(node: onnx.NodeProto, *inputs: Tensor) -> Tensor:
