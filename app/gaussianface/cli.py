@@ -7,7 +7,15 @@ from typing import Any
 
 import typer
 
-from gaussianface.commands import enrolling, evaluating, networks, serving, storing, training
+from gaussianface.commands import (
+    enrolling,
+    evaluating,
+    liveness,
+    networks,
+    serving,
+    storing,
+    training,
+)
 from gaussianface.errors import GaussianFaceError
 
 ERROR_EXIT = 2
@@ -50,6 +58,7 @@ for _command in (
     serving.serve,
     serving.verify,
     enrolling.enrol,
+    liveness.calibrate_liveness,
     storing.export,
     storing.import_,
     training.train,
@@ -58,6 +67,7 @@ for _command in (
     training.train_landmarks,
     training.train_network,
     networks.train_descriptor,
+    networks.train_liveness,
     training.download_lfw,
 ):
     app.command(_command.__name__.strip("_").replace("_", "-"))(_with_plain_errors(_command))

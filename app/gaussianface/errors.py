@@ -77,6 +77,17 @@ class ModelMismatchError(GaussianFaceError):
     code = "model_mismatch"
 
 
+class LivenessUnavailableError(GaussianFaceError):
+    code = "liveness_unavailable"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This needs a liveness check, and no liveness model is loaded. "
+            "Name one in GAUSSIANFACE_LIVENESS_MODEL.",
+            "liveness",
+        )
+
+
 class LockedError(GaussianFaceError):
     code = "locked"
 

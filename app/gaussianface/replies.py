@@ -10,6 +10,7 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
+from gaussianface.liveness.model import LivenessModel
 from gaussianface.methods.calibration import Calibration
 from gaussianface.results import Box, Face, Landmarks, MethodCard, ModelCard, Quality
 
@@ -32,12 +33,18 @@ def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
     )
 
 
-def judge(latent: Latent, threshold: float, calibration: Calibration) -> dict[str, Any]:
-    """The fields of a `Judgement` that one comparison decides, at a threshold of `calibration`."""
+def judge(
+    latent: Latent, threshold: float, calibration: Calibration, denial: str | None
+) -> dict[str, Any]:
+    """The fields of a `Judgement` that one comparison decides, at a threshold of `calibration`.
+
+    A `denial` is a decision that stands whatever the score.
+    """
     score = latent.score.item()
+    by_score = "match" if score >= threshold else "no_match" if score < 0 else "uncertain"
     return {
-        "match": score >= threshold,
-        "decision": "match" if score >= threshold else "no_match" if score < 0 else "uncertain",
+        "match": (denial or by_score) == "match",
+        "decision": denial or by_score,
         "probability": math.erfc(-score / math.sqrt(2)) / 2,
         "variance": latent.variance.item(),
         "score": score,
@@ -46,8 +53,8 @@ def judge(latent: Latent, threshold: float, calibration: Calibration) -> dict[st
     }
 
 
-def model_card(bundle: Bundle) -> ModelCard:
-    """What `/v1/model` says about a bundle."""
+def model_card(bundle: Bundle, liveness: LivenessModel | None) -> ModelCard:
+    """What `/v1/model` says about a bundle, and the liveness model beside it."""
     manifest = bundle.manifest
     details = {
         name: MethodCard(
@@ -68,5 +75,6 @@ def model_card(bundle: Bundle) -> ModelCard:
         min_fmr={name: card.min_fmr for name, card in details.items()},
         min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.calibrations.items()},
         details=details,
+        liveness_threshold=liveness.recipe.threshold if liveness else None,
         **manifest.model_dump(exclude={"name", "validation", "files"}),
     )

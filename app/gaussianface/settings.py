@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gaussianface.bundle import DEFAULT_BUNDLE
 from gaussianface.errors import SettingsError
+from gaussianface.liveness.model import DEFAULT_LIVENESS
 from gaussianface.methods.calibration import DEFAULT_FMR
 
 PREFIX = "GAUSSIANFACE_"
@@ -28,6 +29,8 @@ class Settings(BaseSettings):
     port: int = Field(default=8000, ge=0, le=65535)
     root_path: str = ""
     model: str = DEFAULT_BUNDLE
+    liveness_model: str = DEFAULT_LIVENESS
+    require_liveness: bool = False
     data_dir: Path = Field(default_factory=_default_data_dir)
     api_keys: SecretStr = SecretStr("")
     api_keys_file: Path | None = None

@@ -1,38 +1,31 @@
 """The whole pipeline: find a face in each photo, align it, make its template, and compare."""
 
 import os
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import InvalidRequestError, NoFaceError, blaming
-from gaussianface.features.descriptors import describe
 from gaussianface.features.lbp import patch_descriptors
 from gaussianface.heat_map import heat_map, patch_metric_of
 from gaussianface.imaging.aligned_face import AlignedFace
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.decode import ImageSource, Photo
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace, check_choice
-from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
+from gaussianface.imaging.detected_photo import decode_and_detect
 from gaussianface.imaging.face_finder import Scan
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.methods.base import Method
+from gaussianface.liveness.model import DEFAULT_LIVENESS, LivenessModel, load_if_any
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.reading import FaceReader, FaceTemplate, Sighting
 from gaussianface.replies import face_reply, judge, model_card
-from gaussianface.results import Face, FaceChoice, FacePair, HeatMap, Verdict
+from gaussianface.results import Face, FaceChoice, FacePair, HeatMap, Liveness, Verdict
 from gaussianface.timing import timed
 
-
-class FaceTemplate(NamedTuple):
-    """One face as a method compares it, with what a reply says about it. It holds no pixels."""
-
-    template: Floats
-    """The method's numbers for this face, with a leading axis of length 1."""
-    face: Face
-    warnings: list[str]
-    """The face's own warnings, and `multiple_faces` if the photo shows others."""
+OneOrMore: TypeAlias = ImageSource | list[ImageSource]
 
 
 class Verifier:
@@ -42,15 +35,19 @@ class Verifier:
     the input raises a `GaussianFaceError` with a `code`.
     """
 
-    def __init__(self, bundle: Bundle) -> None:
-        self.card = model_card(bundle)
-        self._bundle = bundle
-        self._finder = bundle.pipeline.finder()
+    def __init__(self, bundle: Bundle, liveness_model: LivenessModel | None = None) -> None:
+        self.card = model_card(bundle, liveness_model)
+        self.liveness_model = liveness_model
+        self._bundle, self._reader = bundle, FaceReader(bundle, liveness_model)
 
     @classmethod
-    def load(cls, model: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
-        """`model` is a shipped bundle's name, or a bundle's folder."""
-        return cls(Bundle.load(model))
+    def load(
+        cls,
+        model: str | os.PathLike[str] = DEFAULT_BUNDLE,
+        liveness_model: str | os.PathLike[str] | None = DEFAULT_LIVENESS,
+    ) -> Self:
+        """Each argument is a shipped model's name, or a folder."""
+        return cls(Bundle.load(model), load_if_any(liveness_model))
 
     def verify(
         self,
@@ -63,22 +60,25 @@ class Verifier:
         faces_a: FaceChoice | None = None,
         faces_b: FaceChoice | None = None,
         explain: bool = False,
+        liveness: bool = False,
     ) -> Verdict:
         """Whether two photos show one person, at the false-match rate `fmr`.
 
         `faces` picks the one face to use in each photo. `faces_a` and `faces_b` override it for
-        one side. `explain` adds a heat map of the patches that agree.
+        one side. `explain` adds a heat map of the patches that agree. `liveness` checks that the
+        face in `b` is live.
         """
         method = self._checked_method(method, fmr)
         choice_a = check_choice(faces) if faces_a is None else check_choice(faces_a, "faces_a")
         choice_b = check_choice(faces) if faces_b is None else check_choice(faces_b, "faces_b")
         patches = patch_metric_of(self._bundle) if explain else None
         with blaming("image_a"):
-            first, first_crop = self._read_one(a, method, choice_a)
+            seen_a = self._reader.chosen_face(a, choice_a, liveness=False)
         with blaming("image_b"):
-            second, second_crop = self._read_one(b, method, choice_b)
+            seen_b = self._reader.chosen_face(b, choice_b, liveness)
+        first, second = (self._template([each], method) for each in (seen_a, seen_b))
         with timed("compare"):
-            heat = heat_map(patches, first_crop, second_crop) if patches else None
+            heat = heat_map(patches, seen_a.aligned, seen_b.aligned) if patches else None
             return self._compare(first, second, method, fmr, heat)
 
     def verify_each(
@@ -90,6 +90,7 @@ class Verifier:
         fmr: float = DEFAULT_FMR,
         faces_a: FaceChoice = "largest",
         limit: int | None = None,
+        liveness: bool = False,
     ) -> list[Verdict]:
         """Compare one face of `a` with each of the `limit` largest of `b`, largest first.
 
@@ -98,35 +99,57 @@ class Verifier:
         """
         method = self._checked_method(method, fmr)
         with blaming("image_a"):
-            first, _ = self._read_one(a, method, check_choice(faces_a, "faces_a"))
+            seen = self._reader.chosen_face(a, check_choice(faces_a, "faces_a"), liveness=False)
         with blaming("image_b"):
-            if not (others := self._read_all(b, method, limit)):
+            if not (found := self._reader.every_face(b, limit, liveness)):
                 raise NoFaceError(NO_FACE)
+        first, *others = (self._template([each], method) for each in (seen, *found))
         with timed("compare"):
             return [self._compare(first, other, method, fmr) for other in others]
 
-    def read(self, image: ImageSource, *, method: str, faces: FaceChoice) -> FaceTemplate:
-        """The template of the one face that `faces` picks."""
+    def liveness(self, image: OneOrMore, *, faces: FaceChoice = "largest") -> Liveness:
+        """Whether a photo, or a list of up to five frames, shows a live face."""
+        checked = self.read(image, faces=faces, liveness=True).liveness
+        assert checked is not None
+        return checked
+
+    def read(
+        self,
+        image: OneOrMore,
+        *,
+        method: str | None = None,
+        faces: FaceChoice = "largest",
+        liveness: bool = False,
+    ) -> FaceTemplate:
+        """The template of the face that `faces` picks, in one photo or over a list of frames."""
+        method, images = self._checked_method(method), image if isinstance(image, list) else [image]
         with blaming("image"):
-            return self._read_one(image, self._checked_method(method), faces)[0]
+            return self._template(self._reader.frames(images, faces, liveness), method)
 
     def read_all(
-        self, image: ImageSource, *, method: str | None = None, limit: int | None = None
+        self,
+        image: ImageSource,
+        *,
+        method: str | None = None,
+        limit: int | None = None,
+        liveness: bool = False,
     ) -> list[FaceTemplate]:
         """The templates of the `limit` largest faces, largest first; empty if there is no face."""
+        method = self._checked_method(method)
         with blaming("image"):
-            return self._read_all(image, self._checked_method(method), limit)
+            found = self._reader.every_face(image, limit, liveness)
+        return [self._template([each], method) for each in found]
 
     def detect(self, image: ImageSource) -> list[Face]:
         """Every face, largest first."""
         with blaming("image"):
-            photo, faces = decode_and_detect(image, self._finder)
+            photo, faces = decode_and_detect(image, self._reader.finder)
         return [face_reply(face, AlignedFace.cut(photo, face).quality, photo) for face in faces]
 
     def align(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Pixels:
         """The aligned face in RGB, of shape (150, 120, 3)."""
         with blaming("image"):
-            detected = decode_and_detect(image, self._finder, faces)
+            detected = decode_and_detect(image, self._reader.finder, faces)
             return PAPER_FRAME.cut(detected.photo.pixels, detected.choose(faces).landmarks)
 
     def features(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Floats:
@@ -136,10 +159,10 @@ class Verifier:
     def warm_up(self) -> None:
         """Run every stage once, so that the first request is as quick as the rest."""
         noise = np.random.default_rng(0).integers(0, 256, (150, 120, 3), np.uint8)
-        self._finder.find(noise, [Scan(1.0)])
+        self._reader.finder.find(noise, [Scan(1.0)])
         face = AlignedFace.cut(Photo(noise), DetectedFace(PAPER_FRAME.landmarks, score=0))
         for method in self._bundle.methods.values():
-            template = self._template(face, method)
+            template = method.templates(self._reader.descriptors([face], method.needs))
             method.compare(template, template)
 
     def _checked_method(self, method: str | None, fmr: float | None = None) -> str:
@@ -151,32 +174,8 @@ class Verifier:
             self._bundle.calibrations[name].threshold(fmr)
         return name
 
-    def _read_one(
-        self, image: ImageSource, method: str, choice: FaceChoice
-    ) -> tuple[FaceTemplate, AlignedFace]:
-        detected = decode_and_detect(image, self._finder, choice)
-        return self._read_face(detected, detected.choose(choice), method)
-
-    def _read_all(self, image: ImageSource, method: str, limit: int | None) -> list[FaceTemplate]:
-        if limit is not None and limit < 1:
-            raise InvalidRequestError("Ask for one face or more.", "limit")
-        detected = decode_and_detect(image, self._finder)
-        return [self._read_face(detected, face, method)[0] for face in detected.faces[:limit]]
-
-    def _read_face(
-        self, detected: DetectedPhoto, face: DetectedFace, method: str
-    ) -> tuple[FaceTemplate, AlignedFace]:
-        with timed("align"):
-            aligned = AlignedFace.cut(detected.photo, face)
-        with timed("describe"):
-            template = self._template(aligned, self._bundle.methods[method])
-        reply = face_reply(face, aligned.quality, detected.photo)
-        warnings = reply.warnings + ["multiple_faces"] * (len(detected.faces) > 1)
-        return FaceTemplate(template, reply, warnings), aligned
-
-    def _template(self, face: AlignedFace, method: Method) -> Floats:
-        descriptors = describe(face, method.needs, self._bundle.pipeline.network)
-        return method.templates({name: array[None] for name, array in descriptors.items()})
+    def _template(self, frames: Sequence[Sighting | None], method: str) -> FaceTemplate:
+        return self._reader.template(frames, self._bundle.methods[method])
 
     def _compare(
         self, a: FaceTemplate, b: FaceTemplate, method: str, fmr: float, heat: HeatMap | None = None
@@ -186,11 +185,12 @@ class Verifier:
         latent = self._bundle.methods[method].compare(*templates)
         calibration = self._bundle.calibrations[method]
         return Verdict(
-            **judge(latent, calibration.threshold(fmr), calibration),
+            **judge(latent, calibration.threshold(fmr), calibration, b.denial),
             fmr=fmr,
             method=method,
             model=self.card.id,
             faces=FacePair(a=a.face, b=b.face),
             warnings=sorted({*a.warnings, *b.warnings}),
+            liveness=b.liveness,
             heat_map=heat,
         )

@@ -16,11 +16,13 @@ from gaussianface import GaussianFaceError
 from gaussianface.client import AsyncClient, Client, ServiceError
 from photos import ONE, ROOT, STRANGER, TWO, blank, one_behind_another
 from servers import free_port, mock_server, serving
+from tinted_prints import model_folder, printed
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("keyed"), api_keys="chief,front:door") as server:
+    model = model_folder((folder := tmp_path_factory.mktemp("keyed")) / "model")
+    with serving(folder, api_keys="chief,front:door", liveness_model=model) as server:
         yield server
 
 
@@ -152,8 +154,8 @@ def test_a_service_that_hangs_times_out(server, connect):
         worker.resume()
 
 
-def door(url, badge, frame, key="front"):
-    command = [sys.executable, ROOT / "examples/door.py", badge, frame]
+def door(url, badge, *frames, key="front"):
+    command = [sys.executable, ROOT / "examples/door.py", badge, *frames]
     variables = os.environ | {"DOOR_URL": url, "DOOR_KEY": key}
     result = subprocess.run(command, capture_output=True, text=True, env=variables)
     assert result.stdout == ("unlock\n" if result.returncode == 0 else "deny\n")
@@ -172,6 +174,21 @@ def test_the_example_door_opens_for_the_badges_owner_alone(server):
     assert not door(f"http://127.0.0.1:{free_port()}", "1042", TWO)
     with always(200, "not the service") as (url, _):
         assert not door(url, "1042", TWO)
+
+
+def test_frames_and_liveness_through_the_client_and_the_example_door(server, tmp_path):
+    (fake := tmp_path / "print.png").write_bytes(printed(TWO))
+    with Client(server.url, "chief", timeout=120) as admin:
+        admin.enrol("1044", ONE)
+        assert admin.liveness([TWO, ONE.read_bytes()]).frames.used == 2
+        assert not admin.liveness(fake)
+        assert admin.identify((fake, fake), liveness=True).decision == "not_live"
+        assert door(server.url, "1044", TWO, ONE, fake)
+        assert not door(server.url, "1044", fake)
+        assert not door(server.url, "1044", TWO, STRANGER)
+        with pytest.raises(ServiceError, match="one frame or more"):
+            admin.identify([])
+        admin.delete("1044")
 
 
 def test_the_example_door_judges_the_nearest_person(server, tmp_path):

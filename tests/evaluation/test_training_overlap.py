@@ -35,7 +35,7 @@ def test_fingerprints_count_the_shared_photos(released, faces):
 
 def test_fingerprints_change_no_id_and_stay_out_of_the_card(released, faces):
     bundle = with_manifest(released, training_fingerprints=fingerprints_of(faces.paths))
-    assert model_card(bundle).model_dump() == model_card(released).model_dump()
+    assert model_card(bundle, None) == model_card(released, None)
 
 
 def test_an_older_bundle_knows_its_sources_by_its_cohort(released, faces, release, cache):

@@ -4,7 +4,7 @@ from calls import listed, path_of
 from databases import KINDS, execute, new_database
 from servers import bearer, serving
 
-SETTINGS = {"identify_failures_per_minute": 4, "time_zone": "Asia/Tokyo"}
+SETTINGS = {"identify_failures_per_minute": 4, "time_zone": "Asia/Tokyo", "liveness_model": "none"}
 
 
 @pytest.fixture(params=KINDS)

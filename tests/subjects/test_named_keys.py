@@ -57,8 +57,7 @@ def test_a_key_that_requires_liveness_is_never_passed_unchecked(server):
     enrol(server, "a", ONE)
     server.headers.update(bearer(make_key(server, require_liveness=True).json()["key"]))
     for reply in tries(server):
-        assert problem(reply)[:2] == (403, "forbidden")
-        assert "liveness" in reply.json()["detail"]
+        assert problem(reply) == (409, "liveness_unavailable", "liveness")
 
 
 @pytest.mark.parametrize(

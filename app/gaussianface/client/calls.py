@@ -3,9 +3,9 @@
 from typing import Any
 from urllib.parse import quote
 
-from gaussianface.client.transport import Call, Image
+from gaussianface.client.transport import Call, Image, OneOrMore
 from gaussianface.ids import clean_id
-from gaussianface.results import ModelCard, Verdict
+from gaussianface.results import Liveness, ModelCard, Verdict
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.results.subjects import (
     AuditPage,
@@ -26,17 +26,21 @@ def verify(a: Image, b: Image, **options: Any) -> Call[Verdict]:
     return Call(Verdict.model_validate_json, "POST", "/v1/verify", images, options)
 
 
+def liveness(image: OneOrMore, **options: Any) -> Call[Liveness]:
+    return Call(Liveness.model_validate_json, "POST", "/v1/liveness", {"image": image}, options)
+
+
 def enrol(subject_id: str, image: Image, **details: Any) -> Call[Enrolment]:
     parse, path = Enrolment.model_validate_json, _path(subject_id, "faces")
     return Call(parse, "POST", path, {"image": image}, details, repeatable=False)
 
 
-def verify_subject(subject_id: str, image: Image, **options: Any) -> Call[SubjectVerdict]:
+def verify_subject(subject_id: str, image: OneOrMore, **options: Any) -> Call[SubjectVerdict]:
     parse, path = SubjectVerdict.model_validate_json, _path(subject_id, "verify")
     return Call(parse, "POST", path, {"image": image}, options, repeatable=False)
 
 
-def identify(image: Image, **options: Any) -> Call[Identification]:
+def identify(image: OneOrMore, **options: Any) -> Call[Identification]:
     parse = Identification.model_validate_json
     return Call(parse, "POST", "/v1/identify", {"image": image}, options, repeatable=False)
 

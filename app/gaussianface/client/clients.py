@@ -21,12 +21,13 @@ from gaussianface.client.options import (
 from gaussianface.client.transport import (
     Call,
     Image,
+    OneOrMore,
     Reply,
     RetryPolicy,
     ServiceError,
     network_errors_as_unreachable,
 )
-from gaussianface.results import ModelCard, Verdict
+from gaussianface.results import FaceChoice, Liveness, ModelCard, Verdict
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey, Role
 from gaussianface.results.subjects import (
     AuditPage,
@@ -81,15 +82,18 @@ class Client(_Connection[httpx.Client]):
     def verify(self, a: Image, b: Image, **options: Unpack[VerifyOptions]) -> Verdict:
         return self._send(calls.verify(a, b, **options))
 
+    def liveness(self, image: OneOrMore, *, faces: FaceChoice | None = None) -> Liveness:
+        return self._send(calls.liveness(image, faces=faces))
+
     def enrol(self, subject_id: str, image: Image, **details: Unpack[Details]) -> Enrolment:
         return self._send(calls.enrol(subject_id, image, **details))
 
     def verify_subject(
-        self, subject_id: str, image: Image, **options: Unpack[DoorOptions]
+        self, subject_id: str, image: OneOrMore, **options: Unpack[DoorOptions]
     ) -> SubjectVerdict:
         return self._send(calls.verify_subject(subject_id, image, **options))
 
-    def identify(self, image: Image, **options: Unpack[DoorOptions]) -> Identification:
+    def identify(self, image: OneOrMore, **options: Unpack[DoorOptions]) -> Identification:
         return self._send(calls.identify(image, **options))
 
     def subject(self, subject_id: str) -> Subject:
@@ -159,15 +163,18 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     async def verify(self, a: Image, b: Image, **options: Unpack[VerifyOptions]) -> Verdict:
         return await self._send(calls.verify(a, b, **options))
 
+    async def liveness(self, image: OneOrMore, *, faces: FaceChoice | None = None) -> Liveness:
+        return await self._send(calls.liveness(image, faces=faces))
+
     async def enrol(self, subject_id: str, image: Image, **details: Unpack[Details]) -> Enrolment:
         return await self._send(calls.enrol(subject_id, image, **details))
 
     async def verify_subject(
-        self, subject_id: str, image: Image, **options: Unpack[DoorOptions]
+        self, subject_id: str, image: OneOrMore, **options: Unpack[DoorOptions]
     ) -> SubjectVerdict:
         return await self._send(calls.verify_subject(subject_id, image, **options))
 
-    async def identify(self, image: Image, **options: Unpack[DoorOptions]) -> Identification:
+    async def identify(self, image: OneOrMore, **options: Unpack[DoorOptions]) -> Identification:
         return await self._send(calls.identify(image, **options))
 
     async def subject(self, subject_id: str) -> Subject:

@@ -13,6 +13,7 @@ Moment: TypeAlias = date | str | None
 class DoorOptions(TypedDict, total=False):
     fmr: float
     faces: FaceChoice
+    liveness: bool
 
 
 class VerifyOptions(DoorOptions, total=False):

@@ -1,7 +1,7 @@
 """One call over HTTP: its request, its reply, and whether to send it again."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -13,6 +13,8 @@ import httpx
 from gaussianface.errors import GaussianFaceError
 
 Image: TypeAlias = bytes | str | os.PathLike[str]
+OneOrMore: TypeAlias = Image | Sequence[Image]
+"""One photo, or a list of up to five frames of one try."""
 Reply = TypeVar("Reply")
 
 FIRST_PAUSE = 0.2
@@ -37,7 +39,7 @@ class Call(Generic[Reply]):
     parse: Callable[[bytes], Reply]
     method: str
     path: str
-    images: dict[str, Image] = field(default_factory=dict)
+    images: Mapping[str, OneOrMore] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     body: dict[str, Any] | None = None
     """Sent as JSON."""
@@ -47,10 +49,13 @@ class Call(Generic[Reply]):
 
     def request(self) -> dict[str, Any]:
         """The arguments for httpx. Images given as paths are read now."""
-        files = {
-            name: image if isinstance(image, bytes) else Path(image).read_bytes()
-            for name, image in self.images.items()
-        }
+        files = [
+            (name, image if isinstance(image, bytes) else Path(image).read_bytes())
+            for name, given in self.images.items()
+            for image in ([given] if isinstance(given, bytes | str | os.PathLike) else given)
+        ]
+        if self.images and not files:
+            raise ServiceError("invalid_request", "Send one frame or more.", "image")
         options = {name: value for name, value in self.options.items() if value is not None}
         return {
             "method": self.method,

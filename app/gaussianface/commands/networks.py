@@ -1,4 +1,4 @@
-"""`train-descriptor`."""
+"""`train-descriptor` and `train-liveness`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,35 +8,37 @@ import typer
 from gaussianface.commands import options
 from gaussianface.errors import GaussianFaceError
 
+Unlabelled = Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")]
+Backgrounds = Annotated[Path, typer.Option(help="Pictures of anything but faces.")]
+YuNetFile = Annotated[
+    Path, typer.Option(exists=True, dir_okay=False, help="YuNet as ONNX, to find the faces.")
+]
+RunFolder = Annotated[Path, typer.Option(help="A folder for pictures, checkpoints and the result.")]
+Hours = Annotated[float, typer.Option(min=0.001, help="Of processor time, in all.")]
+Seed = Annotated[int, typer.Option(min=0)]
+
 
 def train_descriptor(
-    unlabelled: Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")],
-    backgrounds: Annotated[Path, typer.Option(help="Pictures of anything but faces.")],
+    unlabelled: Unlabelled,
+    backgrounds: Backgrounds,
     teacher: Annotated[
         Path, typer.Option(exists=True, dir_okay=False, help="From tools/convert_teacher.py.")
     ],
-    detector: Annotated[
-        Path, typer.Option(exists=True, dir_okay=False, help="YuNet as ONNX, to align the faces.")
-    ],
-    out: Annotated[Path, typer.Option(help="A folder for the crops, checkpoints and network.")],
+    detector: YuNetFile,
+    out: RunFolder,
     source: options.Sources = None,
-    hours: Annotated[float, typer.Option(min=0.001, help="Of processor time, in all.")] = 12,
+    hours: Hours = 12,
     threads: Annotated[int, typer.Option(min=1, help="Each counts towards --hours.")] = 1,
     start_from: Annotated[
         Path | None, typer.Option(exists=True, help="The descriptor.npz of an earlier run.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     bfloat16: Annotated[
         bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
     ] = False,
 ) -> None:
     """Distil the 512-dimensional descriptor. Run it again to go on from its checkpoint."""
-    try:
-        import torch
-    except ModuleNotFoundError as error:
-        raise GaussianFaceError("This needs PyTorch: pip install '.[network]'") from error
-    import cv2
-
+    _set_up_torch(threads)
     from gaussianface.training.data.datasets import read_people_folders, read_unlabelled
     from gaussianface.training.data.unlabelled import split_unlabelled
     from gaussianface.training.networks.descriptor import run
@@ -44,10 +46,8 @@ def train_descriptor(
     from gaussianface.training.networks.descriptor.distillation import Schedule
     from gaussianface.training.networks.descriptor.teacher import Teacher
     from gaussianface.training.networks.descriptor.views import ViewSource
+    from gaussianface.training.networks.runs import cached_pictures
 
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)  # Weights of unused channels decay into slow denormal numbers.
-    cv2.setNumThreads(1)
     datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
     datasets += map(read_people_folders, source or [])
     photos = [path for dataset in datasets for path in dataset.paths]
@@ -55,9 +55,57 @@ def train_descriptor(
     aligner, taught_by = PortraitAligner(detector), Teacher(teacher)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     views = ViewSource(
-        run.cached_pictures(out / "crops.npy", lambda: aligner.crops(photos)),
-        run.cached_pictures(out / "backgrounds.npy", lambda: aligner.backgrounds(pictures)),
+        cached_pictures(out / "crops.npy", lambda: aligner.crops(photos)),
+        cached_pictures(out / "backgrounds.npy", lambda: aligner.backgrounds(pictures)),
     )
     schedule = Schedule(hours, seed=seed, bfloat16=bfloat16)
     run.train_descriptor(out, taught_by, views, schedule, start_from)
     typer.echo(f"Wrote {out / run.NETWORK}.")
+
+
+def train_liveness(
+    live: Annotated[list[Path], typer.Option(help="LFW, or one sub-folder a person. Repeatable.")],
+    attacks: Annotated[list[Path], typer.Option(help="Prints and screens, arranged likewise.")],
+    unlabelled: Unlabelled,
+    backgrounds: Backgrounds,
+    teacher: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="An ONNX file.")],
+    detector: YuNetFile,
+    out: RunFolder,
+    hours: Hours = 1,
+    seed: Seed = 0,
+) -> None:
+    """Distil the liveness network. Run it again to go on from its checkpoint."""
+    _set_up_torch(1)
+    from gaussianface.training.data.datasets import read_unlabelled
+    from gaussianface.training.data.lfw import training_photos
+    from gaussianface.training.networks.descriptor.crops import PortraitAligner
+    from gaussianface.training.networks.liveness import distillation, threshold
+    from gaussianface.training.networks.liveness.teacher import Teacher
+    from gaussianface.training.networks.liveness.views import ViewSource, split_by_person
+    from gaussianface.training.networks.runs import cached_pictures
+
+    learnt, held_back = zip(*(split_by_person(training_photos(each)) for each in live), strict=True)
+    aligner, pictures = PortraitAligner(detector), read_unlabelled(backgrounds).paths
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    views = ViewSource(
+        [*learnt, read_unlabelled(unlabelled)],
+        [split_by_person(training_photos(each))[0] for each in attacks],
+        cached_pictures(out / "backgrounds.npy", lambda: aligner.backgrounds(pictures)),
+        aligner.landmarks,
+    )
+    schedule = distillation.Schedule(hours, seed=seed)
+    onnx = distillation.train_liveness(out, Teacher(teacher), views, schedule)
+    threshold.save_with_threshold(onnx, held_back, out / "model")
+    typer.echo(f"Wrote {out / 'model'}.")
+
+
+def _set_up_torch(threads: int) -> None:
+    try:
+        import torch
+    except ModuleNotFoundError as error:
+        raise GaussianFaceError("This needs PyTorch: pip install '.[network]'") from error
+    import cv2
+
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # Weights of unused channels decay into slow denormal numbers.
+    cv2.setNumThreads(1)

@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from gaussianface.bundle import DEFAULT_BUNDLE, locate
-from gaussianface.commands.options import AsJson, Model
+from gaussianface.commands.options import AsJson, LivenessModelName, Model
+from gaussianface.liveness.model import DEFAULT_LIVENESS
 from gaussianface.logs import log_as_json
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.results import FaceChoice
@@ -34,7 +35,8 @@ def serve(
     # uvicorn drains on SIGTERM and then raises it again; that is a clean stop.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # The workers load their models while this process imports the web framework.
-    started = [Worker(locate(settings.model).resolve()) for _ in range(settings.workers)]
+    folder = locate(settings.model).resolve()
+    started = [Worker(folder, settings.liveness_model) for _ in range(settings.workers)]
     try:
         import uvicorn
 
@@ -64,10 +66,13 @@ def verify(
     method: Annotated[str | None, typer.Option(show_default="the most accurate")] = None,
     fmr: Annotated[float, typer.Option(help="The false-match rate.")] = DEFAULT_FMR,
     faces: Annotated[FaceChoice, typer.Option(help="Which of several faces to use.")] = "largest",
+    liveness: Annotated[bool, typer.Option(help="Also check that B shows a live face.")] = False,
+    liveness_model: LivenessModelName = DEFAULT_LIVENESS,
     as_json: AsJson = False,
 ) -> None:
     """Compare two photos. Exits with 0 for a match, 1 for none and 2 for an error."""
-    verdict = Verifier.load(model).verify(a, b, method=method, fmr=fmr, faces=faces)
+    verifier = Verifier.load(model, liveness_model if liveness else None)
+    verdict = verifier.verify(a, b, method=method, fmr=fmr, faces=faces, liveness=liveness)
     if as_json:
         typer.echo(verdict.model_dump_json(indent=2))
     else:
@@ -76,6 +81,8 @@ def verify(
             f"variance {verdict.variance:.3f}, score {verdict.score:.2f} against a threshold of "
             f"{verdict.threshold:.2f} ({verdict.method}, false-match rate {verdict.fmr:g})"
         )
+        if (check := verdict.liveness) is not None:
+            typer.echo(f"Liveness: {check.score:.4f} against a threshold of {check.threshold:.4f}")
         if verdict.warnings:
             typer.echo(f"Warnings: {', '.join(verdict.warnings)}")
     raise typer.Exit(0 if verdict.match else 1)

@@ -7,6 +7,7 @@ import numpy as np
 import onnxruntime
 
 from gaussianface.arrays import Floats, Pixels, unit_length
+from gaussianface.onnx_session import open_session
 
 ONE_PASS = "gaussianface.one_pass"
 """A key in an ONNX file's metadata, which says to skip the mirror image to save time."""
@@ -37,10 +38,4 @@ class Network:
 
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
-        onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Cores are used by running several requests.
-        options.log_severity_level = 3  # Its remarks on a file's tidiness would break JSON logs.
-        # Unpack quantised weights once as they load, and not for every face.
-        options.add_session_config_entry("session.disable_quant_qdq", "1")
-        return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
+        return open_session(self.onnx)

@@ -4,7 +4,7 @@ from typing import ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
-from gaussianface.arrays import Floats, Integers
+from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.cohort import Cohort
@@ -42,6 +42,14 @@ class Scanning(Protocol):
 
     def scan(self, probe: Floats, templates: Floats) -> Floats:
         """A number for each template, of shape (templates,), higher if more like the probe."""
+
+
+@runtime_checkable
+class Pooling(Protocol):
+    """Offered by a method that can add up what several frames of one face show."""
+
+    def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
+        """One face's descriptors for each row of `groups`, which has shape (groups, frames)."""
 
 
 @runtime_checkable

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaussianface.arrays import Floats, unit_length
+from gaussianface.arrays import Flags, Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
 from gaussianface.methods.cohort import Cohort
@@ -130,7 +130,7 @@ class FusedMethod:
         return self.similarity.cohort
 
     def templates(self, descriptors: Descriptors) -> Floats:
-        noise = np.exp(poorness(descriptors["quality"]) @ self.noise_weights).astype(np.float32)
+        noise = self._noise(descriptors["quality"])
         return np.column_stack([self.similarity.templates(descriptors["embedding"]), noise])
 
     def compare(self, a: Floats, b: Floats) -> Latent:
@@ -138,6 +138,19 @@ class FusedMethod:
         prior_mean = self.slope * similarity + self.intercept
         mean, variance = self.residual.predict(residual_inputs(similarity, noise), prior_mean)
         return Latent(mean, variance + noise)
+
+    def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
+        """Average the frames, each weighted by the inverse of its noise variance.
+
+        The quality is averaged too, so the variance does not fall: frames from one camera share
+        their faults.
+        """
+        weights = groups / self._noise(descriptors["quality"])
+        weights /= weights.sum(1, keepdims=True)
+        return {
+            "embedding": unit_length(weights @ descriptors["embedding"]),
+            "quality": weights @ np.abs(descriptors["quality"]),  # Left must not cancel right.
+        }
 
     def scan(self, probe: Floats, templates: Floats) -> Floats:
         """Each template's similarity to one probe, up to a constant, in a single pass."""
@@ -151,3 +164,7 @@ class FusedMethod:
             "cohort": len(self.similarity.cohort.embeddings),
             "anchors": len(self.residual.weights),
         }
+
+    def _noise(self, quality: Floats) -> Floats:
+        noise: Floats = np.exp(poorness(quality) @ self.noise_weights).astype(np.float32)
+        return noise

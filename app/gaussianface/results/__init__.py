@@ -2,6 +2,7 @@
 
 from gaussianface.results.base import Result
 from gaussianface.results.faces import Box, Face, FaceChoice, FacePair, Landmarks, Quality
+from gaussianface.results.liveness import Frames, Liveness
 from gaussianface.results.model_card import MethodCard, ModelCard
 from gaussianface.results.verdicts import HeatMap, Judgement, Verdict
 
@@ -10,9 +11,11 @@ __all__ = [
     "Face",
     "FaceChoice",
     "FacePair",
+    "Frames",
     "HeatMap",
     "Judgement",
     "Landmarks",
+    "Liveness",
     "MethodCard",
     "ModelCard",
     "Quality",

@@ -33,3 +33,5 @@ class ModelCard(Result):
     """Error rates measured on test people; empty until `evaluate --record` has run."""
     training_data: list[dict[str, Any]]
     recipe: dict[str, Any]
+    liveness_threshold: float | None = None
+    """Null if no liveness model is loaded."""

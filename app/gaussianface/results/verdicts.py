@@ -2,10 +2,9 @@
 
 from typing import Literal, TypeAlias
 
-from pydantic import Field
-
 from gaussianface.results.base import Result
 from gaussianface.results.faces import FacePair
+from gaussianface.results.liveness import Frames, Liveness, absent_if_none
 
 ThresholdBasis: TypeAlias = Literal["measured", "extrapolated"]
 
@@ -28,8 +27,12 @@ class Judgement(Result):
 
     match: bool
     """Whether `decision` is `match`. Act on this field."""
-    decision: Literal["match", "no_match", "uncertain"]
-    """`match` at or above the threshold, `no_match` below probability 0.5, else `uncertain`."""
+    decision: Literal["match", "no_match", "uncertain", "not_live"]
+    """`match` at or above the threshold, `no_match` below probability 0.5, else `uncertain`.
+
+    Whatever the score, a failed liveness check gives `not_live`, and frames of different people
+    never match.
+    """
     probability: float | None
     """That both photos show one person, at even prior odds: Φ(score)."""
     variance: float | None
@@ -47,6 +50,10 @@ class Judgement(Result):
     """The bundle's name and content hash."""
     warnings: list[str]
     """Codes such as `multiple_faces`, `small_face` and `blurred`, for any photo sent."""
+    liveness: Liveness | None = absent_if_none()
+    """Only when it was checked."""
+    frames: Frames | None = absent_if_none()
+    """Only when several were sent."""
 
     def __bool__(self) -> bool:
         """`if verifier.verify(a, b):` must not open a door for a stranger."""
@@ -60,5 +67,5 @@ class Verdict(Judgement):
     variance: float
     score: float
     faces: FacePair
-    heat_map: HeatMap | None = Field(default=None, exclude_if=lambda value: value is None)
+    heat_map: HeatMap | None = absent_if_none()
     """Only when `explain` is asked for."""

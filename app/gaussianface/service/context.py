@@ -7,12 +7,13 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
 
+from gaussianface.reading import FaceTemplate
 from gaussianface.results import FaceChoice
 from gaussianface.service.auth import AdminKey, AnyKey
 from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.verifier import FaceTemplate, Verifier
+from gaussianface.verifier import Verifier
 from gaussianface.workers.jobs import Job
 
 Options = ParamSpec("Options")
@@ -30,6 +31,10 @@ class Context:
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """What this request's jobs have taken so far, by stage of the pipeline."""
 
+    @property
+    def requires_liveness(self) -> bool:
+        return self.caller.require_liveness or self.service.settings.require_liveness
+
     async def in_worker(
         self,
         function: Callable[Concatenate[Verifier, Options], Value],
@@ -44,18 +49,20 @@ class Context:
         value: Value = await self._run(job)
         return value
 
-    async def template(self, model: Model, image: bytes, faces: FaceChoice) -> FaceTemplate:
+    async def template(
+        self, model: Model, image: bytes | list[bytes], faces: FaceChoice, liveness: bool = False
+    ) -> FaceTemplate:
         """The chosen face's template under `model`, which need not be the served one."""
-        options = {"method": model.method_name, "faces": faces}
+        options = {"method": model.method_name, "faces": faces, "liveness": liveness}
         job = Job(Verifier.read, (image,), options, model.id, model.folder)
         template: FaceTemplate = await self._run(job)
         return template
 
     async def templates(
-        self, model: Model, image: bytes, limit: int | None = None
+        self, model: Model, image: bytes, limit: int | None, liveness: bool
     ) -> list[FaceTemplate]:
         """The templates of the `limit` largest faces under `model`; empty if there is no face."""
-        options = {"method": model.method_name, "limit": limit}
+        options = {"method": model.method_name, "limit": limit, "liveness": liveness}
         job = Job(Verifier.read_all, (image,), options, model.id, model.folder)
         templates: list[FaceTemplate] = await self._run(job)
         return templates

@@ -1,6 +1,6 @@
 """Read a multipart body into memory."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 from python_multipart import MultipartParser
@@ -16,8 +16,9 @@ MAX_PARTS = 32
 class _Parts:
     """Collects parts as they stream in. Starlette's own parser would spool photos to disk."""
 
-    def __init__(self) -> None:
-        self.by_name: dict[str, bytearray] = {}
+    def __init__(self, repeats: Mapping[str, int]) -> None:
+        self.by_name: dict[str, list[bytearray]] = {}
+        self._repeats = repeats
         self.complete = False
         self._header, self._value, self._name = b"", b"", ""
 
@@ -33,22 +34,27 @@ class _Parts:
         self._header = self._value = b""
 
     def on_headers_finished(self) -> None:
-        if self._name in self.by_name or len(self.by_name) >= MAX_PARTS:
+        parts, most = self.by_name.setdefault(self._name, []), self._repeats.get(self._name, 1)
+        if len(parts) >= most > 1:
+            raise InvalidRequestError(f"Send from 1 to {most} frames.", self._name)
+        if len(parts) >= most or len(self.by_name) > MAX_PARTS:
             raise InvalidRequestError("Send each of the route's fields once.", self._name)
-        self.by_name[self._name] = bytearray()
+        parts.append(bytearray())
 
     def on_part_data(self, data: bytes, start: int, end: int) -> None:
-        self.by_name[self._name] += data[start:end]
-        if len(self.by_name[self._name]) > MAX_FILE_BYTES:
+        (part := self.by_name[self._name][-1]).extend(data[start:end])
+        if len(part) > MAX_FILE_BYTES:
             raise TooLargeError(FILE_TOO_LARGE, self._name)
 
     def on_end(self) -> None:
         self.complete = True
 
 
-async def read_multipart(chunks: AsyncIterator[bytes], boundary: bytes) -> dict[str, bytearray]:
-    """Each part's content by its field's name. A name that comes twice is refused."""
-    parts = _Parts()
+async def read_multipart(
+    chunks: AsyncIterator[bytes], boundary: bytes, repeats: Mapping[str, int]
+) -> dict[str, list[bytearray]]:
+    """The parts' contents by field name. A name may come once, or as often as `repeats` says."""
+    parts = _Parts(repeats)
     callbacks: Any = {name: getattr(parts, name) for name in dir(parts) if name.startswith("on_")}
     try:
         parser = MultipartParser(boundary, callbacks)

@@ -22,7 +22,7 @@ CODES = {
     403: ("forbidden", "inactive"),
     404: ("not_found",),
     405: ("method_not_allowed",),
-    409: ("model_mismatch",),
+    409: ("model_mismatch", "liveness_unavailable"),
     413: ("too_large",),
     415: ("unsupported_media_type",),
     422: (

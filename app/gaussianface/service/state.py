@@ -12,14 +12,15 @@ from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
 from gaussianface.bundle import Bundle, locate
-from gaussianface.errors import BusyError, GaussianFaceError
+from gaussianface.errors import BusyError, GaussianFaceError, SettingsError
+from gaussianface.liveness.model import load_if_any
 from gaussianface.replies import model_card
 from gaussianface.results import Judgement
 from gaussianface.results.keys import NamedKey
 from gaussianface.service.auth import Authenticator
 from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
-from gaussianface.settings import Settings
+from gaussianface.settings import PREFIX, Settings
 from gaussianface.subjects.admin import SubjectAdmin
 from gaussianface.subjects.enrolment import Enroller
 from gaussianface.subjects.faces import FaceAdmin
@@ -53,7 +54,11 @@ class Service:
         self.settings = settings
         self.folder, self._started = locate(settings.model).resolve(), started
         bundle = Bundle.load(self.folder)
-        self.card = model_card(bundle)
+        self.card = model_card(bundle, load_if_any(settings.liveness_model))
+        if settings.require_liveness and self.card.liveness_threshold is None:
+            raise SettingsError(
+                "Liveness is required, so name a model to check it with.", f"{PREFIX}LIVENESS_MODEL"
+            )
         self.calibration = bundle.calibrations[self.card.default_method]
         self._store = Store(settings, bundle)
         self._gallery = Gallery(self._store)

@@ -18,16 +18,20 @@ from gaussianface.errors import (
     blaming,
 )
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
+from gaussianface.results.liveness import MAX_FRAMES
 from gaussianface.service.auth import AnyKey
 from gaussianface.service.multipart import read_multipart
 from gaussianface.service.problems import documented
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.upload_budget import Upload, UploadBudget
 
-OPTIONS = ("method", "fmr", "faces", "faces_a", "faces_b", "explain", "valid_from", "valid_until")
+OPTIONS = ("method", "fmr", "faces", "faces_a", "faces_b", "explain", "liveness")
+OPTIONS += ("valid_from", "valid_until")
 RAW_MEDIA_TYPES = (b"image/", b"application/octet-stream")
 ENVELOPE_BYTES = 2**16  # Room for the parts' headers, or the JSON around the images.
 BASE64_GROWTH = 1.45  # Four thirds, and room for escaped line breaks.
+BASE64_FIELD = "An image file in base64, or as a data: URL."
+BODY_TOO_LARGE = f"{FILE_TOO_LARGE} The frames of one try count as one file."
 MAX_JSON_VALUES = 1000
 TO_STANDARD_BASE64 = str.maketrans("-_", "+/", " \t\r\n")
 
@@ -37,10 +41,13 @@ class UnsupportedMediaTypeError(GaussianFaceError):
 
 
 class Images:
-    """A dependency that gives the bytes of the named fields, in order."""
+    """A dependency that gives the bytes of the named fields, in order.
 
-    def __init__(self, *fields: str) -> None:
-        self.fields = fields
+    A single field may hold up to `most` images. They share the size limit of one file.
+    """
+
+    def __init__(self, *fields: str, most: int = 1) -> None:
+        self.fields, self._most = fields, most
 
     async def __call__(
         self, request: Request, service: ServiceDependency, caller: AnyKey
@@ -57,7 +64,9 @@ class Images:
         if media_type == b"multipart/form-data":
             async with budget.receiving(upload):
                 chunks = body_chunks(request, limit, budget, upload)
-                return self._pick(await read_multipart(chunks, parameters.get(b"boundary", b"")))
+                repeats = dict.fromkeys(self.fields, self._most)
+                parts = await read_multipart(chunks, parameters.get(b"boundary", b""), repeats)
+                return [image for images in self._pick(parts) for image in images]
         if media_type == b"application/json":
             text = await whole_body(request, limit * BASE64_GROWTH, budget, upload)
             return await run_in_threadpool(self._from_json, text)
@@ -73,14 +82,17 @@ class Images:
     def described(self, *statuses: int, reply: dict[str, Any] | None = None) -> dict[str, Any]:
         """A route's OpenAPI arguments: this body, the error `statuses`, and a non-JSON `reply`."""
 
-        def body(**field: str) -> dict[str, Any]:
-            properties = {name: {"type": "string", **field} for name in self.fields}
+        def body(field: dict[str, Any]) -> dict[str, Any]:
+            properties = dict.fromkeys(self.fields, field)
             return {"schema": {"type": "object", "required": self.fields, "properties": properties}}
 
-        content = {
-            "multipart/form-data": body(format="binary", description="An image file."),
-            "application/json": body(description="An image file in base64, or as a data: URL."),
-        }
+        file = {"type": "string", "format": "binary", "description": "An image file."}
+        text: dict[str, Any] = {"type": "string", "description": BASE64_FIELD}
+        if self._most > 1:
+            file["description"] += f" Repeat the field for up to {self._most} frames."
+            frames = {"type": "array", "items": text, "minItems": 1, "maxItems": self._most}
+            text = {"anyOf": [text, frames]}
+        content = {"multipart/form-data": body(file), "application/json": body(text)}
         if len(self.fields) == 1:
             for media_type in ("application/octet-stream", "image/*"):
                 content[media_type] = {"schema": {"type": "string", "format": "binary"}}
@@ -91,8 +103,12 @@ class Images:
         }
 
     def _from_json(self, text: bytearray) -> list[bytes]:
-        body = json_object(text)
-        return [from_base64(*each) for each in zip(self.fields, self._pick(body), strict=True)]
+        values = self._pick(json_object(text))
+        if self._most == 1 or not isinstance(frames := values[0], list):
+            return [from_base64(*each) for each in zip(self.fields, values, strict=True)]
+        if not 1 <= len(frames) <= self._most:
+            raise InvalidRequestError(f"Send from 1 to {self._most} frames.", self.fields[0])
+        return [from_base64(self.fields[0], frame) for frame in frames]
 
     def _pick(self, body: dict[str, Any]) -> list[Any]:
         """The values of this route's fields, in order."""
@@ -106,6 +122,8 @@ class Images:
 
 
 ONE, TWO = Images("image"), Images("image_a", "image_b")
+FRAMES = Images("image", most=MAX_FRAMES)
+UpToFiveImages = Annotated[list[bytes], Depends(FRAMES)]
 OneImage = Annotated[list[bytes], Depends(ONE)]
 TwoImages = Annotated[list[bytes], Depends(TWO)]
 
@@ -115,11 +133,11 @@ async def body_chunks(
 ) -> AsyncIterator[bytes]:
     """The body as it arrives, counted in the budget. More than `limit` bytes are refused."""
     if int(request.headers.get("content-length", 0)) > limit:
-        raise TooLargeError(FILE_TOO_LARGE)
+        raise TooLargeError(BODY_TOO_LARGE)
     try:
         async for chunk in request.stream():
             if (limit := limit - len(chunk)) < 0:
-                raise TooLargeError(FILE_TOO_LARGE)
+                raise TooLargeError(BODY_TOO_LARGE)
             budget.grow(upload, len(chunk))
             yield chunk
     except ClientDisconnect as error:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from gaussianface.errors import InvalidRequestError, PoorQualityError
 from gaussianface.ids import face_id_of, require_visible
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.reading import FaceTemplate
 from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
 from gaussianface.subjects.details import require_active, write_details
@@ -19,7 +20,6 @@ from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import Store, find_subject
 from gaussianface.subjects.storage.tables import faces, subjects
 from gaussianface.subjects.verification import best_of, same_face
-from gaussianface.verifier import FaceTemplate
 
 MOST_FACES = 100
 UPGRADE_STRICTNESS = 100  # A wrong upgrade would admit a stranger for good, and not just once.

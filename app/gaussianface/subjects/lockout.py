@@ -11,6 +11,7 @@ from gaussianface.subjects.storage.tables import audit, subjects
 from gaussianface.subjects.times import LATEST
 
 FREE_FAILURES, MOST_FAILURES, WAIT_SECONDS, IDENTIFY_WINDOW = 5, 50, 30, 60
+FAILURES = ("no_match", "uncertain", "not_live")
 
 
 def locked_until(subject: Any) -> float | None:
@@ -56,7 +57,7 @@ def require_searches_left(connection: sa.Connection, key: str, most_failures: in
     oldest = connection.scalar(
         sa.select(audit.c.time)
         .where(audit.c.time > now - IDENTIFY_WINDOW, audit.c.key == key)
-        .where(audit.c.action == "identify", audit.c.decision.in_(["no_match", "uncertain"]))
+        .where(audit.c.action == "identify", audit.c.decision.in_(FAILURES))
         .order_by(audit.c.time.desc())
         .offset(most_failures - 1)
         .limit(1)

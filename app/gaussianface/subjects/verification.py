@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats
 from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
 from gaussianface.gp.posterior import Latent
+from gaussianface.reading import FaceTemplate
 from gaussianface.replies import judge
 from gaussianface.results.subjects import Action, Identification, SubjectVerdict
 from gaussianface.subjects import audit, lockout
@@ -24,7 +25,6 @@ from gaussianface.subjects.search.rates import search_thresholds
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import References, Store, find_subject
 from gaussianface.subjects.storage.tables import faces, subjects
-from gaussianface.verifier import FaceTemplate
 
 NO_CANDIDATE = Latent(np.array([-1.0]), np.zeros(1))  # Below every threshold.
 WITHHELD: dict[str, Any] = dict.fromkeys(("subject_id", "probability", "variance", "score"))
@@ -67,12 +67,12 @@ class SubjectVerifier:
             verdicts = [
                 SubjectVerdict(
                     subject_id=subject_id,
-                    **judge(latent, threshold, model.calibration),
+                    **judge(latent, threshold, model.calibration, reading.denial),
                     **_reply_fields(fmr, model, reading),
                 )
                 for reading, latent in zip(readings, latents, strict=True)
             ]
-            best = max(verdicts, key=lambda verdict: verdict.score)
+            best = max(verdicts, key=lambda verdict: (verdict.match, verdict.score))
             lockout.count_try(connection, subject, match=best.match)
             audit.record(connection, key, "verify", subject_id, best.decision, model.id, best.score)
         return verdicts
@@ -114,12 +114,13 @@ class SubjectVerifier:
                 for m in searched
             ]
             best = max(found, key=lambda each: each.latent.score.item() - thresholds[each.model.id])
-            fields = judge(best.latent, thresholds[best.model.id], best.model.calibration)
+            model, reading = best.model, readings[best.model.id]
+            fields = judge(best.latent, thresholds[model.id], model.calibration, reading.denial)
             found_as: dict[str, Any] = {"subject_id": best.subject_id}
             warnings = ["subjects_skipped"] if skipped else []
             result = Identification(
                 **fields | (found_as if fields["match"] else WITHHELD),
-                **_reply_fields(fmr, best.model, readings[best.model.id], *warnings),
+                **_reply_fields(fmr, model, reading, *warnings),
             )
             if result.subject_id is not None:
                 lockout.count_found(connection, find_subject(connection, result.subject_id))
@@ -172,11 +173,12 @@ def best_of(
 
 
 def same_face(a: FaceTemplate, b: FaceTemplate) -> bool:
-    """Whether two models chose one face of a photo: each one's nose is in the other's box."""
-    return all(
+    """Whether two models chose one face in each frame: each one's nose is in the other's box."""
+    pairs = [(x, y) for x, y in zip(a.in_frames, b.in_frames, strict=True) if x and y]
+    return bool(pairs) and all(
         0 <= one.landmarks.nose[0] - other.box.x <= other.box.width
         and 0 <= one.landmarks.nose[1] - other.box.y <= other.box.height
-        for one, other in [(a.face, b.face), (b.face, a.face)]
+        for one, other in [*pairs, *(pair[::-1] for pair in pairs)]
     )
 
 
@@ -191,4 +193,6 @@ def _reply_fields(fmr: float, model: Model, reading: FaceTemplate, *more: str) -
         "model": model.id,
         "face": reading.face,
         "warnings": sorted([*reading.warnings, *more]),
+        "liveness": reading.liveness,
+        "frames": reading.frames,
     }

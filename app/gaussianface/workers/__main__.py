@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cv2
 
+from gaussianface.bundle import Bundle
 from gaussianface.errors import GaussianFaceError, ModelMismatchError, TooLargeError
 from gaussianface.logs import log_as_json
 from gaussianface.timing import stage_times
@@ -22,11 +23,12 @@ log = logging.getLogger("gaussianface.workers")
 
 
 def perform(job: Job, verifiers: dict[str, Verifier]) -> Outcome:
-    """Run one job. `verifiers` keeps the bundles that are loaded so far, by id."""
+    """Run one job. `verifiers` keeps the bundles that are loaded so far, the served first."""
     with stage_times() as seconds:
         try:
             if job.model_id not in verifiers:
-                loaded = Verifier.load(job.folder)
+                served = next(iter(verifiers.values()))
+                loaded = Verifier(Bundle.load(job.folder), served.liveness_model)
                 if loaded.card.id != job.model_id:
                     raise ModelMismatchError("The bundle changed on disk. Restart the service.")
                 verifiers[job.model_id] = loaded
@@ -57,7 +59,7 @@ def main() -> None:
     cv2.setNumThreads(1)
 
     try:
-        served = Verifier.load(Path(sys.argv[1]))
+        served = Verifier.load(Path(sys.argv[1]), sys.argv[2])
     except GaussianFaceError as error:
         log.error("%s", error)
         sys.exit(1)

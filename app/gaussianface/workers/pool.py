@@ -58,7 +58,7 @@ class WorkerPool:
     async def running(self, started: Sequence[Worker] = ()) -> AsyncIterator[Self]:
         """Wait for the workers to load, and kill them on leaving. `started` are used if given."""
         count = self._settings.workers
-        self._workers = list(started) or [Worker(self._folder) for _ in range(count)]
+        self._workers = list(started) or [self._start_worker() for _ in range(count)]
         tasks = []
         try:
             if not all(await asyncio.gather(*map(self._becomes_ready, self._workers))):
@@ -130,13 +130,16 @@ class WorkerPool:
         """Start workers until one loads. While there is none at all, waiting jobs fail."""
         while True:
             with suppress(OSError):
-                self._workers[index] = Worker(self._folder)
+                self._workers[index] = self._start_worker()
                 if await self._becomes_ready(self._workers[index]):
                     return
             while not self.warm and (taken := self.queue.take()):
                 taken[1].fail(UnavailableError("No worker can start. Try again."))
                 self.queue.finish(taken[0], 0)
             await asyncio.sleep(1)
+
+    def _start_worker(self) -> Worker:
+        return Worker(self._folder, self._settings.liveness_model)
 
     async def _becomes_ready(self, worker: Worker) -> bool:
         return await self._call(worker, worker.wait_until_ready, START_SECONDS) is not None

@@ -17,16 +17,16 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Worker:
-    """Making one starts the process, which loads the bundle in `folder`.
+    """Making one starts the process, which loads the bundle in `folder`, and the liveness model.
 
     `wait_until_ready` and `run` block, and raise `EOFError` or `OSError` if the process is gone.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, liveness_model: str) -> None:
         # A worker needs no setting, and some of them are secrets.
         variables = {n: v for n, v in os.environ.items() if not n.upper().startswith(PREFIX)}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gaussianface.workers", str(folder)],
+            [sys.executable, "-P", "-m", "gaussianface.workers", str(folder), liveness_model],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=variables | ONE_THREAD,

@@ -22,7 +22,11 @@ def loopback_only(monkeypatch):
 @pytest.fixture(scope="session")
 def running(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compatibility")
-    settings = {"encryption_key": "k" * 32, "identify_failures_per_minute": 6}
+    settings = {
+        "encryption_key": "k" * 32,
+        "identify_failures_per_minute": 6,
+        "liveness_model": "none",
+    }
     with serving(folder, api_keys=f"{ADMIN},{DOOR}:door", **settings) as server:
         server.database = f"sqlite:///{folder}/data/subjects.sqlite"
         yield server

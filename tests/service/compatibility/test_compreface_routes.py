@@ -55,12 +55,12 @@ def test_a_key_of_the_right_role_is_needed(server, method, path):
 def test_a_named_keys_limits_hold(server):
     image_id = add_face(server, "1042", ONE)
     live = make_key(server, require_liveness=True).json()
-    assert refusal(verification(server, ONE, TWO, live["key"])) == (403, 0)
+    assert refusal(verification(server, ONE, TWO, live["key"])) == (409, 0)
     for path in ("/recognition/recognize", f"/recognition/faces/{image_id}/verify"):
-        assert refusal(send_file(server, path, TWO, live["key"])) == (403, 0)
+        assert refusal(send_file(server, path, TWO, live["key"])) == (409, 0)
     assert trail(server, key=live["key_id"]) == [
-        ("identify", None, "forbidden"),
-        ("verify", "1042", "forbidden"),
+        ("identify", None, "liveness_unavailable"),
+        ("verify", "1042", "liveness_unavailable"),
     ]
     server.delete(f"/v1/keys/{live['key_id']}")
     assert refusal(send_file(server, "/detection/detect", TWO, live["key"])) == (404, 10)

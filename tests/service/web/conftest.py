@@ -12,6 +12,7 @@ from calls import listed, path_of
 from photos import STRANGER, encoded
 from proxies import PREFIX, proxying
 from servers import PATIENCE, bearer, serving
+from tinted_prints import model_folder
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 WAIT_MS = 1000 * PATIENCE / 3
@@ -21,7 +22,8 @@ expect.set_options(timeout=WAIT_MS)
 @pytest.fixture(scope="session")
 def console_server(tmp_path_factory):
     settings = {"api_keys": ADMIN_KEY, "time_zone": "Asia/Tokyo", "root_path": PREFIX}
-    with serving(tmp_path_factory.mktemp("console"), **settings) as server:
+    folder = tmp_path_factory.mktemp("console")
+    with serving(folder, liveness_model=model_folder(folder / "model"), **settings) as server:
         server.headers.update(bearer(ADMIN_KEY))
         yield server
 

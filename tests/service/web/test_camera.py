@@ -1,11 +1,14 @@
 """The camera, which shows a stranger: its picture is what is judged, and it stops when hidden."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from browsing import CAMERA_SPY, follow, open_camera, pick, press
 from calls import enrol, verify
 from photos import ONE, STRANGER, TWO
+from tinted_prints import printed
 
 
 @pytest.fixture(autouse=True)
@@ -89,3 +92,24 @@ def test_nothing_is_judged_while_the_browser_asks_for_the_camera(page, visit, pr
     expect(page.locator("#photo-a")).to_be_visible()
     page.evaluate("allow()")
     assert_all_stopped(page, 1)
+
+
+def test_a_try_from_the_camera_sends_five_frames_and_checks_liveness(page, visit, server):
+    enrol(server, "2001", STRANGER)
+    visit("#door?id=2001")
+    expect(page.get_by_label("Check liveness")).not_to_be_checked()
+    page.clock.install()
+    open_camera(page, "#photo-door")
+    expect(page.get_by_label("Check liveness")).to_be_checked()
+    page.clock.run_for(1000)
+    press(page, "Try the door")
+    verdict = page.locator("#door-verdict")
+    expect(verdict).to_contain_text(re.compile("Admitted: 2001.*Liveness.*5 of 5 used"))
+    expect(page.get_by_role("group", name="Frames").locator("canvas")).to_have_count(5)
+
+    pick(page, "#photo-door", printed(STRANGER, 50))
+    press(page, "Try the door")
+    expect(verdict).to_contain_text(re.compile("Denied: not live.*a print or a screen"))
+    expect(page.get_by_role("group", name="Frames")).to_be_hidden()
+    page.get_by_label("Check liveness").uncheck()
+    expect(verdict).to_contain_text("Nobody at the door")

@@ -18,6 +18,7 @@ from gaussianface.training.networks.descriptor.network import Descriptor  # noqa
 from gaussianface.training.networks.descriptor.teacher import Targets, Teacher  # noqa: E402
 from gaussianface.training.networks.descriptor.views import ViewSource  # noqa: E402
 from gaussianface.training.networks.learner import Learner  # noqa: E402
+from gaussianface.training.networks.runs import export  # noqa: E402
 from photos import ROOT, STRANGER  # noqa: E402
 
 WEIGHTS = ROOT / "model_store/training/descriptor.npz"
@@ -80,7 +81,7 @@ def test_a_run_goes_on_from_kept_weights_and_ends_in_eight_bits(source, teacher,
     before = trained().progress
     schedule = distillation.Schedule(hours=(before.seconds + 1e-3) / 3600, batch=8)
     run.train_descriptor(tmp_path, teacher, source, schedule, start_from=WEIGHTS)
-    (after := Learner(Descriptor())).load_weights(tmp_path / run.WEIGHTS)
+    (after := Learner(Descriptor())).load_weights(tmp_path / "descriptor.npz")
     assert after.progress.steps == before.steps + 1
 
     assert (tmp_path / run.NETWORK).stat().st_size < 10e6
@@ -124,7 +125,7 @@ def test_the_teacher_runs_a_graph_as_onnx_runtime_does(source, tmp_path):
             maps = maps + maps
             return self.head((maps + self.slopes(self.depthwise(maps))).flatten(1))
 
-    (path := tmp_path / "teacher.onnx").write_bytes(run.export(Small()))
+    (path := tmp_path / "teacher.onnx").write_bytes(export(Small(), 112, ["embedding"]))
     pixels = source.crops[:1].transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1
     (expected,) = onnxruntime.InferenceSession(path).run(None, {"pixels": pixels})
     targets = Teacher(path)(source.crops[:1])

@@ -17,15 +17,16 @@ from gaussianface.errors import (
 )
 from gaussianface.imaging.detected_face import NO_FACE
 from gaussianface.methods.calibration import Calibration
+from gaussianface.reading import FaceTemplate
 from gaussianface.results import Face, FaceChoice, Judgement, Verdict
 from gaussianface.service.actions import photos
-from gaussianface.service.actions.limits import permitted_fmr
+from gaussianface.service.actions.limits import Terms, permitted
 from gaussianface.service.actions.recognition import recording_refusals, upgrade_if_sure
 from gaussianface.service.context import Context
 from gaussianface.subjects.search.rates import extended_threshold, rate_for_each
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.verification import same_face
-from gaussianface.verifier import FaceTemplate, Verifier
+from gaussianface.verifier import Verifier
 
 STRICTER = (10, 100, 1000)
 NONE_WANTED = "No face was found that is as clear as the request asks for."
@@ -72,9 +73,15 @@ async def verify(
     context: Context, a: bytes, b: bytes, faces_a: FaceChoice, selection: Selection
 ) -> tuple[Face, list[JudgedFace]]:
     """One face of `a`, and each selected face of `b` judged against it, largest first."""
-    fmr, calibration = _fmr(context), context.service.calibration
+    (fmr, liveness), calibration = _terms(context), context.service.calibration
     verdicts = await context.in_worker(
-        Verifier.verify_each, a, b, fmr=fmr, faces_a=faces_a, limit=selection.faces_to_read
+        Verifier.verify_each,
+        a,
+        b,
+        fmr=fmr,
+        faces_a=faces_a,
+        limit=selection.faces_to_read,
+        liveness=liveness,
     )
     with blaming("image_a"):
         (source,) = selection.of([verdicts[0].faces.a], lambda face: face)
@@ -94,9 +101,10 @@ async def verify_subject(
     """Each selected face judged against one subject. The photo is one try in their lock-out."""
     service, key, steps = context.service, context.caller.name, context.service.verification
     async with recording_refusals(context, "verify", subject_id):
-        fmr = _fmr(context)
+        fmr, liveness = _terms(context)
         model = await service.in_database(steps.prepare_verify, subject_id, fmr)
-        readings = [each[model.id] for each in await _read(context, [model], image, selection)]
+        faces = await _read(context, [model], image, selection, liveness)
+        readings = [each[model.id] for each in faces]
         count, rate = _share_rate(fmr, len(readings), 1, model.calibration.min_fmr)
         verdicts = await service.in_database(
             steps.verify_each, key, subject_id, rate, model, readings[:count]
@@ -115,9 +123,9 @@ async def identify(context: Context, image: bytes, selection: Selection) -> list
     service, key, steps = context.service, context.caller.name, context.service.verification
     judged: list[JudgedFace] = []
     async with recording_refusals(context, "identify", None):
-        fmr = _fmr(context)
+        fmr, liveness = _terms(context)
         models = await service.in_database(steps.prepare_identify, key, fmr)
-        faces = await _read(context, models, image, selection)
+        faces = await _read(context, models, image, selection, liveness)
         subjects = await service.in_database(steps.count_searched, models)
         lowest = max(model.calibration.min_fmr for model in models)
         count, rate = _share_rate(fmr, len(faces), subjects, lowest)
@@ -136,12 +144,10 @@ async def identify(context: Context, image: bytes, selection: Selection) -> list
     return judged + [JudgedFace(_face_of(readings)) for readings in faces[len(judged) :]]
 
 
-def _fmr(context: Context) -> float:
+def _terms(context: Context) -> Terms:
     """The setting's rate, or the key's if that is stricter. These clients cannot ask for one."""
-    caller = context.caller
-    return permitted_fmr(
-        caller, min(context.service.settings.compatibility_fmr, caller.max_fmr or 1)
-    )
+    fmr = min(context.service.settings.compatibility_fmr, context.caller.max_fmr or 1)
+    return permitted(context, fmr)
 
 
 def _share_rate(fmr: float, faces: int, subjects: int, min_fmr: float) -> tuple[int, float]:
@@ -165,7 +171,7 @@ def _at_stricter_rate(verdict: Verdict, calibration: Calibration, rate: float) -
 
 
 async def _read(
-    context: Context, models: Sequence[Model], image: bytes, selection: Selection
+    context: Context, models: Sequence[Model], image: bytes, selection: Selection, liveness: bool
 ) -> list[dict[str, FaceTemplate]]:
     """For each selected face, its template by model id.
 
@@ -175,7 +181,7 @@ async def _read(
     faces: list[dict[str, FaceTemplate]] = []
     for model in models:
         try:
-            found = await context.templates(model, image, selection.faces_to_read)
+            found = await context.templates(model, image, selection.faces_to_read, liveness)
         except GaussianFaceError as error:
             if model is models[0] or isinstance(error, BusyError):
                 raise

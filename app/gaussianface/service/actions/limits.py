@@ -1,24 +1,33 @@
-"""What a key may ask for. Every action that gives a verdict calls `permitted_fmr` first."""
+"""What a key may ask for. Every action that gives a verdict calls `permitted` first."""
 
+from typing import NamedTuple
+
+from gaussianface.errors import LivenessUnavailableError
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.service.auth import ForbiddenError
-from gaussianface.service.keys import Caller
+from gaussianface.service.context import Context
 
 
-def permitted_fmr(caller: Caller, fmr: float | None) -> float:
-    """Check a try against its key's limits, and return the false-match rate to judge it at.
+class Terms(NamedTuple):
+    """How a try is judged."""
 
-    A try that names no rate gets the default, or the key's `max_fmr` if that is stricter.
+    fmr: float
+    liveness: bool
+
+
+def permitted(context: Context, fmr: float | None, liveness: bool = False) -> Terms:
+    """Check what a try asks for against its key's limits and the service's.
+
+    A try that names no rate gets the default, or the key's `max_fmr` if that is stricter. Where
+    liveness is compulsory it is checked whatever the try says.
     """
-    if caller.require_liveness:
-        raise ForbiddenError(
-            "This key requires a liveness check, and the service has no liveness model. "
-            "Use a key without require_liveness."
-        )
-    laxest = caller.max_fmr or 1
+    laxest = context.caller.max_fmr or 1
     if fmr is not None and fmr > laxest:
         raise ForbiddenError(
             f"This key may ask for no laxer false-match rate than {laxest:g}.",
             "fmr",
         )
-    return min(DEFAULT_FMR, laxest) if fmr is None else fmr
+    liveness = liveness or context.requires_liveness
+    if liveness and context.service.card.liveness_threshold is None:
+        raise LivenessUnavailableError
+    return Terms(min(DEFAULT_FMR, laxest) if fmr is None else fmr, liveness)

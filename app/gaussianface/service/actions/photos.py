@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gaussianface.results import Face, FaceChoice, Verdict
-from gaussianface.service.actions.limits import permitted_fmr
+from gaussianface.results import Face, FaceChoice, Liveness, Verdict
+from gaussianface.service.actions.limits import permitted
 from gaussianface.service.context import Context
 from gaussianface.verifier import Verifier
 from gaussianface.workers.jobs import aligned_png, encoded_features
@@ -11,9 +11,15 @@ from gaussianface.workers.jobs import aligned_png, encoded_features
 
 async def verify(context: Context, a: bytes, b: bytes, **options: Any) -> Verdict:
     """Whether two photos show one person. `options` are those of `Verifier.verify`."""
-    options["fmr"] = permitted_fmr(context.caller, options.get("fmr"))
+    options |= permitted(context, options.get("fmr"), options.get("liveness", False))._asdict()
     verdict = await context.in_worker(Verifier.verify, a, b, **options)
     return context.service.counted("verify", verdict)
+
+
+async def liveness(context: Context, frames: list[bytes], faces: FaceChoice) -> Liveness:
+    """Whether the frames show one live face."""
+    permitted(context, None, liveness=True)
+    return await context.in_worker(Verifier.liveness, [*frames], faces=faces)
 
 
 async def detect(context: Context, image: bytes) -> list[Face]:

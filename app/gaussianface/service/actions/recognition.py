@@ -18,15 +18,15 @@ from gaussianface.errors import (
     UnreadableTemplateError,
 )
 from gaussianface.ids import face_id_of
+from gaussianface.reading import FaceTemplate
 from gaussianface.results import FaceChoice
 from gaussianface.results.subjects import Action, Enrolment, Identification, SubjectVerdict
-from gaussianface.service.actions.limits import permitted_fmr
+from gaussianface.service.actions.limits import permitted
 from gaussianface.service.auth import require_admin
 from gaussianface.service.context import Context
 from gaussianface.subjects.details import Details, parse_details
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.verification import same_face
-from gaussianface.verifier import FaceTemplate
 
 
 async def enrol(
@@ -48,39 +48,44 @@ async def enrol(
 
 
 async def verify_subject(
-    context: Context, subject_id: str, image: bytes, fmr: float | None, faces: FaceChoice
+    context: Context,
+    subject_id: str,
+    frames: list[bytes],
+    fmr: float | None,
+    faces: FaceChoice,
+    liveness: bool,
 ) -> SubjectVerdict:
-    """Whether the photo shows this subject. The try counts towards their lock-out.
+    """Whether the frames show this subject. They are one try, which counts towards their lock-out.
 
     `fmr` is None if the caller named no rate.
     """
     service, key, steps = context.service, context.caller.name, context.service.verification
     async with recording_refusals(context, "verify", subject_id):
-        fmr = permitted_fmr(context.caller, fmr)
+        fmr, liveness = permitted(context, fmr, liveness)
         model = await service.in_database(steps.prepare_verify, subject_id, fmr)
-        template = await context.template(model, image, faces)
+        template = await context.template(model, frames, faces, liveness)
         verdict = await service.in_database(steps.verify, key, subject_id, fmr, model, template)
-    await upgrade_if_sure(context, verdict, image, model, template)
+    await upgrade_if_sure(context, verdict, frames[0], model, template)
     return service.counted("verify_subject", verdict)
 
 
 async def identify(
-    context: Context, image: bytes, fmr: float | None, faces: FaceChoice
+    context: Context, frames: list[bytes], fmr: float | None, faces: FaceChoice, liveness: bool
 ) -> Identification:
-    """Which subject the photo shows, if any. `fmr` holds for the whole search."""
+    """Which subject the frames show, if any. `fmr` holds for the whole search."""
     service, key, steps = context.service, context.caller.name, context.service.verification
     async with recording_refusals(context, "identify", None):
-        fmr = permitted_fmr(context.caller, fmr)
+        fmr, liveness = permitted(context, fmr, liveness)
         models = await service.in_database(steps.prepare_identify, key, fmr)
-        templates = await _templates_for_search(context, models, image, faces)
+        templates = await _templates_for_search(context, models, frames, faces, liveness)
         result = await service.in_database(steps.identify, key, fmr, models, templates)
     model = next(each for each in models if each.id == result.model)
-    await upgrade_if_sure(context, result, image, model, templates[model.id])
+    await upgrade_if_sure(context, result, frames[0], model, templates[model.id])
     return service.counted("identify", result)
 
 
 async def _templates_for_search(
-    context: Context, models: list[Model], image: bytes, faces: FaceChoice
+    context: Context, models: list[Model], frames: list[bytes], faces: FaceChoice, liveness: bool
 ) -> dict[str, FaceTemplate]:
     """One face's template under each model that can read it, by model id.
 
@@ -91,7 +96,7 @@ async def _templates_for_search(
     failures: list[GaussianFaceError] = []
     for model in models:
         try:
-            template = await context.template(model, image, faces)
+            template = await context.template(model, frames, faces, liveness)
         except GaussianFaceError as error:
             # Until a face is chosen, a refusal stands whatever an older detector would see.
             refused = isinstance(error, MultipleFacesError) or (
@@ -122,6 +127,8 @@ async def upgrade_if_sure(
     service, subject_id, score = context.service, verdict.subject_id, verdict.score
     wanted = service.settings.upgrade_on_match and model.id != service.card.id
     if not wanted or not verdict.match or subject_id is None or template.warnings:
+        return
+    if template.frames:  # No single one of them has earned the score.
         return
     steps, search = service.enroller, isinstance(verdict, Identification)
     with suppress(GaussianFaceError):  # The verdict is recorded, and stands whatever happens here.

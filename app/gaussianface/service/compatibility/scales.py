@@ -19,9 +19,10 @@ DECIMALS = 5
 def similarity(judged: JudgedFace) -> float:
     """At least 0.8 for a match and below 0.4 for anything else. It rises with the score.
 
-    It is 0 if the face was not compared, or if a search withheld its score.
+    It is 0 if the face was not compared or is not live, or if a search withheld its score.
     """
-    if (verdict := judged.verdict) is None or (score := verdict.score) is None:
+    verdict = judged.verdict
+    if verdict is None or (score := verdict.score) is None or verdict.decision == "not_live":
         return 0.0
     thresholds = np.maximum.accumulate([verdict.threshold, *judged.stricter_thresholds])
     if not verdict.match:

@@ -44,6 +44,6 @@ async def whoami(context: AnyRole) -> CurrentKey:
         name=caller.key_name,
         role=caller.role,
         max_fmr=caller.max_fmr,
-        require_liveness=caller.require_liveness,
+        require_liveness=context.requires_liveness,
         time_zone=context.service.settings.time_zone,
     )

@@ -29,6 +29,8 @@ class FaceOptions(Options):
 class DoorOptions(FaceOptions):
     fmr: Annotated[float, WithJsonSchema(RATE_SCHEMA)] = Field(DEFAULT_FMR, gt=0, lt=1)
     """The false-match rate: the share of strangers that may be taken for a match, as `1e-4`."""
+    liveness: bool = False
+    """Also check that the face is live, and not a print or a screen. Of a pair, `image_b`."""
 
     @property
     def asked_fmr(self) -> float | None:

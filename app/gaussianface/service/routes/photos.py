@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel
 
-from gaussianface.results import Face, ModelCard, Verdict
+from gaussianface.results import Face, Liveness, ModelCard, Verdict
 from gaussianface.service.actions import photos
 from gaussianface.service.auth import any_key
 from gaussianface.service.context import AnyRole
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.options import FaceOptions, VerifyOptions
 from gaussianface.service.state import ServiceDependency
-from gaussianface.service.uploads import ONE, TWO, OneImage, TwoImages
+from gaussianface.service.uploads import FRAMES, ONE, TWO, OneImage, TwoImages, UpToFiveImages
 
 NPY, JSON = "application/x-npy", "application/json"
 BINARY = {"schema": {"type": "string", "format": "binary"}}
@@ -36,7 +36,7 @@ router = APIRouter(
 )
 
 
-@router.post("/v1/verify", **TWO.described())
+@router.post("/v1/verify", **TWO.described(409))
 async def verify(
     context: AnyRole,
     images: TwoImages,
@@ -45,6 +45,14 @@ async def verify(
     """Whether two photos show one person."""
     chosen = options.model_dump() | {"fmr": options.asked_fmr}
     return await photos.verify(context, images[0], images[1], **chosen)
+
+
+@router.post("/v1/liveness", **FRAMES.described(409))
+async def liveness(
+    context: AnyRole, frames: UpToFiveImages, options: Annotated[FaceOptions, Query()]
+) -> Liveness:
+    """Whether a photo, or up to five frames, shows a live face and not a print or a screen."""
+    return await photos.liveness(context, frames, options.faces)
 
 
 @router.post("/v1/detect", **ONE.described())

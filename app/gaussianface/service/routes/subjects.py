@@ -23,7 +23,7 @@ from gaussianface.service.routes.admin_options import (
 )
 from gaussianface.service.routes.json_body import JsonBody
 from gaussianface.service.routes.options import DoorOptions
-from gaussianface.service.uploads import ONE, OneImage
+from gaussianface.service.uploads import FRAMES, ONE, OneImage, UpToFiveImages
 
 
 async def _subject_id(subject_id: str) -> str:
@@ -46,20 +46,22 @@ async def enrol(
     return await recognition.enrol(context, subject, image[0], details)
 
 
-@router.post("/v1/subjects/{subject_id}/verify", **ONE.described(409, 429))
+@router.post("/v1/subjects/{subject_id}/verify", **FRAMES.described(409, 429))
 async def verify_subject(
-    context: AnyRole, subject: SubjectId, image: OneImage, options: AtTheDoor
+    context: AnyRole, subject: SubjectId, frames: UpToFiveImages, options: AtTheDoor
 ) -> SubjectVerdict:
-    """Whether the photo shows this subject."""
+    """Whether the photo, or up to five frames as one try, shows this subject."""
     return await recognition.verify_subject(
-        context, subject, image[0], options.asked_fmr, options.faces
+        context, subject, frames, options.asked_fmr, options.faces, options.liveness
     )
 
 
-@router.post("/v1/identify", **ONE.described(409, 429))
-async def identify(context: AnyRole, image: OneImage, options: AtTheDoor) -> Identification:
-    """Which subject the photo shows, if any. `fmr` holds for the whole search."""
-    return await recognition.identify(context, image[0], options.asked_fmr, options.faces)
+@router.post("/v1/identify", **FRAMES.described(409, 429))
+async def identify(context: AnyRole, frames: UpToFiveImages, options: AtTheDoor) -> Identification:
+    """Which subject the photo or frames show, if any. `fmr` holds for the whole search."""
+    return await recognition.identify(
+        context, frames, options.asked_fmr, options.faces, options.liveness
+    )
 
 
 @router.get("/v1/subjects")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -31,6 +32,10 @@ class Dataset:
     """For a set that is already aligned, the five landmarks that all photos share: (5, 2)."""
     tight: bool = False
     """Each photo is an upright crop of one face, so one small scan finds it."""
+
+    @cached_property
+    def people_count(self) -> int:
+        return len(set(self.people))
 
     def of_people(self, wanted: Collection[str], name: str) -> Self:
         """The subset that shows these people, under a new name."""

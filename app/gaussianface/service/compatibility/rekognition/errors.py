@@ -18,6 +18,7 @@ FIELDS = {"image_a": "SourceImage", "image_b": "TargetImage"}
 BY_CODE = {
     "unauthorized": (400, "UnrecognizedClientException"),
     "forbidden": (400, "AccessDeniedException"),
+    "liveness_unavailable": (400, "AccessDeniedException"),
     "invalid_request": (400, "InvalidParameterException"),
     "no_face": (400, "InvalidParameterException"),
     "fmr_unsupported": (400, "InvalidParameterException"),

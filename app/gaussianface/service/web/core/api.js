@@ -96,7 +96,9 @@ function headersOf({ key = credentials.key, accept, json }) {
 function bodyOf({ images, json }) {
   if (!images) return json && JSON.stringify(json);
   const body = new FormData();
-  for (const [name, blob] of Object.entries(images)) body.append(name, blob);
+  for (const [name, blobs] of Object.entries(images)) {
+    for (const blob of [blobs].flat()) body.append(name, blob);
+  }
   return body;
 }
 

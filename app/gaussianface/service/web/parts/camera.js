@@ -1,9 +1,19 @@
 // The device's camera, shown in a video element.
 import { h } from "../core/dom.js";
 
+const FRAME_MILLISECONDS = 120;
+
 export class Camera {
   video = h("video", { muted: true, playsInline: true, hidden: true, "aria-label": "Camera" });
   #opening = null;
+  #earlier = []; // Canvases of the frames that were just on screen, newest first.
+  #timer;
+  #frameCount;
+
+  /** A capture gives up to `frameCount` frames. */
+  constructor(frameCount) {
+    this.#frameCount = frameCount;
+  }
 
   /** True from the press of the button, while the browser may still be asking for permission. */
   get open() {
@@ -23,6 +33,7 @@ export class Camera {
       if (this.#opening !== own) return stopTracks(stream); // It was cancelled meanwhile.
       stream.getVideoTracks()[0].onended = () => fail("The camera stopped.");
       Object.assign(this.video, { srcObject: stream, hidden: false });
+      if (this.#frameCount > 1) this.#timer = setInterval(() => this.#remember(), FRAME_MILLISECONDS);
       await this.video.play();
     } catch {
       fail(isSecureContext
@@ -34,14 +45,24 @@ export class Camera {
   stop() {
     stopTracks(this.video.srcObject);
     Object.assign(this.video, { srcObject: null, hidden: true });
-    this.#opening = null;
+    clearInterval(this.#timer);
+    [this.#opening, this.#earlier] = [null, []];
   }
 
-  /** Resolves to a JPEG of the frame that is on screen at the moment of the call. */
+  /** Resolves to JPEGs of the frame that is on screen now, and of those just before it. */
   capture() {
+    return Promise.all([this.#frame(), ...this.#earlier].map((frame) =>
+      new Promise((resolve) => frame.toBlob(resolve, "image/jpeg", 0.95))));
+  }
+
+  #remember() {
+    if (this.live) this.#earlier = [this.#frame(), ...this.#earlier].slice(0, this.#frameCount - 1);
+  }
+
+  #frame() {
     const frame = h("canvas", { width: this.video.videoWidth, height: this.video.videoHeight });
     frame.getContext("2d").drawImage(this.video, 0, 0);
-    return new Promise((resolve) => frame.toBlob(resolve, "image/jpeg", 0.95));
+    return frame;
   }
 }
 

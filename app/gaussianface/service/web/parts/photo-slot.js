@@ -10,11 +10,12 @@ const MAX_MEGABYTES = 25;
 const FILE_TYPES = "image/*,.heic,.heif,.avif,.tif,.tiff,.jp2,.j2k,.pgm";
 
 export class PhotoSlot {
-  #camera = new Camera();
-  #source = null; // A function that resolves to the file. It is kept so that loading can be retried.
-  #shown = null; // The file's bytes and its picture, which always change together.
+  #camera;
+  #source = null; // A function that resolves to the file, or to frames. It is kept for retries.
+  #shown = null; // Each frame's bytes and its picture, which always change together.
   #loaded = null;
   #canvas = h("canvas", { role: "img" });
+  #strip = h("div.frames", { role: "group", "aria-label": "Frames" });
   #hint = h("span.hint");
   #error = errorLine();
   #warnings = h("ul.warnings", { "aria-live": "polite" });
@@ -25,16 +26,21 @@ export class PhotoSlot {
   #onChange;
 
   /** `onChange` is called, at once, whenever the slot starts to show something else. */
-  constructor(id, label, signal, onChange) {
+  constructor(id, label, signal, onChange, frameCount = 1) {
+    this.#camera = new Camera(frameCount);
     [this.#loading, this.#onChange] = [new Latest(signal), onChange];
     this.#canvas.ariaLabel = label;
     this.element = h("div.photo", { id, role: "group", "aria-label": label },
       h("span.label", {}, label),
-      h("div.frame", {}, this.#hint, this.#canvas, this.#camera.video,
+      h("div.frame", {}, this.#hint, this.#canvas, this.#camera.video, this.#strip,
         h("div.remarks", {}, this.#error, this.#warnings)),
       h("div.buttons", {}, this.#pick, this.#shoot, this.#input));
     this.#listen(signal);
     this.#render();
+  }
+
+  get cameraOpen() {
+    return this.#camera.open;
   }
 
   /** Show the file that `source` resolves to. With null, empty the slot. */
@@ -46,22 +52,27 @@ export class PhotoSlot {
     this.#changed();
   }
 
-  /** If the camera is running, keep its current frame as the photo. */
+  /** If the camera is running, keep its current frame as the photo, with any earlier ones. */
   takePhoto() {
     if (!this.#camera.live) return;
-    const frame = this.#camera.capture();
-    this.load(() => frame);
+    const frames = this.#camera.capture();
+    this.load(() => frames);
   }
 
   /** Resolves to the bytes of the photo once it is on screen, or to null with the reason shown. */
   async photo() {
+    return (await this.frames())?.[0] ?? null;
+  }
+
+  /** As `photo`, with the bytes of every frame. */
+  async frames() {
     if (this.#camera.open || !this.#source) {
       this.showError(this.#camera.open ? "The camera is not ready yet." : "Add a photo here.");
       return null;
     }
     if (!this.#shown && !this.#loading.running) this.#fetchPicture();
     await this.#loaded;
-    return this.#shown?.bytes ?? null;
+    return this.#shown?.map((frame) => frame.bytes) ?? null;
   }
 
   showError(text) {
@@ -69,8 +80,8 @@ export class PhotoSlot {
   }
 
   /** Mark the face that a result is about, and list its warnings. */
-  showFace(face, warnings = face.warnings) {
-    this.#render(face);
+  showFace(face, warnings = face.warnings, frame = 0) {
+    this.#render(face, frame);
     fill(this.#warnings, warnings.map((code) => h("li", {}, warningText(code))));
   }
 
@@ -92,11 +103,12 @@ export class PhotoSlot {
   #fetchPicture() {
     this.showError("");
     this.#loaded = this.#loading.run(async (signal) => {
-      const bytes = await bytesOf(await this.#source(signal));
+      const [bytes, ...earlier] = await Promise.all([await this.#source(signal)].flat().map(bytesOf));
       const preview = await call("POST", "v1/preview", { images: { image: bytes }, signal });
-      const picture = await createImageBitmap(preview);
+      // Earlier frames are the browser's own JPEGs, so it can show them.
+      const pictures = await Promise.all([preview, ...earlier].map((each) => createImageBitmap(each)));
       signal.throwIfAborted();
-      this.#shown = { bytes, picture };
+      this.#shown = [bytes, ...earlier].map((each, index) => ({ bytes: each, picture: pictures[index] }));
     }, (problem) => this.showError(problem.message)).finally(() => this.#render());
     this.#render();
   }
@@ -116,7 +128,7 @@ export class PhotoSlot {
     else this.load(this.#source);
   }
 
-  #render(face) {
+  #render(face, frame = 0) {
     const { open } = this.#camera;
     this.#pick.textContent = open ? "Cancel" : "Choose";
     this.#shoot.textContent = open ? "Take photo" : "Camera";
@@ -124,7 +136,9 @@ export class PhotoSlot {
     this.#hint.hidden = !this.#canvas.hidden;
     this.#hint.textContent =
       open ? "Starting the camera…" : this.#loading.running ? "Reading…" : "Drop a photo here";
-    if (this.#shown) drawPicture(this.#canvas, this.#shown.picture, face);
+    if (this.#shown) drawPicture(this.#canvas, this.#shown[frame].picture, face);
+    this.#strip.hidden = this.#canvas.hidden || this.#shown.length < 2;
+    fill(this.#strip, !this.#strip.hidden && this.#shown.map(({ picture }) => thumbnail(picture)));
   }
 
   #listen(signal) {
@@ -154,6 +168,12 @@ export class PhotoSlot {
     document.addEventListener("visibilitychange", closeIfHidden, { signal });
     signal.addEventListener("abort", () => this.#camera.stop());
   }
+}
+
+function thumbnail(picture) {
+  const canvas = h("canvas", { width: 96, height: Math.round((96 * picture.height) / picture.width) });
+  canvas.getContext("2d").drawImage(picture, 0, 0, canvas.width, canvas.height);
+  return canvas;
 }
 
 /** A copy in memory, since the file on disk may change between being shown and being sent. */

@@ -18,7 +18,8 @@ export const warningList = (texts) =>
 
 /** `titles` has one for each decision. `warnings` are the codes not shown beside a photo. */
 export function showVerdict(box, verdict, titles, warnings) {
-  const outcome = verdict.match ? "match" : verdict.decision === "uncertain" ? "uncertain" : "no_match";
+  const denial = ["uncertain", "not_live"].includes(verdict.decision) ? verdict.decision : "no_match";
+  const outcome = verdict.match ? "match" : denial;
   const bar = `a bar that about ${oneIn(verdict.fmr)} strangers would pass`;
   const [tone, reason] = {
     match: ["good", `The likeness is above ${bar}.`],
@@ -26,20 +27,29 @@ export function showVerdict(box, verdict, titles, warnings) {
     no_match: ["bad", verdict.score === null
       ? "Nobody who may enter now matches this face."
       : "The evidence points to somebody else."],
+    not_live: ["bad", "The liveness check failed: this may be a print or a screen."],
   }[outcome];
-  say(box, tone, titles[outcome], reason,
-    warningList(warnings.map(warningText)), verdict.score !== null && figures(verdict));
+  const mixed = verdict.warnings.includes("different_people"); // Its warning is the reason.
+  say(box, tone, titles[outcome], !mixed && reason, warningList(warnings.map(warningText)),
+    facts({ ...(verdict.score !== null && !mixed && figures(verdict)), ...checks(verdict) }));
+}
+
+function checks({ liveness, frames }) {
+  return {
+    Liveness: liveness && `${liveness.score.toFixed(4)}; a live face needs ${liveness.threshold.toFixed(4)}`,
+    Frames: frames && `${frames.used} of ${frames.sent} used`,
+  };
 }
 
 function figures({ probability, score, variance, threshold, threshold_basis: basis }) {
   const [mean, spread] = [score * Math.sqrt(1 + variance), 1.96 * Math.sqrt(variance)];
   const range = new Set([mean - spread, mean + spread].map((z) => percent(normal(z))));
   const within = `${range.size > 1 ? "" : "all "}${[...range].join(" to ")}`;
-  return facts({
+  return {
     Score: `${score.toFixed(2)}; a match needs ${threshold.toFixed(2)} (${basis})`,
     Probability: `${percent(probability)}, at even odds beforehand`,
     Uncertainty: `variance ${variance.toPrecision(2)}; 95% range: ${within}`,
-  });
+  };
 }
 
 function percent(probability) {

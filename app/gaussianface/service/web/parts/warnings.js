@@ -7,6 +7,7 @@ const WARNINGS = {
   overexposed: "The face is overexposed.",
   turned_away: "The head is turned away.",
   rotated: "The photo is on its side or upside down.",
+  different_people: "The frames do not all show the same person.",
   subjects_skipped: "Some people who enrolled under an earlier model were not searched.",
   unlike_other_faces: "This face is unlike their others. If it is somebody else's, undo this.",
   keys_not_required: "No key is configured, so programs on this machine still need none.",

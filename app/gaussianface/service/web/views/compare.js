@@ -7,7 +7,12 @@ import { PhotoSlot } from "../parts/photo-slot.js";
 import { RateMenu } from "../parts/rate-menu.js";
 import { resultBox, say, showVerdict } from "../parts/verdict.js";
 
-const TITLES = { match: "The same person", uncertain: "Not sure", no_match: "Different people" };
+const TITLES = {
+  match: "The same person",
+  uncertain: "Not sure",
+  no_match: "Different people",
+  not_live: "The second face is not live",
+};
 const PATCH_METHODS = ["bc", "fe", "fe-bc"]; // Only a bundle with one of these gives a heat map.
 const FIELDS = ["image_a", "image_b"];
 

@@ -1,6 +1,6 @@
 // The view that tries the door: it verifies a photo against an id, or searches everyone.
 import { json, subjectPath } from "../core/api.js";
-import { field, form, h, heading, textInput } from "../core/dom.js";
+import { checkbox, field, form, h, heading, textInput } from "../core/dom.js";
 import { Latest } from "../core/requests.js";
 import { PhotoSlot } from "../parts/photo-slot.js";
 import { RateMenu } from "../parts/rate-menu.js";
@@ -8,14 +8,26 @@ import { personLink } from "../parts/subject-labels.js";
 import { resultBox, say, showVerdict } from "../parts/verdict.js";
 
 const SEE_PHOTO = "See the message on the photo.";
+const FRAMES = 5;
 
 export async function doorView({ caller, options, signal }) {
   const model = await json("GET", "v1/model", { signal });
   const trying = new Latest(signal);
-  const slot = new PhotoSlot("photo-door", "Photo", signal, clear);
+  const slot = new PhotoSlot("photo-door", "Photo", signal, photoChanged, FRAMES);
+  const canCheck = model.liveness_threshold !== null;
+  const liveness = h("input", {
+    type: "checkbox", checked: caller.require_liveness, disabled: caller.require_liveness || !canCheck,
+  });
+  let livenessChosen = false;
+  liveness.onchange = () => { livenessChosen = true; };
   const id = textInput({ value: options.id ?? "" });
   const rate = new RateMenu("door-rate", caller);
   const box = resultBox("door-verdict");
+
+  function photoChanged() {
+    if (slot.cameraOpen && canCheck && !livenessChosen) liveness.checked = true;
+    clear();
+  }
 
   function clear() {
     trying.cancel();
@@ -31,11 +43,12 @@ export async function doorView({ caller, options, signal }) {
     say(box, "", "Checking…");
     const claimed = id.value.trim();
     trying.run(async (signal) => {
-      const image = await slot.photo();
+      const image = await slot.frames();
       signal.throwIfAborted();
       if (!image) return say(box, "bad", "Not tried", SEE_PHOTO);
       const path = claimed ? `${subjectPath(claimed)}/verify` : "v1/identify";
-      showResult(await json("POST", path, { images: { image }, query: { fmr: rate.value }, signal }));
+      const query = { fmr: rate.value, liveness: liveness.checked };
+      showResult(await json("POST", path, { images: { image }, query, signal }));
     }, (problem) => {
       if (problem.field === "image") slot.showError(problem.message);
       if (problem.unconfirmed) say(box, "bad", "No answer", `${problem.message} Treat this as denied.`);
@@ -46,9 +59,14 @@ export async function doorView({ caller, options, signal }) {
 
   function showResult(verdict) {
     const aboutPhoto = (code) => code === "multiple_faces" || verdict.face.warnings.includes(code);
-    const titles = { match: `Admitted: ${verdict.subject_id}`, uncertain: "Denied: not sure", no_match: "Denied" };
+    const titles = {
+      match: `Admitted: ${verdict.subject_id}`,
+      uncertain: "Denied: not sure",
+      no_match: "Denied",
+      not_live: "Denied: not live",
+    };
     showVerdict(box, verdict, titles, verdict.warnings.filter((code) => !aboutPhoto(code)));
-    slot.showFace(verdict.face, verdict.warnings.filter(aboutPhoto));
+    slot.showFace(verdict.face, verdict.warnings.filter(aboutPhoto), verdict.frames?.best);
     linkTo(verdict.subject_id);
   }
 
@@ -65,7 +83,8 @@ export async function doorView({ caller, options, signal }) {
         h("div.pair", {},
           slot.element,
           h("div.stack", { oninput: clear },
-            field("Subject id", id, "Leave it empty to search everyone."), rate.element)),
+            field("Subject id", id, "Leave it empty to search everyone."), rate.element,
+            checkbox(canCheck ? "Check liveness" : "Check liveness (no model is loaded)", liveness))),
         h("button.primary", {}, "Try the door"),
         rate.note),
       box));

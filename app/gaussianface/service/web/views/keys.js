@@ -94,7 +94,7 @@ function newKeyCard(make) {
   return card("Make a key", form("stack", () => change(submit, error, send),
     field("Name", name, "Such as the door's. The trail shows it."),
     h("div.pair", {}, field("Role", role), field("Laxest rate", rate)),
-    checkbox("Require liveness (with no liveness model, every try is refused)", liveness),
+    checkbox("Require liveness in every try", liveness),
     submit, error));
 }
 

@@ -14,14 +14,8 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.geometry import similarity, to_grey, warp
-from gaussianface.training.networks.descriptor.views import (
-    COLUMNS,
-    ROWS,
-    SIDE,
-    compressed,
-    mix,
-    smooth_noise,
-)
+from gaussianface.training.networks.descriptor.views import COLUMNS, ROWS, SIDE
+from gaussianface.training.networks.drawing import clipped, compressed, mix, smooth_noise
 
 Damage: TypeAlias = Callable[[Pixels, Pixels, np.random.Generator], Pixels]
 
@@ -51,7 +45,7 @@ def eyes_covered(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pix
 def blotted(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Something of any shape in the way: a hand, a phone, dirt on the lens."""
     if rng.random() < 0.5:
-        field = smooth_noise(int(rng.integers(3, 10)), rng)
+        field = smooth_noise(SIDE, int(rng.integers(3, 10)), rng)
         return _covered(view, field > np.quantile(field, rng.uniform(0.55, 0.92)), texture, rng)
     corners = rng.uniform(20, 95, 2) + rng.normal(0, rng.uniform(10, 28), (6, 2))
     shape = np.zeros((SIDE, SIDE), np.uint8)
@@ -77,10 +71,12 @@ def distorted(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels
 
 def lit_unevenly(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Shadows, which multiply, or glare, which adds."""
-    field = np.tanh(rng.uniform(0.5, 4) * smooth_noise(int(rng.integers(2, 5)), rng))[..., None]
+    field = np.tanh(rng.uniform(0.5, 4) * smooth_noise(SIDE, int(rng.integers(2, 5)), rng))[
+        ..., None
+    ]
     if rng.random() < 0.65:
-        return _clipped(view * np.exp(rng.uniform(0.3, 1.3) * (field - 0.5)))
-    return _clipped(view * rng.uniform(0.6, 1) + rng.uniform(25, 80) * (field + 1))
+        return clipped(view * np.exp(rng.uniform(0.3, 1.3) * (field - 0.5)))
+    return clipped(view * rng.uniform(0.6, 1) + rng.uniform(25, 80) * (field + 1))
 
 
 def badly_exposed(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
@@ -90,9 +86,9 @@ def badly_exposed(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pi
     gain = np.exp(rng.uniform(-2.3, 0.9))
     black = rng.uniform(0, 1) ** 2 * 255 * max(1 - gain, 0.1)
     curve = (np.arange(256)[:, None, None] / 255) ** np.exp(rng.normal(0, 0.35))
-    levels = _clipped(black + 255 * curve * gain * np.exp(rng.normal(0, 0.15, 3)))
+    levels = clipped(black + 255 * curve * gain * np.exp(rng.normal(0, 0.15, 3)))
     noise = rng.standard_normal((SIDE, SIDE, 1), np.float32) * rng.uniform(0, 3)
-    return _clipped(cv2.LUT(view, levels) + noise)
+    return clipped(cv2.LUT(view, levels) + noise)
 
 
 def patterned(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
@@ -120,7 +116,7 @@ def grainy(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     side, channels = int(SIDE * rng.uniform(0.4, 1.2)), int(rng.choice([1, 1, 3]))
     noise = cv2.resize(rng.standard_normal((side, side, channels), np.float32), (SIDE, SIDE))
     soft = cv2.GaussianBlur(view, (0, 0), rng.uniform(0.1, 1.6))
-    return _clipped(soft + rng.uniform(6, 36) * noise.reshape(SIDE, SIDE, channels))
+    return clipped(soft + rng.uniform(6, 36) * noise.reshape(SIDE, SIDE, channels))
 
 
 def overcompressed(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
@@ -158,8 +154,10 @@ def damaged(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
 def _covered(view: Pixels, shape: Floats, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Fill `shape` with a picture, or with one colour under any amount of shading and folds."""
     if rng.random() < 0.7:
-        shading = 0.15 * rng.random() * smooth_noise(4, rng) - 0.3 * rng.random() * _lines(rng)
-        texture = _clipped(_colour(rng) * (1 + shading[..., None]))
+        shading = 0.15 * rng.random() * smooth_noise(SIDE, 4, rng) - 0.3 * rng.random() * _lines(
+            rng
+        )
+        texture = clipped(_colour(rng) * (1 + shading[..., None]))
     return mix(
         view, texture, cv2.GaussianBlur(shape.astype(np.float32), (0, 0), rng.uniform(0.3, 1.5))
     )
@@ -169,19 +167,14 @@ def _lines(rng: np.random.Generator) -> Floats:
     """From 0 to 1: parallel lines of any direction, spacing, width and waviness."""
     angle = rng.normal(0, 0.1) if rng.random() < 0.5 else rng.uniform(0, np.pi)
     across = ROWS * np.cos(angle) + COLUMNS * np.sin(angle)
-    across = across + rng.uniform(0, 5) * smooth_noise(int(rng.integers(2, 7)), rng)
+    across = across + rng.uniform(0, 5) * smooth_noise(SIDE, int(rng.integers(2, 7)), rng)
     lines: Floats = np.abs(np.sin(np.pi * across / rng.uniform(4, 18))) ** rng.uniform(1, 20)
     return lines
 
 
 def _colour(rng: np.random.Generator) -> Pixels:
-    return _clipped(rng.uniform(0, 255) + rng.uniform(0, 70) * rng.standard_normal(3))
+    return clipped(rng.uniform(0, 255) + rng.uniform(0, 70) * rng.standard_normal(3))
 
 
 def _shrunk(view: Pixels, scale: float) -> Pixels:
     return cast(Pixels, cv2.resize(view, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
-
-
-def _clipped(values: Floats) -> Pixels:
-    pixels: Pixels = np.clip(values, 0, 255).astype(np.uint8)
-    return pixels

@@ -12,6 +12,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels, unit_length
 from gaussianface.imaging.geometry import similarity, to_grey, warp
+from gaussianface.training.networks.drawing import compressed, mix, random_patch, smooth_noise
 
 SIDE, BLEND_CANDIDATES = 112, 12
 BLENDED_SHARE, SURROUNDED_SHARE, GREY_SHARE = 0.6, 0.5, 0.07
@@ -38,11 +39,7 @@ class ViewSource:
 
     def background(self, rng: np.random.Generator) -> Pixels:
         """A random square of a picture without faces, at the size of a view."""
-        picture = self.backgrounds[rng.integers(len(self.backgrounds))]
-        side = rng.integers(SIDE // 2, len(picture) + 1)
-        top, left = rng.integers(len(picture) - side + 1, size=2)
-        patch = np.rot90(picture[top : top + side, left : left + side], int(rng.integers(4)))
-        return cast(Pixels, cv2.resize(patch, (SIDE, SIDE)))
+        return random_patch(self.backgrounds, SIDE, rng)
 
     def _surrounded(self, view: Pixels, rng: np.random.Generator) -> Pixels:
         """Draw hair and a background. Tight source photos have only smeared edge pixels there."""
@@ -55,22 +52,10 @@ class ViewSource:
         return mix(view, self.background(rng), _outside_head(width + 8, top - 30, rng))
 
 
-def mix(first: Pixels, second: Pixels, share: Floats) -> Pixels:
-    """`share`, of shape (112, 112), is how much of `second` each pixel takes."""
-    share = share.astype(np.float32)
-    return cast(Pixels, cv2.blendLinear(first, second, 1 - share, share))
-
-
-def smooth_noise(cells: int, rng: np.random.Generator) -> Floats:
-    """A field of shape (112, 112) and about unit variance, with `cells` bumps each way."""
-    coarse = rng.standard_normal((cells, cells), np.float32)
-    return cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-
-
 def _outside_head(half_width: float, top: float, rng: np.random.Generator) -> Floats:
     """Zero inside a ragged oval about the face, which is open at the neck, and one outside."""
     radius = np.hypot((COLUMNS - 56) / half_width, np.minimum(ROWS - 62, 0) / (62 - top))
-    ragged = radius + 0.04 * smooth_noise(int(rng.integers(4, 20)), rng)
+    ragged = radius + 0.04 * smooth_noise(SIDE, int(rng.integers(4, 20)), rng)
     outside: Floats = np.clip((ragged - 1) / rng.uniform(0.03, 0.2) + 0.5, 0, 1)
     return outside
 
@@ -89,7 +74,7 @@ def _blended(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
     """Each part of the face from one person or the other, in the first one's skin tone."""
     tones = [np.array(cv2.mean(face[45:95, 35:77])[:3]) + 8 for face in (first, second)]
     second = cast(Pixels, cv2.transform(second, np.diag(tones[0] / tones[1])))
-    field = smooth_noise(int(rng.integers(3, 6)), rng)
+    field = smooth_noise(SIDE, int(rng.integers(3, 6)), rng)
     if rng.random() < 0.7:  # Real faces are nearly symmetric.
         field = (field + field[:, ::-1]) / 2**0.5
     return mix(first, second, np.clip(0.4 + rng.uniform(0.1, 1) * field, 0, 1))
@@ -121,9 +106,3 @@ def _rephotographed(view: Pixels, rng: np.random.Generator) -> Pixels:
     if rng.random() < COMPRESSED_SHARE:
         view = compressed(view, int(rng.integers(40, 95)))
     return np.repeat(to_grey(view)[..., None], 3, axis=2) if rng.random() < GREY_SHARE else view
-
-
-def compressed(view: Pixels, quality: int) -> Pixels:
-    """The view after saving as JPEG."""
-    file = cv2.imencode(".jpg", view[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-    return cast(Pixels, cv2.imdecode(file, cv2.IMREAD_COLOR_RGB))

@@ -1,0 +1,106 @@
+"""A liveness network with its recipe, read from a folder."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import ValidationError
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.errors import BundleError
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.liveness.crop import cut_surroundings
+from gaussianface.liveness.recipe import Recipe
+from gaussianface.onnx_session import open_session
+from gaussianface.shipped import shipped_folder
+
+SHIPPED, NONE, RECIPE = "default", "none", "liveness.json"
+DEFAULT_LIVENESS = NONE
+ROUNDING = 1e-3  # How far a network's probabilities may be from adding up to 1.
+
+
+class LivenessModel:
+    """Scores faces from 0 to 1, higher if live. Threads may share it."""
+
+    def __init__(self, recipe: Recipe, onnx: bytes) -> None:
+        self.recipe, self.onnx = recipe, onnx
+        self._session = open_session(onnx)
+        self._input = self._session.get_inputs()[0].name
+        self.score_crop(np.full((recipe.side, recipe.side, 3), 128, np.uint8))
+
+    @classmethod
+    def load(cls, name_or_folder: str | os.PathLike[str] = SHIPPED) -> Self:
+        """Read the shipped model or a folder. Raises `BundleError` if it cannot be used."""
+        folder = locate(name_or_folder)
+        try:
+            recipe = Recipe.model_validate_json((folder / RECIPE).read_text("utf-8-sig"))
+            onnx = (folder / recipe.network).read_bytes()
+        except OSError as error:
+            raise _unusable(folder, f"{error.filename}: {error.strerror}") from error
+        except UnicodeError as error:
+            raise _unusable(folder, f"{RECIPE} must be saved as UTF-8") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ": ".join(map(str, [RECIPE, *first["loc"][:1], first["msg"]]))
+            raise _unusable(folder, where) from error
+        try:
+            return cls(recipe, onnx)
+        except Exception as error:  # ONNX Runtime's errors share no narrower class.
+            cause = " ".join(str(error).split()).rstrip(".")
+            raise _unusable(folder, f"{recipe.network} fails with this recipe: {cause}") from error
+
+    def save(self, folder: Path, threshold: float) -> None:
+        """Write the network to `folder`, with a recipe that has this threshold."""
+        name = Path(self.recipe.network).name
+        recipe = self.recipe.model_copy(update={"network": name, "threshold": threshold})
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(self.onnx)
+        (folder / RECIPE).write_text(recipe.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    def score(self, pixels: Pixels, face: DetectedFace) -> float:
+        """The score of one face in an RGB photo."""
+        recipe = self.recipe
+        return self.score_crop(cut_surroundings(pixels, face, recipe.face_widths, recipe.side))
+
+    def score_crop(self, crop: Pixels) -> float:
+        """Raises `ValueError` if the network's answer makes no sense, so that it never passes."""
+        recipe = self.recipe
+        planes = crop.transpose(2, 0, 1)[:: -1 if recipe.channels == "bgr" else 1]
+        values = planes[None].astype(np.float32, order="C")
+        values -= np.array(recipe.mean, np.float32).reshape(-1, 1, 1)
+        values /= np.array(recipe.deviation, np.float32).reshape(-1, 1, 1)
+        answer = self._session.run(None, {self._input: values})[0].astype(float).ravel()
+        probabilities = _probabilities(answer, recipe)
+        if recipe.live_class >= len(probabilities):
+            raise ValueError(f"it has only {len(probabilities)} classes")
+        if not (probabilities.min() >= 0 and abs(probabilities.sum() - 1) < ROUNDING):
+            raise ValueError(f"its output is not {recipe.output}")
+        return min(1.0, float(probabilities[recipe.live_class]))
+
+
+def locate(name_or_folder: str | os.PathLike[str]) -> Path:
+    """The model's folder. Write ./default to mean a folder of that name."""
+    if name_or_folder == SHIPPED:
+        return shipped_folder("model_store") / "liveness"
+    return Path(name_or_folder)
+
+
+def load_if_any(name_or_folder: str | os.PathLike[str] | None) -> LivenessModel | None:
+    """As `LivenessModel.load`, but None or "none" gives no model."""
+    if name_or_folder is None or name_or_folder == NONE:
+        return None
+    return LivenessModel.load(name_or_folder)
+
+
+def _probabilities(answer: Floats, recipe: Recipe) -> Floats:
+    if recipe.output == "probabilities":
+        return np.append(1 - answer, answer) if len(answer) == 1 else answer
+    logits = np.append(0, answer) if len(answer) == 1 else answer
+    with np.errstate(invalid="ignore"):
+        odds: Floats = np.exp(logits - logits.max())
+    return odds / float(odds.sum())
+
+
+def _unusable(folder: Path, why: str) -> BundleError:
+    return BundleError(f"The liveness model in {folder} cannot be used. {why}.")

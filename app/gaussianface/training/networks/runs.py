@@ -1,0 +1,74 @@
+"""What every training run does in its folder: keep its pictures, resume, save and export."""
+
+import io
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from gaussianface.arrays import Pixels
+from gaussianface.training.networks.learner import Learner
+from gaussianface.training.progress import console
+
+SAVING_SECONDS = 120
+
+
+def cached_pictures(path: Path, make: Callable[[], Pixels]) -> Pixels:
+    """Made once, since aligning takes minutes, and then mapped from the file."""
+    if not path.exists():
+        with (unfinished := path.with_suffix(".part")).open("wb") as file:
+            np.save(file, make())
+        unfinished.replace(path)
+    pictures: Pixels = np.load(path, mmap_mode="r")
+    return pictures
+
+
+def run_steps(
+    learner: Learner[Any],
+    steps: Iterator[Mapping[str, float]],
+    hours: float,
+    stem: Path,
+    start_from: Path | None,
+) -> None:
+    """Run `steps`, a generator that has not begun, and which yields each step's errors by name.
+
+    It goes on from `stem`.checkpoint, or else from `start_from` or from random weights. Every two
+    minutes it writes that checkpoint, and the weights alone as `stem`.npz.
+    """
+    checkpoint = stem.with_suffix(".checkpoint")
+    if checkpoint.exists():
+        learner.load_checkpoint(checkpoint)
+    elif start_from:
+        learner.load_weights(start_from)
+    errors, saved_at, progress = [], time.monotonic(), learner.progress
+    for named in steps:
+        errors.append(list(named.values()))
+        if time.monotonic() - saved_at >= SAVING_SECONDS or progress.seconds >= 3600 * hours:
+            learner.save_checkpoint(checkpoint)
+            learner.save_weights(stem.with_suffix(".npz"))
+            means = zip(named, np.mean(errors, axis=0), strict=True)
+            console.print(
+                f"{progress.seconds / 3600:.2f} of {hours:g} hours, step {progress.steps}: "
+                + ", ".join(f"{name} {mean:.4f}" for name, mean in means)
+            )
+            errors, saved_at = [], time.monotonic()
+
+
+def export(network: nn.Module, side: int, outputs: Sequence[str], any_size: bool = False) -> bytes:
+    """The network as ONNX in single precision. Its input, `pixels`, is (1, 3, side, side)."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        torch.onnx.export(
+            network.eval(),
+            (torch.zeros(1, 3, side, side),),
+            file := io.BytesIO(),  # type: ignore[arg-type]
+            input_names=["pixels"],
+            output_names=outputs,
+            dynamic_axes={"pixels": {2: "height", 3: "width"}} if any_size else None,
+            dynamo=False,
+        )
+    return file.getvalue()
