@@ -11,6 +11,8 @@ from servers import environment, serving
 
 PROGRAM = """
 import sys
+import pillow_heif
+sys.modules["pi_heif"] = pillow_heif  # The release loads its HEIC decoder, which is not installed.
 import gaussianface
 from gaussianface.client import Client, ServiceError
 
