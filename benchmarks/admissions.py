@@ -57,7 +57,7 @@ def main() -> None:
     arguments = parser.parse_args()
     bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
     name = bundle.manifest.default_method
-    model = Model(bundle.manifest.id, Path(), name, bundle.methods[name], bundle.calibrations[name])
+    model = Model("", Path(), name, bundle.methods[name], bundle.calibrations[name], "")
     faces = Extractor(bundle.pipeline, DEFAULT_CACHE).extract(dataset, model.method.needs)
     templates, rows = templates_of(model.method, faces), faces.rows_of(dataset.paths)
     people = np.unique(dataset.people, return_inverse=True)[1]

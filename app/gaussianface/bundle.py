@@ -20,18 +20,19 @@ from gaussianface.methods.catalogue import METHODS, SHARED_PARTS
 from gaussianface.packing import Packer
 from gaussianface.shipped import shipped_folder
 
-FORMAT = 1
+FORMATS = (1, 2)
 DEFAULT_BUNDLE = "default"
 MANIFEST = "manifest.json"
 LANDMARKS = "landmarks.dat"
 NETWORK = "network.onnx"
 DETECTOR = "yunet.onnx"
+SITE = "site.json"
 
 
 class Manifest(BaseModel):
     """The contents of manifest.json: how the bundle was made, its figures and its checksums."""
 
-    format: int = FORMAT
+    format: int = FORMATS[0]
     name: str
     default_method: str
     methods: list[str] = []
@@ -45,11 +46,20 @@ class Manifest(BaseModel):
     """Each file's SHA-256."""
     training_fingerprints: str = ""
     """Short hashes of the training photos, for `evaluate`'s warning. Older bundles have none."""
+    base_name: str | None = None
+    """If the bundle is calibrated for a site, the name of the one that it is a copy of."""
 
     @property
     def id(self) -> str:
         """The name, then a hash of the files' checksums. It changes whenever an answer could."""
         return f"{self.name}-{_sha256(json.dumps(self.files, sort_keys=True).encode())[:12]}"
+
+    @property
+    def base(self) -> Self:
+        """The manifest before any calibration for a site. Stored templates carry its `id`."""
+        files = {name: sha for name, sha in self.files.items() if name != SITE}
+        changes = {"name": self.base_name or self.name, "base_name": None, "files": files}
+        return self.model_copy(update=changes)
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -77,6 +87,9 @@ class Bundle:
                     raise KeyError(needed)
             methods = {n: packer.unpack(f"{n}.npz", METHODS[n]) for n in manifest.methods}
             calibrations = {n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods}
+            if SITE in files:
+                site = json.loads(files[SITE])
+                calibrations = {name: Calibration.from_json(site[name]) for name in methods}
         except KeyError as error:
             raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
         if manifest.default_method not in methods:
@@ -95,17 +108,36 @@ class Bundle:
         for name, method in self.methods.items():
             packer.pack(f"{name}.npz", method)
             packer.pack(f"{name}.thresholds.npz", self.calibrations[name])
-        sums = {name: _sha256(content) for name, content in sorted(packer.files.items())}
-        manifest = self.manifest.model_copy(update={"methods": [*self.methods], "files": sums})
+        manifest = self.manifest.model_copy(update={"methods": [*self.methods]})
+        return _write(folder, manifest, packer.files)
 
-        check_free(folder)
-        with tempfile.TemporaryDirectory(dir=folder.resolve().parent, prefix=".") as scratch:
-            (unfinished := Path(scratch) / "bundle").mkdir()
-            for name, content in packer.files.items():
-                (unfinished / name).write_bytes(content)
-            manifest.write(unfinished)
-            unfinished.replace(folder.resolve())
-        return manifest
+
+def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
+    """Write a loaded bundle again, with its `calibrations` as a site's own.
+
+    Its other files are copied byte for byte, so its templates are those of the original.
+    """
+    base, source = bundle.manifest.base, bundle.pipeline.landmarks_file.parent
+    files = {name: _read_checked(source, name, sha) for name, sha in base.files.items()}
+    files[SITE] = json.dumps(
+        {n: each.as_json() for n, each in bundle.calibrations.items()}
+    ).encode()
+    # A version that reads only format 1 would ignore these thresholds, so it must refuse them.
+    changes = {"format": 2, "name": folder.resolve().name, "base_name": base.name}
+    return _write(folder, base.model_copy(update=changes), files)
+
+
+def _write(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
+    sums = {name: _sha256(content) for name, content in sorted(files.items())}
+    manifest = manifest.model_copy(update={"files": sums})
+    check_free(folder)
+    with tempfile.TemporaryDirectory(dir=folder.resolve().parent, prefix=".") as scratch:
+        (unfinished := Path(scratch) / "bundle").mkdir()
+        for name, content in files.items():
+            (unfinished / name).write_bytes(content)
+        manifest.write(unfinished)
+        unfinished.replace(folder.resolve())
+    return manifest
 
 
 def check_free(folder: Path) -> None:
@@ -138,10 +170,10 @@ def locate(name_or_folder: str | os.PathLike[str]) -> Path:
 def _read_manifest(folder: Path) -> Manifest:
     try:
         fields = json.loads((folder / MANIFEST).read_bytes())
-        if fields["format"] != FORMAT:
+        if fields["format"] not in FORMATS:
             raise BundleError(
                 f"The bundle in {folder} has format {fields['format']!r}, and this version of "
-                f"GaussianFace reads format {FORMAT}. Upgrade GaussianFace."
+                f"GaussianFace reads up to format {FORMATS[-1]}. Upgrade GaussianFace."
             )
         return Manifest.model_validate(fields)
     except (OSError, ValueError, KeyError, TypeError) as error:

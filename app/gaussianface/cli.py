@@ -8,6 +8,7 @@ from typing import Any
 import typer
 
 from gaussianface.commands import (
+    calibrating,
     enrolling,
     evaluating,
     liveness,
@@ -61,6 +62,7 @@ for _command in (
     liveness.calibrate_liveness,
     storing.export,
     storing.import_,
+    calibrating.calibrate,
     training.train,
     evaluating.evaluate,
     evaluating.cross_validate,

@@ -72,9 +72,10 @@ def model_card(bundle: Bundle, liveness: LivenessModel | None) -> ModelCard:
     }
     return ModelCard(
         id=manifest.id,
+        calibrated_from=manifest.base.id if manifest.base_name else None,
         min_fmr={name: card.min_fmr for name, card in details.items()},
         min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.calibrations.items()},
         details=details,
         liveness_threshold=liveness.recipe.threshold if liveness else None,
-        **manifest.model_dump(exclude={"name", "validation", "files"}),
+        **manifest.model_dump(exclude={"name", "base_name", "validation", "files"}),
     )

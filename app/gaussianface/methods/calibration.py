@@ -1,6 +1,7 @@
 """A method's threshold for each false-match rate."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,6 +20,15 @@ class Calibration:
     """For each rate, the score that strangers reach no more often."""
     extrapolated: int = 0
     """How many of the lowest rates come from a fitted tail. The rest were counted."""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(
+            np.array(fields["rates"]), np.array(fields["thresholds"]), fields["extrapolated"]
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
 
     @property
     def min_fmr(self) -> float:

@@ -21,6 +21,8 @@ class MethodCard(Result):
 
 class ModelCard(Result):
     id: str
+    calibrated_from: str | None = None
+    """For a bundle that is calibrated for a site, the id of the one whose templates it shares."""
     format: int
     methods: list[str]
     default_method: str

@@ -54,7 +54,7 @@ class Context:
     ) -> FaceTemplate:
         """The chosen face's template under `model`, which need not be the served one."""
         options = {"method": model.method_name, "faces": faces, "liveness": liveness}
-        job = Job(Verifier.read, (image,), options, model.id, model.folder)
+        job = Job(Verifier.read, (image,), options, self._id_on_disk(model), model.folder)
         template: FaceTemplate = await self._run(job)
         return template
 
@@ -63,9 +63,13 @@ class Context:
     ) -> list[FaceTemplate]:
         """The templates of the `limit` largest faces under `model`; empty if there is no face."""
         options = {"method": model.method_name, "limit": limit, "liveness": liveness}
-        job = Job(Verifier.read_all, (image,), options, model.id, model.folder)
+        job = Job(Verifier.read_all, (image,), options, self._id_on_disk(model), model.folder)
         templates: list[FaceTemplate] = await self._run(job)
         return templates
+
+    def _id_on_disk(self, model: Model) -> str:
+        """The served bundle may be calibrated for a site. Stored copies never are."""
+        return self.service.card.id if model.id == self.service.served_id else model.id
 
     async def _run(self, job: Job) -> Any:
         value, error, seconds = await self.service.pool.run(

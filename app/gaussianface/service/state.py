@@ -61,6 +61,8 @@ class Service:
             )
         self.calibration = bundle.calibrations[self.card.default_method]
         self._store = Store(settings, bundle)
+        self.served_id = self._store.registry.served_id
+        """The id that the served bundle's templates carry."""
         self._gallery = Gallery(self._store)
         self.verification = SubjectVerifier(self._store, self._gallery)
         self.admin = SubjectAdmin(self._store, self._gallery)

@@ -74,7 +74,8 @@ class SubjectVerifier:
             ]
             best = max(verdicts, key=lambda verdict: (verdict.match, verdict.score))
             lockout.count_try(connection, subject, match=best.match)
-            audit.record(connection, key, "verify", subject_id, best.decision, model.id, best.score)
+            outcome = best.decision, best.model, best.score
+            audit.record(connection, key, "verify", subject_id, *outcome)
         return verdicts
 
     def prepare_identify(self, key: str, fmr: float) -> list[Model]:
@@ -190,7 +191,7 @@ def _reply_fields(fmr: float, model: Model, reading: FaceTemplate, *more: str) -
     return {
         "fmr": fmr,
         "method": model.method_name,
-        "model": model.id,
+        "model": model.reply_id,
         "face": reading.face,
         "warnings": sorted([*reading.warnings, *more]),
         "liveness": reading.liveness,

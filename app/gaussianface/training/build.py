@@ -92,5 +92,5 @@ def unsupported_rate_warning(manifest: Manifest) -> str | None:
         f"{', '.join(lacking)}: too few people were held back to measure it. Requests that do not "
         "ask for a higher rate will fail with fmr_unsupported, and a search of many subjects needs "
         f"a lower rate still. Do not use it at a door. Train on about {times} times as many "
-        "people, or keep the shipped bundle and measure it with `gaussianface evaluate`."
+        "people, or keep the shipped bundle and run `gaussianface calibrate` on these photos."
     )

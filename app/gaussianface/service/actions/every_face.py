@@ -136,7 +136,7 @@ async def identify(context: Context, image: bytes, selection: Selection) -> list
                 if not judged:
                     raise
                 break  # This photo used up the key's failed searches. What is recorded stands.
-            model = next(each for each in models if each.id == result.model)
+            model = next(each for each in models if each.reply_id == result.model)
             service.counted("identify", result)
             await upgrade_if_sure(context, result, image, model, readings[model.id])
             stricter = _stricter_thresholds(model.calibration, rate_for_each(rate, subjects))

@@ -79,7 +79,7 @@ async def identify(
         models = await service.in_database(steps.prepare_identify, key, fmr)
         templates = await _templates_for_search(context, models, frames, faces, liveness)
         result = await service.in_database(steps.identify, key, fmr, models, templates)
-    model = next(each for each in models if each.id == result.model)
+    model = next(each for each in models if each.reply_id == result.model)
     await upgrade_if_sure(context, result, frames[0], model, templates[model.id])
     return service.counted("identify", result)
 
@@ -125,7 +125,7 @@ async def upgrade_if_sure(
 ) -> None:
     """Enrol the photo under the served bundle, if it matched an older one beyond doubt."""
     service, subject_id, score = context.service, verdict.subject_id, verdict.score
-    wanted = service.settings.upgrade_on_match and model.id != service.card.id
+    wanted = service.settings.upgrade_on_match and model.id != service.served_id
     if not wanted or not verdict.match or subject_id is None or template.warnings:
         return
     if template.frames:  # No single one of them has earned the score.

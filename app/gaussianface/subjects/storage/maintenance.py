@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 def run_maintenance(store: Store) -> None:
+    with store.database.writing() as connection:
+        store.registry.record_site(connection)
     _expire_subjects(store)
     _reencrypt(store)
     _fill_search_text(store)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import logging
 import shutil
 import tempfile
@@ -34,10 +35,13 @@ class Model:
     """A bundle, and the one method of it whose templates are stored."""
 
     id: str
+    """The id that its templates carry. Calibrating a bundle for a site leaves that as it is."""
     folder: Path
     method_name: str
     method: Method
     calibration: Calibration
+    reply_id: str
+    """The id of the bundle whose thresholds these are."""
 
     def compare(self, probe: Floats, references: Floats) -> Latent:
         """Compare the probe with each reference. `references` has one flat template a row."""
@@ -59,7 +63,7 @@ class Model:
 class ModelRegistry:
     def __init__(self, served: Bundle, unpacked: Path) -> None:
         self._served, self._unpacked = served, unpacked
-        self.served_id = served.manifest.id
+        self.served_id = served.manifest.base.id
         self._loaded: dict[str, Model] = {}
         self._failed_at: dict[str, float] = {}
         self._unpacking = threading.Lock()
@@ -85,13 +89,25 @@ class ModelRegistry:
         """Store a copy of the served bundle, unless the database has one."""
         if connection.scalar(sa.select(models.c.id).where(models.c.id == model.id)):
             return
-        if Bundle.load(model.folder).manifest.id != model.id:
+        if Bundle.load(model.folder).manifest.base.id != model.id:
             raise UnavailableError("The served bundle changed on disk. Restart the service.")
         with zipfile.ZipFile(archive := io.BytesIO(), "w") as files:
-            for name in (MANIFEST, *self._served.manifest.files):
+            files.writestr(MANIFEST, (base := self._served.manifest.base).model_dump_json())
+            for name in base.files:
                 files.writestr(name, (model.folder / name).read_bytes())
         row = {"id": model.id, "method": model.method_name, "archive": archive.getvalue()}
-        connection.execute(models.insert().values(row))
+        connection.execute(models.insert().values(row | {"site": self._site_of(model)}))
+
+    def record_site(self, connection: sa.Connection) -> None:
+        """Store the served thresholds, so that its subjects keep them under a later bundle."""
+        site = self._site_of(self.model(connection, self.served_id))
+        outdated = (models.c.id == self.served_id) & models.c.site.is_distinct_from(site)
+        connection.execute(models.update().where(outdated).values(site=site))
+
+    def _site_of(self, served: Model) -> str | None:
+        if served.reply_id == served.id:
+            return None
+        return json.dumps({"id": served.reply_id, **served.calibration.as_json()})
 
     def _load_archived(self, connection: sa.Connection, model_id: str) -> None:
         with self._unpacking:
@@ -115,10 +131,13 @@ class ModelRegistry:
             )
 
     def _model_of(self, connection: sa.Connection, bundle: Bundle) -> Model:
-        model_id, folder = bundle.manifest.id, bundle.pipeline.landmarks_file.parent
-        name = connection.scalar(sa.select(models.c.method).where(models.c.id == model_id))
-        name = name or bundle.manifest.default_method
-        return Model(model_id, folder, name, bundle.methods[name], bundle.calibrations[name])
+        model_id, folder = bundle.manifest.base.id, bundle.pipeline.landmarks_file.parent
+        stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
+        name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
+        calibration, reply_id = bundle.calibrations[name], bundle.manifest.id
+        if site and bundle is not self._served:
+            calibration, reply_id = Calibration.from_json(site := json.loads(site)), site["id"]
+        return Model(model_id, folder, name, bundle.methods[name], calibration, reply_id)
 
     def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:
         """Write the stored copy to `folder`, where workers can load it too."""

@@ -20,6 +20,9 @@ models = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("method", sa.Text, nullable=False),
     sa.Column("archive", sa.LargeBinary, nullable=False),
+    sa.Column(
+        "site", sa.Text
+    ),  # JSON: the site's thresholds with which it was last served, if any.
 )
 
 subjects = sa.Table(

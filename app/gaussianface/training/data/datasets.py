@@ -59,6 +59,14 @@ def read_people_folders(root: Path) -> Dataset:
     return Dataset(root, root.resolve().name, paths, people, landmarks=_fixed_landmarks(root))
 
 
+def read_references(root: Path) -> Dataset:
+    """As `read_people_folders`, but a photo directly in `root` shows the person it is named for."""
+    if not (paths := _photos_under(root)):
+        raise DatasetError(f"{root} has no photos.")
+    people = [p.stem if p.parent == root else p.relative_to(root).parts[0] for p in paths]
+    return Dataset(root, root.resolve().name, paths, people, landmarks=_fixed_landmarks(root))
+
+
 def read_unlabelled(root: Path) -> Dataset:
     """Read tight crops of faces at any depth under `root`. Each counts as a different person."""
     paths = _photos_under(root)

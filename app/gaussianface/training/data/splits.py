@@ -42,6 +42,12 @@ def capped(faces: Faces, rng: np.random.Generator, most: int = MOST_PHOTOS) -> F
     return faces.take(_ranks(faces.person_numbers, rng) < most)
 
 
+def at_most_each(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
+    """As `capped`, before any photo is read."""
+    ranks = _ranks(np.unique(dataset.people, return_inverse=True)[1], rng)
+    return dataset.of_photos({dataset.paths[row] for row in np.flatnonzero(ranks < most)})
+
+
 def thinned(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
     """Keep at most `most` photos of the set.
 

@@ -18,19 +18,11 @@ def measure_thresholds(
 ) -> Calibration:
     """Thresholds from impostor scores, and each pair's two people in shape (pairs, 2).
 
-    Pairs that share a person are not independent, so it is people who are resampled. Each
-    threshold holds its rate, divided by `margin`, in 90% of the resamples. A rate counts as
-    measured only if at least ten pairs lie above its threshold. Lower rates go on from the last
-    such threshold along the scores' tail, if that passes its check.
+    A rate counts as measured only if at least ten pairs lie above its threshold. Lower rates go on
+    from the last such threshold along the scores' tail, if that passes its check.
     """
     order = np.argsort(-scores)
-    scores, (first, second) = scores[order], people[order].T
-    allowed = []
-    for _ in range(RESAMPLES):
-        weights = rng.exponential(size=people.max() + 1)
-        accepted = np.cumsum(weights[first] * weights[second])
-        allowed.append(np.searchsorted(accepted, RATES / margin * accepted[-1]))
-    counts = np.quantile(allowed, 1 - CONFIDENCE, axis=0).astype(int)
+    scores, counts = scores[order], allowed_false_matches(people[order], rng, margin)
     supported = counts >= LEAST_FALSE_MATCHES
     if not supported.any():
         raise DatasetError("There are too few photos to measure any false-match rate. Add people.")
@@ -39,6 +31,23 @@ def measure_thresholds(
         return Calibration(rates, thresholds)
     beyond = thresholds[0] + step * np.log10(rates[0] / RATES[~supported])
     return Calibration(RATES, np.concatenate([beyond, thresholds]), len(beyond))
+
+
+def allowed_false_matches(
+    people: Integers, rng: np.random.Generator, margin: float = 1.0
+) -> Integers:
+    """For each of `RATES`, how many impostor pairs may match. `people` lists the likest pair first.
+
+    Pairs that share a person are not independent, so it is people who are resampled. Each count
+    holds its rate, divided by `margin`, in 90% of the resamples.
+    """
+    (first, second), allowed = people.T, []
+    for _ in range(RESAMPLES):
+        weights = rng.exponential(size=people.max() + 1)
+        accepted = np.cumsum(weights[first] * weights[second])
+        allowed.append(np.searchsorted(accepted, RATES / margin * accepted[-1]))
+    counts: Integers = np.quantile(allowed, 1 - CONFIDENCE, axis=0).astype(int)
+    return counts
 
 
 def strictest(calibrations: Sequence[Calibration]) -> Calibration:

@@ -1,4 +1,4 @@
-"""Subjects' names and validity, checksums, named keys, and a trail that can be filtered."""
+"""Subjects' names and validity, checksums, named keys, site thresholds, and the trail's filters."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -48,6 +48,7 @@ def _add_columns() -> None:
     op.add_column(
         "subjects", sa.Column("suspended", sa.Boolean, nullable=False, server_default=sa.false())
     )
+    op.add_column("models", sa.Column("site", sa.Text))
     op.add_column("faces", sa.Column("checksum", sa.BigInteger))
     op.add_column("audit", sa.Column("score", sa.Double))
     op.add_column("audit", sa.Column("request_id", sa.Text))

@@ -1,0 +1,96 @@
+"""`calibrate`, and serving what it writes."""
+
+import shutil
+
+import pytest
+from PIL import Image
+
+from calls import enrol, identify, listed, verify
+from gaussianface import GaussianFaceError, Verifier
+from gaussianface.bundle import Bundle
+from gaussianface.methods.base import compare_pairs
+from gaussianface.training.calibrate import calibrate_bundle
+from gaussianface.training.data.datasets import read_people_folders
+from gaussianface.training.data.pairs import impostor_pairs
+from gaussianface.training.measure.scoring import templates_of
+from photos import ONE, TWO
+from servers import run, serving
+
+
+@pytest.fixture(scope="module")
+def site(folders, tmp_path_factory):
+    """The default bundle, calibrated for ORL's studio."""
+    out = tmp_path_factory.mktemp("calibrated") / "studio"
+    result = run("calibrate", "--data", folders / "target", "--out", out)
+    assert result.returncode == 0, result.stderr
+    assert "Asked 0.001. Before: false matches" in result.stdout
+    return out
+
+
+@pytest.fixture(scope="module")
+def fused_only():
+    bundle = Bundle.load()
+    return Bundle(
+        bundle.manifest, bundle.pipeline, {"fused": bundle.methods["fused"]}, bundle.calibrations
+    )
+
+
+def test_the_rate_holds_for_the_cameras_other_people(site, folders, pretrained):
+    before, after = Bundle.load(), Bundle.load(site)
+    method = after.methods["2d-jb"]  # It is the one that a new camera misleads most.
+    faces = pretrained.extractor.extract(read_people_folders(folders / "test"), method.needs)
+    pairs = impostor_pairs(faces.person_numbers, 10**6, None)
+    scores = compare_pairs(method, templates_of(method, faces), pairs).score
+    was, now = ((scores >= b.calibrations["2d-jb"].threshold(1e-2)).mean() for b in (before, after))
+    assert now <= 2e-2 < was
+    for name, calibration in after.calibrations.items():
+        assert calibration.min_fmr == before.calibrations[name].min_fmr
+        assert all(calibration.thresholds >= before.calibrations[name].thresholds)
+
+
+def test_nobody_enrols_again_and_the_thresholds_outlast_an_upgrade(site, release, tmp_path):
+    card = Verifier.load(site).card
+    with serving(tmp_path) as server:
+        enrol(server, "1042", ONE)
+        first = verify(server, "1042", TWO).json()
+    assert (card.format, card.calibrated_from) == (2, first["model"])
+
+    expected = first["score"], card.id, card.details["fused"].thresholds["0.001"]
+    assert expected[2] > first["threshold"]
+    for model, outdated in [(site, []), (release.folder / "trained", ["1042"])]:
+        with serving(tmp_path, model=model) as server:
+            assert listed(server, needs_reenrolment=True) == outdated
+            for reply in (verify(server, "1042", TWO).json(), identify(server, TWO).json()):
+                assert (reply["score"], reply["model"], reply["threshold"]) == expected
+
+
+def test_those_enrolled_under_a_calibrated_bundle_can_go_back_to_its_base(site, tmp_path):
+    with serving(tmp_path, model=site) as server:
+        enrol(server, "1042", ONE)
+    with serving(tmp_path) as server:
+        assert listed(server, needs_reenrolment=True) == []
+        assert verify(server, "1042", TWO).json()["model"] == server.get("/v1/model").json()["id"]
+
+
+def test_references_are_paired_with_the_cameras_photos_only(fused_only, folders, tmp_path):
+    (badges := tmp_path / "badges").mkdir()
+    camera = shutil.copytree(folders / "target", tmp_path / "camera")
+    for person in camera.iterdir():
+        Image.open(photo := min(person.iterdir())).save(badges / f"{person.name}.JPG")
+        photo.unlink()
+    photos = len([*camera.glob("*/*")])
+    figures = calibrate_bundle(fused_only, camera, badges, tmp_path / "a").validation["fused"]
+    assert (figures["genuine_pairs"], figures["impostor_pairs"]) == (photos, 15 * photos)
+    with pytest.raises(GaussianFaceError, match="Name each person alike"):
+        calibrate_bundle(fused_only, folders / "source", badges, tmp_path / "b")
+    assert not (tmp_path / "b").exists()
+
+
+def test_one_person_under_two_names_is_pointed_out(fused_only, folders, tmp_path, capsys):
+    camera = shutil.copytree(folders / "target", tmp_path / "camera")
+    (camera / "visitor").mkdir()
+    for photo in sorted((person := min(camera.iterdir())).iterdir())[::2]:
+        photo.rename(camera / "visitor" / photo.name)
+    calibrate_bundle(fused_only, camera, None, tmp_path / "out")
+    warnings = [line for line in capsys.readouterr().err.splitlines() if "one person" in line]
+    assert [line.split(" look")[0] for line in warnings] == [f"Warning: {person.name} and visitor"]
