@@ -69,6 +69,7 @@ for _command in (
     training.train_landmarks,
     training.train_network,
     networks.train_descriptor,
+    networks.train_detector,
     networks.train_liveness,
     training.download_lfw,
 ):

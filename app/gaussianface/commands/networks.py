@@ -1,4 +1,4 @@
-"""`train-descriptor` and `train-liveness`."""
+"""`train-descriptor`, `train-detector` and `train-liveness`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,7 @@ YuNetFile = Annotated[
 ]
 RunFolder = Annotated[Path, typer.Option(help="A folder for pictures, checkpoints and the result.")]
 Hours = Annotated[float, typer.Option(min=0.001, help="Of processor time, in all.")]
+StartFrom = Annotated[Path | None, typer.Option(exists=True, help="The .npz of an earlier run.")]
 Seed = Annotated[int, typer.Option(min=0)]
 
 
@@ -29,9 +30,7 @@ def train_descriptor(
     source: options.Sources = None,
     hours: Hours = 12,
     threads: Annotated[int, typer.Option(min=1, help="Each counts towards --hours.")] = 1,
-    start_from: Annotated[
-        Path | None, typer.Option(exists=True, help="The descriptor.npz of an earlier run.")
-    ] = None,
+    start_from: StartFrom = None,
     seed: Seed = 0,
     bfloat16: Annotated[
         bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
@@ -61,6 +60,41 @@ def train_descriptor(
     schedule = Schedule(hours, seed=seed, bfloat16=bfloat16)
     run.train_descriptor(out, taught_by, views, schedule, start_from)
     typer.echo(f"Wrote {out / run.NETWORK}.")
+
+
+def train_detector(
+    people: Annotated[
+        list[Path], typer.Option(help="LFW, or photos of people in sub-folders. Repeatable.")
+    ],
+    unlabelled: Annotated[list[Path], typer.Option(help="Tight crops of faces. Repeatable.")],
+    backgrounds: Annotated[list[Path], typer.Option(help="Pictures of anything. Repeatable.")],
+    teacher: YuNetFile,
+    out: RunFolder,
+    hours: Hours = 1,
+    start_from: StartFrom = None,
+    seed: Seed = 0,
+) -> None:
+    """Train the face detector. Run it again to go on from its checkpoint."""
+    _set_up_torch(1)
+    import numpy as np
+
+    from gaussianface.training.data.datasets import read_unlabelled
+    from gaussianface.training.data.lfw import training_photos
+    from gaussianface.training.networks.detector import pages, training
+    from gaussianface.training.networks.detector.labels import PhotoSet, YuNetTeacher
+    from gaussianface.training.networks.detector.scenes import SceneSource
+
+    find, rng = YuNetTeacher(teacher), np.random.default_rng(seed)
+    datasets = [*map(training_photos, people), *map(read_unlabelled, unlabelled)]
+    pictures = [path for folder in backgrounds for path in read_unlabelled(folder).paths]
+    source = SceneSource(
+        [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
+        PhotoSet(pictures, find, of_people=False),
+        [pages.page(rng) for _ in range(pages.COUNT)],
+    )
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    training.train_detector(out, source, training.Schedule(hours, seed=seed), start_from)
+    typer.echo(f"Wrote {out / training.NETWORK}.")
 
 
 def train_liveness(

@@ -1,0 +1,69 @@
+"""Photos with their faces model-labelled by YuNet, as the detector's training draws them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.errors import DatasetError
+from gaussianface.imaging.decode import decode
+
+LEAST_CONFIDENCE, SURE_CONFIDENCE = 0.4, 0.7
+LONG_SIDE, TIGHT_LONG_SIDE, BORDER, MOST_DRAWS = 256, 112, 16, 100
+
+FindFaces = Callable[[Pixels], tuple[Floats, Floats]]
+"""Gives landmarks of shape (faces, 5, 2), and each face's confidence from 0 to 1."""
+
+
+class LabelledPhoto(NamedTuple):
+    pixels: Pixels
+    faces: Floats
+    """Landmarks, of shape (faces, 5, 2)."""
+    doubtful: Floats
+    """Likewise, of things that may be faces. They are taught neither way."""
+
+
+class YuNetTeacher:
+    def __init__(self, path: Path) -> None:
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+        self._detector = cv2.FaceDetectorYN.create(str(path), "", (32, 32), LEAST_CONFIDENCE)
+
+    def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]:
+        # A face that fills the frame is found only with room around it.
+        padded = cv2.copyMakeBorder(pixels, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_REPLICATE)
+        self._detector.setInputSize(padded.shape[1::-1])
+        rows = self._detector.detect(cv2.cvtColor(padded, cv2.COLOR_RGB2BGR))[1]
+        rows = np.empty((0, 15)) if rows is None else rows
+        return rows[:, 4:14].reshape(-1, 5, 2) - BORDER, rows[:, 14]
+
+
+class PhotoSet:
+    """Labels each photo when it is first drawn, and keeps a small copy in memory.
+
+    In a set that is not `of_people`, every face counts as doubtful, since many are animals'.
+    """
+
+    def __init__(
+        self, paths: Sequence[Path], teacher: FindFaces, of_people: bool, tight: bool = False
+    ) -> None:
+        self.paths, self._teacher, self._of_people = paths, teacher, of_people
+        self._long_side = TIGHT_LONG_SIDE if tight else LONG_SIDE
+        self._labelled: dict[Path, LabelledPhoto] = {}
+
+    def draw(self, rng: np.random.Generator) -> LabelledPhoto:
+        for _ in range(MOST_DRAWS):
+            if (path := self.paths[rng.choice(len(self.paths))]) not in self._labelled:
+                self._labelled[path] = self._label(decode(path))
+            if len((photo := self._labelled[path]).faces) or not self._of_people:
+                return photo
+        raise DatasetError(f"No face was found in {MOST_DRAWS} photos such as {path}.")
+
+    def _label(self, pixels: Pixels) -> LabelledPhoto:
+        scale = min(1, self._long_side / max(pixels.shape))
+        small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        landmarks, confidences = self._teacher(cast(Pixels, small))
+        sure = (confidences >= SURE_CONFIDENCE) & self._of_people
+        return LabelledPhoto(cast(Pixels, small), landmarks[sure], landmarks[~sure])

@@ -1,0 +1,160 @@
+"""Compose the detector's training pictures from labelled photos, backgrounds and pages of text.
+
+A scene is cut into panels. Each has a ground, and often a photo pasted on it at some size and
+turn. Photos without faces are pasted in the same way, so that a seam is no sign of a face.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import cast
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.crop_frames import NETWORK_FRAME
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.training.networks.detector.labels import LabelledPhoto, PhotoSet
+from gaussianface.training.networks.detector.network import NARROWEST, WIDEST
+from gaussianface.training.networks.drawing import clipped, compressed, mix, smooth_noise
+
+SIDE = 192
+FACE_SHARE, NON_FACE_SHARE, TOO_CLOSE_SHARE, COVERED_SHARE = 0.72, 0.14, 0.03, 0.2
+NO_FACES = np.empty((0, 5, 2))
+# Outlines on the descriptor's crop: a mask, dark glasses, and a hat or a fringe.
+MASK = np.array(
+    [(56, 60), (78, 67), (96, 68), (93, 98), (74, 120), (38, 120), (19, 98), (16, 68), (34, 67)]
+)
+GLASSES = np.array([(20, 43), (92, 43), (88, 63), (64, 63), (56, 52), (48, 63), (24, 63)])
+HAT = np.array([(8, 42), (14, -5), (56, -22), (98, -5), (104, 42), (56, 38)])
+
+
+@dataclass(frozen=True)
+class SceneSource:
+    people: Sequence[PhotoSet]
+    """A set is drawn as often as the square root of its size."""
+    backgrounds: PhotoSet
+    pages: Sequence[Pixels]
+
+    def scene(self, rng: np.random.Generator) -> LabelledPhoto:
+        """A picture of shape (192, 192, 3)."""
+        pixels, faces, doubtful = np.empty((SIDE, SIDE, 3), np.uint8), [], []
+        rows, columns = (
+            [0, *[int(rng.integers(64, 129))] * (rng.random() < 0.8), SIDE] for _ in "yx"
+        )
+        for top, bottom in pairwise(rows):
+            for left, right in pairwise(columns):
+                panel = self._panel((right - left, bottom - top), rng)
+                pixels[top:bottom, left:right] = _photographed(panel.pixels, rng)
+                faces.append(panel.faces + np.array([left, top]))
+                doubtful.append(panel.doubtful + np.array([left, top]))
+        if rng.random() < 0.3:
+            pixels = compressed(pixels, int(rng.integers(25, 95)))
+        return LabelledPhoto(pixels, np.concatenate(faces), np.concatenate(doubtful))
+
+    def _panel(self, size: tuple[int, int], rng: np.random.Generator) -> LabelledPhoto:
+        ground, kind = self._ground(size, rng), rng.random()
+        if kind >= FACE_SHARE + NON_FACE_SHARE:
+            return ground
+        side = np.exp(rng.uniform(np.log(NARROWEST), np.log(min(WIDEST, 1.3 * min(size)))))
+        side *= rng.uniform(2, 5) if rng.random() < TOO_CLOSE_SHARE else 1
+        if kind < FACE_SHARE:
+            weights = np.sqrt([len(each.paths) for each in self.people])
+            photo = self.people[rng.choice(len(weights), p=weights / weights.sum())].draw(rng)
+            photo = _mirrored(photo) if rng.random() < 0.5 else photo
+            face = DetectedFace(photo.faces[0], 0)
+            centre, width = face.centre, face.side
+            if rng.random() < COVERED_SHARE:
+                photo = photo._replace(pixels=_covered(photo.pixels, face.landmarks, rng))
+        else:
+            photo = self.backgrounds.draw(rng)
+            centre, width = np.array(photo.pixels.shape[1::-1]) / 2, rng.uniform(90, 220)
+        place = np.clip(rng.normal(0.5, 0.18, 2), 0.03, 0.97) * size
+        matrix = geometry.similarity(side / width, _turn(rng), centre, place)
+        return _pasted(ground, photo, matrix, rng)
+
+    def _ground(self, size: tuple[int, int], rng: np.random.Generator) -> LabelledPhoto:
+        """A bare wall or padding, a page of text, or a background."""
+        if (kind := rng.random()) < 0.25:
+            colour = 128 if kind < 0.1 else rng.uniform(0, 255) + rng.normal(0, 15, 3)
+            shading = (kind >= 0.1) * rng.uniform(0, 12) * smooth_noise(SIDE, 3, rng)
+            wall = clipped(np.ones(3) * colour + shading[: size[1], : size[0], None])
+            return LabelledPhoto(wall, NO_FACES, NO_FACES)
+        page = LabelledPhoto(self.pages[rng.choice(len(self.pages))], NO_FACES, NO_FACES)
+        photo = page if kind < 0.4 else self.backgrounds.draw(rng)
+        centre = rng.uniform(0.3, 0.7, 2) * photo.pixels.shape[1::-1]
+        scale = 2 ** rng.uniform(-1, 0.8)
+        matrix = geometry.similarity(scale, _turn(rng), centre, np.array(size) / 2)
+        doubtful = geometry.transform(matrix, photo.doubtful)
+        return LabelledPhoto(
+            geometry.warp(photo.pixels, matrix, size), NO_FACES, _seen(doubtful, size, 1)
+        )
+
+
+def _turn(rng: np.random.Generator) -> float:
+    """Degrees. Most photos are upright, and most of the others are turned by quarters."""
+    kind = rng.random()
+    if kind < 0.15:
+        return rng.uniform(0, 360)
+    return 90 * (kind < 0.4) * int(rng.integers(1, 4)) + rng.normal(0, 10) * (rng.random() < 0.7)
+
+
+def _pasted(
+    ground: LabelledPhoto, photo: LabelledPhoto, matrix: Floats, rng: np.random.Generator
+) -> LabelledPhoto:
+    """A face counts if three of its landmarks stay in sight, and is doubtful with one or two."""
+    size = ground.pixels.shape[1], ground.pixels.shape[0]
+    (height, width), shape = photo.pixels.shape[:2], np.zeros(ground.pixels.shape[:2], np.float32)
+    corners = np.array([(0, 0), (width, 0), (width, height), (0, height)])
+    cv2.fillConvexPoly(shape, np.rint(geometry.transform(matrix, corners)).astype(np.int32), (1,))
+    if rng.random() < 0.4:
+        softened = cv2.GaussianBlur(shape, (0, 0), rng.uniform(1, 3))
+        shape = np.clip(2 * softened - 1, 0, 1)
+    pixels = mix(ground.pixels, geometry.warp(photo.pixels, matrix, size), shape)
+    faces, doubtful = (geometry.transform(matrix, each) for each in photo[1:])
+    # Faces that count are among the doubtful too, which does no harm: they take precedence.
+    doubtful = np.concatenate([ground.doubtful, _seen(np.concatenate([faces, doubtful]), size, 1)])
+    return LabelledPhoto(pixels, _seen(faces, size, 3), doubtful)
+
+
+def _seen(faces: Floats, size: tuple[int, int], least: int) -> Floats:
+    seen: Floats = faces[((faces > 0) & (faces < size)).all(2).sum(1) >= least]
+    return seen
+
+
+def _mirrored(photo: LabelledPhoto) -> LabelledPhoto:
+    width, order = photo.pixels.shape[1], geometry.MIRRORED_LANDMARKS
+    faces, doubtful = (each[:, order] * [-1, 1] + [width, 0] for each in photo[1:])
+    return LabelledPhoto(cast(Pixels, cv2.flip(photo.pixels, 1)), faces, doubtful)
+
+
+def _covered(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pixels:
+    """A copy in which the face wears a mask, dark glasses or a hat, of any colour."""
+    outline = (MASK, MASK, MASK, GLASSES, HAT)[rng.integers(5)]
+    points = outline + rng.normal(0, 2, outline.shape) + rng.normal(0, 2, 2)
+    points = geometry.transform(geometry.invert(NETWORK_FRAME.matrix(landmarks)), points)
+    colour = rng.uniform(0, 60 if outline is GLASSES else 255) + rng.normal(0, 25, 3)
+    drawn = cv2.fillPoly(
+        pixels.copy(), [np.rint(points).astype(np.int32)], colour.tolist(), cv2.LINE_AA
+    )
+    showing = rng.uniform(0, 0.15)  # Real cloth takes some of the face's shading.
+    return cast(Pixels, cv2.addWeighted(drawn, 1 - showing, pixels, showing, 0))
+
+
+def _photographed(panel: Pixels, rng: np.random.Generator) -> Pixels:
+    """In any light, and sometimes grey, blurred or noisy."""
+    if rng.random() < 0.15:
+        panel = cast(Pixels, cv2.cvtColor(geometry.to_grey(panel), cv2.COLOR_GRAY2RGB))
+    harshness = rng.choice([0.3, 1])
+    gains = np.exp(harshness * (rng.uniform(-1.6, 0.5) + rng.normal(0, 0.12, 3)))
+    curve = (np.arange(256)[:, None, None] / 255) ** np.exp(harshness * rng.normal(0, 0.3))
+    haze = rng.random() ** 2 * 255 * max(1 - gains.max(), 0.05)
+    panel = cast(Pixels, cv2.LUT(panel, clipped(haze + 255 * gains * curve)))
+    if rng.random() < 0.2:
+        panel = cast(Pixels, cv2.GaussianBlur(panel, (0, 0), rng.uniform(0.4, 1.4)))
+    if rng.random() < 0.25:
+        noise = rng.standard_normal((*panel.shape[:2], 1), np.float32)
+        panel = clipped(panel + rng.uniform(1, 14) * gains.max() * noise)
+    return panel
