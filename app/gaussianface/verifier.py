@@ -25,7 +25,7 @@ from gaussianface.replies import face_reply, judge, model_card
 from gaussianface.results import Face, FaceChoice, FacePair, HeatMap, Liveness, Verdict
 from gaussianface.timing import timed
 
-OneOrMore: TypeAlias = ImageSource | list[ImageSource]
+OneOrMore: TypeAlias = ImageSource | list[ImageSource] | tuple[ImageSource, ...]
 
 
 class Verifier:
@@ -122,7 +122,10 @@ class Verifier:
         liveness: bool = False,
     ) -> FaceTemplate:
         """The template of the face that `faces` picks, in one photo or over a list of frames."""
-        method, images = self._checked_method(method), image if isinstance(image, list) else [image]
+        method, images = (
+            self._checked_method(method),
+            image if isinstance(image, list | tuple) else [image],
+        )
         with blaming("image"):
             return self._template(self._reader.frames(images, faces, liveness), method)
 

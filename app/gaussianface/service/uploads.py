@@ -25,8 +25,17 @@ from gaussianface.service.problems import documented
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.upload_budget import Upload, UploadBudget
 
-OPTIONS = ("method", "fmr", "faces", "faces_a", "faces_b", "explain", "liveness")
-OPTIONS += ("valid_from", "valid_until")
+OPTIONS = (
+    "method",
+    "fmr",
+    "faces",
+    "faces_a",
+    "faces_b",
+    "explain",
+    "liveness",
+    "valid_from",
+    "valid_until",
+)
 RAW_MEDIA_TYPES = (b"image/", b"application/octet-stream")
 ENVELOPE_BYTES = 2**16  # Room for the parts' headers, or the JSON around the images.
 BASE64_GROWTH = 1.45  # Four thirds, and room for escaped line breaks.

@@ -108,6 +108,8 @@ class SubjectVerifier:
         if not (searched := [model for model in read if model.id in thresholds]):
             raise UnavailableError("The subjects changed just now. Try again.")
         skipped = bool(sizes.keys() - {model.id for model in searched})
+        if readings[searched[0].id].denial:  # An older model's reading is no second chance.
+            searched = searched[:1]
         with self._store.database.writing() as connection:
             self._require_searches_left(connection, key)
             found = [

@@ -56,7 +56,8 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
     rng = np.random.default_rng(0)
     datasets = [read_people_folders(data), *([read_references(references)] if references else [])]
     needs = {need for method in base.methods.values() for need in method.needs}
-    with tempfile.TemporaryDirectory() as cache:  # A site's descriptors are biometric data too.
+    # The cache is not kept, since a site's descriptors are biometric data too.
+    with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".") as cache:
         extractor = Extractor(base.pipeline, Path(cache))
         sets = [extractor.extract(at_most_each(d, MOST_PHOTOS, rng), needs) for d in datasets]
     if references and (unknown := sorted(set(sets[0].people) - set(datasets[1].people))):

@@ -25,15 +25,15 @@ def source(folders, pretrained):
     return views.ViewSource([read_people_folders(folders / "source")], [], wall, locate)
 
 
-def test_simulated_attacks_are_never_taught_as_live(source):
+def test_simulated_attacks_are_taught_as_attacks_and_other_views_as_live(source):
     rng = np.random.default_rng(0)
     drawn = [source.draw(rng) for _ in range(200)]
     assert {(each.pixels.shape, each.pixels.dtype.name) for each in drawn} == {
         ((128, 128, 3), "uint8")
     }
-    # The portraits are grey, so a view that has no colour is untouched.
-    untouched = {each.bounds for each in drawn if not np.ptp(each.pixels, axis=2).any()}
-    assert untouched == {views.LIVE}
+    # The portraits are grey, so only the camera has touched a view that has no colour.
+    colourless = {each.bounds for each in drawn if not np.ptp(each.pixels, axis=2).any()}
+    assert views.LIVE in colourless <= {views.LIVE, views.POORLY_SEEN_LIVE}
     assert 0.3 < np.mean([each.bounds[1] < views.LIVE[0] for each in drawn]) < 0.55
 
 

@@ -63,7 +63,7 @@ def _distil(
         drawn = [source.draw(rng) for _ in range(schedule.batch)]
         views = np.stack([each.pixels for each in drawn])
         targets = teacher(views)
-        lowest, highest = torch.tensor([each.bounds for each in drawn]).float().split(1, dim=1)
+        lowest, highest = torch.tensor([each.bounds for each in drawn]).float().chunk(2, dim=1)
         guides = targets.maps if share < schedule.chained_from else None
         maps = network.maps(torch.from_numpy(views).permute(0, 3, 1, 2).float(), guides)
         miss = network.logits(maps[-1]) - targets.logits.clamp(lowest, highest)

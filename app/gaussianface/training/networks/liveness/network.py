@@ -16,7 +16,10 @@ class LivenessNetwork(nn.Module):
         super().__init__()
         self.blocks = nn.ModuleList(
             [
-                nn.Sequential(layer(3, 32, 5, 2), layer(32, 64, 3, 2), bottleneck(64, 64, 64)),
+                # Plain convolutions here are cheaper, but copy the teacher far less well.
+                nn.Sequential(
+                    layer(3, 48, 3, 2), layer(48, 48, 3, 1, 48), bottleneck(48, 128, 64, 2)
+                ),
                 Residual(64, 64),
                 bottleneck(64, 160, 128, stride=2),
                 Residual(128, 192),
