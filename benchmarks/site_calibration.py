@@ -1,6 +1,6 @@
 """Calibrate on half of a set's people, and measure on the other half; then the other way round.
 
-`--model` must be a bundle that has learnt from none of these people.
+For a fair test, `--model` should be a bundle that has learnt from none of these people.
 """
 
 import argparse

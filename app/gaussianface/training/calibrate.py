@@ -23,6 +23,7 @@ from gaussianface.training.progress import console, stage
 
 MOST_PHOTOS = 20  # Of one person. More add time, and no evidence about other people.
 MOST_PAIRS, REPORTED_RATES = 300_000, (1e-2, 1e-3, 1e-4)
+REPEAT_SHARE = 0.75  # Of the way from strangers' scores up to a person's own.
 
 
 class SiteScores(NamedTuple):
@@ -128,8 +129,11 @@ def _warn_of_repeated_people(scored: SiteScores) -> None:
     pairs, index = np.unique(np.sort(scored.people, axis=1), axis=0, return_inverse=True)
     means = np.bincount(index, scored.scores) / np.bincount(index)
     own = pairs[:, 0] == pairs[:, 1]
-    halfway = (np.median(means[own]) + np.median(means[~own])) / 2
-    for first, second in pairs[~own & (means >= halfway)][:10]:
+    strangers, usual = np.median(means[~own]), np.median(means[own])
+    likeness = np.full(len(scored.names), usual)  # Of each person to themselves.
+    likeness[pairs[own, 0]] = means[own]
+    bar = np.maximum(likeness[pairs].mean(1), usual) - strangers
+    for first, second in pairs[~own & (means - strangers >= REPEAT_SHARE * bar)][:10]:
         console.print(
             f"Warning: {scored.names[first]} and {scored.names[second]} look like one person. "
             "If they are, give them one name and calibrate again."
