@@ -106,6 +106,7 @@ def train_liveness(
     detector: YuNetFile,
     out: RunFolder,
     hours: Hours = 1,
+    start_from: StartFrom = None,
     seed: Seed = 0,
 ) -> None:
     """Distil the liveness network. Run it again to go on from its checkpoint."""
@@ -128,7 +129,7 @@ def train_liveness(
         aligner.landmarks,
     )
     schedule = distillation.Schedule(hours, seed=seed)
-    onnx = distillation.train_liveness(out, Teacher(teacher), views, schedule)
+    onnx = distillation.train_liveness(out, Teacher(teacher), views, schedule, start_from)
     threshold.save_with_threshold(onnx, held_back, out / "model")
     typer.echo(f"Wrote {out / 'model'}.")
 

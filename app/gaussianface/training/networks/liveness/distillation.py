@@ -38,13 +38,17 @@ class Schedule:
 
 
 def train_liveness(
-    folder: Path, teacher: Callable[[Pixels], Targets], source: ViewSource, schedule: Schedule
+    folder: Path,
+    teacher: Callable[[Pixels], Targets],
+    source: ViewSource,
+    schedule: Schedule,
+    start_from: Path | None = None,
 ) -> bytes:
     """Train, or go on from the folder's checkpoint. Returns the network as 8-bit ONNX."""
     torch.manual_seed(schedule.seed)
     learner = Learner(LivenessNetwork())
     steps = _distil(learner, teacher, source, schedule)
-    run_steps(learner, steps, schedule.hours, folder / "liveness", None)
+    run_steps(learner, steps, schedule.hours, folder / "liveness", start_from)
     rng = np.random.default_rng(schedule.seed)
     views = np.stack([source.draw(rng).pixels for _ in range(QUANTISING_VIEWS)])
     return quantise(export(learner.network, SIDE, ["logit"]), views)
