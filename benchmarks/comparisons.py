@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from gaussianface.gp.dgplvm import Domain
 from gaussianface.gp.kernel import Kernel
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method
-from gaussianface.methods.patches import BcMethod
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.fit.codebook import make_codebook
@@ -88,9 +88,10 @@ def classifiers(trainer: PatchTrainer) -> Iterator[tuple[str, Any]]:
 
 def methods(trainer: PatchTrainer) -> Iterator[tuple[str, Method]]:
     """Each row of the table, by name: the baselines, and our three methods."""
+    bc = trainer.bc()
     for name, classifier in classifiers(trainer):
-        yield name, BcMethod(trainer.metric, classifier)
-    yield "`bc`", trainer.bc()
+        yield name, replace(bc, classifier=classifier)
+    yield "`bc`", bc
     ours, joint = trainer.codebook, trainer.joint_vectors.target.observed
     for name, model in {
         "k-means codebook": KMeans(len(ours.centres), random_state=0),

@@ -20,8 +20,8 @@ from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.geometry import similarity, warp
 from gaussianface.reading import FaceReader, FaceTemplate, Sighting
+from gaussianface.training.data.drawing import clipped, compressed
 from gaussianface.training.data.lfw import Lfw
-from gaussianface.training.networks.drawing import clipped, compressed
 
 ASKED, FRAMES, SCALE, SIDE = 1e-3, 5, 70 / 105, 168  # LFW's faces are about 105 pixels wide.
 

@@ -16,7 +16,8 @@ from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import Network
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
-from gaussianface.methods.catalogue import METHODS, SHARED_PARTS
+from gaussianface.methods.catalogue import SHARED_PARTS, method_class
+from gaussianface.methods.damage_aware import Allowance, DamageAware
 from gaussianface.packing import Packer
 from gaussianface.shipped import shipped_folder
 
@@ -25,7 +26,8 @@ DEFAULT_BUNDLE = "default"
 MANIFEST = "manifest.json"
 LANDMARKS = "landmarks.dat"
 NETWORK = "network.onnx"
-DETECTOR = "yunet.onnx"
+YUNET = "yunet.onnx"
+DETECTOR, LANDMARK_NETWORK, DESCRIPTOR = "detector.onnx", "landmarks.onnx", "descriptor.onnx"
 SITE = "site.json"
 
 
@@ -61,6 +63,11 @@ class Manifest(BaseModel):
         changes = {"name": self.base_name or self.name, "base_name": None, "files": files}
         return self.model_copy(update=changes)
 
+    @property
+    def networks(self) -> dict[str, str]:
+        """The checksums of the files that read pixels."""
+        return {name: sha for name, sha in self.files.items() if name.endswith((".onnx", ".dat"))}
+
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
@@ -81,11 +88,12 @@ class Bundle:
         manifest = _read_manifest(folder)
         files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
         packer = Packer(SHARED_PARTS, files)
+        landmarks = LANDMARK_NETWORK if DETECTOR in files else LANDMARKS
         try:
-            for needed in (LANDMARKS, f"{manifest.default_method}.npz"):
+            for needed in (landmarks, f"{manifest.default_method}.npz"):
                 if needed not in files:
                     raise KeyError(needed)
-            methods = {n: packer.unpack(f"{n}.npz", METHODS[n]) for n in manifest.methods}
+            methods = {name: _unpack_method(packer, name) for name in manifest.methods}
             calibrations = {n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods}
             if SITE in files:
                 site = json.loads(files[SITE])
@@ -94,21 +102,20 @@ class Bundle:
             raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
-        network = Network(files[NETWORK]) if NETWORK in files else None
-        pipeline = FacePipeline(folder / LANDMARKS, network, files.get(DETECTOR))
+        network = Network(onnx) if (onnx := files.get(DESCRIPTOR) or files.get(NETWORK)) else None
+        pipeline = FacePipeline(folder / landmarks, network, files.get(YUNET), files.get(DETECTOR))
         return cls(manifest, pipeline, methods, calibrations)
 
     def save(self, folder: Path) -> Manifest:
         """Write the bundle to a new or empty folder, whole or not at all. Returns its manifest."""
-        packer = Packer(SHARED_PARTS, {LANDMARKS: self.pipeline.landmarks_file.read_bytes()})
-        if self.pipeline.network:
-            packer.files[NETWORK] = self.pipeline.network.onnx
-        if self.pipeline.yunet:
-            packer.files[DETECTOR] = self.pipeline.yunet
+        packer = Packer(SHARED_PARTS, _pipeline_files(self.pipeline))
         for name, method in self.methods.items():
-            packer.pack(f"{name}.npz", method)
+            if isinstance(method, DamageAware):
+                packer.pack(f"{name}.damage.npz", method.allowance)
+            packer.pack(f"{name}.npz", method.inner if isinstance(method, DamageAware) else method)
             packer.pack(f"{name}.thresholds.npz", self.calibrations[name])
-        manifest = self.manifest.model_copy(update={"methods": [*self.methods]})
+        changes = {"format": FORMATS[-1], "methods": [*self.methods]}
+        manifest = self.manifest.model_copy(update=changes)
         return _write(folder, manifest, packer.files)
 
 
@@ -125,6 +132,23 @@ def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
     # A version that reads only format 1 would ignore these thresholds, so it must refuse them.
     changes = {"format": 2, "name": folder.resolve().name, "base_name": base.name}
     return _write(folder, base.model_copy(update=changes), files)
+
+
+def _pipeline_files(pipeline: FacePipeline) -> dict[str, bytes]:
+    files = {
+        LANDMARK_NETWORK if pipeline.detector else LANDMARKS: pipeline.landmarks_file.read_bytes()
+    }
+    if network := pipeline.network:
+        files[DESCRIPTOR if network.informs else NETWORK] = network.onnx
+    detectors = {YUNET: pipeline.yunet, DETECTOR: pipeline.detector}
+    return files | {name: onnx for name, onnx in detectors.items() if onnx}
+
+
+def _unpack_method(packer: Packer, name: str) -> Method:
+    method = packer.unpack(f"{name}.npz", method_class(name, informed=DESCRIPTOR in packer.files))
+    if (allowance := f"{name}.damage.npz") in packer.files:
+        return DamageAware(method, packer.unpack(allowance, Allowance))
+    return method
 
 
 def _write(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:

@@ -70,6 +70,7 @@ for _command in (
     training.train_network,
     networks.train_descriptor,
     networks.train_detector,
+    networks.train_landmark_network,
     networks.train_liveness,
     training.download_lfw,
 ):

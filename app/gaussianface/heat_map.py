@@ -1,39 +1,74 @@
-"""The heat map that explains a verdict: how well each patch of two aligned faces agrees."""
+"""The heat map that explains a verdict: where on two aligned faces the method found evidence."""
 
 import numpy as np
 
+from gaussianface.arrays import Floats
 from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.descriptors import GRIDS, describe
-from gaussianface.features.lbp import PATCH_SIDE
+from gaussianface.features.lbp import PATCH_SIDE, Grid
+from gaussianface.features.network import REGION_COLUMNS, REGION_ROWS
+from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.aligned_face import AlignedFace
 from gaussianface.imaging.crop_frames import PAPER_FRAME
+from gaussianface.methods.base import Explaining, Method
+from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
 from gaussianface.results import HeatMap
 
-PATCH_COLUMNS = 5  # In the left half of the face. The right half mirrors them.
+PATCHES = Grid(PATCH_SIDE, GRIDS["quadrants"].stride, rows=11, columns=5)
+LOG_ODDS_A_SCORE = 1.6  # The slope at even odds. A straight line keeps the places additive.
+REGION_SIDE, FIRST_REGION = 22, (5, 7)  # Where the network's regions lie on the paper's crop.
 
 
-def patch_metric_of(bundle: Bundle) -> PatchMetric:
-    """The patch metric that `bc`, `fe` and `fe-bc` share. Raises if the bundle has none of them."""
+def explainer(bundle: Bundle, name: str) -> Method | PatchMetric:
+    """The chosen method. If its network has no regions, the LBP patches stand in for it."""
+    if isinstance(bundle.methods[name], Explaining):
+        return bundle.methods[name]
     for method in bundle.methods.values():
-        if isinstance(method, OnPatches):
-            return method.metric
+        inner = method.inner if isinstance(method, DamageAware) else method
+        if isinstance(inner, OnPatches) and isinstance(inner.metric, PatchMetric):
+            return inner.metric
     raise InvalidRequestError("A heat map needs a bundle with bc, fe or fe-bc.", "explain")
 
 
-def heat_map(metric: PatchMetric, a: AlignedFace, b: AlignedFace) -> HeatMap:
-    """Each patch's log likelihood ratio of one person against two, at its place in the crop."""
-    quadrants = np.stack([describe(face, ["quadrants"], None)["quadrants"] for face in (a, b)])
-    ratios = metric.similarities(*metric.project(quadrants)) + metric.models.constant
-    half, stride = ratios.reshape(-1, PATCH_COLUMNS).astype(float), GRIDS["quadrants"].stride
-    left = [column * stride for column in range(PATCH_COLUMNS)]
-    right = [PAPER_FRAME.size[0] - PATCH_SIDE - x for x in reversed(left)]
-    x, order = np.unique(left + right, return_index=True)
+def heat_map(method: Method | PatchMetric, a: AlignedFace, b: AlignedFace) -> HeatMap:
+    """For each place, the log odds if the whole face agreed as that place does.
+
+    What belongs to no place is spread over all, so the places' mean follows the verdict's score.
+    """
+    if isinstance(method, PatchMetric):
+        quadrants = np.stack([describe(face, ["quadrants"], None)["quadrants"] for face in (a, b)])
+        ratios = method.similarities(*method.project(quadrants)) + method.models.constant
+        return _mirrored(ratios.astype(float), PATCHES)
+    assert isinstance(method, Explaining)
+    names = [*method.needs, *a.described]
+    first, second = (
+        {n: x[None] for n, x in describe(each, names, None).items()} for each in (a, b)
+    )
+    shares = method.evidence(first, second).astype(float)
+    mean, variance = method.compare(method.templates(first), method.templates(second))
+    odds = LOG_ODDS_A_SCORE * Latent(mean + len(shares) * (shares - shares.mean()), variance).score
+    if "cells" in method.needs:
+        return _mirrored(odds, GRIDS["cells"])
+    if "quadrants" in method.needs:
+        return _mirrored(odds, PATCHES)
     return HeatMap(
-        side=PATCH_SIDE,
+        side=REGION_SIDE,
+        x=[FIRST_REGION[0] + column * REGION_SIDE for column in range(REGION_COLUMNS)],
+        y=[FIRST_REGION[1] + row * REGION_SIDE for row in range(REGION_ROWS)],
+        agreement=odds.reshape(REGION_ROWS, -1).round(2).tolist(),
+    )
+
+
+def _mirrored(odds: Floats, grid: Grid) -> HeatMap:
+    """`grid` covers the left half of the face, and the right half mirrors it."""
+    half, left = odds.reshape(grid.rows, grid.columns), np.arange(grid.columns) * grid.stride
+    x, order = np.unique([*left, *(PAPER_FRAME.size[0] - grid.side - left)], return_index=True)
+    return HeatMap(
+        side=grid.side,
         x=x.tolist(),
-        y=[row * stride for row in range(len(half))],
-        agreement=np.hstack([half, half[:, ::-1]])[:, order].round(2).tolist(),
+        y=[row * grid.stride for row in range(grid.rows)],
+        agreement=np.tile(half, 2)[:, order].round(2).tolist(),
     )

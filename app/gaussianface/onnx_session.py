@@ -1,6 +1,9 @@
-"""Open an ONNX network with the settings that all of the project's networks run under."""
+"""Open and run an ONNX network, with the settings that all of the project's networks share."""
 
+import numpy as np
 import onnxruntime
+
+from gaussianface.arrays import Floats, Pixels
 
 
 def open_session(onnx: bytes) -> onnxruntime.InferenceSession:
@@ -11,3 +14,10 @@ def open_session(onnx: bytes) -> onnxruntime.InferenceSession:
     # Unpack quantised weights once as they load, and not for every face.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     return onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+
+
+def run_on(session: onnxruntime.InferenceSession, pixels: Pixels) -> list[Floats]:
+    """The outputs for one RGB picture, of a network that reads planes of values from 0 to 255."""
+    planes = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
+    outputs: list[Floats] = session.run(None, {session.get_inputs()[0].name: planes})
+    return outputs

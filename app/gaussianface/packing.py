@@ -41,6 +41,12 @@ class Packer:
         value: Packed = self._seen[file]
         return value
 
+    def _unpack_shared(self, kind: type) -> Any:
+        """The part of this class, or of the subclass whose file is there."""
+        present = (each for each, file in self._shared.items() if file in self.files)
+        found = next((each for each in present if issubclass(each, kind)), kind)
+        return self.unpack(self._shared[found], found)
+
     def _flatten(self, value: Any, prefix: str) -> dict[str, Any]:
         """The arrays of a dataclass, named by their fields' paths: "residual.anchors.points"."""
         arrays: dict[str, Any] = {}
@@ -58,7 +64,7 @@ class Packer:
         hints, parts = get_type_hints(kind), {}
         for name, default in ((field.name, field.default) for field in fields(kind)):
             if hints[name] in self._shared:
-                parts[name] = self.unpack(self._shared[hints[name]], hints[name])
+                parts[name] = self._unpack_shared(hints[name])
             elif is_dataclass(hints[name]):
                 parts[name] = self._rebuild(hints[name], arrays, f"{prefix}{name}.")
             elif prefix + name in arrays or default is MISSING:  # Earlier files lack newer fields.

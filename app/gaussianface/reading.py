@@ -59,12 +59,12 @@ class FaceReader:
 
     def __init__(self, bundle: Bundle, liveness_model: LivenessModel | None) -> None:
         self.finder = bundle.pipeline.finder()
-        self._network, self._liveness_model = bundle.pipeline.network, liveness_model
+        self._pipeline, self._liveness_model = bundle.pipeline, liveness_model
 
     def chosen_face(self, image: ImageSource, choice: FaceChoice, liveness: bool) -> Sighting:
         checker = self._checker() if liveness else None
         detected = decode_and_detect(image, self.finder, choice)
-        return _sighting(detected, detected.choose(choice), checker)
+        return self._sighting(detected, detected.choose(choice), checker)
 
     def every_face(self, image: ImageSource, limit: int | None, liveness: bool) -> list[Sighting]:
         """The `limit` largest faces, largest first."""
@@ -72,7 +72,7 @@ class FaceReader:
             raise InvalidRequestError("Ask for one face or more.", "limit")
         checker = self._checker() if liveness else None
         detected = decode_and_detect(image, self.finder)
-        return [_sighting(detected, face, checker) for face in detected.faces[:limit]]
+        return [self._sighting(detected, face, checker) for face in detected.faces[:limit]]
 
     def frames(
         self, images: Sequence[ImageSource], choice: FaceChoice, liveness: bool
@@ -119,7 +119,7 @@ class FaceReader:
         return FaceTemplate(template, face, warnings, in_frames, counts, liveness)
 
     def descriptors(self, faces: Sequence[AlignedFace], names: Sequence[str]) -> Descriptors:
-        described = [describe(face, names, self._network) for face in faces]
+        described = [describe(face, names, self._pipeline.network) for face in faces]
         return {name: np.stack([each[name] for each in described]) for name in described[0]}
 
     def _pool(
@@ -142,15 +142,14 @@ class FaceReader:
             raise LivenessUnavailableError
         return self._liveness_model
 
-
-def _sighting(
-    detected: DetectedPhoto, face: DetectedFace, checker: LivenessModel | None
-) -> Sighting:
-    with timed("align"):
-        aligned = AlignedFace.cut(detected.photo, face)
-    score = None
-    if checker:
-        with timed("liveness"):
-            score = checker.score(detected.photo.pixels, face)
-    reply = face_reply(face, aligned.quality, detected.photo)
-    return Sighting(aligned, reply, len(detected.faces) == 1, score)
+    def _sighting(
+        self, detected: DetectedPhoto, face: DetectedFace, checker: LivenessModel | None
+    ) -> Sighting:
+        with timed("align"):
+            aligned = self._pipeline.align(detected.photo, face)
+        score = None
+        if checker:
+            with timed("liveness"):
+                score = checker.score(detected.photo.pixels, face)
+        reply = face_reply(face, aligned.quality, detected.photo)
+        return Sighting(aligned, reply, len(detected.faces) == 1, score)

@@ -10,18 +10,16 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import InvalidRequestError, NoFaceError, blaming
 from gaussianface.features.lbp import patch_descriptors
-from gaussianface.heat_map import heat_map, patch_metric_of
-from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.heat_map import explainer, heat_map
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.decode import ImageSource, Photo
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace, check_choice
 from gaussianface.imaging.detected_photo import decode_and_detect
-from gaussianface.imaging.face_finder import Scan
 from gaussianface.imaging.geometry import to_grey
 from gaussianface.liveness.model import DEFAULT_LIVENESS, LivenessModel, load_if_any
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.reading import FaceReader, FaceTemplate, Sighting
-from gaussianface.replies import face_reply, judge, model_card
+from gaussianface.replies import judge, model_card
 from gaussianface.results import Face, FaceChoice, FacePair, HeatMap, Liveness, Verdict
 from gaussianface.timing import timed
 
@@ -71,14 +69,14 @@ class Verifier:
         method = self._checked_method(method, fmr)
         choice_a = check_choice(faces) if faces_a is None else check_choice(faces_a, "faces_a")
         choice_b = check_choice(faces) if faces_b is None else check_choice(faces_b, "faces_b")
-        patches = patch_metric_of(self._bundle) if explain else None
+        explaining = explainer(self._bundle, method) if explain else None
         with blaming("image_a"):
             seen_a = self._reader.chosen_face(a, choice_a, liveness=False)
         with blaming("image_b"):
             seen_b = self._reader.chosen_face(b, choice_b, liveness)
         first, second = (self._template([each], method) for each in (seen_a, seen_b))
         with timed("compare"):
-            heat = heat_map(patches, seen_a.aligned, seen_b.aligned) if patches else None
+            heat = heat_map(explaining, seen_a.aligned, seen_b.aligned) if explaining else None
             return self._compare(first, second, method, fmr, heat)
 
     def verify_each(
@@ -146,8 +144,7 @@ class Verifier:
     def detect(self, image: ImageSource) -> list[Face]:
         """Every face, largest first."""
         with blaming("image"):
-            photo, faces = decode_and_detect(image, self._reader.finder)
-        return [face_reply(face, AlignedFace.cut(photo, face).quality, photo) for face in faces]
+            return [each.face for each in self._reader.every_face(image, None, liveness=False)]
 
     def align(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Pixels:
         """The aligned face in RGB, of shape (150, 120, 3)."""
@@ -162,8 +159,10 @@ class Verifier:
     def warm_up(self) -> None:
         """Run every stage once, so that the first request is as quick as the rest."""
         noise = np.random.default_rng(0).integers(0, 256, (150, 120, 3), np.uint8)
-        self._reader.finder.find(noise, [Scan(1.0)])
-        face = AlignedFace.cut(Photo(noise), DetectedFace(PAPER_FRAME.landmarks, score=0))
+        self._reader.finder.find_in_crop(noise)
+        face = self._bundle.pipeline.align(
+            Photo(noise), DetectedFace(PAPER_FRAME.landmarks, score=0)
+        )
         for method in self._bundle.methods.values():
             template = method.templates(self._reader.descriptors([face], method.needs))
             method.compare(template, template)

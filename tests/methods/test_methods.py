@@ -7,12 +7,12 @@ from scipy.stats import norm
 
 from gaussianface import GaussianFaceError
 from gaussianface.bundle import Bundle
-from gaussianface.methods.catalogue import METHODS
 from gaussianface.methods.patch_metric import joint_similarity
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.measure.scoring import templates_of
 from photos import ONE, STRANGER, TWO, two_people
 
+METHODS = Bundle.load().manifest.methods
 every_method = pytest.mark.parametrize("method", METHODS)
 
 

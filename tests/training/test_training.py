@@ -1,6 +1,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,12 +10,13 @@ from numpy.testing import assert_allclose
 from gaussianface import Verifier
 from gaussianface.bundle import Bundle
 from gaussianface.imaging.decode import decode
-from gaussianface.imaging.face_finder import FaceFinder
+from gaussianface.imaging.scanning_finder import ScanningFinder
 from gaussianface.training.build import build_bundle
 from gaussianface.training.data import pairs
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.splits import hold_back
+from gaussianface.training.fit.folds import cross_fitted
 from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.measure.metrics import Trials, accuracy
 from gaussianface.training.measure.trials import run_trials
@@ -81,11 +83,27 @@ def test_pairs_are_what_they_claim():
     people = rng.integers(12, size=50)
     everything = np.vstack([pairs.genuine_pairs(people), pairs.impostor_pairs(people, 9999, rng)])
     assert len(np.unique(np.sort(everything), axis=0)) == len(everything) == 50 * 49 / 2
-    one, other = pairs.balanced_pairs_in_halves(people, 80, rng)
-    for rows, same in (one, other):
-        assert np.array_equal(people[rows[:, 0]] == people[rows[:, 1]], same)
-        assert same.mean() == 0.5
-    assert set(people[one.rows].ravel()).isdisjoint(people[other.rows].ravel())
+    rows, same = pairs.balanced_pairs(people, 80, rng)
+    assert np.array_equal(people[rows[:, 0]] == people[rows[:, 1]], same)
+    assert same.mean() == 0.5
+
+
+def test_cross_fitting_measures_nobody_with_a_metric_that_saw_them():
+    people = np.random.default_rng(0).integers(30, size=200)
+    domains = [
+        Faces("some", [Path()] * 100, each.astype(str), {"who": each})
+        for each in (people[:100], people[100:] + 30)
+    ]
+    everyone = np.concatenate([each.descriptors["who"] for each in domains])
+
+    def fit(kept):
+        return SimpleNamespace(seen=set(everyone[kept]), project=lambda who: who)
+
+    parts = cross_fitted(domains, "who", fit, 400, np.random.default_rng(0))
+    assert sorted(np.concatenate([part.templates for part in parts])) == sorted(everyone)
+    for part in parts:
+        assert part.metric.seen.isdisjoint(part.templates)
+        assert len(part.metric.seen) > 35
 
 
 def test_thresholds_hold_for_new_people_when_some_match_everybody():
@@ -128,7 +146,7 @@ def test_a_landmark_predictor_can_be_trained(folders, extractor, tmp_path):
     (file := tmp_path / "labels.json").write_text(json.dumps(labels))
     train_landmarks(read_labels([file], None), tmp_path / "new.dat", views=15, trees=30, seed=0)
     new, shipped = (
-        FaceFinder(path) for path in (tmp_path / "new.dat", extractor.pipeline.landmarks_file)
+        ScanningFinder(path) for path in (tmp_path / "new.dat", extractor.pipeline.landmarks_file)
     )
     assert_allclose(
         new.find(decode(ONE))[0].landmarks, shipped.find(decode(ONE))[0].landmarks, atol=5

@@ -1,4 +1,4 @@
-"""`train-descriptor`, `train-detector` and `train-liveness`."""
+"""`train-descriptor`, `train-detector`, `train-landmark-network` and `train-liveness`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +17,9 @@ RunFolder = Annotated[Path, typer.Option(help="A folder for pictures, checkpoint
 Hours = Annotated[float, typer.Option(min=0.001, help="Of processor time, in all.")]
 StartFrom = Annotated[Path | None, typer.Option(exists=True, help="The .npz of an earlier run.")]
 Seed = Annotated[int, typer.Option(min=0)]
+PeopleSets = Annotated[list[Path], typer.Option(help="LFW, or photos in sub-folders. Repeatable.")]
+CropSets = Annotated[list[Path], typer.Option(help="Tight crops of faces. Repeatable.")]
+BackgroundSets = Annotated[list[Path], typer.Option(help="Pictures of anything. Repeatable.")]
 
 
 def train_descriptor(
@@ -63,11 +66,9 @@ def train_descriptor(
 
 
 def train_detector(
-    people: Annotated[
-        list[Path], typer.Option(help="LFW, or photos of people in sub-folders. Repeatable.")
-    ],
-    unlabelled: Annotated[list[Path], typer.Option(help="Tight crops of faces. Repeatable.")],
-    backgrounds: Annotated[list[Path], typer.Option(help="Pictures of anything. Repeatable.")],
+    people: PeopleSets,
+    unlabelled: CropSets,
+    backgrounds: BackgroundSets,
     teacher: YuNetFile,
     out: RunFolder,
     hours: Hours = 1,
@@ -94,6 +95,40 @@ def train_detector(
     )
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     training.train_detector(out, source, training.Schedule(hours, seed=seed), start_from)
+    typer.echo(f"Wrote {out / training.NETWORK}.")
+
+
+def train_landmark_network(
+    labels: Annotated[list[Path], typer.Argument(help="Files from tools/label_landmarks.py.")],
+    people: PeopleSets,
+    unlabelled: CropSets,
+    backgrounds: BackgroundSets,
+    teacher: YuNetFile,
+    detector: Annotated[Path, typer.Option(exists=True, help="From train-detector.")],
+    out: RunFolder,
+    hours: Hours = 1,
+    start_from: StartFrom = None,
+    seed: Seed = 0,
+) -> None:
+    """Train the network that follows the detector. Run it again to go on from its checkpoint."""
+    _set_up_torch(1)
+    from gaussianface.training.data.datasets import read_unlabelled
+    from gaussianface.training.data.lfw import training_photos
+    from gaussianface.training.networks.detector.labels import PhotoSet, YuNetTeacher
+    from gaussianface.training.networks.landmark_network import examples, training, views
+    from gaussianface.training.networks.landmarks import read_labels
+
+    find = YuNetTeacher(teacher)
+    datasets = [*map(training_photos, people), *map(read_unlabelled, unlabelled)]
+    pictures = [path for folder in backgrounds for path in read_unlabelled(folder).paths]
+    faces = examples.FaceSource(
+        [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
+        read_labels(labels, None),
+    )
+    others = PhotoSet(pictures, find, of_people=True)
+    source = views.ViewSource.of(faces, others, detector.read_bytes(), seed)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    training.train_landmark_network(out, source, training.Schedule(hours, seed=seed), start_from)
     typer.echo(f"Wrote {out / training.NETWORK}.")
 
 

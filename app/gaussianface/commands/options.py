@@ -44,3 +44,13 @@ LandmarksFile = Annotated[
         exists=True, dir_okay=False, help="A landmark predictor other than the shipped one."
     ),
 ]
+DetectorFile = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="From train-detector. It needs --landmarks."),
+]
+NetworkFile = Annotated[
+    Path | None, typer.Option(exists=True, help="A network other than the shipped one.")
+]
+Unlabelled = Annotated[
+    Path | None, typer.Option(help="Tight crops of strangers' faces, for a new cohort.")
+]

@@ -23,12 +23,9 @@ def train(
     seed: options.Seed = None,
     weights: options.Weights = None,
     landmarks: options.LandmarksFile = None,
-    network: Annotated[
-        Path | None, typer.Option(exists=True, help="A network other than the shipped one.")
-    ] = None,
-    unlabelled: Annotated[
-        Path | None, typer.Option(help="Tight crops of strangers' faces, for a new cohort.")
-    ] = None,
+    detector: options.DetectorFile = None,
+    network: options.NetworkFile = None,
+    unlabelled: options.Unlabelled = None,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Fit a bundle, and measure its thresholds on people held back from the target."""
@@ -38,7 +35,13 @@ def train(
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
     pretrained = load_pretrained(
-        cache, chosen, weights=weights, landmarks=landmarks, network=network, unlabelled=unlabelled
+        cache,
+        chosen,
+        weights=weights,
+        landmarks=landmarks,
+        detector=detector,
+        network=network,
+        unlabelled=unlabelled,
     )
     manifest = build_bundle(chosen, target, source or [], pretrained, out)
     typer.echo(f"Wrote {manifest.id} to {out}; its default method is {manifest.default_method}.")

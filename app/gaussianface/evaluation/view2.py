@@ -9,11 +9,15 @@ import numpy as np
 from gaussianface.errors import DatasetError
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.lfw import Lfw, is_lfw
+from gaussianface.training.data.splits import thinned
+from gaussianface.training.data.spoilt_copies import spoilt_copies
 from gaussianface.training.fit.trainer import Trainer
 from gaussianface.training.measure.trials import listed_accuracy
 from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import console
 from gaussianface.training.recipe import Recipe
+
+SPOILT_PHOTOS = 1500
 
 
 def cross_validate(
@@ -22,6 +26,7 @@ def cross_validate(
     """Each method's accuracy at probability 0.5; no threshold is tuned on the test folds."""
     if not is_lfw(root):
         raise DatasetError(f"{root} is not LFW: it needs pairs.txt beside a folder images or lfw.")
+    pretrained.require_regions_for(recipe)
     lfw = Lfw(root)
     folds = lfw.folds()
     photos = lfw.everyone
@@ -32,10 +37,17 @@ def cross_validate(
         pretrained.extractor.extract(read_people_folders(f), recipe.descriptors)
         for f in source_folders
     ]
+    some = thinned(photos, SPOILT_PHOTOS, np.random.default_rng(recipe.seed))
+    spoilt = spoilt_copies(some, pretrained.extractor, recipe)
     results: dict[str, list[float]] = {name: [] for name in recipe.methods}
     for number, fold in enumerate(folds, 1):
-        tested = np.isin(faces.people, [path.parent.name for pair in fold for path in pair[:2]])
-        trainer = Trainer(faces.take(~tested), sources, recipe, pretrained.cohort)
+        tested = [path.parent.name for pair in fold for path in pair[:2]]
+        (target,), poor, alike = (
+            [each.take(~np.isin(each.people, tested)) for each in sets]
+            for sets in ([faces], *spoilt)
+        )
+        trainer = Trainer(target, sources, recipe, pretrained.cohort, pretrained.informed)
+        trainer.poor_copies, trainer.spoilt_alike = poor, alike
         for name, accuracies in results.items():
             accuracies.append(listed_accuracy(trainer.fit(name), faces, fold))
         console.print(f"Fold {number}:", *(f"{n} {each[-1]:.2%}" for n, each in results.items()))

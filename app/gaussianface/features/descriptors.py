@@ -1,7 +1,10 @@
 """Compute the descriptors that methods ask for by name.
 
 "cells" and "quadrants" are LBP histograms of shape (windows, bins). "embedding" is the network's
-output, of unit length. "quality" holds the fields of `Quality` in order.
+output, of unit length. "quality" holds the first six fields of `Quality` in order.
+
+"information" is as in `Quality`, of shape (1,), or 1 if the network does not tell it. One that does
+also gives "regions": a row for each part of a 6 x 5 grid on the face, adding up to the embedding.
 """
 
 from collections.abc import Collection, Mapping
@@ -31,14 +34,16 @@ def describe(face: AlignedFace, names: Collection[str], network: Network | None)
 
     Histograms are rounded to half precision, as in training, so that both see the same numbers.
     """
-    found = {}
+    found = {name: face.described[name] for name in names if name in face.described}
     if grids := [name for name in names if name in GRIDS]:
         halves = lbp_bins(face.grey), lbp_bins(face.grey[:, ::-1])
         for name in grids:
             left, right = (GRIDS[name].histograms(bins) for bins in halves)
             found[name] = ((left + right) / 2).reshape(-1, left.shape[-1]).astype(np.float16)
-    if "embedding" in names and network:
+    if "embedding" in names and network and not face.described:
         found["embedding"] = network.embed(face.colour)
+    if "information" in names and not face.described:
+        found["information"] = np.ones(1, np.float32)
     if "quality" in names:
-        found["quality"] = np.array(astuple(face.quality), np.float32)
+        found["quality"] = np.array(astuple(face.quality)[:6], np.float32)
     return found

@@ -17,6 +17,7 @@ from gaussianface.results import FaceChoice
 # to end the search.
 CANDIDATE, ACCEPTED, CONVINCING = -0.4, 0.0, 0.6
 CONFIDENCE_SLOPE = 4  # Maps ACCEPTED to a confidence of 0.5, and CONVINCING to 0.92.
+MAX_FACES = 100
 NO_FACE = "No face was found. Send a lit, frontal photo of the whole face."
 
 
@@ -26,6 +27,9 @@ class DetectedFace:
     """Shape (5, 2): x and y in the photo's pixels, in the order of `LANDMARK_NAMES`."""
     score: float
     """The detector's score; see `ACCEPTED`."""
+    light: float | None = None
+    occlusion: float | None = None
+    """These two are as in `Quality`. Only the landmark network gives them."""
 
     @property
     def confidence(self) -> float:
@@ -54,6 +58,15 @@ class DetectedFace:
 
 def any_convincing(faces: list[DetectedFace]) -> bool:
     return any(face.score >= CONVINCING for face in faces)
+
+
+def without_duplicates(faces: list[DetectedFace]) -> list[DetectedFace]:
+    """The best-scoring detection of each face, best first."""
+    kept: list[DetectedFace] = []
+    for face in sorted(faces, key=lambda face: -face.score):
+        if not any(face.overlaps(other) for other in kept):
+            kept.append(face)
+    return kept
 
 
 def check_choice(choice: FaceChoice, option: str = "faces") -> FaceChoice:

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 from gaussianface.imaging.decode import ImageSource, Photo, decode_photo
 from gaussianface.imaging.detected_face import DetectedFace, any_convincing, choose
-from gaussianface.imaging.face_finder import MIN_FACE_SIDE, FaceFinder, Scan, first_scale
+from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.results import FaceChoice
 from gaussianface.timing import timed
 
-REDUCED_LONG_SIDE, COARSE_LONG_SIDE = 960, 480
+REDUCED_LONG_SIDE = 960
 FULL_DETAIL_SIDE = 150  # A face's width in pixels, beyond which its aligned crops gain no detail.
-BYSTANDER_SHARE = 0.55  # Faces down to this share of the largest one's width are still found.
 
 
 class DetectedPhoto(NamedTuple):
@@ -35,28 +34,13 @@ def decode_and_detect(
         photo = decode_photo(source, REDUCED_LONG_SIDE)
     if photo.reduction > 1:
         with timed("detect"):
-            faces = _find_upright(photo, finder, choice)
+            faces = finder.find_quickly(photo.pixels, choice)
         if _need_no_more_detail(faces, choice):
             return DetectedPhoto(photo, faces)
         with timed("decode"):
             photo = decode_photo(source)
     with timed("detect"):
         return DetectedPhoto(photo, finder.find(photo.pixels))
-
-
-def _find_upright(
-    photo: Photo, finder: FaceFinder, choice: FaceChoice | None
-) -> list[DetectedFace]:
-    """The faces of one upright scan. For `largest`, much smaller faces are not searched for."""
-    long_side = max(photo.pixels.shape)
-    scale = first_scale(long_side)
-    if choice == "largest":
-        faces = finder.find(photo.pixels, [Scan(coarse := COARSE_LONG_SIDE / long_side)])
-        if any_convincing(faces):
-            scale = min(scale, MIN_FACE_SIDE / (BYSTANDER_SHARE * faces[0].side))
-            if scale <= coarse:
-                return faces
-    return finder.find(photo.pixels, [Scan(scale)])
 
 
 def _need_no_more_detail(faces: list[DetectedFace], choice: FaceChoice | None) -> bool:

@@ -10,10 +10,8 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
-from gaussianface.imaging.detected_face import CANDIDATE, CONVINCING, DetectedFace
+from gaussianface.imaging.detected_face import CANDIDATE, CONVINCING, MAX_FACES, DetectedFace
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE, LandmarkPredictor
-
-MAX_FACES = 100
 
 
 class Detector(Protocol):

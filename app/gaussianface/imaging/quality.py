@@ -1,20 +1,28 @@
 """How usable a face is: its size, sharpness, exposure and pose."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from gaussianface.arrays import Pixels
+from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.crop_frames import PAPER_FRAME
+from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.results import Quality
 
 INNER_FACE = np.s_[40:125, 25:95]
+GRAIN_OVER_QUARTILE = 1.4  # Pure grain's mean energy in a block, over its lower quartile.
 NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
 
 
-def measure_quality(face: DetectedFace, crop: Pixels, reduction: float) -> Quality:
-    """Measure `crop`, the face in `PAPER_FRAME`. `reduction` is that of the decoded photo."""
+def measure_quality(face: DetectedFace, crop: Pixels, photo: Photo, revised: bool) -> Quality:
+    """Measure `crop`, the face in `PAPER_FRAME`.
+
+    `revised` takes grain out of the sharpness, and adds the newer measures. It is for bundles with
+    the neural detector, since others were fitted to the measures without it.
+    """
     grey = geometry.to_grey(crop).astype(np.float32) / 255
     # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[INNER_FACE] for s in (1, 2, 6))
@@ -25,11 +33,28 @@ def measure_quality(face: DetectedFace, crop: Pixels, reduction: float) -> Quali
     matrix = PAPER_FRAME.matrix(face.landmarks)
     left_eye, right_eye, nose, *mouth = geometry.transform(matrix, face.landmarks)[:, 0]
     nose_offset = (nose - np.mean([left_eye, right_eye, *mouth])) / max(right_eye - left_eye, 1)
-    return Quality(
-        size=face.side * reduction,
+    quality = Quality(
+        size=face.side * photo.reduction,
         sharpness=fine_detail / (coarse_detail + 1e-6),
         exposure=exposure,
         contrast=contrast,
         yaw=float(np.degrees(np.arctan(nose_offset / NOSE_DEPTH))),
         roll=-geometry.degrees_of(matrix),
     )
+    if not revised:
+        return quality
+    beyond = face.side / 2 - min(*face.centre, *(photo.pixels.shape[1::-1] - face.centre))
+    return replace(
+        quality,
+        sharpness=quality.sharpness * _share_above_grain(fine - middle),
+        light=face.light,
+        occlusion=face.occlusion,
+        outside=float(np.clip(beyond / face.side, 0, 1)),
+    )
+
+
+def _share_above_grain(detail: Floats) -> float:
+    """A face's detail gathers at its features, while grain covers its smoothest parts too."""
+    blocks = cv2.resize(detail[:80] ** 2, (7, 8), interpolation=cv2.INTER_AREA)
+    grain = GRAIN_OVER_QUARTILE * np.sort(blocks, axis=None)[blocks.size // 4]
+    return float(np.sqrt(max(0, 1 - grain / (blocks.mean() + 1e-12))))

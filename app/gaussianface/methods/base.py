@@ -1,6 +1,7 @@
 """The interface of a method, its optional abilities, and comparison in batches."""
 
-from typing import ClassVar, Protocol, runtime_checkable
+from collections.abc import Callable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -9,22 +10,20 @@ from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.cohort import Cohort
 
+FACES_AT_ONCE, STEP = 500, 0.05
 NUMBERS_AT_ONCE = 500_000  # Keeps a batch of templates in the processor's cache.
 
 
 class Method(Protocol):
     """A way to tell whether two faces show one person."""
 
-    needs: ClassVar[tuple[str, ...]]
-    """The descriptors that `templates` reads."""
-    most_pairs: ClassVar[int]
-    """How many pairs it scores in about a minute. Evaluation samples from larger sets."""
-    reads_quality: ClassVar[bool]
-    """Whether its variance grows on poor photos.
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The descriptors that `templates` reads."""
 
-    If so, it is also fitted on degraded copies, and its thresholds must hold on those with the
-    recipe's margin.
-    """
+    @property
+    def most_pairs(self) -> int:
+        """How many pairs it scores in about a minute. Evaluation samples from larger sets."""
 
     def templates(self, descriptors: Descriptors) -> Floats:
         """Each face's template, of shape (faces, ...): all that `compare` needs of the face."""
@@ -53,6 +52,26 @@ class Pooling(Protocol):
 
 
 @runtime_checkable
+class Explaining(Protocol):
+    """Offered by a method that can tell where on two faces its evidence lies."""
+
+    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
+        """What each place adds to the latent mean of one pair, of shape (places,)."""
+
+
+@runtime_checkable
+class Deriving(Protocol):
+    """Offered by a method whose templates are just what the network gave.
+
+    Its `compare` first works on each template alone. For many pairs, that need be done only once.
+    """
+
+    def derive(self, templates: Floats) -> Floats: ...
+
+    def compare_derived(self, a: Floats, b: Floats) -> Latent: ...
+
+
+@runtime_checkable
 class HasCohort(Protocol):
     """Offered by a method that normalises its scores against a cohort of strangers."""
 
@@ -69,5 +88,20 @@ def batches(pairs: Integers, templates: Floats) -> list[Integers]:
 
 def compare_pairs(method: Method, templates: Floats, pairs: Integers) -> Latent:
     """Compare the templates at each pair of row numbers, of shape (n, 2), in batches."""
-    parts = [method.compare(*templates[batch.T]) for batch in batches(pairs, templates)]
+    compare = method.compare
+    if isinstance(method, Deriving):
+        shares = np.array_split(templates, len(templates) // FACES_AT_ONCE + 1)
+        templates, compare = np.concatenate([*map(method.derive, shares)]), method.compare_derived
+    parts = [compare(*templates[batch.T]) for batch in batches(pairs, templates)]
     return Latent(*np.concatenate(parts, axis=1))
+
+
+def shares_of_mean(compare: Callable[[Floats, Floats], Latent], a: Floats, b: Floats) -> Floats:
+    """Split one comparison among the parts that add up to each template: (places, ...) in each.
+
+    A part's share is half the slope of the mean as that part grows in both templates. Where the
+    mean is quadratic in the templates, as Joint Bayesian's is, these add up to it exactly.
+    """
+    more, less = (compare(a.sum(0) + step * a, b.sum(0) + step * b).mean for step in (STEP, -STEP))
+    shares: Floats = (more - less) / (4 * STEP)
+    return shares

@@ -1,7 +1,7 @@
 """GaussianFace as a feature extractor (section 5.2): a codebook, and four statistics against it.
 
 A joint vector describes one patch in both photos of a pair. Throughout, `joint` has shape (pairs,
-patches, 2 orders, dimensions), as `PatchMetric.joint_vectors` gives it.
+patches, orders, dimensions), as `LocalMetric.joint_vectors` gives it.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from gaussianface.gp.posterior import Latent, Posterior
 from gaussianface.methods.latent_classifier import BackConstraint
 from gaussianface.methods.patch_metric import joint_similarity
 
-BANDS = 11  # Rows of patches, from the top of the face to the bottom.
+PATCHES_A_BAND = 5  # A band is one row of patches.
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,12 @@ class PatchClassifier:
     slope: float
     intercept: float
     posterior: Posterior
+    terms: int = 0
+    """As in `LocalMetric`."""
 
     def predict(self, joint: Floats) -> Latent:
         """The latent mean and variance for joint vectors of shape (n, dimensions)."""
-        prior_mean = self.slope * joint_similarity(joint) + self.intercept
+        prior_mean = self.slope * joint_similarity(joint, self.terms) + self.intercept
         return self.posterior.predict(self.position(joint), prior_mean)
 
 
@@ -57,7 +59,7 @@ class Codebook:
         Each joint vector is weighted by its responsibility: the probability that it belongs to the
         centre. The sums run over both orders, and over the patches of each band.
         """
-        points = joint.reshape(len(joint), BANDS, -1, joint.shape[-1])
+        points = joint.reshape(len(joint), joint.shape[1] // PATCHES_A_BAND, -1, joint.shape[-1])
         squares, precisions = points * points, self.spreads**-2
         log_densities = (
             points @ (self.centres * precisions).T
@@ -81,6 +83,11 @@ class Codebook:
             responsibilities @ variances / self.variances[:, None],
         ]
         return np.concatenate(statistics, axis=-1, dtype=np.float32) * self.weights[:, None]
+
+    def similarity(self, joint: Floats) -> Floats:
+        """The sum of the patches' similarities, of shape (pairs,)."""
+        total: Floats = joint_similarity(joint[:, :, 0], self.classifier.terms).sum(1)
+        return total
 
     def patch_log_odds(self, joint: Floats) -> Floats:
         """Each patch's log odds of one person, averaged over both orders: (pairs, patches)."""
@@ -106,10 +113,14 @@ class FeatureExtractor:
 
     codebook: Codebook
     coefficients: Floats
+    similarity_weight: float = 0.0
+    """Of the patches' summed similarity, so that the features need only correct that sum."""
 
     def evidence(self, joint: Floats) -> Floats:
-        """The contributions of Δ¹ to Δ⁴ to the linear classifier, of shape (pairs, 4)."""
-        return evidence(self.codebook.features(joint), self.coefficients)
+        """The contributions of Δ¹ to Δ⁴, of shape (pairs, 4). The similarity counts with Δ³."""
+        parts = evidence(self.codebook.features(joint), self.coefficients)
+        parts[:, 2] += self.similarity_weight * self.codebook.similarity(joint)
+        return parts
 
     def reduced_features(self, joint: Floats) -> Floats:
         """The input of `fe-bc`: `evidence`, then each patch's log odds. Shape (pairs, 4 + patches).
@@ -120,3 +131,8 @@ class FeatureExtractor:
 
     def describe(self) -> dict[str, float | str]:
         return {"centres": len(self.codebook.centres), "features": self.coefficients.size}
+
+
+@dataclass(frozen=True)
+class RegionExtractor(FeatureExtractor):
+    """The one for the network's regions. Its own class keeps it apart from LBP's in a bundle."""

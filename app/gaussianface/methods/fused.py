@@ -38,6 +38,13 @@ class EmbeddingMetric:
         whitened = unit_length((embeddings - self.centre) @ self.whitening)
         return np.hstack([whitened, self.model.project(embeddings)])
 
+    def region_vectors(self, regions: Floats) -> Floats:
+        """One face's `vectors` as a sum over its regions, of shape (regions, ...)."""
+        count = len(regions)
+        whitened = (regions - self.centre / count) @ self.whitening
+        whitened /= np.linalg.norm(whitened.sum(0))
+        return np.hstack([whitened, self.model.project(count * regions) / count])
+
     def parts(self, a: Floats, b: Floats) -> Floats:
         """The cosine, X1 and X2 of each pair of `vectors`, of shape (pairs, 3)."""
         size = len(self.whitening)
@@ -123,7 +130,6 @@ class FusedMethod:
 
     needs: ClassVar[tuple[str, ...]] = ("embedding", "quality")
     most_pairs: ClassVar[int] = 10_000_000
-    reads_quality: ClassVar[bool] = True
 
     @property
     def cohort(self) -> Cohort:

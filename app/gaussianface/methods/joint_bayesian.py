@@ -32,6 +32,12 @@ class JointBayesian:
         return weights
 
     @property
+    def own_weights(self) -> Floats:
+        """The weight of a[i]² + b[i]² in X1."""
+        weights: Floats = -self.cross_weights * self.ratios / (1 + self.ratios) / 2
+        return weights
+
+    @property
     def constant(self) -> Floats:
         """The constant that turns X1 + X2 into the log likelihood ratio of Eq. 8."""
         constant: Floats = (np.log1p(self.ratios) - np.log1p(2 * self.ratios) / 2).sum(-1)
@@ -47,8 +53,7 @@ class JointBayesian:
         X1 depends on each face alone, and X2 on both together. Their sum, plus `constant`, is the
         log likelihood ratio of one person against two.
         """
-        cross = self.cross_weights
-        own = -cross * self.ratios / (1 + self.ratios) / 2
+        own, cross = self.own_weights, self.cross_weights
         return np.stack([np.vecdot(a * a + b * b, own), np.vecdot(a * b, cross)], axis=-1)
 
 

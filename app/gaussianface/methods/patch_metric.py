@@ -3,7 +3,9 @@
 Each patch is averaged with its mirror image on the other half of the face.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,9 +23,31 @@ def patch_vectors(reduced_quadrants: Floats) -> Floats:
     return unit_length(patches.reshape(faces, -1, patches.shape[-1]))
 
 
+class LocalMetric(ABC):
+    """Compares two faces patch by patch. Patches come row by row, five in each."""
+
+    terms: ClassVar[int] = 0
+    """How many leading numbers of a joint vector add up to its similarity, if any do."""
+
+    @abstractmethod
+    def project(self, descriptor: Floats, /) -> Floats:
+        """Templates, of shape (faces, patches, numbers)."""
+
+    @abstractmethod
+    def similarities(self, a: Floats, b: Floats) -> Floats:
+        """Section 5.1's similarity vector for pairs of templates, of shape (pairs, patches)."""
+
+    @abstractmethod
+    def joint_vectors(self, a: Floats, b: Floats) -> Floats:
+        """Section 5.2's joint vectors, of shape (pairs, patches, orders, dimensions)."""
+
+
 @dataclass(frozen=True)
-class PatchMetric:
-    """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch."""
+class PatchMetric(LocalMetric):
+    """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch.
+
+    Bundles of format 1 use it as it stands. Later ones use `SteadiedPatchMetric`.
+    """
 
     quadrants: WindowPca
     models: JointBayesian
@@ -34,10 +58,7 @@ class PatchMetric:
         return np.ascontiguousarray(projected)
 
     def similarities(self, a: Floats, b: Floats) -> Floats:
-        """Section 5.1's similarity vector for pairs of projected faces, of shape (pairs, patches).
-
-        Each entry is that patch's log likelihood ratio, without `models.constant`.
-        """
+        """Each patch's log likelihood ratio, without `models.constant`."""
         similarities: Floats = self.models.terms(a, b).sum(-1)
         return similarities
 
@@ -57,8 +78,10 @@ class PatchMetric:
         return joint
 
 
-def joint_similarity(joint: Floats) -> Floats:
-    """Recover `PatchMetric.similarities` from joint vectors. The last axis is summed away."""
+def joint_similarity(joint: Floats, terms: int = 0) -> Floats:
+    """Recover the similarities from the joint vectors of a metric with these `terms`."""
+    if terms:
+        return np.asarray(joint[..., :terms].sum(-1))
     total, difference = np.split(joint, 2, axis=-1)
     similarity: Floats = (np.vecdot(total, total) - np.vecdot(difference, difference)) / 4
     return similarity

@@ -1,34 +1,46 @@
-"""`bc`, `fe` and `fe-bc`: the GaussianFace paper's methods, which see patches one by one."""
+"""`bc`, `fe`, `fe-bc` and `fe-bc-net`: the GaussianFace paper's methods, which compare patches."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from gaussianface.arrays import Floats
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.codebook import FeatureExtractor
+from gaussianface.methods.base import shares_of_mean
+from gaussianface.methods.codebook import FeatureExtractor, RegionExtractor
 from gaussianface.methods.latent_classifier import LatentClassifier, LinearClassifier
-from gaussianface.methods.patch_metric import PatchMetric
+from gaussianface.methods.local_metrics import RegionMetric
+from gaussianface.methods.patch_metric import LocalMetric, PatchMetric
 
 
 @dataclass(frozen=True)
 class OnPatches:
-    """What the three methods share: a template is the face's projected patches."""
+    """What the methods share: a template is the face's projected patches."""
 
-    metric: PatchMetric
+    metric: LocalMetric
 
     needs: ClassVar[tuple[str, ...]] = ("quadrants",)
     most_pairs: ClassVar[int] = 250_000
-    reads_quality: ClassVar[bool] = False
 
     def templates(self, descriptors: Descriptors) -> Floats:
-        return self.metric.project(descriptors["quadrants"])
+        return self.metric.project(descriptors[self.needs[0]])
+
+    def compare(self, a: Floats, b: Floats) -> Latent:
+        raise NotImplementedError
+
+    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
+        first, second = self.templates(a), self.templates(b)
+        alone = np.eye(first.shape[1], dtype=np.float32)[..., None]
+        return shares_of_mean(self.compare, alone * first, alone * second)
 
 
 @dataclass(frozen=True)
 class BcMethod(OnPatches):
     """`bc`, the binary classifier (section 5.1): classifies the vector of patch similarities."""
 
+    metric: PatchMetric
     classifier: LatentClassifier
 
     most_pairs: ClassVar[int] = 2_000_000
@@ -44,6 +56,7 @@ class BcMethod(OnPatches):
 class FeMethod(OnPatches):
     """`fe`, the feature extractor (section 5.2): a linear classifier on the codebook's features."""
 
+    metric: PatchMetric
     extractor: FeatureExtractor
     classifier: LinearClassifier
 
@@ -56,8 +69,8 @@ class FeMethod(OnPatches):
 
 
 @dataclass(frozen=True)
-class FeBcMethod(OnPatches):
-    """`fe-bc`, both together: the binary classifier on the feature extractor's reduced output."""
+class _BothTogether(OnPatches):
+    """The binary classifier on the feature extractor's reduced output."""
 
     extractor: FeatureExtractor
     classifier: LatentClassifier
@@ -68,3 +81,21 @@ class FeBcMethod(OnPatches):
 
     def describe(self) -> dict[str, float | str]:
         return self.extractor.describe() | self.classifier.describe()
+
+
+@dataclass(frozen=True)
+class FeBcMethod(_BothTogether):
+    """`fe-bc`, on LBP."""
+
+    metric: PatchMetric
+
+
+@dataclass(frozen=True)
+class FeBcNetMethod(_BothTogether):
+    """`fe-bc-net`, on the network's regions."""
+
+    metric: RegionMetric
+    extractor: RegionExtractor
+
+    needs: ClassVar[tuple[str, ...]] = ("regions",)
+    most_pairs: ClassVar[int] = 1_200_000

@@ -8,6 +8,7 @@ import numpy as np
 from gaussianface.arrays import Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.base import shares_of_mean
 from gaussianface.methods.decider import Decider
 from gaussianface.methods.joint_bayesian import JointBayesian, multiply_each
 
@@ -36,11 +37,20 @@ class WholeFace:
     cells: WindowPca
     axes: Floats
     model: JointBayesian
+    unit_length: bool = True
+    """Whether the vector is scaled to unit length before Joint Bayesian."""
 
     def project(self, cells: Floats) -> Floats:
         """From histograms of shape (faces, cells, bins) to templates: (faces, directions)."""
-        reduced = self.cells.reduce(cells).reshape(len(cells), -1)
-        return self.model.project(unit_length(reduced @ self.axes))
+        vectors = self.cells.reduce(cells).reshape(len(cells), -1) @ self.axes
+        return self.model.project(unit_length(vectors) if self.unit_length else vectors)
+
+    def parts(self, cells: Floats) -> Floats:
+        """One face's template as a sum over its cells, of shape (cells, directions)."""
+        reduced = self.cells.reduce(cells)[0]
+        each = np.einsum("ck,ckd->cd", reduced, self.axes.reshape(*reduced.shape, -1))
+        length = np.linalg.norm(each.sum(0)) if self.unit_length else 1
+        return self.model.project(len(each) * each / length) / len(each)
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,6 @@ class JointBayesianMethod:
 
     needs: ClassVar[tuple[str, ...]] = ("cells",)
     most_pairs: ClassVar[int] = 10_000_000
-    reads_quality: ClassVar[bool] = False
 
     def templates(self, descriptors: Descriptors) -> Floats:
         return self.whole_face.project(descriptors["cells"])
@@ -63,6 +72,9 @@ class JointBayesianMethod:
     def compare(self, a: Floats, b: Floats) -> Latent:
         points = self.whole_face.model.terms(a, b).astype(np.float64) @ self.mixing
         return self.residual.predict(points, self.decider(points))
+
+    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
+        return shares_of_mean(self.compare, *(self.whole_face.parts(x["cells"]) for x in (a, b)))
 
     def describe(self) -> dict[str, float | str]:
         return {

@@ -11,10 +11,13 @@ FaceChoice: TypeAlias = Literal["largest", "central", "single"]
 
 SMALL_SIZE, BLURRED_SHARPNESS, DARK, BRIGHT = 50, 0.22, 0.16, 0.88
 TURNED_YAW, ROTATED_ROLL = 35, 45
+DIM_LIGHT, DIM_EXPOSURE, OCCLUDED, CUT_OFF, LOW_INFORMATION = 0.35, 0.4, 0.7, 0.12, 0.6
 
 
 @dataclass(frozen=True)
 class Quality:
+    """The last four measures are None under a bundle that lacks the networks for them."""
+
     size: float
     """The face's width in pixels."""
     sharpness: float
@@ -27,16 +30,30 @@ class Quality:
     """Rough turn of the head in degrees, positive towards the viewer's right."""
     roll: float
     """Tilt of the face in the photo in degrees, positive clockwise."""
+    information: float | None = None
+    """How much of the identity the photo shows, from 0 to 1."""
+    light: float | None = None
+    """The face's contrast over what such a face has in ordinary light, so about 1 for any skin."""
+    occlusion: float | None = None
+    """From 0 to 1, higher if a mask, dark glasses or anything else covers the face."""
+    outside: float | None = None
+    """The share of the face's width or height that lies beyond the photo's nearest edge."""
 
     def warnings(self) -> list[str]:
         """The codes of the measures that are out of bounds."""
+        dark = self.exposure < DARK
+        if self.light is not None:  # A faded print has little contrast too, but is not dark.
+            dark = self.light < DIM_LIGHT and self.exposure < DIM_EXPOSURE
         faults = {
             "small_face": self.size < SMALL_SIZE,
             "blurred": self.sharpness < BLURRED_SHARPNESS,
-            "dark": self.exposure < DARK,
+            "dark": dark,
             "overexposed": self.exposure > BRIGHT,
             "turned_away": abs(self.yaw) > TURNED_YAW,
             "rotated": abs(self.roll) > ROTATED_ROLL,
+            "occluded": (self.occlusion or 0) > OCCLUDED,
+            "cut_off": (self.outside or 0) > CUT_OFF,
+            "low_information": self.information is not None and self.information < LOW_INFORMATION,
         }
         return [code for code, present in faults.items() if present]
 

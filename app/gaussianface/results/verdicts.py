@@ -10,7 +10,7 @@ ThresholdBasis: TypeAlias = Literal["measured", "extrapolated"]
 
 
 class HeatMap(Result):
-    """How well the faces' texture agrees, patch by patch, on the 120 x 150 aligned crop."""
+    """How well the faces agree, place by place, on the 120 x 150 aligned crop."""
 
     side: int
     """Each patch is a square of this many pixels."""

@@ -11,10 +11,10 @@ import numpy as np
 from gaussianface.bundle import Bundle, Manifest, check_free
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import DEFAULT_FMR, Calibration
-from gaussianface.methods.catalogue import METHODS
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import thinned
+from gaussianface.training.data.spoilt_copies import spoilt_copies
 from gaussianface.training.fit.thresholds import measure_thresholds, strictest
 from gaussianface.training.fit.trainer import Trainer
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
@@ -35,15 +35,15 @@ def build_bundle(
     datasets = [training_photos(folder) for folder in (target, *sources)]
     extractor, pipeline = pretrained.extractor, pretrained.extractor.pipeline
     check_free(out)
+    pretrained.require_regions_for(recipe)
     if recipe.photos:
         datasets[0] = thinned(datasets[0], recipe.photos, np.random.default_rng(recipe.seed))
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
-    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort)
-    if "embedding" not in recipe.descriptors:
+    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort, pretrained.informed)
+    if "embedding" not in recipe.descriptors and not pretrained.informed:
         pipeline = replace(pipeline, network=None)
-    if any(METHODS[name].reads_quality for name in recipe.methods):
-        held_back = datasets[0].of_photos(set(trainer.held_back.paths))
-        trainer.poor_copies = extractor.poor_copies(held_back)
+    held_back = datasets[0].of_photos(set(trainer.held_back.paths))
+    trainer.poor_copies, trainer.spoilt_alike = spoilt_copies(held_back, extractor, recipe)
 
     methods: dict[str, Method] = {}
     calibrations: dict[str, Calibration] = {}
@@ -55,9 +55,9 @@ def build_bundle(
             trials = run_trials(method, trainer.held_back)
             conditions = [(trials.impostor, trials.impostor_people)] + [
                 impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
-                for poor in (trainer.poor_copies if method.reads_quality else ())
+                for poor in trainer.poor_copies
             ]
-            margin = recipe.margin if method.reads_quality else 1.0
+            margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
             calibrations[name] = strictest(
                 [measure_thresholds(*c, rng, margin) for c in conditions]
             )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, Bundle, locate
+from gaussianface.errors import InvalidRequestError
 from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import Network
 from gaussianface.methods.base import HasCohort
@@ -25,6 +26,16 @@ class Pretrained(NamedTuple):
     cohort: Cohort | None
     """Without one, `fused` takes its cohort from the faces that it learns from."""
 
+    @property
+    def informed(self) -> bool:
+        """Whether the network tells each photo's information."""
+        return bool((network := self.extractor.pipeline.network) and network.informs)
+
+    def require_regions_for(self, recipe: Recipe) -> None:
+        if "regions" in recipe.descriptors and not self.informed:
+            detail = "fe-bc-net needs a network from train-descriptor. Name one in --network."
+            raise InvalidRequestError(detail, "network")
+
 
 def load_pretrained(
     cache: Path,
@@ -32,6 +43,7 @@ def load_pretrained(
     *,
     weights: Path | None = None,
     landmarks: Path | None = None,
+    detector: Path | None = None,
     network: Path | None = None,
     unlabelled: Path | None = None,
 ) -> Pretrained:
@@ -41,7 +53,12 @@ def load_pretrained(
     from which to make a new cohort.
     """
     pipeline, cohort = FacePipeline(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), None
-    if recipe and recipe.detector == "yunet":
+    if (detector is not None) != (pipeline.landmarks_file.suffix == ".onnx"):
+        detail = "Give --detector and an ONNX file in --landmarks together, or neither."
+        raise InvalidRequestError(detail, "detector")
+    if detector:
+        pipeline = replace(pipeline, detector=detector.read_bytes())
+    elif recipe and recipe.detector == "yunet":
         pipeline = replace(pipeline, yunet=YUNET.read(weights, cache))
     if network:
         pipeline = replace(pipeline, network=Network(network.read_bytes()))

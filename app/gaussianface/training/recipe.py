@@ -9,16 +9,23 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from gaussianface.errors import InvalidRequestError
 from gaussianface.methods.catalogue import METHODS
 
-MethodName = Literal["jb", "2d-jb", "bc", "fe", "fe-bc", "fused"]
+MethodName = Literal["jb", "2d-jb", "bc", "fe", "fe-bc", "fe-bc-net", "fused"]
 DeciderName = Literal["lr", "lr2", "svm", "svm-gaussian"]
 
 Positive = Annotated[float, Field(gt=0)]
 
 NAMED_RECIPES: dict[str, dict[str, Any]] = {
-    "default": {"methods": [*METHODS]},
+    "default": {"methods": [name for name in METHODS if name != "fe-bc-net"]},
     "gaussianface": {"methods": ["bc", "fe", "fe-bc"]},
     **{name: {"methods": [name]} for name in METHODS},
     "2d-jb": {"methods": ["jb", "2d-jb"]},
+    "2d-jb-paper": {
+        "methods": ["jb", "2d-jb"],
+        "depth": 3,
+        "directions": 500,
+        "shrinkage": 1e-4,
+        "unit_length": False,
+    },
     "sface": {"detector": "yunet", "network": {"file": "sface"}, "photos": 3300},
 }
 
@@ -46,8 +53,12 @@ class Recipe(_Strict):
     photos: int | None = Field(None, ge=16)
     seed: int = Field(0, ge=0, lt=2**32)
     margin: float = Field(2.0, ge=1)
+    damaged_sets: int = Field(120, ge=0)
     pca: int = Field(500, ge=2)
     depth: int = Field(1, ge=1)
+    directions: int = Field(300, ge=1)
+    shrinkage: Positive = 0.1
+    unit_length: bool = True
     decider: DeciderName = "lr"
     pairs: int = Field(12_000, ge=100)
     anchors: int = Field(32, ge=4)
@@ -64,7 +75,8 @@ class Recipe(_Strict):
     @property
     def descriptors(self) -> set[str]:
         """The names of the descriptors that the recipe's methods need."""
-        return {name for method in self.methods for name in METHODS[method].needs}
+        classes: list[Any] = [METHODS[name] for name in self.methods]
+        return {"quality", "information"}.union(*(each.needs for each in classes))
 
 
 def read_recipe(name_or_file: str, **overrides: Any) -> Recipe:

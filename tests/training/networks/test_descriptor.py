@@ -1,6 +1,7 @@
 """Training the 512-dimensional descriptor, which needs the `network` extra."""
 
 import itertools
+import time
 
 import cv2
 import numpy as np
@@ -10,16 +11,24 @@ from PIL import Image
 
 torch = pytest.importorskip("torch")
 
+from gaussianface import Verifier  # noqa: E402
 from gaussianface.arrays import unit_length  # noqa: E402
+from gaussianface.bundle import Bundle  # noqa: E402
+from gaussianface.features.network import Network  # noqa: E402
+from gaussianface.training.build import build_bundle  # noqa: E402
+from gaussianface.training.data import damage, odd_damage  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
 from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
-from gaussianface.training.networks.descriptor import damage, distillation, run  # noqa: E402
+from gaussianface.training.networks.descriptor import distillation, run  # noqa: E402
 from gaussianface.training.networks.descriptor.network import Descriptor  # noqa: E402
 from gaussianface.training.networks.descriptor.teacher import Targets, Teacher  # noqa: E402
 from gaussianface.training.networks.descriptor.views import ViewSource  # noqa: E402
 from gaussianface.training.networks.learner import Learner  # noqa: E402
 from gaussianface.training.networks.runs import export  # noqa: E402
-from photos import ROOT, STRANGER  # noqa: E402
+from gaussianface.training.pretrained import load_pretrained  # noqa: E402
+from gaussianface.training.recipe import Recipe  # noqa: E402
+from photos import ONE, ROOT, STRANGER, TWO  # noqa: E402
+from servers import serving  # noqa: E402
 
 WEIGHTS = ROOT / "model_store/training/descriptor.npz"
 
@@ -77,20 +86,77 @@ def test_a_checkpoint_resumes_exactly(source, teacher, tmp_path):
     assert torch.equal(resumed.network.head.weight, whole.network.head.weight)
 
 
-def test_a_run_goes_on_from_kept_weights_and_ends_in_eight_bits(source, teacher, tmp_path):
-    before = trained().progress
-    schedule = distillation.Schedule(hours=(before.seconds + 1e-3) / 3600, batch=8)
-    run.train_descriptor(tmp_path, teacher, source, schedule, start_from=WEIGHTS)
-    (after := Learner(Descriptor())).load_weights(tmp_path / "descriptor.npz")
-    assert after.progress.steps == before.steps + 1
+@pytest.fixture(scope="module")
+def finished(source, teacher, tmp_path_factory):
+    """The folder of a run that takes one more step, and then finishes."""
+    hours, folder = (trained().progress.seconds + 1e-3) / 3600, tmp_path_factory.mktemp("run")
+    schedule = distillation.Schedule(hours=hours, batch=4, finishing_faces=150)
+    run.train_descriptor(folder, teacher, source, schedule, start_from=WEIGHTS)
+    return folder
 
-    assert (tmp_path / run.NETWORK).stat().st_size < 10e6
-    session = onnxruntime.InferenceSession(tmp_path / run.NETWORK)
-    for crop in source.crops[::6]:
-        pixels = crop.transpose(2, 0, 1)[None].astype(np.float32)
-        exact = after.network.eval()(torch.from_numpy(pixels))[0].detach().numpy()
-        quantised = session.run(None, {"pixels": pixels})[0][0]
-        assert unit_length(quantised) @ unit_length(exact) > 0.97
+
+def test_a_run_goes_on_from_kept_weights_and_ends_in_eight_bits(finished, source, teacher):
+    (after := Learner(Descriptor())).load_weights(finished / "descriptor.npz")
+    assert after.progress.steps == trained().progress.steps + 1
+    onnx = (finished / run.NETWORK).read_bytes()
+    assert len(onnx) < 10e6
+    exact = teacher(crops := source.crops[::3]).embeddings.numpy()
+    described = [*map(Network(onnx).describe, crops)]
+    quantised = np.array([each["embedding"] for each in described])
+    assert np.abs(quantised @ quantised.T - exact @ exact.T).mean() < 0.03
+    assert described[0]["regions"].sum(0) == pytest.approx(quantised[0], abs=1e-5)
+
+
+def test_information_falls_with_damage_of_a_kind_never_shown(finished, source):
+    network, clean = Network((finished / run.NETWORK).read_bytes()), source.crops[::3]
+    doubled = clean // 2 + np.roll(clean, (7, 9), axis=(1, 2)) // 2
+    before, after = (
+        np.array([network.describe(crop)["information"] for crop in each])
+        for each in (clean, doubled)
+    )
+    assert np.mean(after < before) > 0.9
+
+
+@pytest.fixture(scope="module")
+def bundles(finished, folders, cache):
+    """Two bundles with that network, and different metrics and thresholds."""
+    pretrained = load_pretrained(cache, network=finished / run.NETWORK)
+    for seed in (0, 1):
+        recipe = Recipe(seed=seed, damaged_sets=10)
+        build_bundle(recipe, folders / "target", [], pretrained, finished / f"bundle-{seed}")
+    return finished / "bundle-0", finished / "bundle-1"
+
+
+def test_shared_damage_raises_the_variance_and_never_the_score(bundles):
+    method = Bundle.load(bundles[0]).methods["fused"]
+    a, b = (Verifier.load(bundles[0]).read(photo).template.repeat(6, 0) for photo in (ONE, TWO))
+    a[:, -1] = b[:, -1] = np.linspace(1, 0.2, 6)
+    latent = method.compare(a, b)
+    assert np.all(np.diff(latent.variance) > 0)
+    assert np.all(np.diff(latent.mean) < 0)
+
+
+def test_the_heat_map_of_fused_follows_its_verdict(bundles):
+    verifier = Verifier.load(bundles[0])
+    for other in (TWO, STRANGER):
+        verdict = verifier.verify(ONE, other, fmr=verifier.card.min_fmr["fused"], explain=True)
+        assert np.mean(verdict.heat_map.agreement) == pytest.approx(1.6 * verdict.score, abs=0.01)
+        assert 0.5 < verdict.faces.b.quality.information <= 1
+
+
+def test_a_later_bundle_with_the_same_network_needs_no_new_enrolment(bundles, tmp_path):
+    with serving(tmp_path, model=bundles[0]) as client:
+        client.post("/v1/subjects/ann/faces", files={"image": ONE.read_bytes()}).raise_for_status()
+    with serving(tmp_path, model=bundles[1]) as client:
+        card, deadline = client.get("/v1/model").json(), time.monotonic() + 60
+        while client.get("/v1/subjects/ann").json()["needs_reenrolment"]:
+            assert time.monotonic() < deadline
+        options = {
+            "params": {"fmr": card["min_fmr"]["fused"]},
+            "files": {"image": TWO.read_bytes()},
+        }
+        found = client.post("/v1/identify", **options).json()
+    assert (found["subject_id"], found["model"]) == ("ann", card["id"])
 
 
 def test_the_last_phase_damages_views_and_leaves_their_targets_clean(source):
@@ -103,7 +169,7 @@ def test_the_last_phase_damages_views_and_leaves_their_targets_clean(source):
     assert changed == [False] * 5 + [True] * 4
 
 
-@pytest.mark.parametrize("kind", damage.KINDS, ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("kind", [*damage.KINDS, *odd_damage.KINDS], ids=lambda kind: kind.__name__)
 def test_each_kind_of_damage_changes_a_copy_of_the_view(source, kind):
     rng, view = np.random.default_rng(0), source.crops[0].copy()
     spoilt = np.stack([kind(view, source.background(rng), rng) for _ in range(30)])

@@ -9,6 +9,7 @@ from gaussianface.subjects.admin import remove
 from gaussianface.subjects.details import write_details
 from gaussianface.subjects.lockout import IDENTIFY_WINDOW
 from gaussianface.subjects.storage.database import ROWS_A_BATCH, count_change
+from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import FACES_WITH_OWNERS, Store
 from gaussianface.subjects.storage.tables import audit, erasures, faces, models, subjects
 from gaussianface.subjects.storage.transfer import count_locked
@@ -24,6 +25,7 @@ def run_maintenance(store: Store) -> None:
         store.registry.record_site(connection)
     _expire_subjects(store)
     _reencrypt(store)
+    _adopt_templates(store)
     _fill_search_text(store)
     _expire_trail(store)
 
@@ -84,6 +86,20 @@ def _fill_search_text(store: Store) -> None:
 def _reencrypt(store: Store) -> None:
     """Bring every readable template under the first encryption key, with a checksum."""
     outdated = (faces.c.sealed_by != store.cipher.key_id) | faces.c.checksum.is_(None)
+    _seal_again(store, outdated)
+
+
+def _adopt_templates(store: Store) -> None:
+    """Move templates that the served bundle would have made just so to its thresholds."""
+    with store.database.reading() as connection:
+        served = store.registry.model(connection, store.registry.served_id)
+        if not (alike := store.registry.with_the_served_networks(connection)):
+            return
+    _seal_again(store, faces.c.model.in_(alike), served)
+
+
+def _seal_again(store: Store, outdated: sa.ColumnElement[bool], model: Model | None = None) -> None:
+    """Encrypt these faces' templates afresh, as `model`'s if one is given."""
     with store.database.reading() as connection:
         found = connection.execute(sa.select(faces.c.subject, faces.c.sealed_by).where(outdated))
         pending = sorted({number for number, key_id in found if store.cipher.has(key_id)})
@@ -99,12 +115,18 @@ def _reencrypt(store: Store) -> None:
             for face in rows
             if face.subject <= done and (template := store.cipher.decrypt(face)) is not None
         ]
+        if model and readable:
+            store.registry.archive_served(connection, model)
         for face, template in readable:
-            sealed = store.cipher.encrypt(template, face.subject_id, face.id, face.model)
+            model_id = model.id if model else face.model
+            sealed = store.cipher.encrypt(template, face.subject_id, face.id, model_id)
             this = (faces.c.subject == face.subject) & (faces.c.id == face.id)
-            connection.execute(faces.update().where(this).values(sealed))
+            connection.execute(faces.update().where(this).values(model=model_id, **sealed))
         if readable:
-            count_change(connection, removes=True)
+            counter = count_change(connection, removes=True)
+            if model:
+                owners = subjects.c.number.in_({face.subject for face, _ in readable})
+                connection.execute(subjects.update().where(owners).values(changed=counter))
         del pending[: pending.index(done) + 1]
         return bool(pending)
 

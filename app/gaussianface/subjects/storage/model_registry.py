@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ from gaussianface.arrays import Floats
 from gaussianface.bundle import MANIFEST, Bundle
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Method
+from gaussianface.methods.base import Deriving, Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.subjects.storage.tables import models
 
@@ -42,6 +42,8 @@ class Model:
     calibration: Calibration
     reply_id: str
     """The id of the bundle whose thresholds these are."""
+    networks: Mapping[str, str] | None = None
+    """The checksums of its networks, if a template is just what they give."""
 
     def compare(self, probe: Floats, references: Floats) -> Latent:
         """Compare the probe with each reference. `references` has one flat template a row."""
@@ -84,6 +86,18 @@ class ModelRegistry:
             with suppress(ModelMismatchError):
                 found.append(self.model(connection, model_id))
         return found or [self.model(connection, model_ids[0])]
+
+    def with_the_served_networks(self, connection: sa.Connection) -> list[str]:
+        """The other stored models whose templates are the served one's, number for number."""
+        served, alike = self.model(connection, self.served_id), []
+        if not served.networks:
+            return []
+        for model_id in connection.scalars(
+            sa.select(models.c.id).where(models.c.id != served.id)
+        ).all():
+            with suppress(ModelMismatchError):
+                alike += [model_id] * (self.model(connection, model_id).networks == served.networks)
+        return alike
 
     def archive_served(self, connection: sa.Connection, model: Model) -> None:
         """Store a copy of the served bundle, unless the database has one."""
@@ -137,7 +151,9 @@ class ModelRegistry:
         calibration, reply_id = bundle.calibrations[name], bundle.manifest.id
         if site and bundle is not self._served:
             calibration, reply_id = Calibration.from_json(site := json.loads(site)), site["id"]
-        return Model(model_id, folder, name, bundle.methods[name], calibration, reply_id)
+        method = bundle.methods[name]
+        networks = bundle.manifest.networks if isinstance(method, Deriving) else None
+        return Model(model_id, folder, name, method, calibration, reply_id, networks)
 
     def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:
         """Write the stored copy to `folder`, where workers can load it too."""

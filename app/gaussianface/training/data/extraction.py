@@ -19,12 +19,10 @@ from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError, GaussianFaceError
 from gaussianface.features.descriptors import describe
 from gaussianface.features.face_pipeline import FacePipeline
-from gaussianface.features.network import Network
-from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.features.network import OUTPUTS, Network
 from gaussianface.imaging.decode import Photo, decode
 from gaussianface.imaging.detected_face import DetectedFace, choose
-from gaussianface.imaging.face_finder import FaceFinder, Scan
-from gaussianface.methods.fused import FusedMethod
+from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.training.data.cache import FeatureCache
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.degradations import DEGRADATIONS, poor_photo
@@ -35,7 +33,6 @@ from gaussianface.training.progress import console, track
 DETECTION_VERSION = 3
 DESCRIPTOR_VERSION = 1
 PHOTOS_AT_ONCE = 200  # For each core, between writes to the cache.
-TIGHT_SCAN_SIDE = 120  # Pixels to which a tight crop is scaled for detection.
 LANDMARKS = "landmarks"
 DEGRADED_LANDMARKS = "spoilt landmarks"
 PROBLEM = "problem"
@@ -76,10 +73,10 @@ class Extractor:
             {name: np.stack([records[index].pop(name) for index in kept]) for name in names},
         )
 
-    def poor_copies(self, dataset: Dataset) -> list[Faces]:
-        """The descriptors that `fused` needs, for blurred, for dark and for tiny copies."""
+    def poor_copies(self, dataset: Dataset, names: Collection[str]) -> list[Faces]:
+        """The named descriptors, for blurred, for dark and for tiny copies."""
         return [
-            self.extract(replace(dataset, name=f"{dataset.name}, {kind}"), FusedMethod.needs, kind)
+            self.extract(replace(dataset, name=f"{dataset.name}, {kind}"), names, kind)
             for kind in DEGRADATIONS
         ]
 
@@ -132,8 +129,8 @@ class _ExtractionJob:
             return {}  # Decoding will name the cause.
         cached = {*names, DEGRADED_LANDMARKS} - {CROP}
         keys = {name: f"{photo} {name} {DESCRIPTOR_VERSION}" for name in cached}
-        if "embedding" in keys:
-            keys["embedding"] += self._network_key
+        for name in keys.keys() & set(OUTPUTS):
+            keys[name] += self._network_key
         if self.degradation:
             keys = {name: f"{key} {self.degradation}" for name, key in keys.items()}
         return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.degradation}"}
@@ -141,7 +138,9 @@ class _ExtractionJob:
     @cached_property
     def _detection_key(self) -> str:
         settings = DETECTION_VERSION, self.dataset.faces, self.dataset.landmarks, self.dataset.tight
-        models = self.pipeline.landmarks_file.read_bytes() + (self.pipeline.yunet or b"")
+        models = self.pipeline.landmarks_file.read_bytes() + (
+            self.pipeline.detector or self.pipeline.yunet or b""
+        )
         return _digest(repr(settings).encode() + models)
 
     @cached_property
@@ -153,10 +152,12 @@ class _ExtractionJob:
         cv2.setNumThreads(1)
         # A copy keeps the network's session out of pickles.
         network = self.pipeline.network and Network(self.pipeline.network.onnx)
+        needed = not set(OUTPUTS).isdisjoint(names)
+        pipeline = replace(self.pipeline, network=network if needed else None)
         additions: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, additions, strict=True):
             try:
-                face = self._aligned(path, known, new)
+                face = pipeline.align(*self._located(path, known, new))
             except GaussianFaceError as error:
                 new[PROBLEM] = np.array(error.detail)
                 continue
@@ -165,21 +166,20 @@ class _ExtractionJob:
                 new[CROP] = face.colour
         return additions
 
-    def _aligned(self, path: Path, known: Record, new: Record) -> AlignedFace:
-        """Align the photo's face. Landmarks come from `known`, or are found and put in `new`."""
+    def _located(self, path: Path, known: Record, new: Record) -> tuple[Photo, DetectedFace]:
+        """The photo and its face. Landmarks come from `known`, or are found and put in `new`."""
         pixels = decode(path)
         finder = _finder(replace(self.pipeline, network=None), self._detection_key)
         landmarks = known.get(LANDMARKS, self.dataset.landmarks)
         if landmarks is None:
-            tight = [Scan(TIGHT_SCAN_SIDE / max(pixels.shape), margin=0.15)]
-            found = finder.find(pixels, tight if self.dataset.tight else ())
+            found = finder.find_in_crop(pixels) if self.dataset.tight else finder.find(pixels)
             landmarks = new[LANDMARKS] = choose(found, self.dataset.faces, pixels).landmarks
         if self.degradation:
             pixels = poor_photo(pixels, landmarks, self.degradation)
             if (landmarks := known.get(DEGRADED_LANDMARKS)) is None:
                 landmarks = choose(finder.find(pixels), "central", pixels).landmarks
                 new[DEGRADED_LANDMARKS] = landmarks
-        return AlignedFace.cut(Photo(pixels), DetectedFace(landmarks, score=0.0))
+        return Photo(pixels), DetectedFace(landmarks, score=0.0)
 
 
 @cache

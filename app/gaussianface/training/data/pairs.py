@@ -44,18 +44,3 @@ def balanced_pairs(people: Integers, most: int, rng: np.random.Generator) -> Lab
     strangers = drawn[people[drawn[:, 0]] != people[drawn[:, 1]]][: len(genuine)]
     rows = np.vstack([genuine, strangers])
     return LabelledPairs(rows, np.arange(len(rows)) < len(genuine))
-
-
-def balanced_pairs_in_halves(
-    people: Integers, most: int, rng: np.random.Generator
-) -> list[LabelledPairs]:
-    """Two sets of balanced pairs that share no person, with up to `most` pairs in all.
-
-    People go to the two sets in turn, most photographed first, so that the sets are alike in size.
-    """
-    ranks = np.argsort(np.argsort(-np.bincount(people), kind="stable"))
-    halves = [np.flatnonzero(ranks[people] % 2 == half) for half in (0, 1)]
-    drawn = [balanced_pairs(people[rows], most // 2, rng) for rows in halves]
-    return [
-        LabelledPairs(rows[each.rows], each.same) for rows, each in zip(halves, drawn, strict=True)
-    ]

@@ -34,5 +34,7 @@ def gather_cohort(unlabelled: Dataset, extractor: Extractor) -> Cohort:
     """
     kept_back = split_unlabelled(unlabelled)[1]
     clean = extractor.extract(kept_back, ["embedding"])
-    poor = extractor.poor_copies(kept_back.of_photos(set(clean.paths[::POOR_ONE_IN])))
+    poor = extractor.poor_copies(
+        kept_back.of_photos(set(clean.paths[::POOR_ONE_IN])), ["embedding"]
+    )
     return Cohort(halved(np.vstack([faces.descriptors["embedding"] for faces in (clean, *poor)])))

@@ -1,19 +1,20 @@
 """The target's and the sources' photos as one weighted sample, for PCA and Joint Bayesian."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy.sparse
 
-from gaussianface.arrays import Floats, Integers
+from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.errors import DatasetError
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import MOST_PHOTOS_COUNTED
 
-# All sources together count as this many target photos at most. So they fill in for a small
-# target, and hardly disturb a large one.
-SOURCES_WORTH_IN_PHOTOS = 600
+SOURCES_WORTHS = (600.0, 3000.0, math.inf)
+"""The choices for how many of the target's photos all sources together may count as."""
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,39 @@ class WeightedSample:
     """The weight of each of a person's photos, of shape (people,)."""
 
     @classmethod
-    def of(cls, domains: Sequence[Faces], descriptor: str) -> Self:
-        """Pool the named descriptor of the target, which comes first, and the sources."""
+    def of(
+        cls, domains: Sequence[Faces], descriptor: str | None, worth: float = SOURCES_WORTHS[0]
+    ) -> Self:
+        """Pool the named descriptor of the target, which comes first, and the sources.
+
+        Without a name, the rows are numbered. `worth` is one of `SOURCES_WORTHS`.
+        """
         counts = [np.bincount(faces.person_numbers) for faces in domains]
         weights = [np.minimum(1, MOST_PHOTOS_COUNTED / each) for each in counts]
         sources = sum(w @ c for w, c in zip(weights[1:], counts[1:], strict=True))
-        weights[0] *= max(1, sources / SOURCES_WORTH_IN_PHOTOS)
+        weights[0] *= max(1, sources / worth)
         starts = np.cumsum([0, *map(len, counts)])
         return cls(
-            np.concatenate([faces.descriptors[descriptor] for faces in domains]),
+            np.concatenate([faces.descriptors[descriptor] for faces in domains])
+            if descriptor
+            else np.arange(sum(map(len, domains)), dtype=float),
             np.concatenate([each.person_numbers + starts[i] for i, each in enumerate(domains)]),
             np.concatenate(weights),
         )
+
+    def take(self, kept: Flags) -> Self:
+        """The rows where `kept` is true, with their people numbered afresh."""
+        present, people = np.unique(self.people[kept], return_inverse=True)
+        return type(self)(self.rows[kept], people, self.weights[present])
+
+    def within_people(self) -> Floats:
+        """Each photo's weighted offset from its person's mean, flat, for those with several."""
+        some = self.take(np.bincount(self.people)[self.people] > 1)
+        rows, counts = some.rows.reshape(len(some.rows), -1), np.bincount(some.people)[some.people]
+        means = scipy.sparse.csr_array((1 / counts, (some.people, np.arange(len(rows))))) @ rows
+        scales = np.sqrt(some.weights[some.people] * counts / (counts - 1)).astype(np.float32)
+        offsets: Floats = (rows - means.astype(np.float32)[some.people]) * scales[:, None]
+        return offsets
 
     def at_depth(self, depth: int) -> tuple[Integers, Integers, Floats]:
         """Keep the people with at least `depth` photos, which is the 2D-JB paper's nDepth.

@@ -7,12 +7,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 from sklearn.linear_model import LogisticRegression
 
-from gaussianface.arrays import Flags, Floats, Integers
+from gaussianface.arrays import Floats, Integers
 from gaussianface.gp.anchors import Anchors
 from gaussianface.gp.classifier import choose_anchors, fit_classifier
 from gaussianface.gp.clustering import VarianceFunction, cluster
 from gaussianface.gp.dgplvm import Domain
-from gaussianface.methods.codebook import Codebook, PatchClassifier
+from gaussianface.methods.codebook import Codebook, FeatureExtractor, PatchClassifier
 from gaussianface.methods.patch_metric import joint_similarity
 from gaussianface.training.fit.last_stage import fit_probit_line
 from gaussianface.training.fit.latent import Domains, LatentSpace, fit_latent_space
@@ -24,23 +24,24 @@ LEAST_SPREAD = 2.0
 SUPPORT = 0.01
 LEAST_CLUSTER_SHARE = 0.05
 CLUSTERING_ANCHORS = 32
+SIMILARITY_GAIN = 30.0
 RIDGE = 4e-4  # scikit-learn's C: smaller means more shrinkage.
 
 
-def fit_codebook(joint_vectors: Domains, recipe: Recipe) -> Codebook:
+def fit_codebook(joint_vectors: Domains, terms: int, recipe: Recipe) -> Codebook:
     """Learn a latent space for the joint vectors, and cluster the target's in it (section 5.2)."""
     space, joint = fit_latent_space(joint_vectors, recipe), joint_vectors.target.observed
-    classifier = _fit_patch_classifier(space, joint_vectors.target)
+    classifier = _fit_patch_classifier(space, joint_vectors.target, terms)
     return make_codebook(classifier, joint, _cluster_joint_vectors(space, joint))
 
 
-def _fit_patch_classifier(space: LatentSpace, target: Domain) -> PatchClassifier:
+def _fit_patch_classifier(space: LatentSpace, target: Domain, terms: int) -> PatchClassifier:
     """Fit a line on the patch's similarity, and a Gaussian process in the latent space on top."""
-    similarity = joint_similarity(target.observed).astype(float)
+    similarity = joint_similarity(target.observed, terms).astype(float)
     (slope,), intercept = fit_probit_line(similarity[:, None], target.labels)
     positions, prior_mean = space.position(target.observed), slope * similarity + intercept
     posterior = fit_classifier(space.anchors, positions, target.labels, prior_mean)
-    return PatchClassifier(space.position, float(slope), intercept, posterior)
+    return PatchClassifier(space.position, float(slope), intercept, posterior, terms)
 
 
 def _cluster_joint_vectors(space: LatentSpace, joint: Floats) -> Integers:
@@ -70,14 +71,23 @@ def make_codebook(classifier: PatchClassifier, joint: Floats, labels: Integers) 
     return Codebook(classifier, centres, spreads, weights, ndtr(latent.score), latent.variance)
 
 
-def fit_coefficients(features: Floats, same: Flags) -> Floats:
-    """Coefficients of a logistic regression on the features, in the shape of one pair's features.
+def regression_inputs(codebook: Codebook, joint: Floats) -> Floats:
+    """Each pair's features, flattened, and then its summed similarity."""
+    features = codebook.features(joint).reshape(len(joint), -1)
+    return np.column_stack([features, codebook.similarity(joint)])
 
-    They are strongly shrunk, since there are about as many features as pairs.
+
+def fit_extractor(codebook: Codebook, pairs: Domain, weights: Floats) -> FeatureExtractor:
+    """A logistic regression on `regression_inputs`, with a weight for each pair.
+
+    The features are many, so their coefficients are strongly shrunk. The similarity's is not.
     """
-    flat = features.reshape(len(features), -1) - features.mean(0).ravel()
+    flat = pairs.observed - pairs.observed.mean(0)
     spread = np.sqrt(np.einsum("nf,nf->f", flat, flat) / len(flat)) + 1e-6
+    spread[-1] /= SIMILARITY_GAIN
     flat /= spread
-    model = LogisticRegression(C=RIDGE, tol=1e-3).fit(flat, same)
-    coefficients: Floats = (model.coef_[0] / spread).astype(np.float32).reshape(features.shape[1:])
-    return coefficients
+    model = LogisticRegression(C=RIDGE, tol=1e-3, max_iter=500).fit(flat, pairs.labels, weights)
+    coefficients = (model.coef_[0] / spread).astype(np.float32)
+    centres, dimensions = codebook.centres.shape
+    shaped = coefficients[:-1].reshape(-1, centres, 2 * dimensions + 2)
+    return FeatureExtractor(codebook, shaped, float(coefficients[-1]))

@@ -5,10 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from gaussianface.arrays import Flags, Floats
-from gaussianface.gp.laplace import probit
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.fused import (
     EmbeddingMetric,
@@ -22,14 +20,14 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
 from gaussianface.training.data.splits import capped
 from gaussianface.training.data.weighted_sample import WeightedSample
+from gaussianface.training.fit.damage import most_probable_noise
 from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
 from gaussianface.training.fit.last_stage import fit_probit_line, fit_residual
+from gaussianface.training.fit.pca import partial_whitening
 
 DIRECTIONS = 96  # This and the next two are Joint Bayesian's.
 SHRINKAGE = 0.1
 EM_STEPS = 10
-WHITENING_POWER = 0.25  # 0.5 would whiten fully.
-WHITENING_FLOOR = 0.1  # Added to each variance, as a share of their mean.
 EXTRA_IMPOSTORS = 100_000
 COHORT_PHOTOS_A_PERSON = 6
 COHORT_PHOTOS_A_SOURCE = 1000
@@ -58,17 +56,15 @@ def with_source_faces(cohort: Cohort, sources: Sequence[Faces], rng: np.random.G
 
 
 def fit_fused(
-    sample: WeightedSample,
-    cohort: Cohort,
+    metric: NormalisedMetric,
     held_back: Faces,
     pairs: LabelledPairs,
     poor: Sequence[Faces],
 ) -> FusedMethod:
-    """Fit the metric on `sample`, and everything after it on `pairs` of the held-back faces.
+    """Fit `fused` for a network that tells no information, on `pairs` of the held-back faces.
 
     `poor` holds degraded copies of the held-back photos, one set for each kind of degradation.
     """
-    metric = NormalisedMetric(_fit_metric(sample, cohort, held_back, pairs), cohort)
 
     def compare(*sets: Faces) -> _ComparedPairs:
         """The held-back pairs, with the first photo from one set and the second from the other."""
@@ -87,26 +83,22 @@ def fit_fused(
     mixed = [compare(first, copies) for copies in poor for first in (held_back, copies)]
     all_pairs = _ComparedPairs(*map(np.concatenate, zip(clean, *mixed, strict=True)))
     (slope,), intercept = fit_probit_line(clean.similarity[:, None], clean.same)
-    noise_weights = _fit_noise(
-        slope * all_pairs.similarity + intercept, all_pairs.poorness, all_pairs.same
-    )
+    mean = slope * all_pairs.similarity + intercept
+    noise_weights = most_probable_noise(mean, all_pairs.poorness, all_pairs.same, NOISE_PRIOR, 0)
     inputs = residual_inputs(clean.similarity, np.exp(clean.poorness @ noise_weights).sum(1))
     residual = fit_residual(inputs, clean.same, slope * clean.similarity + intercept)
     return FusedMethod(metric, float(slope), intercept, noise_weights, residual)
 
 
-def _fit_metric(
+def fit_metric(
     sample: WeightedSample, cohort: Cohort, held_back: Faces, pairs: LabelledPairs
-) -> EmbeddingMetric:
+) -> NormalisedMetric:
     """Fit the whitening and Joint Bayesian, then weigh cosine, X1 and X2 on held-back pairs."""
     covariances = fit_covariances(sample.rows, sample.people, sample.weights, SHRINKAGE, EM_STEPS)
-    # Whitening in part damps the directions along which whole groups of people differ.
     everyone = np.vstack([sample.rows, cohort.embeddings])
-    variances, axes = np.linalg.eigh(np.cov(everyone.T))
-    whitening = axes * (variances + WHITENING_FLOOR * variances.mean()) ** -WHITENING_POWER
     metric = EmbeddingMetric(
         everyone.mean(0),
-        whitening.astype(np.float32),
+        partial_whitening(everyone),
         diagonalise(covariances, DIRECTIONS),
         np.ones(3),
     )
@@ -114,24 +106,5 @@ def _fit_metric(
     extra = impostor_pairs(held_back.person_numbers, EXTRA_IMPOSTORS, np.random.default_rng(0))
     rows, same = np.vstack([pairs.rows, extra]), np.pad(pairs.same, (0, len(extra)))
     parts = metric.parts(*metric.vectors(held_back.descriptors["embedding"])[rows.T])
-    return replace(metric, weights=np.maximum(fit_probit_line(parts.astype(float), same)[0], 0))
-
-
-def _fit_noise(mean: Floats, poorness: Floats, same: Flags) -> Floats:
-    """The most probable `noise_weights`, given each pair's latent mean, poorness and label.
-
-    Only the constant's weight may be negative, so that a worse photo never adds less noise.
-    """
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        noises = np.exp(poorness @ weights)
-        variance = 1 + noises.sum(1)
-        likelihood = probit(mean / np.sqrt(variance), same)
-        variance_gradient = likelihood.slope * mean / (2 * variance**1.5)
-        gradient = np.einsum("n,ns,nsw->w", variance_gradient, noises, poorness)
-        from_prior = weights - NOISE_PRIOR
-        return from_prior @ from_prior / 2 - likelihood.value, gradient + from_prior
-
-    bounds = [(-8, 2)] + [(0, 4)] * (len(NOISE_PRIOR) - 1)
-    weights: Floats = minimize(loss, NOISE_PRIOR, jac=True, bounds=bounds).x
-    return weights
+    weights = np.maximum(fit_probit_line(parts.astype(float), same)[0], 0)
+    return NormalisedMetric(replace(metric, weights=weights), cohort)

@@ -1,6 +1,7 @@
 """Every method's last stage, which turns its output into a probability and a variance.
 
-It is a probit regression plus a small Gaussian process residual, fitted on held-back people.
+It is a probit regression plus a small Gaussian process residual, fitted on people whom the
+metric has not seen.
 """
 
 import numpy as np
@@ -36,6 +37,11 @@ def fit_probit_line(points: Floats, same: Flags) -> tuple[Floats, float]:
     weights = LINE_PRIOR_DEVIATION * find_mode(line_features(points), same).weights
     slopes = weights[:-1] / _spread(points)
     return slopes, float(weights[-1] - slopes @ points.mean(0))
+
+
+def line_evidence(points: Floats, same: Flags) -> float:
+    """Eq. 4 for a probit regression on these points, by which settings are chosen."""
+    return find_mode(line_features(points.astype(float)), same).log_evidence
 
 
 def fit_residual(

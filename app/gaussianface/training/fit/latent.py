@@ -13,6 +13,7 @@ from gaussianface.gp.dgplvm import Domain, LatentModel, Objective, fit_latent_mo
 from gaussianface.gp.kernel import Kernel
 from gaussianface.gp.laplace import find_mode
 from gaussianface.methods.latent_classifier import BackConstraint, LatentClassifier
+from gaussianface.training.fit.folds import joined
 from gaussianface.training.fit.last_stage import fit_linear_classifier, line_features
 from gaussianface.training.recipe import Recipe
 
@@ -55,8 +56,9 @@ def fit_latent_space(domains: Domains, recipe: Recipe) -> LatentSpace:
 
 
 def fit_latent_classifier(domains: Domains, recipe: Recipe) -> LatentClassifier:
-    """Learn a latent space, then fit the last stage in it on the validation pairs."""
-    space, (inputs, same) = fit_latent_space(domains, recipe), domains.validation
+    """Learn a latent space, then fit the last stage in it on all of the target's pairs."""
+    space = fit_latent_space(domains, recipe)
+    inputs, same = joined([domains.target, domains.validation])
     classifier = fit_linear_classifier(space.position(inputs), same, space.anchors)
     return LatentClassifier(space.position, classifier)
 

@@ -1,4 +1,4 @@
-"""Principal components, window by window."""
+"""Principal components: window by window, and for whitening."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from gaussianface.methods.whole_face import WindowPca
 from gaussianface.packing import halved
 
 FACES_AT_ONCE = 500
+WHITENING_POWER = 0.25  # 0.5 would whiten fully.
+WHITENING_FLOOR = 0.1  # Added to each variance, as a share of their mean.
 
 
 def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floats]:
@@ -20,3 +22,10 @@ def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floa
     scatter = sum(each.mT @ each for each in centred)
     pca = WindowPca(means, halved(np.linalg.eigh(scatter)[1][..., ::-1][..., :components].copy()))
     return pca, np.concatenate([pca.reduce(chunk) for chunk in chunks])
+
+
+def partial_whitening(embeddings: Floats) -> Floats:
+    """A matrix that damps the directions along which whole groups of people differ."""
+    variances, axes = np.linalg.eigh(np.cov(embeddings.T))
+    whitening: Floats = axes * (variances + WHITENING_FLOOR * variances.mean()) ** -WHITENING_POWER
+    return whitening.astype(np.float32)

@@ -14,7 +14,8 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back
 from gaussianface.training.data.weighted_sample import WeightedSample
-from gaussianface.training.fit.fused import fit_fused, with_source_faces
+from gaussianface.training.fit.conditions import Conditions, allowing_for_damage, fit_informed
+from gaussianface.training.fit.fused import fit_fused, fit_metric, with_source_faces
 from gaussianface.training.fit.patches import PatchTrainer
 from gaussianface.training.fit.whole_face import fit_joint_bayesian, fit_whole_face
 from gaussianface.training.recipe import Recipe
@@ -28,7 +29,12 @@ class Trainer:
     """Holds back some of the target's people, and fits methods on the rest and the sources."""
 
     def __init__(
-        self, target: Faces, sources: Sequence[Faces], recipe: Recipe, cohort: Cohort | None = None
+        self,
+        target: Faces,
+        sources: Sequence[Faces],
+        recipe: Recipe,
+        cohort: Cohort | None = None,
+        informed: bool = False,
     ) -> None:
         for source in sources:
             if np.count_nonzero(np.bincount(source.person_numbers) > 1) < LEAST_SOURCE_PEOPLE:
@@ -37,9 +43,10 @@ class Trainer:
                     "with two or more usable photos."
                 )
         rng = np.random.default_rng(recipe.seed)
-        self.recipe, self._cohort = recipe, cohort
+        self.recipe, self._cohort, self._informed = recipe, cohort, informed
         self.poor_copies: Sequence[Faces] = ()
-        """Degraded copies of the held-back photos, from which `fused` learns its noise."""
+        self.spoilt_alike: Sequence[Faces] = ()
+        """These two are as in `Conditions`. Methods learn from them what damage does."""
         learnt, self.held_back = hold_back(target, rng)
         self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
         self._learnt = [learnt, *(capped(source, rng) for source in sources)]
@@ -52,9 +59,11 @@ class Trainer:
             "bc": lambda: self.patches.bc(),
             "fe": lambda: self.patches.fe(),
             "fe-bc": lambda: self.patches.fe_bc(),
-            "fused": self._fused,
+            "fe-bc-net": lambda: self.regions.fe_bc(),
         }
-        return fitters[name]()
+        if name == "fused":
+            return self._fused()
+        return allowing_for_damage(fitters[name](), self._conditions())
 
     def joint_bayesian(self, decider: str | None) -> Method:
         """Fit `2d-jb` with this decider, or `jb` without one."""
@@ -66,12 +75,22 @@ class Trainer:
         cohort = with_source_faces(
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )
-        return fit_fused(sample, cohort, self.held_back, self._pairs, self.poor_copies)
+        metric = fit_metric(sample, cohort, self.held_back, self._pairs)
+        if self._informed:
+            return fit_informed(metric, self._conditions())
+        return fit_fused(metric, self.held_back, self._pairs, self.poor_copies)
+
+    def _conditions(self) -> Conditions:
+        return Conditions(self.held_back, self._pairs, self.poor_copies, self.spoilt_alike)
 
     @cached_property
     def whole_face(self) -> WholeFace:
-        return fit_whole_face(WeightedSample.of(self._learnt, "cells"), self.recipe)
+        return fit_whole_face(self._learnt, self.held_back, self._pairs, self.recipe)
 
     @cached_property
     def patches(self) -> PatchTrainer:
-        return PatchTrainer(self._learnt, self.held_back, self._pairs, self.recipe)
+        return PatchTrainer.on_lbp(self._learnt, self.held_back, self._pairs, self.recipe)
+
+    @cached_property
+    def regions(self) -> PatchTrainer:
+        return PatchTrainer.on_regions(self._learnt, self.held_back, self._pairs, self.recipe)

@@ -1,5 +1,7 @@
 """Fit `jb` and `2d-jb`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
@@ -8,30 +10,43 @@ from gaussianface.methods.whole_face import JointBayesianMethod, WholeFace
 from gaussianface.packing import halved
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs
-from gaussianface.training.data.weighted_sample import WeightedSample
+from gaussianface.training.data.weighted_sample import SOURCES_WORTHS, WeightedSample
 from gaussianface.training.fit.deciders import fit_decider
 from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
-from gaussianface.training.fit.last_stage import fit_residual
+from gaussianface.training.fit.last_stage import fit_residual, line_evidence
 from gaussianface.training.fit.pca import fit_window_pca
 from gaussianface.training.recipe import Recipe
 
 CELL_COMPONENTS = 48  # Kept by each cell's PCA.
-DIRECTIONS = 300  # This and the next two are Joint Bayesian's.
-SHRINKAGE = 0.1
 EM_STEPS = 10
 
 
-def fit_whole_face(sample: WeightedSample, recipe: Recipe) -> WholeFace:
-    """Fit what `jb` and `2d-jb` share: both PCA steps, and Joint Bayesian."""
-    cells, reduced = fit_window_pca(sample.rows, CELL_COMPONENTS)
+def fit_whole_face(
+    learnt: Sequence[Faces], held_back: Faces, pairs: LabelledPairs, recipe: Recipe
+) -> WholeFace:
+    """Fit what `jb` and `2d-jb` share: both PCA steps, and Joint Bayesian.
+
+    `learnt` is the target, then the sources, whose worth is chosen on the held-back pairs.
+    """
+    cells, reduced = fit_window_pca(WeightedSample.of(learnt, "cells").rows, CELL_COMPONENTS)
     reduced = reduced.reshape(len(reduced), -1)
     size = min(recipe.pca, len(reduced) - 1, reduced.shape[1])
     *_, axes = randomized_svd(reduced, size, n_oversamples=50, n_iter=2, random_state=recipe.seed)
     axes = halved(np.ascontiguousarray(axes.T))
-    rows, people, weights = sample.at_depth(recipe.depth)
-    vectors = unit_length(reduced @ axes)[rows]
-    covariances = fit_covariances(vectors, people, weights, SHRINKAGE, EM_STEPS)
-    return WholeFace(cells, axes, diagonalise(covariances, DIRECTIONS))
+    vectors = unit_length(reduced @ axes) if recipe.unit_length else reduced @ axes
+
+    def fit(worth: float) -> WholeFace:
+        rows, people, weights = WeightedSample.of(learnt, None, worth).at_depth(recipe.depth)
+        covariances = fit_covariances(vectors[rows], people, weights, recipe.shrinkage, EM_STEPS)
+        return WholeFace(
+            cells, axes, diagonalise(covariances, recipe.directions), recipe.unit_length
+        )
+
+    def evidence(whole_face: WholeFace) -> float:
+        templates = whole_face.project(held_back.descriptors["cells"])
+        return line_evidence(whole_face.model.terms(*templates[pairs.rows.T]), pairs.same)
+
+    return max(map(fit, SOURCES_WORTHS if learnt[1:] else SOURCES_WORTHS[:1]), key=evidence)
 
 
 def fit_joint_bayesian(

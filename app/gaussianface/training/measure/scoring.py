@@ -3,11 +3,9 @@
 import numpy as np
 
 from gaussianface.arrays import Floats, Integers
-from gaussianface.methods.base import Method, compare_pairs
+from gaussianface.methods.base import FACES_AT_ONCE, Method, compare_pairs
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import impostor_pairs
-
-FACES_AT_ONCE = 500
 
 
 def templates_of(method: Method, faces: Faces) -> Floats:

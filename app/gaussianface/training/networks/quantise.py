@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 from onnxruntime import quantization
 
@@ -19,8 +20,8 @@ class _Views(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def quantise(exported: bytes, views: Pixels, *more_operators: str) -> bytes:
-    """Quantise the convolutions of an ONNX file, and any `more_operators`.
+def quantise(exported: bytes, views: Pixels) -> bytes:
+    """Quantise the convolutions of an ONNX file, and the sums of their maps.
 
     `views`, of shape (views, 112, 112, 3), show the range that each layer's values must cover.
     """
@@ -31,12 +32,16 @@ def quantise(exported: bytes, views: Pixels, *more_operators: str) -> bytes:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded)
         onnxruntime.InferenceSession(exported, options, ["CPUExecutionProvider"])
+        nodes = onnx.load(folded).graph.node
+        maps = {node.output[0] for node in nodes if node.op_type == "Conv"}
+        others = [n.name for n in nodes if n.op_type != "Conv" and maps.isdisjoint(n.input)]
         quantization.quantize_static(
             folded,
             quantised,
             _Views(views),
             quant_format=quantization.QuantFormat.QOperator,
-            op_types_to_quantize=["Conv", "Relu", "Add", *more_operators],
+            op_types_to_quantize=["Conv", "Relu", "Add"],
+            nodes_to_exclude=others,
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             # Full 8-bit weights overflow on processors without VNNI, whose answers would differ.

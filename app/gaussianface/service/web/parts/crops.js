@@ -16,8 +16,8 @@ export function cropFigures(crops, heatMap) {
       heatMap && figure("heat", "Agreement", "Heat map of agreement",
         (pen) => drawHeatMap(pen, crops, heatMap))),
     heatMap && h("small", {},
-      "Patches in ", h("b.agree", {}, "blue"), " agree in texture, and those in ",
-      h("b.differ", {}, "orange"), " differ. A method that reads other evidence may overrule them."),
+      "Places in ", h("b.agree", {}, "blue"), " speak for one person, and those in ",
+      h("b.differ", {}, "orange"), " for two. The verdict weighs them all together."),
   ];
 }
 
@@ -32,9 +32,10 @@ function drawHeatMap(pen, crops, heatMap) {
   pen.globalAlpha = 0.5;
   pen.drawImage(crops[1], 0, 0);
   const blend = pen.getImageData(0, 0, WIDTH, HEIGHT);
+  const fullColour = Math.max(FULL_COLOUR, ...heatMap.agreement.flat().map((each) => Math.abs(each) / 2));
   for (let pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
     const agreement = agreementAt(heatMap, pixel % WIDTH, Math.floor(pixel / WIDTH));
-    const strength = 0.65 * Math.min(1, Math.abs(agreement) / FULL_COLOUR);
+    const strength = 0.65 * Math.min(1, Math.abs(agreement) / fullColour);
     const grey = blend.data[4 * pixel + 1];
     const colour = agreement > 0 ? AGREE : DIFFER;
     blend.data.set(colour.map((level) => grey + strength * (level - grey)), 4 * pixel);

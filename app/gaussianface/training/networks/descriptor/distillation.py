@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gaussianface.arrays import Pixels
-from gaussianface.training.networks.descriptor.damage import damaged
+from gaussianface.training.data.damage import damaged
 from gaussianface.training.networks.descriptor.network import STAGES, Descriptor
 from gaussianface.training.networks.descriptor.teacher import Targets
 from gaussianface.training.networks.descriptor.views import ViewSource
@@ -42,6 +42,8 @@ class Schedule:
     """In each batch of the last phase."""
     map_weights: tuple[float, float] = (20.0, 2.0)
     """Of the maps' mean error beside the embedding's, at the start and at the end."""
+    finishing_faces: int = 10_000
+    """For the information head. Each takes five passes of the 8-bit network."""
     seed: int = 0
     bfloat16: bool = False
 

@@ -7,10 +7,14 @@ import numpy as np
 import torch
 
 from gaussianface.arrays import Pixels
+from gaussianface.features.network import OUTPUTS
+from gaussianface.training.data.damage import SIDE
 from gaussianface.training.networks.descriptor.distillation import Schedule, distil, draw_batch
+from gaussianface.training.networks.descriptor.finished import FinishedDescriptor
+from gaussianface.training.networks.descriptor.information import fit_head, gather_examples
 from gaussianface.training.networks.descriptor.network import Descriptor
 from gaussianface.training.networks.descriptor.teacher import Targets
-from gaussianface.training.networks.descriptor.views import SIDE, ViewSource
+from gaussianface.training.networks.descriptor.views import ViewSource
 from gaussianface.training.networks.learner import Learner
 from gaussianface.training.networks.quantise import quantise
 from gaussianface.training.networks.runs import export, run_steps
@@ -33,7 +37,19 @@ def train_descriptor(
         for errors in distil(learner, teacher, source, schedule)
     )
     run_steps(learner, steps, schedule.hours, folder / "descriptor", start_from)
+    (folder / NETWORK).write_bytes(finish(learner.network, source, schedule))
+
+
+def finish(descriptor: Descriptor, source: ViewSource, schedule: Schedule) -> bytes:
+    """Shorten the embedding, fit the information head on the 8-bit network, and export both."""
     rng = np.random.default_rng(schedule.seed)
+    faces = np.stack([source.face(rng) for _ in range(schedule.finishing_faces // 2)])
+    finished = FinishedDescriptor(descriptor, torch.from_numpy(faces).permute(0, 3, 1, 2))
     views = [draw_batch(source, schedule, True, rng).views for _ in range(QUANTISING_BATCHES)]
-    exported = export(learner.network, SIDE, ["embedding"])
-    (folder / NETWORK).write_bytes(quantise(exported, np.concatenate(views), "Gemm"))
+
+    def in_eight_bits() -> bytes:
+        return quantise(export(finished, SIDE, OUTPUTS), np.concatenate(views))
+
+    examples = gather_examples(in_eight_bits(), source, schedule.finishing_faces, rng)
+    finished.information = fit_head(*examples)
+    return in_eight_bits()

@@ -12,12 +12,12 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels, unit_length
 from gaussianface.imaging.geometry import similarity, to_grey, warp
-from gaussianface.training.networks.drawing import compressed, mix, random_patch, smooth_noise
+from gaussianface.training.data.damage import COLUMNS, ROWS, SIDE
+from gaussianface.training.data.drawing import compressed, mix, random_patch, smooth_noise
 
-SIDE, BLEND_CANDIDATES = 112, 12
+BLEND_CANDIDATES = 12
 BLENDED_SHARE, SURROUNDED_SHARE, GREY_SHARE = 0.6, 0.5, 0.07
 SHARPENED_SHARE, NOISY_SHARE, COMPRESSED_SHARE = 0.3, 0.15, 0.15
-ROWS, COLUMNS = np.mgrid[:SIDE, :SIDE].astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -49,20 +49,31 @@ class PhotoSet:
     def __init__(
         self, paths: Sequence[Path], teacher: FindFaces, of_people: bool, tight: bool = False
     ) -> None:
-        self.paths, self._teacher, self._of_people = paths, teacher, of_people
+        self.paths, self.tight, self._teacher, self._of_people = paths, tight, teacher, of_people
         self._long_side = TIGHT_LONG_SIDE if tight else LONG_SIDE
         self._labelled: dict[Path, LabelledPhoto] = {}
+        self.scales: dict[Path, float] = {}
+        """The size of each small copy, over its photo's."""
 
     def draw(self, rng: np.random.Generator) -> LabelledPhoto:
+        return self.labelled(self.draw_path(rng))
+
+    def draw_path(self, rng: np.random.Generator) -> Path:
+        """A random photo, which shows a face if the set is of people."""
         for _ in range(MOST_DRAWS):
-            if (path := self.paths[rng.choice(len(self.paths))]) not in self._labelled:
-                self._labelled[path] = self._label(decode(path))
-            if len((photo := self._labelled[path]).faces) or not self._of_people:
-                return photo
+            path = self.paths[rng.choice(len(self.paths))]
+            if not self._of_people or len(self.labelled(path).faces):
+                return path
         raise DatasetError(f"No face was found in {MOST_DRAWS} photos such as {path}.")
 
-    def _label(self, pixels: Pixels) -> LabelledPhoto:
-        scale = min(1, self._long_side / max(pixels.shape))
+    def labelled(self, path: Path) -> LabelledPhoto:
+        if path not in self._labelled:
+            self._labelled[path] = self._label(path)
+        return self._labelled[path]
+
+    def _label(self, path: Path) -> LabelledPhoto:
+        pixels = decode(path)
+        scale = self.scales[path] = min(1, self._long_side / max(pixels.shape))
         small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         landmarks, confidences = self._teacher(cast(Pixels, small))
         sure = (confidences >= SURE_CONFIDENCE) & self._of_people

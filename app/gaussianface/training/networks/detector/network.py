@@ -9,9 +9,6 @@ from torch import Tensor, nn
 
 from gaussianface.training.networks.layers import Residual, bottleneck, layer
 
-STRIDE = 16
-USUAL_SIDE, NARROWEST, WIDEST = 48, 19, 110
-"""Widths of faces in pixels. A search that shrinks the photo by 4 at each step meets them all."""
 PRIOR_ODDS = 0.02  # Of a face in a cell. Starting there keeps the first steps from diverging.
 
 

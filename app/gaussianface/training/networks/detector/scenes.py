@@ -14,21 +14,15 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
-from gaussianface.imaging.crop_frames import NETWORK_FRAME
 from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.detector_network import NARROWEST, WIDEST
+from gaussianface.training.data.drawing import clipped, compressed, mix, smooth_noise
+from gaussianface.training.networks.coverings import covered
 from gaussianface.training.networks.detector.labels import LabelledPhoto, PhotoSet
-from gaussianface.training.networks.detector.network import NARROWEST, WIDEST
-from gaussianface.training.networks.drawing import clipped, compressed, mix, smooth_noise
 
 SIDE = 192
 FACE_SHARE, NON_FACE_SHARE, TOO_CLOSE_SHARE, COVERED_SHARE = 0.72, 0.14, 0.03, 0.2
 NO_FACES = np.empty((0, 5, 2))
-# Outlines on the descriptor's crop: a mask, dark glasses, and a hat or a fringe.
-MASK = np.array(
-    [(56, 60), (78, 67), (96, 68), (93, 98), (74, 120), (38, 120), (19, 98), (16, 68), (34, 67)]
-)
-GLASSES = np.array([(20, 43), (92, 43), (88, 63), (64, 63), (56, 52), (48, 63), (24, 63)])
-HAT = np.array([(8, 42), (14, -5), (56, -22), (98, -5), (104, 42), (56, 38)])
 
 
 @dataclass(frozen=True)
@@ -67,7 +61,7 @@ class SceneSource:
             face = DetectedFace(photo.faces[0], 0)
             centre, width = face.centre, face.side
             if rng.random() < COVERED_SHARE:
-                photo = photo._replace(pixels=_covered(photo.pixels, face.landmarks, rng))
+                photo = photo._replace(pixels=covered(photo.pixels, face.landmarks, rng)[0])
         else:
             photo = self.backgrounds.draw(rng)
             centre, width = np.array(photo.pixels.shape[1::-1]) / 2, rng.uniform(90, 220)
@@ -128,19 +122,6 @@ def _mirrored(photo: LabelledPhoto) -> LabelledPhoto:
     width, order = photo.pixels.shape[1], geometry.MIRRORED_LANDMARKS
     faces, doubtful = (each[:, order] * [-1, 1] + [width, 0] for each in photo[1:])
     return LabelledPhoto(cast(Pixels, cv2.flip(photo.pixels, 1)), faces, doubtful)
-
-
-def _covered(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pixels:
-    """A copy in which the face wears a mask, dark glasses or a hat, of any colour."""
-    outline = (MASK, MASK, MASK, GLASSES, HAT)[rng.integers(5)]
-    points = outline + rng.normal(0, 2, outline.shape) + rng.normal(0, 2, 2)
-    points = geometry.transform(geometry.invert(NETWORK_FRAME.matrix(landmarks)), points)
-    colour = rng.uniform(0, 60 if outline is GLASSES else 255) + rng.normal(0, 25, 3)
-    drawn = cv2.fillPoly(
-        pixels.copy(), [np.rint(points).astype(np.int32)], colour.tolist(), cv2.LINE_AA
-    )
-    showing = rng.uniform(0, 0.15)  # Real cloth takes some of the face's shading.
-    return cast(Pixels, cv2.addWeighted(drawn, 1 - showing, pixels, showing, 0))
 
 
 def _photographed(panel: Pixels, rng: np.random.Generator) -> Pixels:

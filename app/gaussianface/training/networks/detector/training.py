@@ -13,15 +13,10 @@ from torch.nn import functional
 
 from gaussianface.arrays import Floats
 from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.detector_network import NARROWEST, STRIDE, USUAL_SIDE, WIDEST
 from gaussianface.imaging.geometry import degrees_of
 from gaussianface.training.networks.detector.labels import LabelledPhoto
-from gaussianface.training.networks.detector.network import (
-    NARROWEST,
-    STRIDE,
-    USUAL_SIDE,
-    WIDEST,
-    Detector,
-)
+from gaussianface.training.networks.detector.network import Detector
 from gaussianface.training.networks.detector.scenes import SIDE, SceneSource
 from gaussianface.training.networks.learner import Learner
 from gaussianface.training.networks.runs import export, run_steps

@@ -10,7 +10,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.training.networks.drawing import clipped, compressed, mix, smooth_noise
+from gaussianface.training.data.drawing import clipped, compressed, mix, smooth_noise
 from gaussianface.training.networks.liveness.network import SIDE
 
 ROWS, COLUMNS = np.mgrid[:SIDE, :SIDE].astype(np.float32) - SIDE / 2

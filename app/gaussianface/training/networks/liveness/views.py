@@ -14,7 +14,7 @@ from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.training.data.datasets import Dataset
-from gaussianface.training.networks.drawing import clipped, random_patch
+from gaussianface.training.data.drawing import clipped, random_patch
 from gaussianface.training.networks.liveness.attacks import COLUMNS, ROWS, captured, simulate_attack
 from gaussianface.training.networks.liveness.network import SIDE, WIDTHS
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from gaussianface.arrays import Pixels
 from gaussianface.imaging.geometry import to_grey
+from gaussianface.training.data.damage import SIDE
 from gaussianface.training.data.degradations import degrade_at_random
-from gaussianface.training.networks.descriptor.views import SIDE, jittered
+from gaussianface.training.networks.descriptor.views import jittered
 
 BLENDED_SHARE, SPLICED_SHARE, GREY_SHARE, DEGRADED_SHARE = 0.25, 0.3, 0.06, 0.1
 

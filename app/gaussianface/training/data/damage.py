@@ -14,11 +14,12 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.geometry import similarity, to_grey, warp
-from gaussianface.training.networks.descriptor.views import COLUMNS, ROWS, SIDE
-from gaussianface.training.networks.drawing import clipped, compressed, mix, smooth_noise
+from gaussianface.training.data.drawing import clipped, compressed, mix, smooth_noise
 
 Damage: TypeAlias = Callable[[Pixels, Pixels, np.random.Generator], Pixels]
 
+SIDE = 112
+ROWS, COLUMNS = np.mgrid[:SIDE, :SIDE].astype(np.float32)
 FACE_CENTRE = np.array([56.0, 70.0])
 KINDS_AT_ONCE = {1: 0.5, 2: 0.35, 3: 0.15}
 

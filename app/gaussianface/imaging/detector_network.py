@@ -1,0 +1,64 @@
+"""Run the project's face detector, which gives a rough place, size and roll for each face."""
+
+import math
+from collections.abc import Iterator
+from typing import cast
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.detected_face import CONFIDENCE_SLOPE, DetectedFace, without_duplicates
+from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
+from gaussianface.onnx_session import open_session, run_on
+
+STRIDE = 16
+USUAL_SIDE, NARROWEST, WIDEST = 48, 19, 110
+"""Widths of faces in pixels. A search that shrinks the photo by 4 at each step meets them all."""
+STEP, PADDING, GREY = 4, 8, (128, 128, 128)
+WIDEST_SHARE = 1.6  # Of the photo's short side: a crop from brow to lip is narrower than its face.
+LEAST_LOG_ODDS, MOST_CELLS = -1.5, 400
+
+
+class DetectorNetwork:
+    def __init__(self, onnx: bytes, least_log_odds: float = LEAST_LOG_ODDS) -> None:
+        self._session, self._least = open_session(onnx), least_log_odds
+
+    def candidates(self, pixels: Pixels, scale: float, coarser: bool = True) -> list[DetectedFace]:
+        """What may be faces, likeliest first, each with an average face's landmarks.
+
+        It scans the photo at `scale` and, if `coarser`, at each step down until any face would fit.
+        """
+        size = np.array(pixels.shape[1::-1])
+        found: list[DetectedFace] = []
+        while True:
+            level = np.maximum(np.rint(size * scale), 1).astype(int)
+            pixels = _resized(pixels, *level.tolist())
+            found += self._scan(pixels, size / level)
+            if not coarser or WIDEST_SHARE * level.min() <= WIDEST:
+                return without_duplicates(found)
+            scale /= STEP
+
+    def _scan(self, level: Pixels, reduction: Floats) -> Iterator[DetectedFace]:
+        padded = cv2.copyMakeBorder(level, *(PADDING,) * 4, cv2.BORDER_CONSTANT, value=GREY)
+        cells = run_on(self._session, cast(Pixels, padded))[0][0]
+        odds = cells[0]
+        peaks = np.argwhere((odds >= self._least) & (odds >= cv2.dilate(odds, np.ones((3, 3)))))
+        for row, column in peaks[np.argsort(-odds[tuple(peaks.T)])[:MOST_CELLS]].tolist():
+            log_odds, across, down, log_side, cos, sin = cells[:, row, column].tolist()
+            centre = (STRIDE * np.array([column + across, row + down]) - PADDING) * reduction
+            scale = USUAL_SIDE * math.exp(log_side) * reduction.mean() / BOX_SIDE
+            pose = geometry.similarity(
+                scale, math.degrees(math.atan2(sin, cos)), VIEW_CENTRE, centre
+            )
+            yield DetectedFace(
+                geometry.transform(pose, VIEW.landmarks), log_odds / CONFIDENCE_SLOPE
+            )
+
+
+def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Exact halving is far quicker than averaging at other ratios, so it does most of the work."""
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        pixels = cast(Pixels, cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2)))
+    return cast(Pixels, cv2.resize(pixels, (width, height)))

@@ -1,0 +1,36 @@
+"""Tell an identity document's ghost portrait, a small faint copy of its photo, from a person."""
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.crop_frames import CropFrame
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.landmarks import VIEW
+
+# Coarse enough to lose the security print over both, and wide enough to show the hair.
+HEAD = CropFrame((40, 48), VIEW.landmarks / 3 + [-4, 2])
+MOST_WIDTH, MOST_CONTRAST, LEAST_CORRELATION = 0.8, 0.8, 0.8
+SHIFT = 2  # Pixels of `HEAD`, since a faint face's landmarks are rough.
+
+
+def without_ghosts(pixels: Pixels, faces: list[DetectedFace]) -> list[DetectedFace]:
+    """Leave out what copies the largest face, which comes first, pixel for pixel."""
+    return [*faces[:1], *(face for face in faces[1:] if not _is_ghost(pixels, face, faces[0]))]
+
+
+def _is_ghost(pixels: Pixels, face: DetectedFace, main: DetectedFace) -> bool:
+    if face.side > MOST_WIDTH * main.side:
+        return False
+    copy, original = (_detail(pixels, each) for each in (face, main))
+    if copy.std() > MOST_CONTRAST * original.std():
+        return False
+    inner = copy[SHIFT:-SHIFT, SHIFT:-SHIFT]
+    return bool(cv2.matchTemplate(original, inner, cv2.TM_CCOEFF_NORMED).max() >= LEAST_CORRELATION)
+
+
+def _detail(pixels: Pixels, face: DetectedFace) -> Floats:
+    """The head without its broad shading, which all faces share."""
+    grey = geometry.to_grey(HEAD.cut(pixels, face.landmarks)).astype(np.float32)
+    return cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)

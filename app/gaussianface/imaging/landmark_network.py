@@ -1,0 +1,88 @@
+"""Run the project's landmark network, which takes a close look at what may be a face."""
+
+import math
+from typing import cast
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.crop_frames import CropFrame
+from gaussianface.imaging.detected_face import CONFIDENCE_SLOPE, DetectedFace
+from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
+from gaussianface.onnx_session import open_session, run_on
+
+SIDE, FACE_SIDE = 80, 56
+CLOSE_VIEW = CropFrame(
+    (SIDE, SIDE), (VIEW.landmarks - VIEW_CENTRE) * FACE_SIDE / BOX_SIDE + SIDE / 2
+)
+INNER_FACE, STANDARD_CONTRAST = np.s_[22:60, 22:58], 32.0
+HOPELESS_LOG_ODDS = -4.0
+SETTLED_SHIFT = 0.05  # Of the face's width. A pass that moves the view no further is trusted.
+MOST_PASSES = 4
+
+
+def contrast_of(view: Pixels) -> tuple[float, float]:
+    """The mean and the standard deviation of the inner face's grey levels."""
+    mean, deviation = cv2.meanStdDev(geometry.to_grey(view[INNER_FACE]))
+    return mean.item(), max(deviation.item(), 0.5)
+
+
+def standardised(view: Pixels) -> Pixels:
+    """The view at a standard brightness and contrast, so that it looks the same in any light."""
+    mean, deviation = contrast_of(view)
+    gain = STANDARD_CONTRAST / deviation
+    return cast(Pixels, cv2.addWeighted(view, gain, view, 0, 128 - gain * mean))
+
+
+class LandmarkNetwork:
+    """Its outputs are ten coordinates in the view, then three numbers.
+
+    Those are the log odds of a face and of something covering it, and the log of the contrast that
+    such a face has in ordinary light. The contrast that is found, over that one, measures the light
+    whatever the skin.
+    """
+
+    def __init__(self, onnx: bytes) -> None:
+        self._session = open_session(onnx)
+
+    def refine(self, pixels: Pixels, rough: DetectedFace) -> DetectedFace:
+        """The face with exact landmarks, and a score that is negative if it is no face.
+
+        Each pass levels and centres the face for the next, and every other one is mirrored. The
+        last two are averaged, once the earlier of them started from about the right place.
+        """
+        passes: list[Floats] = []
+        landmarks, settled = rough.landmarks, False
+        while len(passes) < MOST_PASSES:
+            passes.append(self._look(pixels, landmarks, mirrored=len(passes) % 2 == 1))
+            if settled or passes[-1][10] < HOPELESS_LOG_ODDS:
+                break
+            before, landmarks = DetectedFace(landmarks, 0), passes[-1][:10].reshape(5, 2)
+            placed = geometry.transform(before.to_view, _average_face(landmarks))
+            settled = (
+                np.linalg.norm(placed - VIEW.landmarks, axis=1).mean() < SETTLED_SHIFT * BOX_SIDE
+            )
+        *points, face, covered, log_light = np.mean(passes[-2:], axis=0).tolist()
+        occlusion = (1 + math.tanh(covered / 2)) / 2
+        return DetectedFace(
+            np.reshape(points, (5, 2)), face / CONFIDENCE_SLOPE, math.exp(log_light), occlusion
+        )
+
+    def _look(self, pixels: Pixels, landmarks: Floats, mirrored: bool) -> Floats:
+        """The outputs, with the coordinates in the photo, and the log of the light at the end."""
+        to_view = CLOSE_VIEW.matrix(landmarks)
+        view = geometry.warp(pixels, to_view, CLOSE_VIEW.size)
+        shown = standardised(view)[:, :: -1 if mirrored else 1]
+        outputs: Floats = run_on(self._session, shown)[0].ravel().astype(float)
+        points = outputs[:10].reshape(5, 2)
+        points = geometry.mirror_landmarks(points, SIDE) if mirrored else points
+        outputs[:10] = geometry.transform(geometry.invert(to_view), points).ravel()
+        outputs[12] = math.log(contrast_of(view)[1]) - outputs[12]
+        return outputs
+
+
+def _average_face(landmarks: Floats) -> Floats:
+    """An average face's landmarks, at the place, size and roll of these."""
+    return geometry.transform(geometry.invert(VIEW.matrix(landmarks)), VIEW.landmarks)

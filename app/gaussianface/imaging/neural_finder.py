@@ -1,0 +1,54 @@
+"""Find faces with the project's two networks: the detector proposes, and the other one decides."""
+
+import math
+
+import numpy as np
+
+from gaussianface.arrays import Pixels
+from gaussianface.imaging.detected_face import ACCEPTED, MAX_FACES, DetectedFace, without_duplicates
+from gaussianface.imaging.detector_network import DetectorNetwork
+from gaussianface.imaging.ghosts import without_ghosts
+from gaussianface.imaging.landmark_network import LandmarkNetwork
+from gaussianface.results import FaceChoice
+
+FIRST_SCALE, LEAST_LONG_SIDE, FIRST_LONG_SIDE = 0.5, 96, 480
+FINEST_SCALE, MOST_SCAN_PIXELS = 0.65, 1.1e6
+
+
+class NeuralFinder:
+    """A `FaceFinder` that sees every turn in one scan."""
+
+    def __init__(self, detector: bytes, landmarks: bytes) -> None:
+        self._detector, self._landmarks = DetectorNetwork(detector), LandmarkNetwork(landmarks)
+
+    def find(self, pixels: Pixels) -> list[DetectedFace]:
+        if faces := self.find_in_crop(pixels):
+            return faces
+        finest = min(FINEST_SCALE, math.sqrt(MOST_SCAN_PIXELS / pixels[..., 0].size))
+        if finest <= _first_scale(pixels):
+            return []
+        return self._confirmed(pixels, self._detector.candidates(pixels, finest, coarser=False))
+
+    def find_quickly(self, pixels: Pixels, choice: FaceChoice | None) -> list[DetectedFace]:
+        return self.find_in_crop(pixels)
+
+    def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
+        return self._confirmed(pixels, self._detector.candidates(pixels, _first_scale(pixels)))
+
+    def _confirmed(self, pixels: Pixels, candidates: list[DetectedFace]) -> list[DetectedFace]:
+        refined = (self._landmarks.refine(pixels, each) for each in candidates[:MAX_FACES])
+        size = pixels.shape[1::-1]
+        faces = [
+            face
+            for face in refined
+            # Repeated edge pixels can look like a face.
+            if face.score >= ACCEPTED and np.all((face.centre > 0) & (face.centre < size))
+        ]
+        return without_ghosts(
+            pixels, sorted(without_duplicates(faces), key=lambda face: -face.side)
+        )
+
+
+def _first_scale(pixels: Pixels) -> float:
+    long_side = max(pixels.shape[:2])
+    return float(min(max(FIRST_SCALE * long_side, LEAST_LONG_SIDE), FIRST_LONG_SIDE) / long_side)

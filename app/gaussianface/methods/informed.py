@@ -1,0 +1,82 @@
+"""`fused` for a network that tells how much of the identity each photo shows.
+
+A template is just what the network gave: the embedding, then the information. So it stays valid
+under any later metric or threshold for that network.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from gaussianface.arrays import Flags, Floats, unit_length
+from gaussianface.features.descriptors import Descriptors
+from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.cohort import Cohort
+from gaussianface.methods.damage_model import DamageModel, lost
+from gaussianface.methods.fused import NormalisedMetric
+
+LEAST_LOST = 0.2  # Even a perfect photo shows the face in only one pose and one light.
+
+
+@dataclass(frozen=True)
+class InformedMethod:
+    """`damage` turns the similarity into a prior mean; a Gaussian process adds a small residual."""
+
+    similarity: NormalisedMetric
+    damage: DamageModel
+    residual: Posterior
+
+    needs: ClassVar[tuple[str, ...]] = ("embedding", "information")
+    most_pairs: ClassVar[int] = 10_000_000
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.similarity.cohort
+
+    def templates(self, descriptors: Descriptors) -> Floats:
+        return np.hstack([descriptors[name] for name in self.needs], dtype=np.float32)
+
+    def compare(self, a: Floats, b: Floats) -> Latent:
+        return self.compare_derived(self.derive(a), self.derive(b))
+
+    def derive(self, templates: Floats) -> Floats:
+        """`NormalisedMetric`'s templates, then the information lost."""
+        return np.hstack([self.similarity.templates(templates[:, :-1]), lost(templates[:, -1:])])
+
+    def compare_derived(self, a: Floats, b: Floats) -> Latent:
+        similarity = Latent(self.similarity(a[:, :-1], b[:, :-1]), np.zeros(len(a)))
+        prior = self.damage.adjust(similarity, a[:, -1:], b[:, -1:])
+        mean, variance = self.residual.predict(prior.mean[:, None], prior.mean)
+        return Latent(mean, variance + prior.variance)
+
+    def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
+        """Average the frames, each weighted by its identity over the square of what is not.
+
+        The information is averaged too, and does not grow: one camera's frames share their faults.
+        """
+        information = descriptors["information"]
+        weights = groups * ((information + 1e-3) / (lost(information) ** 2 + LEAST_LOST**2)).T
+        weights /= weights.sum(1, keepdims=True)
+        pooled = unit_length(weights @ descriptors["embedding"])
+        return {"embedding": pooled, "information": weights @ information}
+
+    def scan(self, probe: Floats, templates: Floats) -> Floats:
+        """The plain cosine, which ranks the nearest few as `compare` would."""
+        cosines: Floats = templates @ np.append(probe[:-1], np.float32(0))
+        return cosines
+
+    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
+        """Each region's share of the similarity: itself against the whole of the other face."""
+        metric = self.similarity.metric
+        first, second = (metric.region_vectors(each["regions"][0]) for each in (a, b))
+        shares = (first * second.sum(0) + second * first.sum(0)) @ metric.pair_weights / 2
+        evidence: Floats = self.damage.slope * shares
+        return evidence
+
+    def describe(self) -> dict[str, float | str]:
+        return {
+            "embedding": len(self.similarity.metric.whitening),
+            "cohort": len(self.cohort.embeddings),
+            "anchors": len(self.residual.weights),
+        }

@@ -1,0 +1,104 @@
+"""Fit a `DamageModel`: what strangers gain from shared faults, and the noise that faults add."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from gaussianface.arrays import Flags, Floats
+from gaussianface.gp.laplace import probit
+from gaussianface.gp.posterior import Latent
+from gaussianface.methods.damage_model import DamageModel, shared_faults
+from gaussianface.training.fit.last_stage import fit_probit_line
+
+TAIL_SHARE, LEAST_TAIL = 0.003, 10
+EXCESS_WEIGHT = 200.0  # A tail above the clean one costs this many times as much as one below it.
+CLEAN_WEIGHT = 30.0  # Of the variance of what is taken off clean pairs, which blurs their order.
+# Few people in easy photos say little about noise, so its weights start from a prior.
+PRIOR_LOG_NOISE, PRIOR_NOISE_WEIGHT, LEAST_NOISE_WEIGHT = -3.0, 1.0, 0.4
+
+
+class Compared(NamedTuple):
+    """Pairs as a method compares them before any allowance, with each side's faults."""
+
+    latent: Latent
+    a: Floats
+    b: Floats
+    same: Flags
+
+
+def fit_damage_model(
+    clean: Compared, poor: Sequence[Compared], strangers: Sequence[Compared]
+) -> DamageModel:
+    """`clean` and `poor` are balanced pairs. `strangers` are clean, then in each kind of damage."""
+    weights = _fit_shared_weights(strangers)
+
+    def lowered(pairs: Compared) -> Floats:
+        mean: Floats = pairs.latent.mean - shared_faults(pairs.a, pairs.b) @ weights
+        return mean
+
+    (slope,), intercept = fit_probit_line(lowered(clean)[:, None], clean.same)
+    everything = [clean, *poor]
+    log_noise, *noise_weights = _fit_noise(
+        np.concatenate([slope * lowered(each) + intercept for each in everything]),
+        np.concatenate([np.stack([each.a, each.b], axis=1) for each in everything]),
+        np.concatenate([each.same for each in everything]),
+    )
+    return DamageModel(
+        weights, float(slope), intercept, float(np.exp(log_noise)), np.array(noise_weights)
+    )
+
+
+def _fit_shared_weights(strangers: Sequence[Compared]) -> Floats:
+    """Weights that bring the likest strangers in each kind of damage down to the clean ones."""
+    spread = strangers[0].latent.mean.std()
+    sets = [(each.latent.mean / spread, shared_faults(each.a, each.b)) for each in strangers]
+    covariance = np.atleast_2d(np.cov(sets[0][1].T))
+
+    def tail(means: Floats, shared: Floats, weights: Floats) -> Floats:
+        """The mean of the highest scores, then its gradient."""
+        scores, count = means - shared @ weights, max(LEAST_TAIL, int(TAIL_SHARE * len(means)))
+        top = np.argpartition(scores, -min(count, len(scores)))[-count:]
+        return np.append(scores[top].mean(), -shared[top].mean(0))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        tails = np.array([tail(*each, weights) for each in sets])
+        excess = tails[1:] - tails[0]
+        costs = np.where(excess[:, 0] > 0, EXCESS_WEIGHT, 1) * excess[:, 0] / max(1, len(excess))
+        blurring = CLEAN_WEIGHT * covariance @ weights
+        return costs @ excess[:, 0] + blurring @ weights, 2 * (costs @ excess[:, 1:] + blurring)
+
+    start = np.zeros(len(covariance))
+    weights: Floats = minimize(loss, start, jac=True, bounds=[(0, None)] * len(start)).x * spread
+    return weights
+
+
+def _fit_noise(mean: Floats, faults: Floats, same: Flags) -> Floats:
+    """The most probable log of the least noise, then the weights. `faults` is (pairs, 2, k)."""
+    inputs = np.pad(faults, [(0, 0), (0, 0), (1, 0)], constant_values=1)
+    prior = np.append(PRIOR_LOG_NOISE, np.full(faults.shape[-1], PRIOR_NOISE_WEIGHT))
+    return most_probable_noise(mean, inputs, same, prior, LEAST_NOISE_WEIGHT)
+
+
+def most_probable_noise(
+    mean: Floats, inputs: Floats, same: Flags, prior: Floats, least: float
+) -> Floats:
+    """The weights w for which each photo adds exp(inputs · w) to its pair's variance.
+
+    `inputs` has shape (pairs, 2, k), and starts with a constant. The other weights are at least
+    `least`, so that a worse photo never adds less noise.
+    """
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        noises = np.exp(inputs @ weights)
+        variance = 1 + noises.sum(1)
+        likelihood = probit(mean / np.sqrt(variance), same)
+        variance_gradient = likelihood.slope * mean / (2 * variance**1.5)
+        gradient = np.einsum("n,ns,nsw->w", variance_gradient, noises, inputs)
+        from_prior = weights - prior
+        return from_prior @ from_prior / 2 - likelihood.value, gradient + from_prior
+
+    bounds = [(-8, 2)] + [(least, 4)] * (len(prior) - 1)
+    weights: Floats = minimize(loss, prior, jac=True, bounds=bounds).x
+    return weights

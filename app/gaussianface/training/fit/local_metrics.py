@@ -1,0 +1,70 @@
+"""Fit the metrics that compare patches: LBP's, and that of the network's regions."""
+
+from dataclasses import astuple, replace
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from gaussianface.arrays import Floats
+from gaussianface.methods.joint_bayesian import JointBayesian
+from gaussianface.methods.local_metrics import KINDS, Kinds, RegionMetric, SteadiedPatchMetric
+from gaussianface.methods.patch_metric import patch_vectors
+from gaussianface.packing import halved
+from gaussianface.training.data.weighted_sample import WeightedSample
+from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
+from gaussianface.training.fit.pca import fit_window_pca, partial_whitening
+
+QUADRANT_COMPONENTS = 40  # Kept by each quadrant's PCA.
+DIRECTIONS = 64  # This and the next two are Joint Bayesian's, for each patch.
+SHRINKAGE = 0.15
+EM_STEPS = 1
+COMMON_DIRECTIONS = 100
+
+
+class PatchMetricFitter:
+    """The parts that see no identity are fitted once, and the rest for any choice of people."""
+
+    def __init__(self, quadrants: Floats) -> None:
+        self._pca, reduced = fit_window_pca(quadrants, QUADRANT_COMPONENTS)
+        self._patches = patch_vectors(reduced)
+        self._kinds = fit_kinds(self._patches)
+
+    def fit(self, sample: WeightedSample) -> SteadiedPatchMetric:
+        """`sample.rows` holds row numbers of the quadrants."""
+        patches = self._patches[sample.rows.astype(int)]
+        covariances = (
+            fit_covariances(patch, sample.people, sample.weights, SHRINKAGE, EM_STEPS)
+            for patch in np.moveaxis(patches, 1, 0)
+        )
+        each = [astuple(diagonalise(each, DIRECTIONS)) for each in covariances]
+        mean, basis, ratios = map(np.array, zip(*each, strict=True))
+        models = JointBayesian(mean, halved(basis), ratios)
+        common = _common_variation(replace(sample, rows=models.project(patches)))
+        return SteadiedPatchMetric(self._pca, models, common, self._kinds)
+
+
+def _common_variation(sample: WeightedSample) -> Floats:
+    """The main directions in which one person's templates vary, over all patches together.
+
+    Each is shortened so that removing it leaves about as much variation as the last one has.
+    """
+    deviations = sample.within_people()
+    count = min(COMMON_DIRECTIONS, len(deviations) // 4 + 1)
+    _, spreads, axes = randomized_svd(deviations, count, n_iter=2, random_state=0)
+    common: Floats = halved(axes * np.sqrt(1 - (spreads[-1] / spreads[:, None]) ** 2))
+    return common
+
+
+def fit_region_metric(regions: Floats) -> RegionMetric:
+    """It sees no identity. `regions` has shape (faces, regions, dimensions)."""
+    return RegionMetric(
+        regions.mean(0), halved(partial_whitening(regions.sum(1))), fit_kinds(regions)
+    )
+
+
+def fit_kinds(patches: Floats) -> Kinds:
+    flat = patches.reshape(len(patches), -1)
+    _, spreads, axes = randomized_svd(
+        flat - (centre := flat.mean(0)), KINDS, n_iter=3, random_state=0
+    )
+    return Kinds(centre, (axes.T / spreads * len(flat) ** 0.5).astype(np.float32))

@@ -1,0 +1,63 @@
+"""The descriptor as bundles hold it: a shorter embedding, split by region, and its information."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from gaussianface.training.networks.descriptor.network import HEAD_GAIN, STAGES, Descriptor
+
+DIMENSIONS, REGIONS, HIDDEN = 256, 49, 96
+READ_BLOCKS = {0: STAGES[0].width, 7: STAGES[1].width, 14: STAGES[2].width}
+"""The blocks whose maps the information head reads, with their channels."""
+STATISTICS = 2 * sum(READ_BLOCKS.values()) + 1
+
+
+class InformationHead(nn.Module):
+    """From a view's statistics to the angle between its embedding and that of a clean view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.BatchNorm1d(STATISTICS, affine=False, momentum=0.02),
+            nn.Dropout(0.1),
+            nn.Linear(STATISTICS, HIDDEN),
+            nn.ReLU(),
+            nn.Linear(HIDDEN, 1),
+        )
+
+    def forward(self, statistics: Tensor) -> Tensor:
+        return math.pi / 2 * torch.sigmoid(self.layers(statistics))
+
+
+class FinishedDescriptor(nn.Module):
+    """Gives the `OUTPUTS` of `features/network.py`.
+
+    Until it has an `information` head, it gives that head's statistics in its place.
+    """
+
+    def __init__(self, descriptor: Descriptor, pixels: Tensor) -> None:
+        """The embedding keeps the directions along which the faces in `pixels` differ most."""
+        super().__init__()
+        self.descriptor = descriptor.eval()
+        self.information: InformationHead | None = None
+        with torch.no_grad():
+            embeddings = torch.cat([descriptor(each.float()) for each in torch.split(pixels, 16)])
+            axes = torch.linalg.eigh(embeddings.T @ embeddings)[1][:, -DIMENSIONS:] / HEAD_GAIN
+            weights = (descriptor.head.weight.T @ axes).reshape(-1, REGIONS, DIMENSIONS)
+            self._weights = weights.transpose(0, 1).contiguous()
+            self._bias = descriptor.head.bias @ axes / REGIONS
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """For one view. The head is linear, so each cell of the last map adds a vector."""
+        maps = self.descriptor.maps(pixels)
+        cells = self.descriptor.cells(maps[-1]).reshape(-1, 1, REGIONS).permute(2, 1, 0)
+        regions = (cells @ self._weights).transpose(0, 1) + self._bias
+        embedding = regions.sum(1)
+        parts = [embedding.square().sum(1, keepdim=True).sqrt()]
+        for each in (maps[block] for block in READ_BLOCKS):
+            mean, square = each.mean((2, 3)), (each * each).mean((2, 3))
+            parts += [mean, (square - mean * mean).clamp(min=1e-8).sqrt()]
+        statistics = torch.cat(parts, 1)
+        second = self.information(statistics).cos() if self.information else statistics
+        return embedding, second, regions

@@ -1,0 +1,136 @@
+"""Fresh views for the landmark network: misplaced, covered, cut off and badly photographed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self, cast
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging import geometry
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.detector_network import DetectorNetwork
+from gaussianface.imaging.landmark_network import CLOSE_VIEW, SIDE, contrast_of, standardised
+from gaussianface.training.data import damage
+from gaussianface.training.data.drawing import random_patch
+from gaussianface.training.networks.coverings import covered
+from gaussianface.training.networks.detector.labels import PhotoSet
+from gaussianface.training.networks.detector.pages import page
+from gaussianface.training.networks.detector.scenes import NO_FACES
+from gaussianface.training.networks.landmark_network.examples import (
+    Example,
+    FaceSource,
+    false_faces,
+)
+
+FALSE_SHARE, WRONG_WAY_UP_SHARE, COVERED_SHARE, CUT_SHARE, ROUGH_COUNTS = 0.17, 0.03, 0.2, 0.2, 0.3
+MINING_LOG_ODDS, BACKGROUNDS_A_PAGE = -2.5, 6
+# Standard deviations of a first pass's misplacement: log scale, degrees, and pixels each way.
+MISPLACEMENT = np.array([0.13, 12, 4.5, 4.5])
+ENLARGEMENT = damage.SIDE / SIDE  # Damage is drawn on a larger view, which is then shrunk.
+# How often each kind is applied. Only the second group changes how much light there seems to be.
+IN_ORDINARY_LIGHT: dict[damage.Damage, float] = {damage.patterned: 0.05, damage.blurred: 0.15}
+BY_THE_CAMERA: dict[damage.Damage, float] = {
+    damage.lit_unevenly: 0.08,
+    damage.badly_exposed: 0.2,
+    damage.grainy: 0.1,
+    damage.overcompressed: 0.1,
+}
+
+
+class View(NamedTuple):
+    pixels: Pixels
+    wanted: Floats
+    """The network's 13 outputs, with 0 or 1 for the log odds."""
+    weights: Floats
+    """How much each output counts. It is 0 where nothing is known."""
+
+
+@dataclass(frozen=True)
+class ViewSource:
+    faces: FaceSource
+    false_faces: Sequence[Example]
+    textures: Pixels
+    """Square pictures without faces."""
+
+    @classmethod
+    def of(cls, faces: FaceSource, backgrounds: PhotoSet, detector: bytes, seed: int) -> Self:
+        """Collect the detector's mistakes on the backgrounds, on text, and around real faces.
+
+        On backgrounds only sure faces are spared, since the doubtful ones are mostly animals'.
+        """
+        rng, photos = np.random.default_rng(seed), [*map(backgrounds.labelled, backgrounds.paths)]
+        pictures = [(each.pixels, each.faces) for each in photos]
+        for _ in range(len(photos) // BACKGROUNDS_A_PAGE + 1):
+            pictures.append((np.rot90(page(rng), int(rng.integers(4))), NO_FACES))
+        for photo in (each.draw(rng) for each in faces.sets if not each.tight for _ in photos):
+            pictures.append((photo.pixels, np.concatenate(photo[1:])))
+        textures = [cv2.resize(each.pixels, (160, 160)) for each in photos if not len(each.faces)]
+        found = false_faces(pictures, DetectorNetwork(detector, MINING_LOG_ODDS))
+        return cls(faces, [*found], np.stack(textures))
+
+    def draw(self, rng: np.random.Generator) -> View:
+        kind, texture = rng.random(), random_patch(self.textures, damage.SIDE, rng)
+        if kind < FALSE_SHARE:
+            example = self.false_faces[rng.choice(len(self.false_faces))]
+        else:
+            example = self.faces.draw(rng)
+        is_face = kind >= FALSE_SHARE + WRONG_WAY_UP_SHARE
+        pixels, landmarks, is_covered = example.pixels, example.landmarks, example.covered
+        if is_face and not is_covered and rng.random() < COVERED_SHARE:
+            pixels, is_covered = covered(pixels, landmarks, rng, texture)
+        if rng.random() < CUT_SHARE:
+            pixels, landmarks = _cut(pixels, landmarks, rng)
+        turn = 0 if is_face or kind < FALSE_SHARE else rng.uniform(80, 280)
+        view, points = _misplaced(pixels, landmarks, turn, rng)
+        view = _damaged(view, IN_ORDINARY_LIGHT, texture, rng)
+        log_contrast = math.log(contrast_of(_shrunk(view))[1])
+        view = standardised(_shrunk(_damaged(view, BY_THE_CAMERA, texture, rng)))
+        placing = is_face * (1 if example.exact else ROUGH_COUNTS)
+        return View(
+            view,
+            np.append(points, [is_face, is_covered, log_contrast]),
+            np.array([placing] * 10 + [1, is_face, is_face]),
+        )
+
+
+def _cut(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
+    """End the photo within the face on one side, or close around it on all."""
+    face = DetectedFace(landmarks, 0)
+    reach = rng.uniform(0.33, 0.6) + rng.normal(0, 0.02, 4)  # In widths of the face.
+    if rng.random() < 0.6:
+        reach = rng.permutation([rng.uniform(0.08, 0.55), np.inf, np.inf, np.inf])
+    size = np.array(pixels.shape[1::-1])
+    low = np.clip(face.centre - reach[:2] * face.side, 0, size - 1).astype(int)
+    high = np.clip(face.centre + reach[2:] * face.side, low + 1, size).astype(int)
+    return pixels[low[1] : high[1], low[0] : high[0]], landmarks - low
+
+
+def _misplaced(
+    pixels: Pixels, landmarks: Floats, turn: float, rng: np.random.Generator
+) -> tuple[Pixels, Floats]:
+    """The enlarged view, mirrored half the time, and the landmarks in it once it is shrunk."""
+    severity = rng.choice([0.25, 1.0])  # Later passes see a face that is nearly in place.
+    log_scale, degrees, *shift = severity * rng.normal(0, MISPLACEMENT)
+    centre = np.full(2, SIDE / 2)
+    moved = geometry.similarity(math.exp(log_scale), degrees + turn, centre, centre + shift)
+    matrix = moved @ np.vstack([CLOSE_VIEW.matrix(landmarks), [0, 0, 1]])
+    view = geometry.warp(pixels, ENLARGEMENT * matrix, (damage.SIDE, damage.SIDE))
+    points = geometry.transform(matrix, landmarks)
+    if rng.random() < 0.5:
+        return view[:, ::-1].copy(), geometry.mirror_landmarks(points, SIDE)
+    return view, points
+
+
+def _damaged(
+    view: Pixels, kinds: dict[damage.Damage, float], texture: Pixels, rng: np.random.Generator
+) -> Pixels:
+    for kind, share in kinds.items():
+        view = kind(view, texture, rng) if rng.random() < share else view
+    return view
+
+
+def _shrunk(view: Pixels) -> Pixels:
+    return cast(Pixels, cv2.resize(view, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
