@@ -23,7 +23,10 @@ Cache = Annotated[
     typer.Option(envvar="GAUSSIANFACE_CACHE_DIR", help="Where landmarks and features are cached."),
 ]
 RecipeName = Annotated[
-    str, typer.Argument(help="default, gaussianface, sface, a method's name, or a TOML file.")
+    str,
+    typer.Argument(
+        help="default, gaussianface, 2d-jb-paper, sface, a method's name, or a TOML file."
+    ),
 ]
 Sources = Annotated[
     list[Path] | None, typer.Option(help="Another labelled folder to learn from; may be repeated.")

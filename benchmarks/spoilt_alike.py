@@ -1,0 +1,83 @@
+"""Strangers who are spoilt alike, and owners whose second photo is spoilt: LFW's test people."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from gaussianface import Verifier
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.errors import NoFaceError
+from gaussianface.imaging.decode import decode
+from gaussianface.imaging.detected_face import choose
+from gaussianface.methods.base import compare_pairs
+from gaussianface.training.data.lfw import Lfw
+from spoiling import FAMILIAR, PORTRAIT, UNSEEN
+
+RATES = (1e-3, 1e-4)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="LFW")
+    parser.add_argument("--model", default=DEFAULT_BUNDLE)
+    parser.add_argument("--people", type=int, default=800)
+    arguments = parser.parse_args()
+    bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
+    verifier, finder, name = (
+        Verifier(bundle),
+        bundle.pipeline.finder(),
+        bundle.manifest.default_method,
+    )
+    thresholds = [bundle.calibrations[name].threshold(rate) for rate in RATES]
+    photos = defaultdict(list)
+    for person, path in zip(dataset.people, dataset.paths, strict=True):
+        photos[person].append(path)
+    # People with two photos come first, since only they can be owners.
+    chosen = sorted(photos.values(), key=lambda paths: len(paths) < 2)[: arguments.people]
+
+    def read(pictures: Iterable[tuple[int, Pixels]]) -> dict[int, Floats]:
+        templates = {}
+        for number, pixels in pictures:
+            with suppress(NoFaceError):
+                templates[number] = verifier.read(pixels, faces="central").template[0]
+        return templates
+
+    def scores(templates: list[Floats], pairs: Iterable[tuple[int, int]]) -> Floats:
+        return compare_pairs(bundle.methods[name], np.array(templates), np.array([*pairs])).score
+
+    portraits = {}
+    for number, pixels in enumerate(decode(paths[0]) for paths in chosen):
+        with suppress(NoFaceError):
+            portraits[number] = PORTRAIT.cut(
+                pixels, choose(finder.find(pixels), "central", pixels).landmarks
+            )
+    references = read(
+        (n, decode(paths[1])) for n, paths in enumerate(chosen) if paths[1:] and n in portraits
+    )
+    kinds: list[Callable[[Pixels], Pixels]] = [np.asarray, *FAMILIAR, *UNSEEN]
+    for kind in kinds:
+        spoilt = read((number, kind(each)) for number, each in portraits.items())
+        label = "clean" if kind is np.asarray else kind.__name__
+        print(f"{label}: {len(spoilt)} of {len(portraits)} found", end="")
+        if len(owners := sorted(spoilt.keys() & references.keys())) > 1:
+            strangers = scores(
+                [*spoilt.values()], zip(*np.triu_indices(len(spoilt), 1), strict=True)
+            )
+            both = [each[n] for n in owners for each in (spoilt, references)]
+            genuine = scores(both, ((n, n + 1) for n in range(0, len(both), 2)))
+            for rate, threshold in zip(RATES, thresholds, strict=True):
+                print(
+                    f"; at {rate:g}, strangers {np.mean(strangers >= threshold) / rate:.1f} times as "
+                    f"often, owners {np.sum(genuine >= threshold) / len(references):.0%}",
+                    end="",
+                )
+        print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
