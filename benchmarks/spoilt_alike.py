@@ -71,11 +71,9 @@ def main() -> None:
             both = [each[n] for n in owners for each in (spoilt, references)]
             genuine = scores(both, ((n, n + 1) for n in range(0, len(both), 2)))
             for rate, threshold in zip(RATES, thresholds, strict=True):
-                print(
-                    f"; at {rate:g}, strangers {np.mean(strangers >= threshold) / rate:.1f} times as "
-                    f"often, owners {np.sum(genuine >= threshold) / len(references):.0%}",
-                    end="",
-                )
+                excess = np.mean(strangers >= threshold) / rate
+                matched = np.sum(genuine >= threshold) / len(references)
+                print(f"; at {rate:g}, strangers x {excess:.1f}, owners {matched:.0%}", end="")
         print(flush=True)
 
 

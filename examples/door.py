@@ -2,7 +2,8 @@
 
     DOOR_KEY=... python examples/door.py 1042 frame-*.jpg && open-the-relay
 
-The exit status is 0 for unlock, and for nothing else.
+The exit status is 0 for unlock, and for nothing else. The service needs a liveness model
+(docs/liveness.md), or every try is denied.
 """
 
 import os

@@ -15,7 +15,7 @@ from gaussianface.liveness.recipe import Recipe
 from gaussianface.onnx_session import open_session
 from gaussianface.shipped import shipped_folder
 
-SHIPPED, NONE, RECIPE = "default", "none", "liveness.json"
+SHIPPED, NONE, RECIPE = "shipped", "none", "liveness.json"
 DEFAULT_LIVENESS = NONE
 ROUNDING = 1e-3  # How far a network's probabilities may be from adding up to 1.
 
@@ -80,7 +80,7 @@ class LivenessModel:
 
 
 def locate(name_or_folder: str | os.PathLike[str]) -> Path:
-    """The model's folder. Write ./default to mean a folder of that name."""
+    """The model's folder. Write ./shipped to mean a folder of that name."""
     if name_or_folder == SHIPPED:
         return shipped_folder("model_store") / "liveness"
     return Path(name_or_folder)

@@ -15,6 +15,7 @@ from gaussianface.training.networks.liveness.network import SIDE
 
 ROWS, COLUMNS = np.mgrid[:SIDE, :SIDE].astype(np.float32) - SIDE / 2
 BORDER_SHARE, MOIRE_SHARE, GLARE_SHARE = 0.35, 0.45, 0.5
+GREY_CAMERA_SHARE, GREY_PRINT_SHARE = 0.12, 0.25
 
 
 class Attack(NamedTuple):
@@ -40,7 +41,7 @@ def captured(view: Pixels, rng: np.random.Generator) -> Pixels:
     """The view through a cheap camera. Live faces get this too, so that it is no sign of attack."""
     gains = np.exp(rng.normal(-0.05, 0.22) + rng.normal(0, 0.05, 3))
     view = _toned(view, rng.uniform(0, 1) ** 3 * 25, 255 * gains, np.exp(rng.normal(0, 0.18)))
-    view = _saturated(view, np.exp(rng.normal(-0.05, 0.2)))
+    view = _saturated(view, np.exp(rng.normal(-0.05, 0.2)) * (rng.random() >= GREY_CAMERA_SHARE))
     side = int(SIDE * 2 ** rng.uniform(-0.6, 1))  # The sensor's pixels across this crop.
     sensed = cv2.GaussianBlur(cv2.resize(view, (side, side)), (0, 0), rng.uniform(0.1, 0.7))
     if rng.random() < 0.3:
@@ -56,7 +57,8 @@ def _printed(portrait: Pixels, rng: np.random.Generator) -> Pixels:
     white = rng.uniform(170, 255) * np.exp(rng.normal(0, 0.05, 3))
     black = rng.uniform(10, 60) * np.exp(rng.normal(0, 0.15, 3))
     view = _toned(portrait, black, white, np.exp(rng.normal(0, 0.25) + rng.normal(0, 0.08, 3)))
-    view = _softened(_saturated(view, rng.uniform(0.5, 1.2)), rng)
+    saturation = rng.uniform(0.5, 1.2) * (rng.random() >= GREY_PRINT_SHARE)
+    view = _softened(_saturated(view, saturation), rng)
     grain = 0.025 * rng.random() * smooth_noise(SIDE, int(rng.integers(40, SIDE)), rng)
     bands = 0.02 * rng.random() ** 2 * np.sin(rng.choice([ROWS, COLUMNS]) / rng.uniform(0.5, 3))
     light = 0.12 * rng.random() * smooth_noise(SIDE, int(rng.integers(2, 4)), rng)
