@@ -25,7 +25,7 @@ GRAIN = np.random.default_rng(0).standard_normal((SIDE, SIDE, 1))
 
 def squeezed(portrait: Any) -> Any:
     """A 16:9 view in a 4:3 substream."""
-    return compressed(cv2.resize(portrait, None, fx=0.9, fy=1.2), 70)  # type: ignore[arg-type]
+    return compressed(cv2.resize(portrait, None, fx=0.9, fy=1.2), 70)
 
 
 def masked(portrait: Any) -> Any:
