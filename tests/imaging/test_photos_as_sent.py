@@ -82,7 +82,7 @@ def door(client):
 @pytest.fixture
 def command(verifier, tmp_path, monkeypatch):
     """`gaussianface verify`, without loading the bundle anew each time."""
-    monkeypatch.setattr("gaussianface.Verifier.load", lambda _: verifier)
+    monkeypatch.setattr("gaussianface.Verifier.load", lambda *_: verifier)
 
     def verify(content):
         (path := tmp_path / "wrong name.txt").write_bytes(content)

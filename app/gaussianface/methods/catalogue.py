@@ -19,6 +19,7 @@ METHODS: dict[str, type[Method]] = {
     "fe-bc-net": FeBcNetMethod,
     "fused": FusedMethod,
 }
+INFORMED_METHODS: dict[str, type[Method]] = {"fused": InformedMethod}
 
 # A bundle stores each of these once, in the file named here. A subclass may stand for its parent.
 SHARED_PARTS: dict[type, str] = {
@@ -32,4 +33,4 @@ SHARED_PARTS: dict[type, str] = {
 
 def method_class(name: str, informed: bool) -> type[Method]:
     """The class for a public name, given whether the bundle's network tells `information`."""
-    return InformedMethod if name == "fused" and informed else METHODS[name]
+    return (METHODS | INFORMED_METHODS if informed else METHODS)[name]

@@ -54,16 +54,15 @@ class Trainer:
     def fit(self, name: str) -> Method:
         """Fit the method with this public name."""
         fitters: dict[str, Callable[[], Method]] = {
-            "jb": lambda: self.joint_bayesian(None),
-            "2d-jb": lambda: self.joint_bayesian(self.recipe.decider),
-            "bc": lambda: self.patches.bc(),
-            "fe": lambda: self.patches.fe(),
-            "fe-bc": lambda: self.patches.fe_bc(),
-            "fe-bc-net": lambda: self.regions.fe_bc(),
+            "jb": lambda: self._allowing(self.joint_bayesian(None)),
+            "2d-jb": lambda: self._allowing(self.joint_bayesian(self.recipe.decider)),
+            "bc": lambda: self._allowing(self.patches.bc()),
+            "fe": lambda: self._allowing(self.patches.fe()),
+            "fe-bc": lambda: self._allowing(self.patches.fe_bc()),
+            "fe-bc-net": lambda: self._allowing(self.regions.fe_bc()),
+            "fused": self._fused,
         }
-        if name == "fused":
-            return self._fused()
-        return allowing_for_damage(fitters[name](), self._conditions())
+        return fitters[name]()
 
     def joint_bayesian(self, decider: str | None) -> Method:
         """Fit `2d-jb` with this decider, or `jb` without one."""
@@ -79,6 +78,9 @@ class Trainer:
         if self._informed:
             return fit_informed(metric, self._conditions())
         return fit_fused(metric, self.held_back, self._pairs, self.poor_copies)
+
+    def _allowing(self, method: Method) -> Method:
+        return allowing_for_damage(method, self._conditions())
 
     def _conditions(self) -> Conditions:
         return Conditions(self.held_back, self._pairs, self.poor_copies, self.spoilt_alike)
