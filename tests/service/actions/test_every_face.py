@@ -25,7 +25,8 @@ def read(readings, *outcomes):
         return [readings[name] for name in outcome]
 
     models = [SimpleNamespace(id=index) for index in range(len(outcomes))]
-    faces = asyncio.run(_read(SimpleNamespace(templates=templates), models, b"", Selection()))
+    context = SimpleNamespace(templates=templates)
+    faces = asyncio.run(_read(context, models, b"", Selection(), liveness=False))
     names = {id(reading): name for name, reading in readings.items()}
     return [{model: names[id(each)] for model, each in face.items()} for face in faces]
 

@@ -34,6 +34,7 @@ SCORES = st.floats(-50, 50)
 
 def similarity_at(score, thresholds):
     verdict = SimpleNamespace(score=score, threshold=thresholds[0], match=score >= thresholds[0])
+    verdict.decision = "match" if verdict.match else "no_match"
     return similarity(JudgedFace(None, verdict, thresholds[1:]))
 
 
