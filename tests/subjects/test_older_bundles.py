@@ -63,7 +63,8 @@ def test_detectors_that_disagree_judge_one_face(verifier, outcomes, expected):
         return reading._replace(face=faces[outcome])
 
     models = [SimpleNamespace(id=index) for index in range(len(outcomes))]
-    search = _templates_for_search(SimpleNamespace(template=template), models, b"", "single")
+    context = SimpleNamespace(template=template)
+    search = _templates_for_search(context, models, [b""], "single", liveness=False)
     if isinstance(expected, list):
         assert list(asyncio.run(search)) == expected
     else:

@@ -10,13 +10,15 @@ torch = pytest.importorskip("torch")
 
 from gaussianface.imaging import geometry  # noqa: E402
 from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
+from gaussianface.imaging.detector_network import DetectorNetwork  # noqa: E402
 from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE  # noqa: E402
 from gaussianface.onnx_session import open_session  # noqa: E402
 from gaussianface.training.networks.detector import pages, scenes, training  # noqa: E402
 from gaussianface.training.networks.detector.labels import LabelledPhoto, PhotoSet  # noqa: E402
 from gaussianface.training.networks.detector.network import Detector  # noqa: E402
 from gaussianface.training.networks.learner import Learner  # noqa: E402
-from photos import ONE, STRANGER  # noqa: E402
+from gaussianface.training.networks.runs import export  # noqa: E402
+from photos import ONE, ROOT, STRANGER  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +80,19 @@ def test_a_run_ends_in_a_network_for_pictures_of_any_size(source, tmp_path):
     session = open_session((tmp_path / training.NETWORK).read_bytes())
     (cells,) = session.run(None, {"pixels": np.zeros((1, 3, 100, 250), np.float32)})
     assert cells.shape == (1, 6, 7, 16)
+
+
+@pytest.fixture(scope="module")
+def kept():
+    (learner := Learner(Detector())).load_weights(ROOT / "model_store/training/detector.npz")
+    return DetectorNetwork(export(learner.network, scenes.SIDE, ["cells"], any_size=True))
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("side", [140, 700, 1500])
+def test_the_kept_weights_place_a_face_at_any_turn_and_size(kept, finder, turns, side):
+    pixels = np.rot90(Image.open(STRANGER).resize((side, side * 15 // 14)), turns).copy()
+    found, expected = kept.candidates(pixels, 0.5)[0], finder.find(pixels)[0]
+    assert (
+        np.linalg.norm(found.landmarks - expected.landmarks, axis=1).mean() < 0.15 * expected.side
+    )

@@ -25,7 +25,8 @@ def source(folders, pretrained):
     return views.ViewSource([read_people_folders(folders / "source")], [], wall, locate)
 
 
-def test_simulated_attacks_are_taught_as_attacks_and_other_views_as_live(source):
+def test_simulated_attacks_are_taught_as_attacks_and_other_views_as_live(source, monkeypatch):
+    monkeypatch.setattr("gaussianface.training.networks.liveness.attacks.GREY_CAMERA_SHARE", 0)
     rng = np.random.default_rng(0)
     drawn = [source.draw(rng) for _ in range(200)]
     assert {(each.pixels.shape, each.pixels.dtype.name) for each in drawn} == {

@@ -56,9 +56,9 @@ def _printed(portrait: Pixels, rng: np.random.Generator) -> Pixels:
     """Ink has no true black, fewer colours and a cast. Paper has grain, bands and uneven light."""
     white = rng.uniform(170, 255) * np.exp(rng.normal(0, 0.05, 3))
     black = rng.uniform(10, 60) * np.exp(rng.normal(0, 0.15, 3))
-    view = _toned(portrait, black, white, np.exp(rng.normal(0, 0.25) + rng.normal(0, 0.08, 3)))
-    saturation = rng.uniform(0.5, 1.2) * (rng.random() >= GREY_PRINT_SHARE)
-    view = _softened(_saturated(view, saturation), rng)
+    view = _saturated(portrait, 0) if rng.random() < GREY_PRINT_SHARE else portrait
+    view = _toned(view, black, white, np.exp(rng.normal(0, 0.25) + rng.normal(0, 0.08, 3)))
+    view = _softened(_saturated(view, rng.uniform(0.5, 1.2)), rng)
     grain = 0.025 * rng.random() * smooth_noise(SIDE, int(rng.integers(40, SIDE)), rng)
     bands = 0.02 * rng.random() ** 2 * np.sin(rng.choice([ROWS, COLUMNS]) / rng.uniform(0.5, 3))
     light = 0.12 * rng.random() * smooth_noise(SIDE, int(rng.integers(2, 4)), rng)
