@@ -60,7 +60,7 @@ def test_detectors_that_disagree_judge_one_face(verifier, outcomes, expected):
     async def template(model, *_):
         if (outcome := outcomes[model.id]) not in faces:
             raise outcome("It failed.")
-        return reading._replace(face=faces[outcome])
+        return reading._replace(face=faces[outcome], in_frames=[faces[outcome]])
 
     models = [SimpleNamespace(id=index) for index in range(len(outcomes))]
     context = SimpleNamespace(template=template)
