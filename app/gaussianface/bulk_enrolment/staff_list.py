@@ -109,7 +109,8 @@ def _find_photo(row: Row) -> Path:
             )
             (path,) = alike
     except (OSError, ValueError):
-        raise row.error(f"there is no file {cell}. Paths start from {row.path.parent}.") from None
+        start = row.path.absolute().parent
+        raise row.error(f"there is no file {cell}. Paths start from {start}.") from None
     return path
 
 
