@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from gaussianface import Verifier
 from gaussianface.training.pretrained import load_pretrained
@@ -15,6 +16,13 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=3, help="of the service, while it enrols")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """Linear algebra's idle threads spin, and would slow the servers that share the cores."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

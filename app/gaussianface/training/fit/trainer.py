@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
@@ -62,7 +63,10 @@ class Trainer:
             "fe-bc-net": lambda: self._allowing(self.regions.fe_bc()),
             "fused": self._fused,
         }
-        return fitters[name]()
+        # Fitting alternates small products in NumPy's and SciPy's thread pools. Their idle
+        # threads spin, which on a busy machine makes it many times slower than one thread.
+        with threadpool_limits(1):
+            return fitters[name]()
 
     def joint_bayesian(self, decider: str | None) -> Method:
         """Fit `2d-jb` with this decider, or `jb` without one."""
