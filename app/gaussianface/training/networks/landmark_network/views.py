@@ -13,7 +13,7 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
 from gaussianface.imaging.landmark_network import CLOSE_VIEW, SIDE, contrast_of, standardised
-from gaussianface.training.data import damage
+from gaussianface.training.data import damage, odd_damage
 from gaussianface.training.data.drawing import random_patch
 from gaussianface.training.networks.coverings import covered
 from gaussianface.training.networks.detector.labels import PhotoSet
@@ -26,6 +26,7 @@ from gaussianface.training.networks.landmark_network.examples import (
 )
 
 FALSE_SHARE, WRONG_WAY_UP_SHARE, COVERED_SHARE, CUT_SHARE, ROUGH_COUNTS = 0.17, 0.03, 0.2, 0.2, 0.3
+GREY_SHARE, SQUEEZED_SHARE, MOST_LOG_SQUEEZE = 0.12, 0.12, 0.2
 MINING_LOG_ODDS, BACKGROUNDS_A_PAGE = -2.5, 6
 # Standard deviations of a first pass's misplacement: log scale, degrees, and pixels each way.
 MISPLACEMENT = np.array([0.13, 12, 4.5, 4.5])
@@ -37,6 +38,7 @@ BY_THE_CAMERA: dict[damage.Damage, float] = {
     damage.badly_exposed: 0.2,
     damage.grainy: 0.1,
     damage.overcompressed: 0.1,
+    **dict.fromkeys(odd_damage.KINDS, 0.01),
 }
 
 
@@ -85,6 +87,8 @@ class ViewSource:
             pixels, landmarks = _cut(pixels, landmarks, rng)
         turn = 0 if is_face or kind < FALSE_SHARE else rng.uniform(80, 280)
         view, points = _misplaced(pixels, landmarks, turn, rng)
+        if rng.random() < GREY_SHARE:
+            view = cast(Pixels, cv2.cvtColor(geometry.to_grey(view), cv2.COLOR_GRAY2RGB))
         view = _damaged(view, IN_ORDINARY_LIGHT, texture, rng)
         log_contrast = math.log(contrast_of(_shrunk(view))[1])
         view = standardised(_shrunk(_damaged(view, BY_THE_CAMERA, texture, rng)))
@@ -116,6 +120,10 @@ def _misplaced(
     log_scale, degrees, *shift = severity * rng.normal(0, MISPLACEMENT)
     centre = np.full(2, SIDE / 2)
     moved = geometry.similarity(math.exp(log_scale), degrees + turn, centre, centre + shift)
+    if rng.random() < SQUEEZED_SHARE:  # As by a camera's substream, whose pixels are not square.
+        stretch = np.exp(np.array([1, -1]) * rng.uniform(-MOST_LOG_SQUEEZE, MOST_LOG_SQUEEZE))
+        moved = stretch[:, None] * moved
+        moved[:, 2] += centre * (1 - stretch)
     matrix = moved @ np.vstack([CLOSE_VIEW.matrix(landmarks), [0, 0, 1]])
     view = geometry.warp(pixels, ENLARGEMENT * matrix, (damage.SIDE, damage.SIDE))
     points = geometry.transform(matrix, landmarks)
