@@ -30,6 +30,7 @@ GREY_SHARE, SQUEEZED_SHARE, MOST_LOG_SQUEEZE = 0.12, 0.12, 0.2
 MINING_LOG_ODDS, BACKGROUNDS_A_PAGE = -2.5, 6
 # Standard deviations of a first pass's misplacement: log scale, degrees, and pixels each way.
 MISPLACEMENT = np.array([0.13, 12, 4.5, 4.5])
+FAR_TURNED_SHARE, FAR_TURN = 0.06, 55  # Now and then the detector's roll is much further out.
 ENLARGEMENT = damage.SIDE / SIDE  # Damage is drawn on a larger view, which is then shrunk.
 # How often each kind is applied. Only the second group changes how much light there seems to be.
 IN_ORDINARY_LIGHT: dict[damage.Damage, float] = {damage.patterned: 0.05, damage.blurred: 0.15}
@@ -85,7 +86,9 @@ class ViewSource:
             pixels, is_covered = covered(pixels, landmarks, rng, texture)
         if rng.random() < CUT_SHARE:
             pixels, landmarks = _cut(pixels, landmarks, rng)
-        turn = 0 if is_face or kind < FALSE_SHARE else rng.uniform(80, 280)
+        turn = rng.uniform(-FAR_TURN, FAR_TURN) * (rng.random() < FAR_TURNED_SHARE)
+        if not is_face and kind >= FALSE_SHARE:
+            turn = rng.uniform(90, 270)
         view, points = _misplaced(pixels, landmarks, turn, rng)
         if rng.random() < GREY_SHARE:
             view = cast(Pixels, cv2.cvtColor(geometry.to_grey(view), cv2.COLOR_GRAY2RGB))
