@@ -10,10 +10,23 @@ def faded(photo):
     return ImageOps.colorize(ImageOps.grayscale(photo), (135, 140, 150), (225, 228, 222))
 
 
+def faded_and_slanted(photo):
+    slant = (1, 0.12, -0.06 * photo.height, 0, 1, 0)
+    return faded(
+        photo.transform(photo.size, Image.Transform.AFFINE, slant, Image.Resampling.BICUBIC)
+    )
+
+
 @pytest.mark.parametrize(
     ("second", "treated", "faces"),
-    [(ONE, faded, 1), (STRANGER, faded, 2), (TWO, faded, 2), (ONE, Image.Image.copy, 2)],
-    ids=["ghost", "faint stranger", "another photo", "clear copy"],
+    [
+        (ONE, faded, 1),
+        (ONE, faded_and_slanted, 1),
+        (STRANGER, faded, 2),
+        (TWO, faded, 2),
+        (ONE, Image.Image.copy, 2),
+    ],
+    ids=["ghost", "slanted ghost", "faint stranger", "another photo", "clear copy"],
 )
 def test_only_a_small_faint_copy_is_a_ghost(pretrained, second, treated, faces):
     finder, card = pretrained.extractor.pipeline.finder(), Image.new("RGB", (1000, 700), "white")

@@ -11,8 +11,9 @@ from gaussianface.imaging.landmarks import VIEW
 
 # Coarse enough to lose the security print over both, and wide enough to show the hair.
 HEAD = CropFrame((40, 48), VIEW.landmarks / 3 + [-4, 2])
-MOST_WIDTH, MOST_CONTRAST, LEAST_CORRELATION = 0.8, 0.8, 0.8
-SHIFT = 2  # Pixels of `HEAD`, since a faint face's landmarks are rough.
+MOST_WIDTH, MOST_CONTRAST, LEAST_CORRELATION = 0.8, 0.8, 0.9
+SHIFT = 2  # Pixels of `HEAD` that the copy may move, since a faint face's landmarks are rough.
+ALIGNING_ENDS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
 
 
 def without_ghosts(pixels: Pixels, faces: list[DetectedFace]) -> list[DetectedFace]:
@@ -26,8 +27,16 @@ def _is_ghost(pixels: Pixels, face: DetectedFace, main: DetectedFace) -> bool:
     copy, original = (_detail(pixels, each) for each in (face, main))
     if copy.std() > MOST_CONTRAST * original.std():
         return False
-    inner = copy[SHIFT:-SHIFT, SHIFT:-SHIFT]
-    return bool(cv2.matchTemplate(original, inner, cv2.TM_CCOEFF_NORMED).max() >= LEAST_CORRELATION)
+    return _aligned_correlation(copy, original) >= LEAST_CORRELATION
+
+
+def _aligned_correlation(copy: Floats, original: Floats) -> float:
+    """After an affine fit, since a card held at a slant skews its two portraits differently."""
+    inner, start = copy[SHIFT:-SHIFT, SHIFT:-SHIFT], np.array([[1, 0, SHIFT], [0, 1, SHIFT]], "f4")
+    try:
+        return cv2.findTransformECC(inner, original, start, cv2.MOTION_AFFINE, ALIGNING_ENDS)[0]
+    except cv2.error:  # The fit diverges where the two have nothing in common.
+        return 0.0
 
 
 def _detail(pixels: Pixels, face: DetectedFace) -> Floats:
