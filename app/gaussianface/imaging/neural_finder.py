@@ -1,11 +1,19 @@
-"""Find faces with the project's two networks: the detector proposes, and the other one decides."""
+"""Find faces with the project's two networks: the detector proposes, and the other one checks."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from gaussianface.arrays import Pixels
-from gaussianface.imaging.detected_face import ACCEPTED, MAX_FACES, DetectedFace, without_duplicates
+from gaussianface.imaging import geometry
+from gaussianface.imaging.detected_face import (
+    ACCEPTED,
+    CONVINCING,
+    MAX_FACES,
+    DetectedFace,
+    without_duplicates,
+)
 from gaussianface.imaging.detector_network import DetectorNetwork
 from gaussianface.imaging.ghosts import without_ghosts
 from gaussianface.imaging.landmark_network import LandmarkNetwork
@@ -13,6 +21,8 @@ from gaussianface.results import FaceChoice
 
 FIRST_SCALE, LEAST_LONG_SIDE, FIRST_LONG_SIDE = 0.5, 96, 480
 FINEST_SCALE, MOST_SCAN_PIXELS = 0.65, 1.1e6
+OTHER_TURNS = (180, 90, 270)
+LEAST_SUM = 0.9  # Of the two networks' scores, for a face.
 
 
 class NeuralFinder:
@@ -36,7 +46,7 @@ class NeuralFinder:
         return self._confirmed(pixels, self._detector.candidates(pixels, _first_scale(pixels)))
 
     def _confirmed(self, pixels: Pixels, candidates: list[DetectedFace]) -> list[DetectedFace]:
-        refined = (self._landmarks.refine(pixels, each) for each in candidates[:MAX_FACES])
+        refined = (self._refined(pixels, each) for each in candidates[:MAX_FACES])
         size = pixels.shape[1::-1]
         faces = [
             face
@@ -47,6 +57,20 @@ class NeuralFinder:
         return without_ghosts(
             pixels, sorted(without_duplicates(faces), key=lambda face: -face.side)
         )
+
+    def _refined(self, pixels: Pixels, candidate: DetectedFace) -> DetectedFace:
+        """The face with exact landmarks, scored by both networks, which make different mistakes."""
+        face = self._landmarks.refine(pixels, candidate)
+        if face.score < ACCEPTED <= candidate.score:
+            # The detector may be right about a face but wrong about which way is up.
+            turned = (self._landmarks.refine(pixels, _turned(candidate, by)) for by in OTHER_TURNS)
+            face = next((each for each in turned if each.score >= CONVINCING), face)
+        return replace(face, score=min(face.score, face.score + candidate.score - LEAST_SUM))
+
+
+def _turned(face: DetectedFace, degrees: float) -> DetectedFace:
+    turn = geometry.similarity(1, degrees, face.centre, face.centre)
+    return DetectedFace(geometry.transform(turn, face.landmarks), face.score)
 
 
 def _first_scale(pixels: Pixels) -> float:

@@ -1,0 +1,103 @@
+"""The two networks together, from the weights that the project keeps. Needs the `network` extra."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+
+pytest.importorskip("torch")
+
+from gaussianface.imaging import landmark_network
+from gaussianface.imaging.neural_finder import NeuralFinder
+from gaussianface.training.networks.detector import pages, scenes
+from gaussianface.training.networks.detector.network import Detector
+from gaussianface.training.networks.landmark_network.network import Landmarker
+from gaussianface.training.networks.learner import Learner
+from gaussianface.training.networks.runs import export
+from photos import ONE, ROOT, STRANGER, orl_people
+
+PORTRAIT = Image.open(STRANGER).convert("RGB")
+
+
+def kept(network, name):
+    Learner(network).load_weights(ROOT / f"model_store/training/{name}.npz")
+    return network
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return NeuralFinder(
+        export(kept(Detector(), "detector"), scenes.SIDE, ["cells"], any_size=True),
+        export(kept(Landmarker(), "landmarks"), landmark_network.SIDE, ["outputs"]),
+    )
+
+
+@pytest.fixture(scope="module")
+def upright(pretrained):
+    """The portrait's face, as the released detector and shape predictor place it."""
+    return pretrained.extractor.pipeline.finder().find(np.asarray(PORTRAIT))[0]
+
+
+def misplacement(landmarks, expected):
+    """In widths of the face."""
+    return np.linalg.norm(landmarks - expected.landmarks, axis=1).mean() / expected.side
+
+
+@pytest.mark.parametrize("degrees", range(0, 360, 45))
+@pytest.mark.parametrize("scale", [0.6, 2.5])
+def test_landmarks_follow_any_turn_and_size(finder, upright, degrees, scale):
+    sized = ImageOps.scale(PORTRAIT, scale)
+    turned = sized.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="grey")
+    (face,) = finder.find(np.asarray(turned))
+    offsets = (face.landmarks - np.divide(turned.size, 2)) @ [1, 1j] / scale
+    offsets *= np.exp(1j * np.radians(degrees))
+    back = np.column_stack([offsets.real, offsets.imag]) + np.divide(PORTRAIT.size, 2)
+    assert misplacement(back, upright) < 0.04
+
+
+@pytest.mark.parametrize("reach", [0.36, 0.45, 0.6])
+def test_a_tight_crop_is_found(finder, upright, reach):
+    corner, side = (upright.centre - reach * upright.side).round(), round(2 * reach * upright.side)
+    crop = PORTRAIT.crop((*corner, *(corner + side))).resize((400, 400))
+    (face,) = finder.find(np.asarray(crop))
+    assert misplacement(face.landmarks * side / 400 + corner, upright) < 0.06
+
+
+def test_a_mask_is_seen_and_the_eyes_stay_in_place(finder, upright):
+    masked = PORTRAIT.copy()
+    x, y = upright.landmarks[2]
+    ImageDraw.Draw(masked).ellipse((x - 42, y - 10, x + 42, y + 55), "lightblue")
+    (bare,), (covered,) = (finder.find(np.asarray(each)) for each in (PORTRAIT, masked))
+    assert bare.occlusion < 0.3 < 0.7 < covered.occlusion
+    assert covered.landmarks[:2] == pytest.approx(upright.landmarks[:2], abs=0.04 * upright.side)
+
+
+def test_a_bystander_is_found_after_the_nearer_face(finder):
+    frame = Image.new("RGB", (1280, 720), "grey")
+    frame.paste(ImageOps.scale(PORTRAIT, 2.2), (0, 0))
+    frame.paste(Image.open(ONE), (1000, 100))
+    near, far = finder.find(np.asarray(frame))
+    assert near.centre[0] < 616 < 1000 < far.centre[0]
+
+
+def test_a_distant_face_in_a_door_cameras_frame_is_found(finder):
+    frame = Image.new("RGB", (1920, 1080), "grey")
+    frame.paste(ImageOps.scale(PORTRAIT, 0.5), (1500, 200))
+    assert len(finder.find(np.asarray(frame))) == 1
+
+
+def test_everyone_from_an_unseen_camera_is_found_once(finder):
+    photos = (Image.open(paths[0]).convert("RGB") for paths in orl_people(1).values())
+    assert {len(finder.find(np.asarray(each))) for each in photos} == {1}
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_text_is_no_face(finder, turns):
+    rng = np.random.default_rng([2**31, turns])
+    assert not any(finder.find(np.rot90(pages.page(rng), turns).copy()) for _ in range(3))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 900), (900, 3), (640, 480)])
+def test_noise_of_any_shape_is_no_face(finder, size):
+    assert (
+        finder.find(np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)) == []
+    )
