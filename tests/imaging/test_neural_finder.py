@@ -6,29 +6,18 @@ from PIL import Image, ImageDraw, ImageOps
 
 pytest.importorskip("torch")
 
-from gaussianface.imaging import landmark_network
+from gaussianface.imaging import geometry
 from gaussianface.imaging.neural_finder import NeuralFinder
-from gaussianface.training.networks.detector import pages, scenes
-from gaussianface.training.networks.detector.network import Detector
-from gaussianface.training.networks.landmark_network.network import Landmarker
-from gaussianface.training.networks.learner import Learner
-from gaussianface.training.networks.runs import export
-from photos import ONE, ROOT, STRANGER, orl_people
+from gaussianface.training.networks.detector import pages
+from kept_networks import kept_detector, kept_landmarks
+from photos import ONE, STRANGER, orl_people
 
 PORTRAIT = Image.open(STRANGER).convert("RGB")
 
 
-def kept(network, name):
-    Learner(network).load_weights(ROOT / f"model_store/training/{name}.npz")
-    return network
-
-
 @pytest.fixture(scope="module")
 def finder():
-    return NeuralFinder(
-        export(kept(Detector(), "detector"), scenes.SIDE, ["cells"], any_size=True),
-        export(kept(Landmarker(), "landmarks"), landmark_network.SIDE, ["outputs"]),
-    )
+    return NeuralFinder(kept_detector(), kept_landmarks())
 
 
 @pytest.fixture(scope="module")
@@ -48,9 +37,8 @@ def test_landmarks_follow_any_turn_and_size(finder, upright, degrees, scale):
     sized = ImageOps.scale(PORTRAIT, scale)
     turned = sized.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="grey")
     (face,) = finder.find(np.asarray(turned))
-    offsets = (face.landmarks - np.divide(turned.size, 2)) @ [1, 1j] / scale
-    offsets *= np.exp(1j * np.radians(degrees))
-    back = np.column_stack([offsets.real, offsets.imag]) + np.divide(PORTRAIT.size, 2)
+    centres = np.divide([turned.size, PORTRAIT.size], 2)
+    back = geometry.transform(geometry.similarity(1 / scale, degrees, *centres), face.landmarks)
     assert misplacement(back, upright) < 0.04
 
 

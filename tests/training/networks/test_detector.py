@@ -17,8 +17,8 @@ from gaussianface.training.networks.detector import pages, scenes, training  # n
 from gaussianface.training.networks.detector.labels import LabelledPhoto, PhotoSet  # noqa: E402
 from gaussianface.training.networks.detector.network import Detector  # noqa: E402
 from gaussianface.training.networks.learner import Learner  # noqa: E402
-from gaussianface.training.networks.runs import export  # noqa: E402
-from photos import ONE, ROOT, STRANGER  # noqa: E402
+from kept_networks import kept_detector  # noqa: E402
+from photos import ONE, STRANGER  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +84,7 @@ def test_a_run_ends_in_a_network_for_pictures_of_any_size(source, tmp_path):
 
 @pytest.fixture(scope="module")
 def kept():
-    (learner := Learner(Detector())).load_weights(ROOT / "model_store/training/detector.npz")
-    return DetectorNetwork(export(learner.network, scenes.SIDE, ["cells"], any_size=True))
+    return DetectorNetwork(kept_detector())
 
 
 @pytest.mark.parametrize("turns", range(4))
