@@ -91,14 +91,17 @@ def fit_fused(
 
 
 def fit_metric(
-    sample: WeightedSample, cohort: Cohort, held_back: Faces, pairs: LabelledPairs
+    sample: WeightedSample, cohort: Cohort, people: int, held_back: Faces, pairs: LabelledPairs
 ) -> NormalisedMetric:
-    """Fit the whitening and Joint Bayesian, then weigh cosine, X1 and X2 on held-back pairs."""
+    """Fit the whitening and Joint Bayesian, then weigh cosine, X1 and X2 on held-back pairs.
+
+    `people` counts those in the sample and the cohort together.
+    """
     covariances = fit_covariances(sample.rows, sample.people, sample.weights, SHRINKAGE, EM_STEPS)
     everyone = np.vstack([sample.rows, cohort.embeddings])
     metric = EmbeddingMetric(
         everyone.mean(0),
-        partial_whitening(everyone),
+        partial_whitening(everyone, people),
         diagonalise(covariances, DIRECTIONS),
         np.ones(3),
     )

@@ -55,10 +55,10 @@ def _common_variation(sample: WeightedSample) -> Floats:
     return common
 
 
-def fit_region_metric(regions: Floats) -> RegionMetric:
+def fit_region_metric(regions: Floats, people: int) -> RegionMetric:
     """It sees no identity. `regions` has shape (faces, regions, dimensions)."""
     return RegionMetric(
-        regions.mean(0), halved(partial_whitening(regions.sum(1))), fit_kinds(regions)
+        regions.mean(0), halved(partial_whitening(regions.sum(1), people)), fit_kinds(regions)
     )
 
 

@@ -57,7 +57,7 @@ class PatchTrainer:
     def on_regions(
         cls, learnt: Sequence[Faces], held_back: Faces, pairs: LabelledPairs, recipe: Recipe
     ) -> Self:
-        metric = fit_region_metric(learnt[0].descriptors["regions"])
+        metric = fit_region_metric(learnt[0].descriptors["regions"], len(set(learnt[0].people)))
         rng = np.random.default_rng(recipe.seed)
         training = cross_fitted(learnt, "regions", lambda _: metric, recipe.pairs, rng)
         return cls(

@@ -24,8 +24,12 @@ def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floa
     return pca, np.concatenate([pca.reduce(chunk) for chunk in chunks])
 
 
-def partial_whitening(embeddings: Floats) -> Floats:
-    """A matrix that damps the directions along which whole groups of people differ."""
+def partial_whitening(embeddings: Floats, people: int) -> Floats:
+    """A matrix that damps the directions along which whole groups of people differ.
+
+    Among few `people` the widest directions are their own identities, so it then damps less.
+    """
     variances, axes = np.linalg.eigh(np.cov(embeddings.T))
-    whitening: Floats = axes * (variances + WHITENING_FLOOR * variances.mean()) ** -WHITENING_POWER
+    floor = max(WHITENING_FLOOR, len(variances) / people) * variances.mean()
+    whitening: Floats = axes * (variances + floor) ** -WHITENING_POWER
     return whitening.astype(np.float32)

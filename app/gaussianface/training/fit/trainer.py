@@ -78,7 +78,8 @@ class Trainer:
         cohort = with_source_faces(
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )
-        metric = fit_metric(sample, cohort, self.held_back, self._pairs)
+        people = len(sample.weights) + (len(self._cohort.embeddings) if self._cohort else 0)
+        metric = fit_metric(sample, cohort, people, self.held_back, self._pairs)
         if self._informed:
             return fit_informed(metric, self._conditions())
         return fit_fused(metric, self.held_back, self._pairs, self.poor_copies)
