@@ -11,7 +11,7 @@ run: $(VENV)/.installed
 	$(BIN)/gaussianface serve $(ARGS)
 
 test: $(VENV)/.dev-installed
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev-installed
 	$(BIN)/ruff check .
@@ -27,6 +27,7 @@ $(VENV)/.installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
 	$(LOCKED) -r requirements.lock
 	$(INSTALL) --no-deps --editable .
+	$(BIN)/python -m compileall -q app
 	touch $@
 
 $(VENV)/.dev-installed: $(VENV)/.installed requirements-dev.lock
