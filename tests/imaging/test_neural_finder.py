@@ -7,6 +7,8 @@ from PIL import Image, ImageDraw, ImageOps
 pytest.importorskip("torch")
 
 from gaussianface.imaging import geometry
+from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.detector_network import DetectorNetwork
 from gaussianface.imaging.neural_finder import NeuralFinder
 from gaussianface.training.networks.detector import pages
 from kept_networks import kept_detector, kept_landmarks
@@ -40,6 +42,17 @@ def test_landmarks_follow_any_turn_and_size(finder, upright, degrees, scale):
     centres = np.divide([turned.size, PORTRAIT.size], 2)
     back = geometry.transform(geometry.similarity(1 / scale, degrees, *centres), face.landmarks)
     assert misplacement(back, upright) < 0.04
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_face_is_found_though_the_detector_mistakes_its_roll(
+    finder, upright, degrees, monkeypatch
+):
+    turn = geometry.similarity(1, degrees, upright.centre, upright.centre)
+    mistaken = DetectedFace(geometry.transform(turn, upright.landmarks), score=1.0)
+    monkeypatch.setattr(DetectorNetwork, "candidates", lambda *_, **__: [mistaken])
+    (face,) = finder.find(np.asarray(PORTRAIT))
+    assert misplacement(face.landmarks, upright) < 0.04
 
 
 @pytest.mark.parametrize("reach", [0.36, 0.45, 0.6])

@@ -18,13 +18,17 @@ ALIGNING_ENDS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
 
 def without_ghosts(pixels: Pixels, faces: list[DetectedFace]) -> list[DetectedFace]:
     """Leave out what copies the largest face, which comes first, pixel for pixel."""
-    return [*faces[:1], *(face for face in faces[1:] if not _is_ghost(pixels, face, faces[0]))]
+    if len(faces) < 2:
+        return faces
+    original, widest = _detail(pixels, faces[0]), MOST_WIDTH * faces[0].side
+    return [
+        face
+        for face in faces
+        if face.side > widest or not _is_faint_copy(_detail(pixels, face), original)
+    ]
 
 
-def _is_ghost(pixels: Pixels, face: DetectedFace, main: DetectedFace) -> bool:
-    if face.side > MOST_WIDTH * main.side:
-        return False
-    copy, original = (_detail(pixels, each) for each in (face, main))
+def _is_faint_copy(copy: Floats, original: Floats) -> bool:
     if copy.std() > MOST_CONTRAST * original.std():
         return False
     return _aligned_correlation(copy, original) >= LEAST_CORRELATION
