@@ -1,5 +1,6 @@
 """Turn the network's convolutions into 8-bit ones, which processors run several times faster."""
 
+import math
 import tempfile
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import onnxruntime
 from onnxruntime import quantization
 
 from gaussianface.arrays import Floats, Pixels
+
+LARGE = 100_000  # Weights in one array.
 
 
 class _Views(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -47,4 +50,15 @@ def quantise(exported: bytes, views: Pixels) -> bytes:
             # Full 8-bit weights overflow on processors without VNNI, whose answers would differ.
             reduce_range=True,
         )
-        return quantised.read_bytes()
+        return _halve_large_weights(onnx.load(quantised)).SerializeToString()
+
+
+def _halve_large_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Store large matrices in half precision. They are widened once, as the file loads."""
+    for weights in model.graph.initializer:
+        if weights.data_type == onnx.TensorProto.FLOAT and math.prod(weights.dims) >= LARGE:
+            name, values = weights.name, onnx.numpy_helper.to_array(weights)
+            weights.CopyFrom(onnx.numpy_helper.from_array(values.astype("f2"), f"{name}.half"))
+            widen = onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, widen)
+    return model
