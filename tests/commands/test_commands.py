@@ -86,8 +86,6 @@ def test_evaluate_measures_unseen_people_and_records_it(trained, folders, cache)
     result = json.loads(run("evaluate", *arguments, "--json", "--record").stdout)
     accuracies = {name: each["balanced_accuracy"] for name, each in result["methods"].items()}
     assert accuracies["fused"] > 0.95
-    # From 16 people `fe` scores about 0.69 to 0.80, by the seed, and ranks pairs worst as well.
-    assert accuracies.pop("fe") > 0.6
     assert min(accuracies.values()) > 0.7
     assert result["warnings"] == []
     assert Verifier.load(trained[0]).card.evaluation == result
