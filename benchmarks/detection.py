@@ -4,18 +4,20 @@ import argparse
 import csv
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gaussianface import Verifier
-from gaussianface.imaging.decode import ImageSource
+from gaussianface.imaging.decode import ImageSource, decode
 from gaussianface.photo_files import entries_under, is_photo
 from gaussianface.results import Face
+from gaussianface.training.data.drawing import clipped
 from gaussianface.training.networks.detector.pages import page
 
 CHILDREN, PAGES = ("0-2", "3-9", "10-19"), 100
+GAINS, DIMMED_PHOTOS = (0.5, 0.3, 0.15), 500
 
 
 def is_central(face: Face) -> bool:
@@ -30,6 +32,18 @@ def report_found(name: str, verifier: Verifier, photos: Iterable[Path]) -> None:
     codes = sorted({code for face in faces for code in face.warnings})
     shares = (f"{code} {np.mean([code in face.warnings for face in faces]):.1%}" for code in codes)
     print(f"{name}: {len(faces) / len(found):.1%} of {len(found)} found;", ", ".join(shares))
+
+
+def report_dark(name: str, verifier: Verifier, photos: Sequence[Path]) -> None:
+    """The share of faces called `dark`, once all the photos are dimmed by the same factor."""
+    shares = []
+    for gain in GAINS:
+        dimmed = (clipped(decode(path) * gain) for path in photos[:DIMMED_PHOTOS])
+        found = (next(filter(is_central, verifier.detect(each)), None) for each in dimmed)
+        shares.append(np.mean(["dark" in face.warnings for face in found if face]))
+    print(
+        f"{name}, dark:", ", ".join(f"{s:.1%} at {g}" for g, s in zip(GAINS, shares, strict=True))
+    )
 
 
 def report_false(name: str, verifier: Verifier, pictures: dict[str, ImageSource]) -> None:
@@ -57,6 +71,7 @@ def main() -> None:
                     groups[row["race"]].append(arguments.photos / Path(row["file_name"]).name)
         for name, paths in sorted(groups.items()):
             report_found(name, verifier, paths)
+            report_dark(name, verifier, paths)
     if arguments.masked:
         report_found("Masked", verifier, sorted(arguments.masked.glob("*/*mask*")))
     if arguments.no_people:
