@@ -82,7 +82,11 @@ def train_detector(
     from gaussianface.training.data.datasets import read_unlabelled
     from gaussianface.training.data.lfw import training_photos
     from gaussianface.training.networks.detector import pages, training
-    from gaussianface.training.networks.detector.labels import PhotoSet, YuNetTeacher
+    from gaussianface.training.networks.detector.labels import (
+        BACKGROUND_LONG_SIDE,
+        PhotoSet,
+        YuNetTeacher,
+    )
     from gaussianface.training.networks.detector.scenes import SceneSource
 
     find, rng = YuNetTeacher(teacher), np.random.default_rng(seed)
@@ -90,7 +94,7 @@ def train_detector(
     pictures = [path for folder in backgrounds for path in read_unlabelled(folder).paths]
     source = SceneSource(
         [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
-        PhotoSet(pictures, find, of_people=False),
+        PhotoSet(pictures, find, of_people=False, long_side=BACKGROUND_LONG_SIDE),
         [pages.page(rng) for _ in range(pages.COUNT)],
     )
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -114,7 +118,11 @@ def train_landmark_network(
     _set_up_torch(1)
     from gaussianface.training.data.datasets import read_unlabelled
     from gaussianface.training.data.lfw import training_photos
-    from gaussianface.training.networks.detector.labels import PhotoSet, YuNetTeacher
+    from gaussianface.training.networks.detector.labels import (
+        BACKGROUND_LONG_SIDE,
+        PhotoSet,
+        YuNetTeacher,
+    )
     from gaussianface.training.networks.landmark_network import examples, training, views
     from gaussianface.training.networks.landmarks import read_labels
 
@@ -125,7 +133,7 @@ def train_landmark_network(
         [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
         read_labels(labels, None),
     )
-    others = PhotoSet(pictures, find, of_people=True)
+    others = PhotoSet(pictures, find, of_people=True, long_side=BACKGROUND_LONG_SIDE)
     source = views.ViewSource.of(faces, others, detector.read_bytes(), seed)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     training.train_landmark_network(out, source, training.Schedule(hours, seed=seed), start_from)

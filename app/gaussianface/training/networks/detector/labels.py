@@ -13,6 +13,7 @@ from gaussianface.imaging.decode import decode
 
 LEAST_CONFIDENCE, SURE_CONFIDENCE = 0.4, 0.7
 LONG_SIDE, TIGHT_LONG_SIDE, BORDER, MOST_DRAWS = 256, 112, 16, 100
+BACKGROUND_LONG_SIDE = 448  # Backgrounds are few, and their fine detail holds more false faces.
 
 FindFaces = Callable[[Pixels], tuple[Floats, Floats]]
 """Gives landmarks of shape (faces, 5, 2), and each face's confidence from 0 to 1."""
@@ -47,10 +48,15 @@ class PhotoSet:
     """
 
     def __init__(
-        self, paths: Sequence[Path], teacher: FindFaces, of_people: bool, tight: bool = False
+        self,
+        paths: Sequence[Path],
+        teacher: FindFaces,
+        of_people: bool,
+        tight: bool = False,
+        long_side: int = LONG_SIDE,
     ) -> None:
         self.paths, self.tight, self._teacher, self._of_people = paths, tight, teacher, of_people
-        self._long_side = TIGHT_LONG_SIDE if tight else LONG_SIDE
+        self._long_side = TIGHT_LONG_SIDE if tight else long_side
         self._labelled: dict[Path, LabelledPhoto] = {}
         self.scales: dict[Path, float] = {}
         """The size of each small copy, over its photo's."""

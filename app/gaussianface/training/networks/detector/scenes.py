@@ -63,8 +63,9 @@ class SceneSource:
             if rng.random() < COVERED_SHARE:
                 photo = photo._replace(pixels=covered(photo.pixels, face.landmarks, rng)[0])
         else:
-            photo = self.backgrounds.draw(rng)
-            centre, width = np.array(photo.pixels.shape[1::-1]) / 2, rng.uniform(90, 220)
+            photo = self._background(rng)
+            centre = rng.uniform(0.3, 0.7, 2) * photo.pixels.shape[1::-1]
+            width = rng.uniform(0.2, 0.85) * max(photo.pixels.shape)
         place = np.clip(rng.normal(0.5, 0.18, 2), 0.03, 0.97) * size
         matrix = geometry.similarity(side / width, _turn(rng), centre, place)
         return _pasted(ground, photo, matrix, rng)
@@ -77,14 +78,30 @@ class SceneSource:
             wall = clipped(np.ones(3) * colour + shading[: size[1], : size[0], None])
             return LabelledPhoto(wall, NO_FACES, NO_FACES)
         page = LabelledPhoto(self.pages[rng.choice(len(self.pages))], NO_FACES, NO_FACES)
-        photo = page if kind < 0.4 else self.backgrounds.draw(rng)
-        centre = rng.uniform(0.3, 0.7, 2) * photo.pixels.shape[1::-1]
-        scale = 2 ** rng.uniform(-1, 0.8)
+        photo = page if kind < 0.4 else self._background(rng)
+        centre = rng.uniform(0.2, 0.8, 2) * photo.pixels.shape[1::-1]
+        scale = 2 ** rng.uniform(-1.5, 0.8)
         matrix = geometry.similarity(scale, _turn(rng), centre, np.array(size) / 2)
         doubtful = geometry.transform(matrix, photo.doubtful)
         return LabelledPhoto(
             geometry.warp(photo.pixels, matrix, size), NO_FACES, _seen(doubtful, size, 1)
         )
+
+    def _background(self, rng: np.random.Generator) -> LabelledPhoto:
+        photo = self.backgrounds.draw(rng)
+        photo = photo._replace(pixels=in_other_colours(photo.pixels, rng))
+        return _mirrored(photo) if rng.random() < 0.5 else photo
+
+
+def in_other_colours(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Often in the tones of skin, or with its channels swapped, to make new things like faces."""
+    if (kind := rng.random()) < 0.5:
+        return pixels
+    mixing = np.eye(3)[rng.permutation(3)]
+    if kind < 0.8:
+        skin = np.array([1.2, 0.95, 0.8]) ** rng.uniform(0.6, 1.8)
+        mixing += rng.uniform(0.6, 1) * (skin[:, None] / 3 - mixing)
+    return cast(Pixels, cv2.transform(pixels, mixing))
 
 
 def _turn(rng: np.random.Generator) -> float:

@@ -18,7 +18,7 @@ from gaussianface.training.data.drawing import random_patch
 from gaussianface.training.networks.coverings import covered
 from gaussianface.training.networks.detector.labels import PhotoSet
 from gaussianface.training.networks.detector.pages import page
-from gaussianface.training.networks.detector.scenes import NO_FACES
+from gaussianface.training.networks.detector.scenes import NO_FACES, in_other_colours
 from gaussianface.training.networks.landmark_network.examples import (
     Example,
     FaceSource,
@@ -65,7 +65,7 @@ class ViewSource:
         On backgrounds only sure faces are spared, since the doubtful ones are mostly animals'.
         """
         rng, photos = np.random.default_rng(seed), [*map(backgrounds.labelled, backgrounds.paths)]
-        pictures = [(each.pixels, each.faces) for each in photos]
+        pictures = [(in_other_colours(each.pixels, rng), each.faces) for each in photos]
         for _ in range(len(photos) // BACKGROUNDS_A_PAGE + 1):
             pictures.append((np.rot90(page(rng), int(rng.integers(4))), NO_FACES))
         for photo in (each.draw(rng) for each in faces.sets if not each.tight for _ in photos):
