@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, locate
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.errors import GaussianFaceError
@@ -108,10 +107,11 @@ def train_network(
     from gaussianface.training.data.datasets import read_people_folders, read_unlabelled
     from gaussianface.training.data.extraction import Extractor
     from gaussianface.training.data.unlabelled import gather_crops, split_unlabelled
+    from gaussianface.training.pretrained import shipped_predictor
 
     out.parent.mkdir(parents=True, exist_ok=True)
     datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
     datasets += map(read_people_folders, source or [])
-    extractor = Extractor(FacePipeline(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), cache)
+    extractor = Extractor(FacePipeline(landmarks or shipped_predictor()), cache)
     crops = gather_crops(datasets, extractor)
     distil(crops, Teacher(teacher), Schedule(rounds, seed=seed, bfloat16=bfloat16), out, start_from)

@@ -37,6 +37,11 @@ class Pretrained(NamedTuple):
             raise InvalidRequestError(detail, "network")
 
 
+def shipped_predictor() -> Path:
+    """The dlib shape predictor, which places landmarks after the HOG and YuNet detectors."""
+    return locate(DEFAULT_BUNDLE) / LANDMARKS
+
+
 def load_pretrained(
     cache: Path,
     recipe: Recipe | None = None,
@@ -52,14 +57,17 @@ def load_pretrained(
     `weights` is a folder with YuNet's and SFace's files. `unlabelled` is a folder of face crops
     from which to make a new cohort.
     """
-    pipeline, cohort = FacePipeline(landmarks or locate(DEFAULT_BUNDLE) / LANDMARKS), None
-    if (detector is not None) != (pipeline.landmarks_file.suffix == ".onnx"):
+    if (detector is not None) != (landmarks is not None and landmarks.suffix == ".onnx"):
         detail = "Give --detector and an ONNX file in --landmarks together, or neither."
         raise InvalidRequestError(detail, "detector")
-    if detector:
-        pipeline = replace(pipeline, detector=detector.read_bytes())
-    elif recipe and recipe.detector == "yunet":
-        pipeline = replace(pipeline, yunet=YUNET.read(weights, cache))
+    shipped, cohort, named = Bundle.load(), None, recipe.detector if recipe else None
+    if landmarks and detector:
+        pipeline = FacePipeline(landmarks, detector=detector.read_bytes())
+    elif landmarks or named:
+        yunet = YUNET.read(weights, cache) if named == "yunet" else None
+        pipeline = FacePipeline(landmarks or shipped_predictor(), yunet=yunet)
+    else:
+        pipeline = shipped.pipeline
     if network:
         pipeline = replace(pipeline, network=Network(network.read_bytes()))
     elif recipe and (outside := recipe.network):
@@ -67,7 +75,6 @@ def load_pretrained(
         content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()
         pipeline = replace(pipeline, network=adapt(content, outside))
     else:
-        shipped = Bundle.load()
         pipeline = replace(pipeline, network=shipped.pipeline.network)
         cohorts = (each.cohort for each in shipped.methods.values() if isinstance(each, HasCohort))
         cohort = next(cohorts, None)

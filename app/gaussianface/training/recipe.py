@@ -48,7 +48,8 @@ class Recipe(_Strict):
     """The methods to fit and their settings. docs/training.md explains each field."""
 
     methods: list[MethodName] = Field(["fused"], min_length=1)
-    detector: Literal["hog", "yunet"] = "hog"
+    detector: Literal["hog", "yunet"] | None = None
+    """If none is named, faces are found as the shipped bundle finds them."""
     network: NetworkRecipe | None = None
     photos: int | None = Field(None, ge=16)
     seed: int = Field(0, ge=0, lt=2**32)
