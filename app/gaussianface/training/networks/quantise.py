@@ -50,7 +50,8 @@ def quantise(exported: bytes, views: Pixels) -> bytes:
             # Full 8-bit weights overflow on processors without VNNI, whose answers would differ.
             reduce_range=True,
         )
-        return _halve_large_weights(onnx.load(quantised)).SerializeToString()
+        content: bytes = _halve_large_weights(onnx.load(quantised)).SerializeToString()
+        return content
 
 
 def _halve_large_weights(model: onnx.ModelProto) -> onnx.ModelProto:
