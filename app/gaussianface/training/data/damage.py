@@ -70,6 +70,15 @@ def distorted(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels
     return cast(Pixels, cv2.warpAffine(view, matrix, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE))
 
 
+def foreshortened(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
+    """Narrower or shorter at one end, as from a camera that is close and above, below or aside."""
+    across, down = (COLUMNS - FACE_CENTRE[0]) / 40, (ROWS - FACE_CENTRE[1]) / 40
+    # The squares are centred on the landmarks' mean, as alignment would leave them.
+    terms = np.stack([across**2 - 0.13, across * down, down**2 - 0.22], axis=-1)
+    shifts = terms @ rng.normal(0, [[1.5, 2.5], [7.0, 2.0], [1.5, 4.5]])
+    return displaced(view, shifts[..., 0], shifts[..., 1])
+
+
 def lit_unevenly(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Shadows, which multiply, or glare, which adds."""
     field = np.tanh(rng.uniform(0.5, 4) * smooth_noise(SIDE, int(rng.integers(2, 5)), rng))[
@@ -133,6 +142,7 @@ KINDS: dict[Damage, float] = {
     lit_unevenly: 1,
     patterned: 1,
     distorted: 1.5,
+    foreshortened: 1.2,
     cut_off: 1.5,
     badly_exposed: 1.5,
     blurred: 1.5,
@@ -150,6 +160,14 @@ def damaged(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     scale, degrees, *shift = rng.exponential() * rng.normal(0, [0.03, 1.5, 1.2, 1.2])
     matrix = similarity(np.exp(scale), degrees, FACE_CENTRE, FACE_CENTRE + shift)
     return warp(view, matrix, (SIDE, SIDE))
+
+
+def displaced(view: Pixels, across: Floats, down: Floats) -> Pixels:
+    """Take each pixel from `across` pixels to its right and `down` pixels below it."""
+    columns, rows = np.stack([COLUMNS + across, ROWS + down], dtype=np.float32)
+    return cast(
+        Pixels, cv2.remap(view, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    )
 
 
 def _covered(view: Pixels, shape: Floats, texture: Pixels, rng: np.random.Generator) -> Pixels:

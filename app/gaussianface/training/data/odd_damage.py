@@ -9,11 +9,19 @@ from typing import cast
 import cv2
 import numpy as np
 
-from gaussianface.arrays import Pixels
-from gaussianface.training.data.damage import COLUMNS, ROWS, SIDE, Damage, damaged
+from gaussianface.arrays import Floats, Pixels
+from gaussianface.training.data.damage import (
+    COLUMNS,
+    FACE_CENTRE,
+    ROWS,
+    SIDE,
+    Damage,
+    damaged,
+    displaced,
+)
 from gaussianface.training.data.drawing import clipped, mix, smooth_noise
 
-ODD_SHARE = 0.35
+ODD_SHARE = 0.45
 
 
 def filtered(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
@@ -29,17 +37,61 @@ def recoloured(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixel
     bent = knots + rng.uniform(20, 90) * (
         rng.standard_normal(5) + 0.4 * rng.standard_normal((3, 5))
     )
-    curves = np.stack([np.interp(np.arange(256), knots, each) for each in bent], axis=-1)
     mixing = np.eye(3) + rng.normal(0, 0.3, (3, 3)) * rng.random()
-    return cast(Pixels, cv2.LUT(cv2.transform(view, mixing), clipped(curves[:, None])))
+    return _through_curves(cast(Pixels, cv2.transform(view, mixing)), bent)
 
 
 def rippled(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Seen through uneven glass or water."""
     cells = int(rng.integers(4, 40))
     reach = rng.uniform(0.7, 1 + 16 / cells)
-    across, down = (each + reach * smooth_noise(SIDE, cells, rng) for each in (COLUMNS, ROWS))
-    return cast(Pixels, cv2.remap(view, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+    return displaced(view, *(reach * smooth_noise(SIDE, cells, rng) for _ in "xy"))
+
+
+def twisted(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
+    """One part turned, sheared or pushed aside, as on a bent print or by a photo filter."""
+    column, row = rng.normal(FACE_CENTRE, 14)
+    x, y = COLUMNS - column, ROWS - row
+    near = np.exp(-(x * x + y * y) / rng.uniform(15, 70) ** 2)
+    # Nothing is magnified, which would be barrel distortion.
+    (a, b, c), (right, down) = rng.normal(0, 0.35, 3), rng.normal(0, 6, 2)
+    return displaced(view, near * (a * x + b * y + right), near * (c * x - a * y + down))
+
+
+def in_false_tones(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
+    """Through tone curves that may fall as well as rise, as in a negative or a thermal picture."""
+    count = int(rng.integers(2, 5))
+    levels = rng.uniform(0, 255, count) + rng.uniform(0, 80) * rng.standard_normal((3, count))
+    toned = _through_curves(view, levels)
+    return cast(Pixels, cv2.normalize(toned, toned, 0, 255, cv2.NORM_MINMAX))
+
+
+def outlined(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
+    """Mostly edges, light or dark, as in a drawing or a bad photocopy."""
+    kernel = rng.standard_normal((3, 3))
+    soft = cv2.GaussianBlur(view.astype(np.float32), (0, 0), rng.uniform(0.4, 2))
+    edges = cv2.filter2D(soft, -1, kernel - kernel.mean())
+    edges = (np.abs(edges) if rng.random() < 0.6 else edges) / (edges.std() + 1)
+    kept, strength = rng.random() ** 2, rng.choice([-1, 1]) * rng.uniform(15, 70)
+    return clipped(kept * view + (1 - kept) * rng.uniform(0, 255) + strength * edges)
+
+
+def scribbled(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
+    """Strokes of one colour, often the same on both sides: a stamp, face paint, heavy frames."""
+    strokes = np.zeros((SIDE, SIDE), np.uint8)
+    for _ in range(rng.integers(1, 8)):
+        centre, radii = rng.normal(FACE_CENTRE, 22).astype(int), rng.integers(1, 30, 2)
+        turn, end, width = rng.uniform(0, 180), rng.uniform(90, 400), int(rng.integers(1, 9))
+        cv2.ellipse(strokes, centre.tolist(), radii.tolist(), turn, 0, end, (1,), width)
+    strokes = strokes | strokes[:, ::-1] if rng.random() < 0.5 else strokes
+    colour = clipped(rng.uniform(0, 255) + rng.uniform(0, 90) * rng.standard_normal(3))
+    return mix(view, np.full_like(view, colour), rng.uniform(0.4, 1) * strokes)
+
+
+def bled(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
+    """Light parts spread into dark ones, as in a blooming sensor, or dark into light, like ink."""
+    spread = cv2.dilate if rng.random() < 0.5 else cv2.erode
+    return cast(Pixels, spread(view, np.ones(rng.integers(2, 7, 2), np.uint8)))
 
 
 def pixelated(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
@@ -60,7 +112,8 @@ def smeared(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     return cast(Pixels, cv2.medianBlur(view, 2 * int(rng.integers(1, 6)) + 1))
 
 
-KINDS: tuple[Damage, ...] = (filtered, recoloured, rippled, pixelated, speckled, smeared)
+FROM_CAMERAS: tuple[Damage, ...] = (filtered, recoloured, rippled, pixelated, speckled, smeared)
+KINDS = (*FROM_CAMERAS, twisted, in_false_tones, outlined, scribbled, bled)
 
 
 def damaged_anyhow(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
@@ -69,3 +122,10 @@ def damaged_anyhow(view: Pixels, texture: Pixels, rng: np.random.Generator) -> P
         return damaged(view, texture, rng)
     view = damaged(view, texture, rng) if rng.random() < 0.25 else view
     return KINDS[rng.integers(len(KINDS))](view, texture, rng)
+
+
+def _through_curves(view: Pixels, levels: Floats) -> Pixels:
+    """`levels` has shape (3, knots): what each channel becomes at evenly spaced brightnesses."""
+    knots = np.linspace(0, 255, levels.shape[1])
+    curves = np.stack([np.interp(np.arange(256), knots, each) for each in levels], axis=-1)
+    return cast(Pixels, cv2.LUT(view, clipped(curves[:, None])))

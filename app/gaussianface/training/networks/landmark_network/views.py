@@ -39,7 +39,7 @@ BY_THE_CAMERA: dict[damage.Damage, float] = {
     damage.badly_exposed: 0.2,
     damage.grainy: 0.1,
     damage.overcompressed: 0.1,
-    **dict.fromkeys(odd_damage.KINDS, 0.01),
+    **dict.fromkeys(odd_damage.FROM_CAMERAS, 0.01),
 }
 
 
