@@ -71,7 +71,7 @@ def train_detector(
     backgrounds: BackgroundSets,
     teacher: YuNetFile,
     out: RunFolder,
-    hours: Hours = 1,
+    hours: Hours = 2,
     start_from: StartFrom = None,
     seed: Seed = 0,
 ) -> None:
@@ -110,7 +110,7 @@ def train_landmark_network(
     teacher: YuNetFile,
     detector: Annotated[Path, typer.Option(exists=True, help="From train-detector.")],
     out: RunFolder,
-    hours: Hours = 1,
+    hours: Hours = 3,
     start_from: StartFrom = None,
     seed: Seed = 0,
 ) -> None:

@@ -29,7 +29,7 @@ IGNORED_REACH = 0.45  # Within this share of a face's width, other cells may fin
 
 @dataclass(frozen=True)
 class Schedule:
-    hours: float = 1.0
+    hours: float = 2.0
     """Of processor time."""
     batch: int = 16
     rate: float = 6e-3

@@ -22,7 +22,7 @@ ERROR_WEIGHTS = {"error in placing": 1.0, "of faces": 1.5, "of coverings": 0.7, 
 
 @dataclass(frozen=True)
 class Schedule:
-    hours: float = 1.0
+    hours: float = 3.0
     """Of processor time."""
     batch: int = 64
     rate: float = 6e-3
