@@ -3,6 +3,7 @@
 They learnt from no identity label, so they suit any target.
 """
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -60,14 +61,15 @@ def load_pretrained(
     if (detector is not None) != (landmarks is not None and landmarks.suffix == ".onnx"):
         detail = "Give --detector and an ONNX file in --landmarks together, or neither."
         raise InvalidRequestError(detail, "detector")
-    shipped, cohort, named = Bundle.load(), None, recipe.detector if recipe else None
+    shipped = functools.cache(Bundle.load)  # It is not read if all its parts are replaced.
+    cohort, named = None, recipe.detector if recipe else None
     if landmarks and detector:
         pipeline = FacePipeline(landmarks, detector=detector.read_bytes())
     elif landmarks or named:
         yunet = YUNET.read(weights, cache) if named == "yunet" else None
         pipeline = FacePipeline(landmarks or shipped_predictor(), yunet=yunet)
     else:
-        pipeline = shipped.pipeline
+        pipeline = shipped().pipeline
     if network:
         pipeline = replace(pipeline, network=Network(network.read_bytes()))
     elif recipe and (outside := recipe.network):
@@ -75,8 +77,10 @@ def load_pretrained(
         content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()
         pipeline = replace(pipeline, network=adapt(content, outside))
     else:
-        pipeline = replace(pipeline, network=shipped.pipeline.network)
-        cohorts = (each.cohort for each in shipped.methods.values() if isinstance(each, HasCohort))
+        pipeline = replace(pipeline, network=shipped().pipeline.network)
+        cohorts = (
+            each.cohort for each in shipped().methods.values() if isinstance(each, HasCohort)
+        )
         cohort = next(cohorts, None)
     extractor = Extractor(pipeline, cache)
     if unlabelled:
