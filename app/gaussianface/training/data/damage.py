@@ -14,7 +14,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.geometry import similarity, to_grey, warp
-from gaussianface.training.data.drawing import clipped, compressed, mix, smooth_noise
+from gaussianface.training.data.drawing import clipped, compressed, mix, random_colour, smooth_noise
 
 Damage: TypeAlias = Callable[[Pixels, Pixels, np.random.Generator], Pixels]
 
@@ -105,7 +105,7 @@ def patterned(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels
     """Wavy lines, or a faint picture, over the face: security print, a mesh, a reflection."""
     if rng.random() < 0.3:
         return mix(view, texture, np.full((SIDE, SIDE), rng.uniform(0.15, 0.5)))
-    colour = np.broadcast_to(_colour(rng), view.shape).copy()
+    colour = np.broadcast_to(random_colour(rng), view.shape).copy()
     return mix(view, colour, rng.uniform(0.15, 0.7) * _lines(rng))
 
 
@@ -176,7 +176,7 @@ def _covered(view: Pixels, shape: Floats, texture: Pixels, rng: np.random.Genera
         shading = 0.15 * rng.random() * smooth_noise(SIDE, 4, rng) - 0.3 * rng.random() * _lines(
             rng
         )
-        texture = clipped(_colour(rng) * (1 + shading[..., None]))
+        texture = clipped(random_colour(rng) * (1 + shading[..., None]))
     return mix(
         view, texture, cv2.GaussianBlur(shape.astype(np.float32), (0, 0), rng.uniform(0.3, 1.5))
     )
@@ -189,10 +189,6 @@ def _lines(rng: np.random.Generator) -> Floats:
     across = across + rng.uniform(0, 5) * smooth_noise(SIDE, int(rng.integers(2, 7)), rng)
     lines: Floats = np.abs(np.sin(np.pi * across / rng.uniform(4, 18))) ** rng.uniform(1, 20)
     return lines
-
-
-def _colour(rng: np.random.Generator) -> Pixels:
-    return clipped(rng.uniform(0, 255) + rng.uniform(0, 70) * rng.standard_normal(3))
 
 
 def _shrunk(view: Pixels, scale: float) -> Pixels:

@@ -38,3 +38,8 @@ def compressed(view: Pixels, quality: int) -> Pixels:
 def clipped(values: Floats) -> Pixels:
     pixels: Pixels = np.clip(values, 0, 255).astype(np.uint8)
     return pixels
+
+
+def random_colour(rng: np.random.Generator, most_spread: float = 70) -> Pixels:
+    """Any grey, with its three channels moved apart by a deviation of up to `most_spread`."""
+    return clipped(rng.uniform(0, 255) + rng.uniform(0, most_spread) * rng.standard_normal(3))

@@ -19,7 +19,7 @@ from gaussianface.training.data.damage import (
     damaged,
     displaced,
 )
-from gaussianface.training.data.drawing import clipped, mix, smooth_noise
+from gaussianface.training.data.drawing import clipped, mix, random_colour, smooth_noise
 
 ODD_SHARE = 0.45
 
@@ -84,7 +84,7 @@ def scribbled(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels
         turn, end, width = rng.uniform(0, 180), rng.uniform(90, 400), int(rng.integers(1, 9))
         cv2.ellipse(strokes, centre.tolist(), radii.tolist(), turn, 0, end, (1,), width)
     strokes = strokes | strokes[:, ::-1] if rng.random() < 0.5 else strokes
-    colour = clipped(rng.uniform(0, 255) + rng.uniform(0, 90) * rng.standard_normal(3))
+    colour = random_colour(rng, most_spread=90)
     return mix(view, np.full_like(view, colour), rng.uniform(0.4, 1) * strokes)
 
 
