@@ -54,7 +54,7 @@ class Descriptor(nn.Module):
         Given the teacher's maps as `guides`, each block reads the teacher's previous map in place
         of our own, so that no block has to wait for those before it to learn.
         """
-        previous, outputs = (pixels - 127.5) / 64, []
+        previous, outputs = (pixels - 128) / 64, []  # Whole levels fit 8 bits without rounding.
         for index, block in enumerate(self.blocks):
             outputs.append(block(previous))
             previous = guides[index] if guides else outputs[-1]

@@ -17,6 +17,7 @@ from gaussianface.training.networks.descriptor.teacher import Targets
 from gaussianface.training.networks.descriptor.views import ViewSource
 from gaussianface.training.networks.learner import Learner
 from gaussianface.training.networks.quantise import quantise
+from gaussianface.training.networks.rounding import rounded
 from gaussianface.training.networks.runs import export, run_steps
 
 NETWORK, QUANTISING_BATCHES = "descriptor.onnx", 8
@@ -44,11 +45,14 @@ def finish(descriptor: Descriptor, source: ViewSource, schedule: Schedule) -> by
     """Shorten the embedding, fit the information head on the 8-bit network, and export both."""
     rng = np.random.default_rng(schedule.seed)
     faces = np.stack([source.face(rng) for _ in range(schedule.finishing_faces // 2)])
-    finished = FinishedDescriptor(descriptor, torch.from_numpy(faces).permute(0, 3, 1, 2))
-    views = [draw_batch(source, schedule, True, rng).views for _ in range(QUANTISING_BATCHES)]
+    batches = (draw_batch(source, schedule, True, rng) for _ in range(QUANTISING_BATCHES))
+    views = np.concatenate([each.views for each in batches])
+    finished = FinishedDescriptor(
+        rounded(descriptor, views), torch.from_numpy(faces).permute(0, 3, 1, 2)
+    )
 
     def in_eight_bits() -> bytes:
-        return quantise(export(finished, SIDE, OUTPUTS), np.concatenate(views))
+        return quantise(export(finished, SIDE, OUTPUTS), views)
 
     examples = gather_examples(in_eight_bits(), source, schedule.finishing_faces, rng)
     finished.information = fit_head(*examples)

@@ -19,6 +19,7 @@ from gaussianface.training.networks.liveness.network import LOGIT_SCALE, SIDE, L
 from gaussianface.training.networks.liveness.teacher import Targets
 from gaussianface.training.networks.liveness.views import ViewSource
 from gaussianface.training.networks.quantise import quantise
+from gaussianface.training.networks.rounding import rounded
 from gaussianface.training.networks.runs import export, run_steps
 
 QUANTISING_VIEWS = 256
@@ -51,7 +52,7 @@ def train_liveness(
     run_steps(learner, steps, schedule.hours, folder / "liveness", start_from)
     rng = np.random.default_rng(schedule.seed)
     views = np.stack([source.draw(rng).pixels for _ in range(QUANTISING_VIEWS)])
-    return quantise(export(learner.network, SIDE, ["logit"]), views)
+    return quantise(export(rounded(learner.network, views), SIDE, ["logit"]), views)
 
 
 def _distil(

@@ -42,7 +42,7 @@ class LivenessNetwork(nn.Module):
 
         Given the teacher's maps as `guides`, each block reads the teacher's previous map.
         """
-        previous, outputs = (pixels - 127.5) / 64, []
+        previous, outputs = (pixels - 128) / 64, []  # Whole levels fit 8 bits without rounding.
         for index, block in enumerate([*self.blocks, self.features]):
             outputs.append(block(previous))
             previous = guides[index] if guides else outputs[-1]
