@@ -19,9 +19,11 @@ def lost(information: Floats) -> Floats:
 
 
 def shared_faults(a: Floats, b: Floats) -> Floats:
-    """From faults of shape (pairs, k) to (pairs, 2k): their products, and their geometric means."""
-    products = a * b
-    return np.hstack([products, np.sqrt(products)])
+    """From faults of shape (pairs, k) to (pairs, 2k): their products, and the lesser of each.
+
+    A clean photo has no fault to share, so it costs little however spoilt the other one is.
+    """
+    return np.hstack([a * b, np.minimum(a, b)])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Fit a `DamageModel`: what strangers gain from shared faults, and the noise that faults add."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,9 +46,12 @@ def fit_damage_model(
         np.concatenate([np.stack([each.a, each.b], axis=1) for each in everything]),
         np.concatenate([each.same for each in everything]),
     )
-    return DamageModel(
+    model = DamageModel(
         weights, float(slope), intercept, float(np.exp(log_noise)), np.array(noise_weights)
     )
+    # The line was fitted without noise, which would now make clean pairs' probabilities too timid.
+    gain = float(np.sqrt(1 + np.median(model.noise(clean.a) + model.noise(clean.b))))
+    return replace(model, slope=gain * model.slope, intercept=gain * intercept)
 
 
 def _fit_shared_weights(strangers: Sequence[Compared]) -> Floats:
