@@ -22,7 +22,7 @@ class OnPatches:
     metric: LocalMetric
 
     needs: ClassVar[tuple[str, ...]] = ("quadrants",)
-    most_pairs: ClassVar[int] = 250_000
+    most_pairs: ClassVar[int] = 450_000
 
     def templates(self, descriptors: Descriptors) -> Floats:
         return self.metric.project(descriptors[self.needs[0]])
