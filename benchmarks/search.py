@@ -11,7 +11,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats, unit_length
 from gaussianface.bundle import Bundle
-from gaussianface.methods.fused import FusedMethod
+from gaussianface.methods.base import HasCohort, Method
 from gaussianface.settings import Settings
 from gaussianface.shipped import shipped_folder
 from gaussianface.subjects.details import search_text
@@ -23,10 +23,12 @@ SIZES, SEARCHES, AT_ONCE = (1, 1000, 10_000, 100_000), 200, 1000
 GOOD_QUALITY = (120, 0.4, 0.5, 0.2, 0, 0)
 
 
-def synthetic_templates(method: FusedMethod, count: int, rng: np.random.Generator) -> Floats:
-    cohort = method.similarity.cohort.embeddings
+def synthetic_templates(method: Method, count: int, rng: np.random.Generator) -> Floats:
+    assert isinstance(method, HasCohort)
+    cohort = method.cohort.embeddings
     blends = unit_length(cohort[rng.integers(len(cohort), size=(2, count))].sum(0))
-    return method.templates({"embedding": blends, "quality": np.tile(GOOD_QUALITY, (count, 1))})
+    good = {"quality": np.tile(GOOD_QUALITY, (count, 1)), "information": np.ones((count, 1))}
+    return method.templates({"embedding": blends, **good})
 
 
 def _named(number: int) -> dict[str, str]:
@@ -34,7 +36,7 @@ def _named(number: int) -> dict[str, str]:
     return {"name": name, "search_text": search_text(str(number), name)}
 
 
-def fill(store: Store, method: FusedMethod, numbers: range) -> None:
+def fill(store: Store, method: Method, numbers: range) -> None:
     """Straight into the tables: enrolling 100,000 photos would take most of an hour."""
     model, now = store.registry.served_id, time.time()
     subject = {"created_at": now, "active_at": now, "failures": 0, "failed_at": 0}
@@ -61,7 +63,6 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     bundle, samples = Bundle.load(), shipped_folder("samples")
     method = bundle.methods["fused"]
-    assert isinstance(method, FusedMethod)
     enrolled, probe = ((samples / name).read_bytes() for name in ("one.jpg", "two.jpg"))
     medians: list[float] = []
     with (

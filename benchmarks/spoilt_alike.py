@@ -1,4 +1,4 @@
-"""Strangers who are spoilt alike, and owners whose second photo is spoilt: LFW's test people."""
+"""Strangers who are spoilt alike, and owners whose portrait is spoilt: LFW's test people."""
 
 import argparse
 from collections import defaultdict
@@ -59,22 +59,29 @@ def main() -> None:
     references = read(
         (n, decode(paths[1])) for n, paths in enumerate(chosen) if paths[1:] and n in portraits
     )
+    unspoilt = read(portraits.items())
+
+    def matched(spoilt: dict[int, Floats], clean: dict[int, Floats], threshold: float) -> float:
+        """The share of owners who match. One whose spoilt face was not found does not."""
+        both = [each[n] for n in spoilt.keys() & clean.keys() for each in (spoilt, clean)]
+        genuine = scores(both, ((n, n + 1) for n in range(0, len(both), 2)))
+        return float(np.sum(genuine >= threshold) / len(clean))
+
     kinds: list[Callable[[Pixels], Pixels]] = [np.asarray, *FAMILIAR, *UNSEEN]
     for kind in kinds:
         spoilt = read((number, kind(each)) for number, each in portraits.items())
         label = "clean" if kind is np.asarray else kind.__name__
-        print(f"{label}: {len(spoilt)} of {len(portraits)} found", end="")
-        if len(owners := sorted(spoilt.keys() & references.keys())) > 1:
-            strangers = scores(
-                [*spoilt.values()], zip(*np.triu_indices(len(spoilt), 1), strict=True)
+        print(f"{label}: {len(spoilt)} of {len(portraits)} found")
+        if len(spoilt.keys() & references.keys()) < 2:
+            continue
+        strangers = scores([*spoilt.values()], zip(*np.triu_indices(len(spoilt), 1), strict=True))
+        for rate, threshold in zip(RATES, thresholds, strict=True):
+            own, other = (matched(spoilt, each, threshold) for each in (unspoilt, references))
+            print(
+                f"  at {rate:g}: strangers x {np.mean(strangers >= threshold) / rate:.1f}; "
+                f"{own:.0%} of owners match the clean portrait, and {other:.0%} another photo",
+                flush=True,
             )
-            both = [each[n] for n in owners for each in (spoilt, references)]
-            genuine = scores(both, ((n, n + 1) for n in range(0, len(both), 2)))
-            for rate, threshold in zip(RATES, thresholds, strict=True):
-                excess = np.mean(strangers >= threshold) / rate
-                matched = np.sum(genuine >= threshold) / len(references)
-                print(f"; at {rate:g}, strangers x {excess:.1f}, owners {matched:.0%}", end="")
-        print(flush=True)
 
 
 if __name__ == "__main__":

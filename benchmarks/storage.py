@@ -25,7 +25,6 @@ import sqlalchemy as sa
 from pydantic import SecretStr
 
 from gaussianface.bundle import Bundle
-from gaussianface.methods.fused import FusedMethod
 from gaussianface.settings import PREFIX, Settings
 from gaussianface.shipped import shipped_folder
 from gaussianface.subjects.storage.store import Store
@@ -64,7 +63,6 @@ def scratch_database(kind: str, folder: Path) -> Iterator[str]:
 
 def fill_database(store: Store, bundle: Bundle, subjects: int, entries: int) -> None:
     method, model = bundle.methods["fused"], store.registry.served_id
-    assert isinstance(method, FusedMethod)
     with store.database.writing() as connection:
         store.registry.archive_served(connection, store.registry.model(connection, model))
         for index in audit.indexes:  # Building them afterwards is quicker.
