@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_type_hints
 import numpy as np
 
 Packed = TypeVar("Packed")
+BYTE_STEP = np.float32(1 / 128)
 
 
 class Packer:
@@ -77,14 +78,24 @@ def halved(array: Any) -> Any:
     return array.astype(np.float16).astype(np.float32)
 
 
+def quartered(array: Any) -> Any:
+    """As `halved`, but to one byte each, for values between -1 and 1."""
+    return (np.rint(array / BYTE_STEP).clip(-127, 127) * BYTE_STEP).astype(np.float32)
+
+
 def _for_storage(array: Any) -> Any:
-    """Half precision if that loses nothing, and otherwise the array as it is."""
-    lossless = array.dtype == np.float32 and np.array_equal(halved(array), array)
-    return array.astype(np.float16) if lossless else array
+    """Bytes or half precision if that loses nothing, and otherwise the array as it is."""
+    if array.dtype != np.float32:
+        return array
+    if np.array_equal(quartered(array), array):
+        return (array / BYTE_STEP).astype(np.int8)
+    return array.astype(np.float16) if np.array_equal(halved(array), array) else array
 
 
 def _from_storage(array: Any) -> Any:
     """Undo `_for_storage`, and turn an array without axes back into a number or a string."""
+    if array.dtype == np.int8:
+        array = array * BYTE_STEP
     if array.ndim == 0:
         return array.item()
     return array.astype(np.float32) if array.dtype == np.float16 else array

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaussianface.arrays import Pixels
 from gaussianface.methods.cohort import Cohort
-from gaussianface.packing import halved
+from gaussianface.packing import quartered
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.extraction import CROP, Extractor
 
@@ -37,4 +37,6 @@ def gather_cohort(unlabelled: Dataset, extractor: Extractor) -> Cohort:
     poor = extractor.poor_copies(
         kept_back.of_photos(set(clean.paths[::POOR_ONE_IN])), ["embedding"]
     )
-    return Cohort(halved(np.vstack([faces.descriptors["embedding"] for faces in (clean, *poor)])))
+    return Cohort(
+        quartered(np.vstack([faces.descriptors["embedding"] for faces in (clean, *poor)]))
+    )

@@ -15,7 +15,7 @@ from gaussianface.methods.fused import (
     poorness,
     residual_inputs,
 )
-from gaussianface.packing import halved
+from gaussianface.packing import quartered
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
 from gaussianface.training.data.splits import capped
@@ -51,7 +51,7 @@ def with_source_faces(cohort: Cohort, sources: Sequence[Faces], rng: np.random.G
     embeddings = (
         capped(each, rng, COHORT_PHOTOS_A_PERSON).descriptors["embedding"] for each in sources
     )
-    samples = (halved(rng.permutation(each)[:COHORT_PHOTOS_A_SOURCE]) for each in embeddings)
+    samples = (quartered(rng.permutation(each)[:COHORT_PHOTOS_A_SOURCE]) for each in embeddings)
     return Cohort(np.vstack([cohort.embeddings, *samples]))
 
 

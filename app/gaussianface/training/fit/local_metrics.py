@@ -19,6 +19,7 @@ DIRECTIONS = 64  # This and the next two are Joint Bayesian's, for each patch.
 SHRINKAGE = 0.15
 EM_STEPS = 1
 COMMON_DIRECTIONS = 100
+REGION_DIMENSIONS = 256  # The widest are kept. Each one lengthens every template by 30 numbers.
 
 
 class PatchMetricFitter:
@@ -57,9 +58,8 @@ def _common_variation(sample: WeightedSample) -> Floats:
 
 def fit_region_metric(regions: Floats, people: int) -> RegionMetric:
     """It sees no identity. `regions` has shape (faces, regions, dimensions)."""
-    return RegionMetric(
-        regions.mean(0), halved(partial_whitening(regions.sum(1), people)), fit_kinds(regions)
-    )
+    whitening = partial_whitening(regions.sum(1), people)[:, -REGION_DIMENSIONS:]
+    return RegionMetric(regions.mean(0), halved(whitening), fit_kinds(regions))
 
 
 def fit_kinds(patches: Floats) -> Kinds:

@@ -28,6 +28,7 @@ def partial_whitening(embeddings: Floats, people: int) -> Floats:
     """A matrix that damps the directions along which whole groups of people differ.
 
     Among few `people` the widest directions are their own identities, so it then damps less.
+    The widest direction is the last column.
     """
     variances, axes = np.linalg.eigh(np.cov(embeddings.T))
     floor = max(WHITENING_FLOOR, len(variances) / people) * variances.mean()

@@ -10,7 +10,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.whole_face import WholeFace
-from gaussianface.packing import halved
+from gaussianface.packing import quartered
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back
@@ -74,7 +74,9 @@ class Trainer:
 
     def _fused(self) -> Method:
         sample = WeightedSample.of(self._learnt, "embedding")
-        cohort = self._cohort or Cohort(halved(sample.rows[:: len(sample.rows) // MOST_COHORT + 1]))
+        cohort = self._cohort or Cohort(
+            quartered(sample.rows[:: len(sample.rows) // MOST_COHORT + 1])
+        )
         cohort = with_source_faces(
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )

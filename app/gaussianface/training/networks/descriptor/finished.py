@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from gaussianface.training.networks.descriptor.network import HEAD_GAIN, STAGES, Descriptor
 
-DIMENSIONS, REGIONS, HIDDEN = 256, 49, 96
+DIMENSIONS = 384  # Of the 512. These match as well as all do, and 256 miss a third more owners.
+REGIONS, HIDDEN = 49, 96
 READ_BLOCKS = {0: STAGES[0].width, 7: STAGES[1].width, 14: STAGES[2].width}
 """The blocks whose maps the information head reads, with their channels."""
 STATISTICS = 2 * sum(READ_BLOCKS.values()) + 1
