@@ -34,7 +34,7 @@ class DamageModel:
     """Of `shared_faults`, in the units of the mean that comes in."""
     slope: float
     intercept: float
-    least_noise: float
+    noise_scale: float
     noise_weights: Floats
 
     def adjust(self, latent: Latent, a: Floats, b: Floats) -> Latent:
@@ -44,6 +44,6 @@ class DamageModel:
         return Latent(mean + self.intercept, variance)
 
     def noise(self, faults: Floats) -> Floats:
-        """The variance that each photo adds."""
-        noise: Floats = self.least_noise * np.exp(faults @ self.noise_weights)
+        """The variance that each photo adds. A perfect one adds none."""
+        noise: Floats = self.noise_scale * np.expm1(faults @ self.noise_weights)
         return noise

@@ -46,9 +46,9 @@ def fit_damage_model(
         np.concatenate([np.stack([each.a, each.b], axis=1) for each in everything]),
         np.concatenate([each.same for each in everything]),
     )
-    model = DamageModel(
-        weights, float(slope), intercept, float(np.exp(log_noise)), np.array(noise_weights)
-    )
+    # Noise that even perfect photos have would only shrink every score alike, so it is divided out.
+    scale = float(1 / (np.exp(-log_noise) + 2))
+    model = DamageModel(weights, float(slope), intercept, scale, np.array(noise_weights))
     # The line was fitted without noise, which would now make clean pairs' probabilities too timid.
     gain = float(np.sqrt(1 + np.median(model.noise(clean.a) + model.noise(clean.b))))
     return replace(model, slope=gain * model.slope, intercept=gain * intercept)
