@@ -3,9 +3,11 @@
 from itertools import combinations, product
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from calls import identify, make_key, path_of
 from gaussianface.service.actions.every_face import JudgedFace
@@ -51,8 +53,8 @@ def lax(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def look_alikes(verifier):
-    """Of the ORL strangers: the three pairs that are most alike, and the pair that is least."""
+def look_alikes(verifier, tmp_path_factory):
+    """The most and the least alike of the ORL strangers, and a morph that is just too unlike."""
     method = shipped_bundle().methods[verifier.card.default_method]
     readings = {paths[0]: reading_of(verifier, paths[0]) for paths in orl_people(1).values()}
     templates = {path: each.template for path, each in readings.items() if not each.warnings}
@@ -60,7 +62,13 @@ def look_alikes(verifier):
         combinations(templates, 2),
         key=lambda pair: method.compare(*map(templates.get, pair)).score.item(),
     )
-    return [pairs[0], *pairs[-3:]]
+    one, other = (Image.fromarray(verifier.align(photo)) for photo in (ONE, STRANGER))
+    morph = tmp_path_factory.mktemp("morph") / "morph.png"
+    for share in np.linspace(0, 1, 41):
+        Image.blend(other, one, share).save(morph)
+        if verifier.verify(TWO, morph).score >= 0:
+            break
+    return [pairs[0], *pairs[-3:], (TWO, morph)]
 
 
 @given(SCORES, SCORES, st.lists(st.floats(0, 8), min_size=4, max_size=4))

@@ -31,7 +31,7 @@ def similarity(judged: JudgedFace) -> float:
     elif score < thresholds[-1]:
         value = float(np.interp(score, thresholds, MATCH_LEVELS))
     else:
-        value = 1 - (1 - MATCH_LEVELS[-1]) * math.exp(thresholds[-1] - score)
+        value = 1 - (1 - MATCH_LEVELS[-1]) / (1 + score - thresholds[-1])
     return round(value, DECIMALS)
 
 
