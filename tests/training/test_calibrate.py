@@ -1,7 +1,9 @@
 """`calibrate`, and serving what it writes."""
 
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -35,14 +37,32 @@ def fused_only():
     )
 
 
-def test_the_rate_holds_for_the_cameras_other_people(site, folders, pretrained):
-    before, after = Bundle.load(), Bundle.load(site)
-    method = after.methods["2d-jb"]  # It is the one that a new camera misleads most.
-    faces = pretrained.extractor.extract(read_people_folders(folders / "test"), method.needs)
-    pairs = impostor_pairs(faces.person_numbers, 10**6, None)
-    scores = compare_pairs(method, templates_of(method, faces), pairs).score
-    was, now = ((scores >= b.calibrations["2d-jb"].threshold(1e-2)).mean() for b in (before, after))
+def test_the_rate_holds_for_the_cameras_other_people(folders, pretrained, tmp_path):
+    """Over several halvings of the people, since among so few one pair of look-alikes decides."""
+    shipped, name = Bundle.load(), "2d-jb"  # It is the one that a new camera misleads most.
+    method = shipped.methods[name]
+    base = replace(
+        shipped,
+        manifest=shipped.manifest.model_copy(update={"default_method": name}),
+        methods={name: method},
+    )
+    people, rng, rates = sorted(folders.glob("*/*")), np.random.default_rng(0), []
+    for run_folder in (tmp_path / str(number) for number in range(5)):
+        for place, person in enumerate(rng.permutation(people)):
+            shutil.copytree(person, run_folder / ("site", "others")[place % 2] / person.name)
+        figures = calibrate_bundle(base, run_folder / "site", None, run_folder / "out").validation
+        others = read_people_folders(run_folder / "others")
+        faces = pretrained.extractor.extract(others, method.needs)
+        pairs = impostor_pairs(faces.person_numbers, 10**6, None)
+        scores = compare_pairs(method, templates_of(method, faces), pairs).score
+        thresholds = (figures[name][when]["0.01"]["threshold"] for when in ("before", "at_fmr"))
+        rates.append([(scores >= each).mean() for each in thresholds])
+    was, now = np.mean(rates, axis=0)
     assert now <= 2e-2 < was
+
+
+def test_no_rate_is_lost_and_no_threshold_loosened(site):
+    before, after = Bundle.load(), Bundle.load(site)
     for name, calibration in after.calibrations.items():
         assert calibration.min_fmr == before.calibrations[name].min_fmr
         assert all(calibration.thresholds >= before.calibrations[name].thresholds)

@@ -23,7 +23,7 @@ from gaussianface.training.progress import console, stage
 
 MOST_PHOTOS = 20  # Of one person. More add time, and no evidence about other people.
 MOST_PAIRS, REPORTED_RATES = 300_000, (1e-2, 1e-3, 1e-4)
-REPEAT_SHARE = 0.75  # Of the way from strangers' scores up to a person's own.
+REPEAT_SHARE = 0.65  # Of the way from strangers' scores up to a person's own.
 
 
 class SiteScores(NamedTuple):
