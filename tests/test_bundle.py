@@ -42,7 +42,7 @@ def test_saving_never_overwrites(copy):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: flip_a_bit(f / "landmarks.dat"), "landmarks.dat does not match"),
+        (lambda f: flip_a_bit(f / "cohort.npz"), "cohort.npz does not match"),
         (lambda f: flip_a_bit(f / "jb.thresholds.npz"), "jb.thresholds.npz does not match"),
         (lambda f: (f / "codebook.npz").unlink(), "codebook.npz cannot be read"),
         (lambda f: (f / "manifest.json").write_text("{"), "manifest.json cannot be read"),

@@ -3,6 +3,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from gaussianface.imaging.ghosts import without_ghosts
+from gaussianface.imaging.scanning_finder import ScanningFinder
+from gaussianface.training.pretrained import shipped_predictor
 from photos import ONE, STRANGER, TWO
 
 
@@ -28,8 +30,9 @@ def faded_and_slanted(photo):
     ],
     ids=["ghost", "slanted ghost", "faint stranger", "another photo", "clear copy"],
 )
-def test_only_a_small_faint_copy_is_a_ghost(pretrained, second, treated, faces):
-    finder, card = pretrained.extractor.pipeline.finder(), Image.new("RGB", (1000, 700), "white")
+def test_only_a_small_faint_copy_is_a_ghost(second, treated, faces):
+    finder = ScanningFinder(shipped_predictor())  # It leaves ghosts in.
+    card = Image.new("RGB", (1000, 700), "white")
     for path, side, left, change in [(ONE, 170, 0, Image.Image.copy), (second, 95, 600, treated)]:
         photo = Image.open(path).convert("RGB")
         face = finder.find(np.asarray(photo))[0]

@@ -8,7 +8,9 @@ import pytest
 from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
+from gaussianface import Verifier
 from gaussianface.cli import app
+from gaussianface.client import Client
 from gaussianface.imaging.decode import MAX_FILE_BYTES
 from photos import ONE, ROOT, STRANGER, blank, encoded, packed_tiff
 from servers import problem
@@ -152,15 +154,25 @@ def test_a_bystander_in_a_large_photo_is_noticed(verifier):
     assert len(verifier.detect(beside(3.5))) == 2
 
 
-def test_the_heat_map_shows_where_two_faces_differ(client):
-    def agreement(picture):
-        files = {"image_a": STRANGER.read_bytes(), "image_b": encoded(picture)}
-        heat = client.post("/v1/verify?explain=true", files=files).json()["heat_map"]
-        assert np.shape(heat["agreement"]) == (len(heat["y"]), len(heat["x"]))
-        return np.array(heat["agreement"])
-
+def agreement_and_loss(verify):
+    """The heat map of a portrait against itself, and what a patch over the mouth takes from it."""
     masked = PORTRAIT.copy()
     masked.paste(Image.effect_noise((60, 16), 30), (110, 146))
-    loss = agreement(PORTRAIT) - agreement(masked)
-    assert agreement(PORTRAIT).min() > 0
+    maps = [verify(STRANGER, encoded(each), explain=True).heat_map for each in (PORTRAIT, masked)]
+    assert np.shape(maps[0].agreement) == (len(maps[0].y), len(maps[0].x))
+    whole, covered = (np.array(each.agreement) for each in maps)
+    return whole, whole - covered
+
+
+def test_the_heat_map_shows_where_two_faces_differ(client):
+    with Client(str(client.base_url)) as remote:
+        agreement, loss = agreement_and_loss(remote.verify)
+    middle = np.s_[len(loss.T) // 3 : -(len(loss.T) // 3)]
+    assert agreement[1:, middle].min() > 0  # The network finds next to nothing in the hair.
+    assert loss[-2:, middle].mean() > loss[: len(loss) // 3].mean() + 1
+
+
+def test_patches_stand_in_for_the_heat_map_of_the_released_network(release):
+    agreement, loss = agreement_and_loss(Verifier(release.bundle).verify)
+    assert agreement.min() > 0
     assert loss[-2:, 3:7].mean() > loss[:4].mean() + 1

@@ -39,7 +39,8 @@ def test_templates_give_the_normalised_metric_as_it_is_defined(fused, faces):
 
 def test_a_face_with_many_look_alikes_must_score_higher(fused, faces):
     embeddings, usual = faces.descriptors["embedding"][:2], fused.similarity
-    alike = unit_length(embeddings[0] + np.random.default_rng(0).normal(0, 0.06, (50, 128)))
+    directions = unit_length(np.random.default_rng(0).normal(size=(50, embeddings.shape[1])))
+    alike = unit_length(embeddings[0] + 0.7 * directions)
     crowded = NormalisedMetric(usual.metric, Cohort(np.vstack([usual.cohort.embeddings, alike])))
     before, after = (each(*each.templates(embeddings)[:, None]) for each in (usual, crowded))
     assert after < before

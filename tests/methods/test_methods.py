@@ -78,7 +78,7 @@ def test_more_alike_never_scores_lower(bundle, faces, method):
 @every_method
 def test_stricter_rates_have_higher_thresholds(bundle, method):
     calibration = bundle.calibrations[method]
-    thresholds = [calibration.threshold(rate) for rate in (0.9, 0.1, 0.01, 1.2e-3, 1e-3)]
+    thresholds = [calibration.threshold(rate) for rate in (0.9, 0.01, 1e-3, 1.2e-4, 1e-4)]
     assert 0 == thresholds[0] <= thresholds[1] < thresholds[2] < thresholds[3] == thresholds[4]
 
 
@@ -115,15 +115,15 @@ def test_errors_name_their_cause(verifier, options, code, field):
     assert (caught.value.code, caught.value.field) == (code, field)
 
 
-def test_joint_vectors_keep_each_patchs_similarity(bundle, faces):
-    metric = bundle.methods["fe"].metric
+def test_format_1s_joint_vectors_keep_each_patchs_similarity(release, faces):
+    metric = release.bundle.methods["fe"].metric
     a, b = np.split(metric.project(faces.descriptors["quadrants"][:8]), 2)
     for order in np.moveaxis(metric.joint_vectors(a, b), 2, 0):
         assert_allclose(joint_similarity(order), metric.similarities(a, b), atol=1e-3)
 
 
-def test_the_four_statistics_equal_their_definitions(bundle, faces):
-    fe = bundle.methods["fe"]
+def test_the_four_statistics_equal_their_definitions(release, faces):
+    fe = release.bundle.methods["fe"]
     book = fe.extractor.codebook
     joint = fe.metric.joint_vectors(
         *np.split(fe.metric.project(faces.descriptors["quadrants"][:2]), 2)

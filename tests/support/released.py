@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 from contextlib import contextmanager
+from functools import cached_property
 
 import pytest
 import sqlalchemy as sa
 
 from databases import engine_of, execute, new_database
+from gaussianface.bundle import Bundle
 from photos import ROOT
 
 # Processors round differently, and the 8-bit network turns that into small steps.
@@ -23,6 +25,11 @@ class Release:
         )
         self.folder = scratch / "c712b44"
         self.expected = json.loads((self.folder / "expected.json").read_bytes())
+
+    @cached_property
+    def bundle(self):
+        """The one that the release shipped."""
+        return Bundle.load(self.folder / "shipped")
 
     def photo(self, name):
         return self.folder / "photos" / name

@@ -21,6 +21,7 @@ from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.measure.metrics import Trials, accuracy
 from gaussianface.training.measure.trials import run_trials
 from gaussianface.training.networks.landmarks import read_labels, train_landmarks
+from gaussianface.training.pretrained import shipped_predictor
 from gaussianface.training.recipe import read_recipe
 from photos import ONE, TWO, blank
 
@@ -145,9 +146,7 @@ def test_a_landmark_predictor_can_be_trained(folders, extractor, tmp_path):
     )
     (file := tmp_path / "labels.json").write_text(json.dumps(labels))
     train_landmarks(read_labels([file], None), tmp_path / "new.dat", views=15, trees=30, seed=0)
-    new, shipped = (
-        ScanningFinder(path) for path in (tmp_path / "new.dat", extractor.pipeline.landmarks_file)
-    )
+    new, shipped = (ScanningFinder(path) for path in (tmp_path / "new.dat", shipped_predictor()))
     assert_allclose(
         new.find(decode(ONE))[0].landmarks, shipped.find(decode(ONE))[0].landmarks, atol=5
     )

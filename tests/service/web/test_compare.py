@@ -41,12 +41,12 @@ def test_the_samples_show_a_verdict_and_why(page, client, verdict):
 
 def test_a_strict_rate_is_kept_through_other_methods_and_views(page, visit, server, verdict):
     lowest = server.get("/v1/model").json()["min_fmr"]
-    assert lowest["bc"] < lowest["fused"]
+    assert lowest["bc"] < lowest["fe"]
     visit("#compare")
     method, rate = page.get_by_label("Method"), page.get_by_label("False-match rate")
     method.select_option("bc")
     rate.select_option(index=rate.locator("option").count() - 1)
-    method.select_option("fused")
+    method.select_option("fe")
     expect(page.locator(".caution")).to_contain_text("This method cannot hold")
     press(page, "One person")
     expect(verdict).to_contain_text("Treat this as no match")

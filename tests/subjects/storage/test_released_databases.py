@@ -1,5 +1,7 @@
 """Databases and exports from the release c712b44 open whole, and their subjects score as before."""
 
+import copy
+
 import pytest
 
 from calls import identify, verify
@@ -15,7 +17,11 @@ def settings_for(release, name):
 
 def assert_whole(server, release, name):
     expected = release.expected["databases"][name]
-    assert_still_says(server.get("/v1/subjects").json(), expected["subjects"])
+    listing = copy.deepcopy(expected["subjects"])
+    if server.get("/v1/model").json()["id"] != release.bundle.manifest.id:
+        for each in listing["subjects"]:
+            each["needs_reenrolment"] = True
+    assert_still_says(server.get("/v1/subjects").json(), listing)
     assert_still_says(server.get("/v1/audit").json(), expected["audit"])
     for each in expected["tries"]:
         reply = verify(server, each["subject_id"], release.photo(each["photo"]), fmr=each["fmr"])

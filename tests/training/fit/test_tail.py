@@ -70,4 +70,9 @@ def test_a_verdict_and_the_card_say_what_is_extrapolated(tmp_path):
     )
     verdicts = [verifier.verify(ONE, TWO, fmr=rate) for rate in (1e-5, 9e-6)]
     assert [each.threshold_basis for each in verdicts] == ["measured", "extrapolated"]
-    assert shipped.calibrations["fused"].min_measured_fmr == shipped.calibrations["fused"].min_fmr
+
+
+def test_released_thresholds_were_all_counted_and_no_rate_is_lost_since(release):
+    shipped = Bundle.load().calibrations
+    for name, released in release.bundle.calibrations.items():
+        assert shipped[name].min_fmr <= released.min_fmr == released.min_measured_fmr

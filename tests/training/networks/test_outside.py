@@ -9,7 +9,6 @@ import pytest
 from onnx import helper, numpy_helper
 
 from gaussianface import Verifier
-from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.training.networks.outside import adapt
 from gaussianface.training.recipe import NetworkRecipe
@@ -42,9 +41,9 @@ def test_the_recipe_says_how_a_network_reads_pixels():
         adapt(b"<html>", recipe)
 
 
-def test_a_recipe_file_makes_a_bundle_that_stands_alone(folders, cache, tmp_path):
+def test_a_recipe_file_makes_a_bundle_that_stands_alone(folders, cache, release, tmp_path):
     (recipes := tmp_path / "recipes").mkdir()
-    (recipes / "mine.onnx").write_bytes(Bundle.load().pipeline.network.onnx)
+    (recipes / "mine.onnx").write_bytes(release.bundle.pipeline.network.onnx)
     (recipes / "mine.toml").write_text('photos = 80\n[network]\nfile = "mine.onnx"\n')
     arguments = ["--target", folders / "target", "--cache", cache, "--out", tmp_path / "mine"]
     result = run("train", recipes / "mine.toml", *arguments)

@@ -6,7 +6,6 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from gaussianface.arrays import unit_length  # noqa: E402
-from gaussianface.bundle import Bundle  # noqa: E402
 from gaussianface.features.network import Network  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
 from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
@@ -24,7 +23,7 @@ def crops(folders, pretrained):
 
 @pytest.fixture(scope="module")
 def teacher():
-    """The shipped network stands in for the outside teacher."""
+    """The kept weights stand in for the outside teacher."""
     network.restore(shipped := network.Student().eval(), WEIGHTS.read_bytes())
 
     @torch.no_grad()
@@ -35,8 +34,8 @@ def teacher():
     return teach
 
 
-def test_the_shipped_network_is_the_kept_weights_quantised(crops, teacher):
-    exact, shipped = Network(WEIGHTS.read_bytes()), Bundle.load().pipeline.network
+def test_the_released_network_is_the_kept_weights_quantised(crops, teacher, release):
+    exact, shipped = Network(WEIGHTS.read_bytes()), release.bundle.pipeline.network
     for crop in crops[::5]:
         restored = unit_length(teacher(np.stack([crop, crop[:, ::-1]]))[0].sum(0).numpy())
         assert exact.embed(crop) @ restored > 0.9999
