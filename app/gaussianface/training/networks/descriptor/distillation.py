@@ -42,7 +42,7 @@ class Schedule:
     """In each batch of the last phase."""
     map_weights: tuple[float, float] = (20.0, 2.0)
     """Of the maps' mean error beside the embedding's, at the start and at the end."""
-    finishing_faces: int = 10_000
+    finishing_faces: int = 20_000
     """For the information head. Each takes five passes of the 8-bit network."""
     seed: int = 0
     bfloat16: bool = False
