@@ -17,8 +17,8 @@ ALIGNING_ENDS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
 
 
 def without_ghosts(pixels: Pixels, faces: list[DetectedFace]) -> list[DetectedFace]:
-    """Leave out what copies the largest face, which comes first, pixel for pixel."""
-    if len(faces) < 2:
+    """Leave out what copies the largest face pixel for pixel. `faces` come largest first."""
+    if not faces or faces[-1].side > MOST_WIDTH * faces[0].side:
         return faces
     original, widest = _detail(pixels, faces[0]), MOST_WIDTH * faces[0].side
     return [
