@@ -36,9 +36,9 @@ def report_found(name: str, verifier: Verifier, photos: Iterable[Path]) -> None:
 
 def report_dark(name: str, verifier: Verifier, photos: Sequence[Path]) -> None:
     """The share of faces called `dark`, once all the photos are dimmed by the same factor."""
-    shares = []
+    shares, decoded = [], [*map(decode, photos[:DIMMED_PHOTOS])]
     for gain in GAINS:
-        dimmed = (clipped(decode(path) * gain) for path in photos[:DIMMED_PHOTOS])
+        dimmed = (clipped(pixels * gain) for pixels in decoded)
         found = (next(filter(is_central, verifier.detect(each)), None) for each in dimmed)
         shares.append(np.mean(["dark" in face.warnings for face in found if face]))
     print(
