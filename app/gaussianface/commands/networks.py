@@ -148,7 +148,7 @@ def train_liveness(
     teacher: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="An ONNX file.")],
     detector: YuNetFile,
     out: RunFolder,
-    hours: Hours = 1,
+    hours: Hours = 4,
     start_from: StartFrom = None,
     seed: Seed = 0,
 ) -> None:

@@ -27,7 +27,7 @@ QUANTISING_VIEWS = 256
 
 @dataclass(frozen=True)
 class Schedule:
-    hours: float = 1.0
+    hours: float = 4.0
     """Of processor time."""
     batch: int = 16
     rate: float = 5e-3
