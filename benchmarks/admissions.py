@@ -1,6 +1,8 @@
-"""Misses and false admissions on LFW View 1's test people: half enrolled, half strangers."""
+"""Misses and false admissions on LFW View 1's test people: 1,000 enrol, and the rest do not."""
 
 import argparse
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,8 @@ from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.measure.scoring import templates_of
 
-PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((33, 1e-3), (335, 1e-2), (None, 3e-2))
+SUBJECTS, DRAWS = 1000, 5
+PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((100, 1e-3), (SUBJECTS, 1e-2), (SUBJECTS, 1e-3))
 
 
 def mean_by_person(values: Floats, people: Integers) -> float:
@@ -24,30 +27,35 @@ def mean_by_person(values: Floats, people: Integers) -> float:
     return float(np.mean(np.bincount(people, values) / np.bincount(people)))
 
 
-def report(model: Model, scores: Floats, people: Integers, subjects: Integers, label: str) -> None:
-    """`scores` has a row for each probe and a column for each subject."""
+def errors(
+    model: Model, scores: Floats, people: Integers, subjects: Integers
+) -> Iterator[tuple[str, list[float]]]:
+    """For each route and rate, the shares of strangers admitted and of subjects missed.
+
+    `scores` has a row for each probe and a column for each subject.
+    """
     own = people[:, None] == subjects
     member, stranger = own.any(1), ~own.any(1)
 
-    def row(kind: str, fmr: float, missed: Floats, admitted: Floats) -> None:
-        print(
-            f"| {kind} | {label} | {fmr:g} | {mean_by_person(admitted, people[stranger]):.1e} "
-            f"| {mean_by_person(missed, people[member]):.1%} |"
-        )
+    def row(kind: str, fmr: float, missed: Floats, admitted: Floats) -> tuple[str, list[float]]:
+        shares = [
+            mean_by_person(admitted, people[stranger]),
+            mean_by_person(missed, people[member]),
+        ]
+        return f"{kind} | {fmr:g}", shares
 
     for fmr in PAIR_RATES:
         matches = scores >= model.calibration.threshold(fmr)
-        row("Verify", fmr, ~matches[own], matches[stranger].mean(1))
+        yield row("Verify", fmr, ~matches[own], matches[stranger].mean(1))
     for size, fmr in SEARCHES:
         # Galleries of this size that together hold every subject.
-        size = size or len(subjects)
         starts = range(0, len(subjects), size)
         galleries = [np.arange(start, start + size) % len(subjects) for start in starts]
         threshold = search_threshold(model.calibration, fmr, size)
         best = np.column_stack([scores[:, gallery].max(1) for gallery in galleries])
         best_in_own = best[member, own[member].argmax(1) // size]
         found = (scores[own] >= threshold) & (scores[own] == best_in_own)
-        row(f"Identify among {size}", fmr, ~found, (best[stranger] >= threshold).mean(1))
+        yield row(f"Identify among {size}", fmr, ~found, (best[stranger] >= threshold).mean(1))
 
 
 def main() -> None:
@@ -65,22 +73,25 @@ def main() -> None:
     fit = np.array([row >= 0 and not faults[row] for row in rows])
     print(f"Enrolment would refuse {1 - fit.mean():.1%} of the photos")
 
-    rng = np.random.default_rng(0)
-    members = rng.permutation(people.max() + 1)[: (people.max() + 1) // 2]
-    photos = {who: rng.permutation(np.flatnonzero(fit & (people == who))) for who in members}
-    photos = {who: each for who, each in photos.items() if len(each)}
-    print(f"{len(photos)} of {len(members)} people have a photo to enrol")
-    print("| Route | Faces enrolled | Asked | Strangers admitted | Subjects missed |")
-    for most in (1, 3):
-        # One photo stays back for the door, where a person has two or more.
-        enrolled = [each[: max(1, min(most, len(each) - 1))] for each in photos.values()]
-        probes = np.setdiff1d(np.arange(len(rows)), np.concatenate(enrolled))
-        references = [templates[rows[each]] for each in enrolled]
-        scores = np.full((len(probes), len(enrolled)), -np.inf)  # Where no face was found.
-        for at, row in enumerate(rows[probes]):
-            if row >= 0:
-                scores[at] = model.compare_with_subjects(templates[[row]], references).score
-        report(model, scores, people[probes], np.array([*photos]), f"up to {most}")
+    rng, table = np.random.default_rng(0), defaultdict(list)
+    for _ in range(DRAWS):
+        subjects = rng.choice(np.unique(people[fit]), SUBJECTS, replace=False)
+        photos = [rng.permutation(np.flatnonzero(fit & (people == who))) for who in subjects]
+        for most in (1, 3):
+            # One photo stays back for the door, where a person has two or more.
+            enrolled = [each[: max(1, min(most, len(each) - 1))] for each in photos]
+            probes = np.setdiff1d(np.arange(len(rows)), np.concatenate(enrolled))
+            references = [templates[rows[each]] for each in enrolled]
+            scores = np.full((len(probes), SUBJECTS), -np.inf)  # Where no face was found.
+            for at, row in enumerate(rows[probes]):
+                if row >= 0:
+                    scores[at] = model.compare_with_subjects(templates[[row]], references).score
+            for label, shares in errors(model, scores, people[probes], subjects):
+                table[f"{label} | up to {most}"].append(shares)
+    print("| Route | Asked | Faces enrolled | Strangers admitted | Subjects missed |")
+    for label, draws in table.items():
+        admitted, missed = np.mean(draws, axis=0)
+        print(f"| {label} | {admitted:.1e} | {missed:.1%} |")
 
 
 if __name__ == "__main__":

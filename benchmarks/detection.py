@@ -17,6 +17,7 @@ from gaussianface.training.data.drawing import clipped
 from gaussianface.training.networks.detector.pages import page
 
 CHILDREN, PAGES = ("0-2", "3-9", "10-19"), 100
+PROFILE_YAW = 50
 GAINS, DIMMED_PHOTOS = (0.5, 0.3, 0.15), 500
 
 
@@ -32,6 +33,8 @@ def report_found(name: str, verifier: Verifier, photos: Iterable[Path]) -> None:
     codes = sorted({code for face in faces for code in face.warnings})
     shares = (f"{code} {np.mean([code in face.warnings for face in faces]):.1%}" for code in codes)
     print(f"{name}: {len(faces) / len(found):.1%} of {len(found)} found;", ", ".join(shares))
+    profiles = sum(abs(face.quality.yaw) > PROFILE_YAW for face in faces)
+    print(f"{name}: {profiles} found in profile, and {len(found) - len(faces)} not found at all")
 
 
 def report_dark(name: str, verifier: Verifier, photos: Sequence[Path]) -> None:

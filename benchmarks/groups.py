@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from detection import PROFILE_YAW
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.results import Quality
 from gaussianface.training.data.datasets import Dataset, read_unlabelled
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
@@ -45,7 +47,7 @@ def main() -> None:
     method, calibration = bundle.methods[arguments.method], bundle.calibrations[arguments.method]
     dataset = replace(read_unlabelled(arguments.photos), tight=False)
     extractor = Extractor(bundle.pipeline, DEFAULT_CACHE)
-    faces = extractor.extract(dataset, method.needs)
+    faces = extractor.extract(dataset, {*method.needs, "quality"})
     templates = templates_of(method, faces)
 
     groups: dict[str, list[Path]] = {}
@@ -56,6 +58,10 @@ def main() -> None:
                 names = [f"Under 20, {row['race']}", f"Under 20, all aged {row['age']}"]
             for name in names:
                 groups.setdefault(name, []).append(arguments.photos / Path(row["file_name"]).name)
+
+    turned = np.abs([Quality(*each).yaw for each in faces.descriptors["quality"]]) > PROFILE_YAW
+    adults = {*groups["Adults, all female"], *groups["Adults, all male"]}
+    groups["Adults in profile"] = [path for path in faces.take(turned).paths if path in adults]
 
     sface = load_pretrained(
         DEFAULT_CACHE, read_recipe("sface"), weights=arguments.weights

@@ -14,7 +14,7 @@ from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.data.pairs import impostor_pairs
 from gaussianface.training.measure.scoring import templates_of
 
-PEOPLE = 800
+PEOPLE, VARIANCE_EVERY = 800, 50
 RATES = (1e-3, 1e-4)
 
 
@@ -26,23 +26,21 @@ def main() -> None:
     bundle, everyone = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
     one_each = list(dict(zip(everyone.people, everyone.paths, strict=True)).values())
     dataset = everyone.of_photos(set(one_each[:PEOPLE]))
-    names = ("fused", "2d-jb")
-    needs = {need for name in names for need in bundle.methods[name].needs}
+    needs = {need for method in bundle.methods.values() for need in method.needs}
     extractor = Extractor(bundle.pipeline, DEFAULT_CACHE)
     clean = extractor.extract(dataset, needs)
     for kind in DEGRADATIONS:
         poor = extractor.extract(dataset, needs, kind)
         pairs = impostor_pairs(poor.person_numbers, 10**6, np.random.default_rng(0))
-        for name in names:
-            method, calibration = bundle.methods[name], bundle.calibrations[name]
-            before, after = (
-                compare_pairs(method, templates_of(method, faces), pairs)
-                for faces in (clean.take(clean.rows_of(poor.paths)), poor)
-            )
+        unspoilt, some = clean.take(clean.rows_of(poor.paths)), slice(None, None, VARIANCE_EVERY)
+        for name, method in bundle.methods.items():
+            calibration = bundle.calibrations[name]
+            before = compare_pairs(method, templates_of(method, unspoilt), pairs[some])
+            after = compare_pairs(method, templates_of(method, poor), pairs)
             rates = [f"{np.mean(after.score >= calibration.threshold(r)):.1e}" for r in RATES]
             print(
                 f"{kind}, {name}: {len(poor)} of {len(clean)} faces found; asked {RATES}, got "
-                f"{rates}; variance rose in {np.mean(after.variance > before.variance):.1%}"
+                f"{rates}; variance rose in {np.mean(after.variance[some] > before.variance):.1%}"
             )
 
 

@@ -20,6 +20,7 @@ from service import Request, Running, on_cores, running, upload
 
 Pair = tuple[bytes, bytes]
 CLIENTS_PER_WORKER, PAIRS_PER_BATCH, DLIB_EVERY, REPEATS, WARM_UP = 2, 20, 5, 3, 80
+EMPTY_FRAMES = 50
 
 
 def verify(pair: Pair) -> Request:
@@ -125,8 +126,30 @@ def large_photos(pairs: Sequence[Pair]) -> None:
                     pillows.append(seconds(partial(decode, (a, b))))
             print(
                 f"Two 12-megapixel JPEGs of {mean(sizes) / 1e6:.1f} MB: {1000 * median(ours):.0f} "
-                f"ms, {median(ours) / median(pillows):.2f} of Pillow's time to decode them"
+                f"ms, {median(ours) / median(pillows):.2f} of Pillow's time to decode them; "
+                f"the worker's peak {peak_megabytes(service):.0f} MB"
             )
+
+
+def empty_frames(pairs: Sequence[Pair], pictures: Path) -> None:
+    """Print the time for a 1080p frame that shows nobody, in LFW pairs, and the worker's memory."""
+    frames = []
+    for path in sorted(pictures.glob("*.jpg"))[:EMPTY_FRAMES]:
+        Image.open(path).resize((1920, 1080)).save(file := io.BytesIO(), "JPEG", quality=90)
+        frames.append(upload("/v1/align", image=file.getvalue()))
+    with on_cores(1), running(workers=1) as service, service.connect() as connection:
+        pair = median(connection.send(verify(each)).seconds for each in pairs)
+        frame = median(each.seconds for each in map(connection.send, frames) if each.status == 422)
+        print(
+            f"An empty 1080p frame: {1000 * frame:.0f} ms, or {frame / pair:.1f} pairs; "
+            f"the worker's peak {peak_megabytes(service):.0f} MB"
+        )
+
+
+def peak_megabytes(service: Running) -> float:
+    """The most memory that the first worker has held."""
+    status = Path(f"/proc/{service.process.children()[0].pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
 def start_up_and_memory() -> None:
@@ -143,11 +166,10 @@ def start_up_and_memory() -> None:
         Image.new(mode, (10_000, 10_000), "grey").save(file := io.BytesIO(), kind)
         with running(workers=1) as service, service.connect() as connection:
             reply = connection.send(verify((file.getvalue(), file.getvalue())))
-            status = Path(f"/proc/{service.process.children()[0].pid}/status").read_text()
-        (peak,) = re.findall(r"VmHWM:\s*(\d+)", status)
+            peak = peak_megabytes(service)
         print(
             f"100 megapixels, {mode} {kind}: {reply.json()['code']} in {reply.seconds:.1f} s, "
-            f"the worker's peak {int(peak) * 1024 / 1e6:.0f} MB"
+            f"the worker's peak {peak:.0f} MB"
         )
 
 
@@ -155,6 +177,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--weights", type=Path, required=True, help="the peers' four files")
+    parser.add_argument("--no-people", type=Path, required=True, help="JPEGs that show nobody")
     parser.add_argument("--every", type=int, default=2, help="use every nth test pair")
     arguments = parser.parse_args()
     listed = Lfw(arguments.data).test_pairs()[:: arguments.every]
@@ -162,6 +185,7 @@ def main() -> None:
     latency(pairs, arguments.weights)
     throughput(pairs, arguments.weights)
     large_photos(pairs[:10])
+    empty_frames(pairs[:WARM_UP], arguments.no_people)
     start_up_and_memory()
 
 

@@ -1,12 +1,14 @@
 """Strangers who are spoilt alike, and owners whose portrait is spoilt: LFW's test people."""
 
 import argparse
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Pixels
@@ -16,9 +18,20 @@ from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import choose
 from gaussianface.methods.base import compare_pairs
 from gaussianface.training.data.lfw import Lfw
+from service import Running, running, upload
 from spoiling import FAMILIAR, PORTRAIT, UNSEEN
 
-RATES = (1e-3, 1e-4)
+RATES, POSTED_PAIRS = (1e-3, 1e-4), 20
+
+
+def posted_score(service: Running, a: Pixels, b: Pixels) -> float:
+    """The pair's score over HTTP, from files that lose nothing."""
+    files = {}
+    for field, pixels in {"image_a": a, "image_b": b}.items():
+        Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", compress_level=1)
+        files[field] = file.getvalue()
+    with service.connect() as connection:
+        return float(connection.send(upload("/v1/verify?faces=central", **files)).json()["score"])
 
 
 def main() -> None:
@@ -74,7 +87,15 @@ def main() -> None:
         print(f"{label}: {len(spoilt)} of {len(portraits)} found")
         if len(spoilt.keys() & references.keys()) < 2:
             continue
-        strangers = scores([*spoilt.values()], zip(*np.triu_indices(len(spoilt), 1), strict=True))
+        pairs = np.transpose(np.triu_indices(len(spoilt), 1))
+        strangers = scores([*spoilt.values()], pairs)
+        likest = np.argsort(strangers)[-POSTED_PAIRS:]
+        with running(model=arguments.model, workers=1) as service:
+            posted = [
+                posted_score(service, kind(portraits[a]), kind(portraits[b]))
+                for a, b in np.array([*spoilt])[pairs[likest]]
+            ]
+        print(f"  over HTTP, the likest differ by {np.abs(posted - strangers[likest]).max():.1e}")
         for rate, threshold in zip(RATES, thresholds, strict=True):
             own, other = (matched(spoilt, each, threshold) for each in (unspoilt, references))
             print(
