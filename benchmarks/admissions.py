@@ -3,20 +3,21 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from gaussianface import Verifier
 from gaussianface.arrays import Floats, Integers
 from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
-from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.results import Quality
+from gaussianface.errors import NoFaceError
+from gaussianface.gp.posterior import Latent
+from gaussianface.methods.base import Method, compare_pairs
+from gaussianface.methods.calibration import Calibration
 from gaussianface.subjects.enrolment import REMEDIES
 from gaussianface.subjects.search.rates import search_threshold
-from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw
-from gaussianface.training.measure.scoring import templates_of
 
 SUBJECTS, DRAWS = 1000, 5
 PAIR_RATES, SEARCHES = (1e-3, 1e-4), ((100, 1e-3), (SUBJECTS, 1e-2), (SUBJECTS, 1e-3))
@@ -28,7 +29,7 @@ def mean_by_person(values: Floats, people: Integers) -> float:
 
 
 def errors(
-    model: Model, scores: Floats, people: Integers, subjects: Integers
+    calibration: Calibration, scores: Floats, people: Integers, subjects: Integers
 ) -> Iterator[tuple[str, list[float]]]:
     """For each route and rate, the shares of strangers admitted and of subjects missed.
 
@@ -45,17 +46,28 @@ def errors(
         return f"{kind} | {fmr:g}", shares
 
     for fmr in PAIR_RATES:
-        matches = scores >= model.calibration.threshold(fmr)
+        matches = scores >= calibration.threshold(fmr)
         yield row("Verify", fmr, ~matches[own], matches[stranger].mean(1))
     for size, fmr in SEARCHES:
         # Galleries of this size that together hold every subject.
         starts = range(0, len(subjects), size)
         galleries = [np.arange(start, start + size) % len(subjects) for start in starts]
-        threshold = search_threshold(model.calibration, fmr, size)
+        threshold = search_threshold(calibration, fmr, size)
         best = np.column_stack([scores[:, gallery].max(1) for gallery in galleries])
         best_in_own = best[member, own[member].argmax(1) // size]
         found = (scores[own] >= threshold) & (scores[own] == best_in_own)
         yield row(f"Identify among {size}", fmr, ~found, (best[stranger] >= threshold).mean(1))
+
+
+def all_latents(method: Method, templates: dict[int, Floats], photos: int) -> Floats:
+    """The mean and the variance for every two photos. One without a face matches nothing."""
+    latents = np.zeros((2, photos, photos), np.float32)
+    latents[0] = -np.inf
+    pairs = np.transpose(np.triu_indices(len(templates), 1))
+    first, second = np.array([*templates])[pairs].T
+    compared = compare_pairs(method, np.vstack([*templates.values()]), pairs)
+    latents[:, first, second] = latents[:, second, first] = compared
+    return latents
 
 
 def main() -> None:
@@ -65,13 +77,16 @@ def main() -> None:
     arguments = parser.parse_args()
     bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
     name = bundle.manifest.default_method
-    model = Model("", Path(), name, bundle.methods[name], bundle.calibrations[name], "")
-    faces = Extractor(bundle.pipeline, DEFAULT_CACHE).extract(dataset, model.method.needs)
-    templates, rows = templates_of(model.method, faces), faces.rows_of(dataset.paths)
+    verifier, templates = Verifier(bundle), {}
     people = np.unique(dataset.people, return_inverse=True)[1]
-    faults = [REMEDIES.keys() & Quality(*each).warnings() for each in faces.descriptors["quality"]]
-    fit = np.array([row >= 0 and not faults[row] for row in rows])
+    fit = np.zeros(len(people), bool)
+    for number, path in enumerate(dataset.paths):
+        with suppress(NoFaceError):
+            reading = verifier.read(path, faces="central")
+            templates[number] = reading.template
+            fit[number] = REMEDIES.keys().isdisjoint(reading.warnings)
     print(f"Enrolment would refuse {1 - fit.mean():.1%} of the photos")
+    latents = all_latents(bundle.methods[name], templates, len(people))
 
     rng, table = np.random.default_rng(0), defaultdict(list)
     for _ in range(DRAWS):
@@ -80,13 +95,13 @@ def main() -> None:
         for most in (1, 3):
             # One photo stays back for the door, where a person has two or more.
             enrolled = [each[: max(1, min(most, len(each) - 1))] for each in photos]
-            probes = np.setdiff1d(np.arange(len(rows)), np.concatenate(enrolled))
-            references = [templates[rows[each]] for each in enrolled]
-            scores = np.full((len(probes), SUBJECTS), -np.inf)  # Where no face was found.
-            for at, row in enumerate(rows[probes]):
-                if row >= 0:
-                    scores[at] = model.compare_with_subjects(templates[[row]], references).score
-            for label, shares in errors(model, scores, people[probes], subjects):
+            probes = np.setdiff1d(np.arange(len(people)), np.concatenate(enrolled))
+            # As in the service, a subject's faces are averaged before they are scored.
+            means = [latents[:, each].mean(1)[:, probes] for each in enrolled]
+            scores = Latent(*np.stack(means, axis=-1)).score
+            for label, shares in errors(
+                bundle.calibrations[name], scores, people[probes], subjects
+            ):
                 table[f"{label} | up to {most}"].append(shares)
     print("| Route | Asked | Faces enrolled | Strangers admitted | Subjects missed |")
     for label, draws in table.items():
