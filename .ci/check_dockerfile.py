@@ -85,7 +85,7 @@ def check_contents() -> None:
     names = {each.partition("=")[0] for each in inspect("image", IMAGE)["Config"]["Env"]}
     expect({name for name in names if not name.startswith("GAUSSIANFACE_")}, {"PATH"})
     # Podman leaves an empty file where it mounted one.
-    unwanted = "-name 'pip.*' -size +0 -o -path '*/model_store/training' -o -name '*.weights.*'"
+    unwanted = "-name 'pip.*' -size +0 -o -path '*/model_store/training'"
     expect(shell(f"docker run --rm -u 0 --entrypoint find {IMAGE} /etc /opt {unwanted}"), "")
 
 

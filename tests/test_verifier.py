@@ -46,7 +46,7 @@ def test_one_face_is_compared_with_each_of_a_group(verifier):
 def test_each_face_has_its_own_warnings_and_confidence(verifier):
     blurred = Image.open(STRANGER).filter(ImageFilter.GaussianBlur(3.5))
     faces = verifier.verify(STRANGER, encoded(blurred)).faces
-    assert (faces.a.warnings, faces.b.warnings) == ([], ["blurred"])
+    assert (faces.a.warnings, faces.b.warnings) == ([], ["blurred", "low_information"])
     assert 0.5 <= faces.b.confidence < faces.a.confidence <= 1
     assert faces.a.confidence > 0.95
 

@@ -48,6 +48,14 @@ def trained(folders, cache, tmp_path_factory):
     return root / "mine", result
 
 
+def test_the_default_recipe_still_trains_on_the_released_network(release, folders, cache, tmp_path):
+    shipped, arguments = release.folder / "shipped", ["--target", folders / "target", "--pca", 40]
+    arguments += ["--landmarks", shipped / "landmarks.dat", "--network", shipped / "network.onnx"]
+    result = run("train", "default", *arguments, "--cache", cache, "--out", tmp_path / "old")
+    assert result.returncode == 0, result.stderr
+    assert Bundle.load(tmp_path / "old").methods.keys() == release.bundle.methods.keys()
+
+
 def test_training_lists_the_photos_that_it_skips(trained):
     skipped = [line for line in trained[1].stderr.splitlines() if line.startswith("Skipped")]
     assert len(skipped) == 2

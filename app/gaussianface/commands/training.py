@@ -42,6 +42,8 @@ def train(
         network=network,
         unlabelled=unlabelled,
     )
+    if recipe == "default":
+        chosen = pretrained.supported_part_of(chosen)
     manifest = build_bundle(chosen, target, source or [], pretrained, out)
     typer.echo(f"Wrote {manifest.id} to {out}; its default method is {manifest.default_method}.")
     for name, figures in manifest.validation.items():

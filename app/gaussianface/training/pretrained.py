@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gaussianface.bundle import DEFAULT_BUNDLE, LANDMARKS, Bundle, locate
+from gaussianface.bundle import LANDMARKS, Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import Network
 from gaussianface.methods.base import HasCohort
 from gaussianface.methods.cohort import Cohort
+from gaussianface.shipped import shipped_folder
 from gaussianface.training.data.datasets import read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
 from gaussianface.training.data.extraction import Extractor
@@ -32,6 +33,11 @@ class Pretrained(NamedTuple):
         """Whether the network tells each photo's information."""
         return bool((network := self.extractor.pipeline.network) and network.informs)
 
+    def supported_part_of(self, recipe: Recipe) -> Recipe:
+        """The recipe, without `fe-bc-net` if the network gives no regions."""
+        methods = [name for name in recipe.methods if self.informed or name != "fe-bc-net"]
+        return recipe.model_copy(update={"methods": methods})
+
     def require_regions_for(self, recipe: Recipe) -> None:
         if "regions" in recipe.descriptors and not self.informed:
             detail = "fe-bc-net needs a network from train-descriptor. Name one in --network."
@@ -40,7 +46,7 @@ class Pretrained(NamedTuple):
 
 def shipped_predictor() -> Path:
     """The dlib shape predictor, which places landmarks after the HOG and YuNet detectors."""
-    return locate(DEFAULT_BUNDLE) / LANDMARKS
+    return shipped_folder("model_store") / "hog" / LANDMARKS
 
 
 def load_pretrained(

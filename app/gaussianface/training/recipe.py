@@ -15,7 +15,7 @@ DeciderName = Literal["lr", "lr2", "svm", "svm-gaussian"]
 Positive = Annotated[float, Field(gt=0)]
 
 NAMED_RECIPES: dict[str, dict[str, Any]] = {
-    "default": {"methods": [name for name in METHODS if name != "fe-bc-net"]},
+    "default": {"methods": [*METHODS]},
     "gaussianface": {"methods": ["bc", "fe", "fe-bc"]},
     **{name: {"methods": [name]} for name in METHODS},
     "2d-jb": {"methods": ["jb", "2d-jb"]},

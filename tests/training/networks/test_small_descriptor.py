@@ -12,7 +12,7 @@ from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
 from gaussianface.training.networks.small_descriptor import distillation, network  # noqa: E402
 from photos import ROOT  # noqa: E402
 
-WEIGHTS = ROOT / "model_store/network.weights.onnx"
+WEIGHTS = ROOT / "tests/data/small_descriptor.weights.onnx"
 SHORT = distillation.Schedule(rounds=2, views=16, passes=2, batch=8)
 
 
