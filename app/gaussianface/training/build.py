@@ -1,7 +1,7 @@
 """Train a bundle: read the photos, fit each method, measure its thresholds, and save."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe
 
+CLEAR_LEAD = 0.01
+
 
 def build_bundle(
     recipe: Recipe, target: Path, sources: Sequence[Path], pretrained: Pretrained, out: Path
@@ -30,7 +32,7 @@ def build_bundle(
     """Fit the recipe's methods, write the bundle to `out`, and return its manifest.
 
     `target` holds photos of the kind that the bundle should do well on, and `sources` other
-    labelled photos to learn from. The most accurate method becomes the default.
+    labelled photos to learn from.
     """
     datasets = [training_photos(folder) for folder in (target, *sources)]
     extractor, pipeline = pretrained.extractor, pretrained.extractor.pipeline
@@ -65,7 +67,7 @@ def build_bundle(
 
     manifest = Manifest(
         name=out.resolve().name,
-        default_method=max(validation, key=lambda name: validation[name]["balanced_accuracy"]),
+        default_method=choose_default(validation),
         recipe=recipe.for_card(),
         training_data=[
             {"role": "target", **target_faces.summary()},
@@ -78,6 +80,15 @@ def build_bundle(
         ),
     )
     return Bundle(manifest, pipeline, methods, calibrations).save(out)
+
+
+def choose_default(validation: Mapping[str, Any]) -> str:
+    """The most accurate method, but `fused` unless another is clearly better.
+
+    Only `fused` pools frames and searches large galleries quickly, which outweighs a chance lead.
+    """
+    accuracy = {name: figures["balanced_accuracy"] for name, figures in validation.items()}
+    return max(accuracy, key=lambda name: accuracy[name] + CLEAR_LEAD * (name == "fused"))
 
 
 def unsupported_rate_warning(manifest: Manifest) -> str | None:
