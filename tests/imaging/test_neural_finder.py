@@ -1,17 +1,16 @@
-"""The two networks together, from the weights that the project keeps. Needs the `network` extra."""
+"""The shipped detector and landmark network together."""
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-pytest.importorskip("torch")
-
+from gaussianface.bundle import Bundle
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
-from gaussianface.imaging.neural_finder import NeuralFinder
+from gaussianface.imaging.scanning_finder import ScanningFinder
 from gaussianface.training.networks.detector import pages
-from kept_networks import kept_detector, kept_landmarks
+from gaussianface.training.pretrained import shipped_predictor
 from photos import ONE, STRANGER, orl_people
 
 PORTRAIT = Image.open(STRANGER).convert("RGB")
@@ -19,13 +18,13 @@ PORTRAIT = Image.open(STRANGER).convert("RGB")
 
 @pytest.fixture(scope="module")
 def finder():
-    return NeuralFinder(kept_detector(), kept_landmarks())
+    return Bundle.load().pipeline.finder()
 
 
 @pytest.fixture(scope="module")
-def upright(pretrained):
-    """The portrait's face, as the released detector and shape predictor place it."""
-    return pretrained.extractor.pipeline.finder().find(np.asarray(PORTRAIT))[0]
+def upright():
+    """The portrait's face, as HOG and the shape predictor place it."""
+    return ScanningFinder(shipped_predictor()).find(np.asarray(PORTRAIT))[0]
 
 
 def misplacement(landmarks, expected):
@@ -78,6 +77,20 @@ def test_a_bystander_is_found_after_the_nearer_face(finder):
     frame.paste(Image.open(ONE), (1000, 100))
     near, far = finder.find(np.asarray(frame))
     assert near.centre[0] < 616 < 1000 < far.centre[0]
+
+
+@pytest.mark.parametrize("scale", [0.7, 0.8, 0.9])
+def test_two_people_cheek_to_cheek_are_both_found(finder, scale):
+    """At every offset against the detector's cells, of which such faces fill neighbouring ones."""
+    left, right = (
+        ImageOps.scale(Image.open(paths[0]).convert("RGB").crop((8, 0, 84, 112)), scale)
+        for paths in [*orl_people(4).values()][:2]
+    )
+    for shift in range(0, 32, 4):
+        frame = Image.new("RGB", (250, 250), "grey")
+        frame.paste(left, (40 + shift, 60))
+        frame.paste(right, (40 + shift + left.width, 60 + shift // 2))
+        assert len(finder.find(np.asarray(frame))) == 2, shift
 
 
 def test_a_distant_face_in_a_door_cameras_frame_is_found(finder):

@@ -18,7 +18,7 @@ USUAL_SIDE, NARROWEST, WIDEST = 48, 19, 110
 """Widths of faces in pixels. A search that shrinks the photo by 4 at each step meets them all."""
 STEP, PADDING, GREY = 4, 8, (128, 128, 128)
 WIDEST_SHARE = 1.6  # Of the photo's short side: a crop from brow to lip is narrower than its face.
-LEAST_LOG_ODDS, MOST_CELLS = -1.5, 400
+LEAST_LOG_ODDS, MOST_CELLS = -1.5, 1000
 
 
 class DetectorNetwork:
@@ -44,10 +44,17 @@ class DetectorNetwork:
         padded = cv2.copyMakeBorder(level, *(PADDING,) * 4, cv2.BORDER_CONSTANT, value=GREY)
         cells = run_on(self._session, cast(Pixels, padded))[0][0]
         odds = cells[0]
-        peaks = np.argwhere((odds >= self._least) & (odds >= cv2.dilate(odds, np.ones((3, 3)))))
-        for row, column in peaks[np.argsort(-odds[tuple(peaks.T)])[:MOST_CELLS]].tolist():
+        is_peak = (odds >= self._least) & (odds >= cv2.dilate(odds, np.ones((3, 3))))
+        # A face close beside a likelier one has no peak of its own, so any likely cell counts.
+        likely = np.argwhere(is_peak | (odds > 0))
+        taken: list[tuple[float, float]] = []
+        for row, column in likely[np.argsort(-odds[tuple(likely.T)])[:MOST_CELLS]].tolist():
             log_odds, across, down, log_side, cos, sin = cells[:, row, column].tolist()
-            centre = (STRIDE * np.array([column + across, row + down]) - PADDING) * reduction
+            place = column + across, row + down
+            if not is_peak[row, column] and any(math.dist(place, each) < 1 for each in taken):
+                continue
+            taken.append(place)
+            centre = (STRIDE * np.array(place) - PADDING) * reduction
             scale = USUAL_SIDE * math.exp(log_side) * reduction.mean() / BOX_SIDE
             pose = geometry.similarity(
                 scale, math.degrees(math.atan2(sin, cos)), VIEW_CENTRE, centre
