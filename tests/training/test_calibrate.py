@@ -21,9 +21,12 @@ from servers import run, serving
 
 @pytest.fixture(scope="module")
 def site(folders, tmp_path_factory):
-    """The default bundle, calibrated for ORL's studio."""
+    """The default bundle, calibrated for ORL's studio, where a pair of twins raises thresholds."""
     out = tmp_path_factory.mktemp("calibrated") / "studio"
-    result = run("calibrate", "--data", folders / "target", "--out", out)
+    photos = shutil.copytree(folders / "target", out.with_name("photos"))
+    (twin := photos / "twin").mkdir()
+    shutil.move(min(photos.glob("*/*")), twin)
+    result = run("calibrate", "--data", photos, "--out", out)
     assert result.returncode == 0, result.stderr
     assert "Asked 0.001. Before: false matches" in result.stdout
     return out

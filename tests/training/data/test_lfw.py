@@ -55,15 +55,21 @@ def test_evaluate_uses_the_test_people_and_pairs(lfw, cache, verifier):
     result = json.loads(run("evaluate", "--data", lfw, "--cache", cache, "--json").stdout)
     assert result["data"]["people"] == 6
     assert result["methods"]["fused"]["pairs_accuracy"] == 1
-    # Over all 276 pairs. Strangers who share ORL's one camera often pass `jb` at even odds.
-    least = {"jb": 0.7, "2d-jb": 0.7, "bc": 0.8, "fe": 0.8, "fe-bc": 0.8, "fused": 0.95}
     for method, figures in result["methods"].items():
-        assert figures["balanced_accuracy"] >= least.get(method, 0.8), method
         right = [
             (verifier.verify(a, b, method=method).probability > 0.5) == same
             for a, b, same in Lfw(lfw).test_pairs()
         ]
         assert figures["pairs_accuracy"] == pytest.approx(sum(right) / len(right), abs=1e-3)
+
+
+def test_every_method_is_accurate_on_all_pairs(lfw, cache):
+    """Over all twenty people, since among six the figure turns on who they are."""
+    (lfw / "peopleDevTest.txt").write_text("20\n" + "".join(f"{name}\t4\n" for name in NAMES))
+    result = json.loads(run("evaluate", "--data", lfw, "--cache", cache, "--json").stdout)
+    for method, figures in result["methods"].items():
+        least = 0.95 if method in ("fused", "fe-bc-net") else 0.8
+        assert figures["balanced_accuracy"] >= least, method
 
 
 @pytest.mark.parametrize(

@@ -144,17 +144,16 @@ def test_the_heat_map_of_fused_follows_its_verdict(bundles):
         assert 0.5 < verdict.faces.b.quality.information <= 1
 
 
-def test_a_later_bundle_with_the_same_network_needs_no_new_enrolment(bundles, tmp_path):
+def test_a_later_bundle_with_the_same_network_needs_no_new_enrolment(bundles, folders, tmp_path):
+    # Not a training person, whose own photos would fill so small a cohort.
+    first, second, *_ = (each.read_bytes() for each in sorted(folders.glob("test/*/*")))
     with serving(tmp_path, model=bundles[0]) as client:
-        client.post("/v1/subjects/ann/faces", files={"image": ONE.read_bytes()}).raise_for_status()
+        client.post("/v1/subjects/ann/faces", files={"image": first}).raise_for_status()
     with serving(tmp_path, model=bundles[1]) as client:
         card, deadline = client.get("/v1/model").json(), time.monotonic() + 60
         while client.get("/v1/subjects/ann").json()["needs_reenrolment"]:
             assert time.monotonic() < deadline
-        options = {
-            "params": {"fmr": card["min_fmr"]["fused"]},
-            "files": {"image": TWO.read_bytes()},
-        }
+        options = {"params": {"fmr": card["min_fmr"]["fused"]}, "files": {"image": second}}
         found = client.post("/v1/identify", **options).json()
     assert (found["subject_id"], found["model"]) == ("ann", card["id"])
 

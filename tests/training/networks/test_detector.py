@@ -12,18 +12,20 @@ from gaussianface.imaging import geometry  # noqa: E402
 from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
 from gaussianface.imaging.detector_network import DetectorNetwork  # noqa: E402
 from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE  # noqa: E402
+from gaussianface.imaging.scanning_finder import ScanningFinder  # noqa: E402
 from gaussianface.onnx_session import open_session  # noqa: E402
 from gaussianface.training.networks.detector import pages, scenes, training  # noqa: E402
 from gaussianface.training.networks.detector.labels import LabelledPhoto, PhotoSet  # noqa: E402
 from gaussianface.training.networks.detector.network import Detector  # noqa: E402
 from gaussianface.training.networks.learner import Learner  # noqa: E402
-from kept_networks import kept_detector  # noqa: E402
-from photos import ONE, STRANGER  # noqa: E402
+from gaussianface.training.networks.runs import export  # noqa: E402
+from gaussianface.training.pretrained import shipped_predictor  # noqa: E402
+from photos import ONE, ROOT, STRANGER  # noqa: E402
 
 
 @pytest.fixture(scope="module")
-def finder(pretrained):
-    return pretrained.extractor.pipeline.finder()
+def finder():
+    return ScanningFinder(shipped_predictor())
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +86,8 @@ def test_a_run_ends_in_a_network_for_pictures_of_any_size(source, tmp_path):
 
 @pytest.fixture(scope="module")
 def kept():
-    return DetectorNetwork(kept_detector())
+    Learner(network := Detector()).load_weights(ROOT / "model_store/training/detector.npz")
+    return DetectorNetwork(export(network, scenes.SIDE, ["cells"], any_size=True))
 
 
 @pytest.mark.parametrize("turns", range(4))
