@@ -88,6 +88,8 @@ def choose_default(validation: Mapping[str, Any]) -> str:
     Only `fused` pools frames and searches large galleries quickly, which outweighs a chance lead.
     """
     accuracy = {name: figures["balanced_accuracy"] for name, figures in validation.items()}
+    if "fused" in accuracy:
+        accuracy.pop("fe-bc-net", None)  # Its templates are too large to store.
     return max(accuracy, key=lambda name: accuracy[name] + CLEAR_LEAD * (name == "fused"))
 
 
