@@ -10,8 +10,9 @@ from gaussianface.results.base import Result
 FaceChoice: TypeAlias = Literal["largest", "central", "single"]
 
 SMALL_SIZE, BLURRED_SHARPNESS, DARK, BRIGHT = 50, 0.22, 0.16, 0.88
+BLURRED_WITHOUT_GRAIN = 0.19  # Taking grain out lowers a clean face's sharpness too.
 TURNED_YAW, ROTATED_ROLL = 35, 45
-DIM_LIGHT, DIM_EXPOSURE, OCCLUDED, CUT_OFF, LOW_INFORMATION = 0.35, 0.4, 0.7, 0.12, 0.6
+DIM_LIGHT, DIM_EXPOSURE, OCCLUDED, CUT_OFF, LOW_INFORMATION = 0.35, 0.4, 0.7, 0.12, 0.9
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,13 @@ class Quality:
 
     def warnings(self) -> list[str]:
         """The codes of the measures that are out of bounds."""
-        dark = self.exposure < DARK
+        dark, least_sharpness = self.exposure < DARK, BLURRED_SHARPNESS
         if self.light is not None:  # A faded print has little contrast too, but is not dark.
             dark = self.light < DIM_LIGHT and self.exposure < DIM_EXPOSURE
+            least_sharpness = BLURRED_WITHOUT_GRAIN
         faults = {
             "small_face": self.size < SMALL_SIZE,
-            "blurred": self.sharpness < BLURRED_SHARPNESS,
+            "blurred": self.sharpness < least_sharpness,
             "dark": dark,
             "overexposed": self.exposure > BRIGHT,
             "turned_away": abs(self.yaw) > TURNED_YAW,
