@@ -79,5 +79,12 @@ def doubled(portrait: Any) -> Any:
     return np.asarray(Image.blend(Image.fromarray(portrait), shifted, 0.4))
 
 
-FAMILIAR: list[Callable[[Any], Any]] = [squeezed, masked, grainy, cut_at_the_brows, on_a_card]
-UNSEEN: list[Callable[[Any], Any]] = [halftone, barrel, interlaced, posterised, doubled]
+FAMILIAR: list[Callable[[Any], Any]] = [
+    squeezed,
+    masked,
+    grainy,
+    cut_at_the_brows,
+    on_a_card,
+    barrel,
+]
+UNSEEN: list[Callable[[Any], Any]] = [halftone, interlaced, posterised, doubled]

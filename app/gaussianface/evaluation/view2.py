@@ -10,7 +10,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.lfw import Lfw, is_lfw
 from gaussianface.training.data.splits import thinned
-from gaussianface.training.data.spoilt_copies import spoilt_copies
+from gaussianface.training.data.spoilt_copies import SpoiltCopies, spoilt_copies
 from gaussianface.training.fit.trainer import Trainer
 from gaussianface.training.measure.trials import listed_accuracy
 from gaussianface.training.pretrained import Pretrained
@@ -42,12 +42,12 @@ def cross_validate(
     results: dict[str, list[float]] = {name: [] for name in recipe.methods}
     for number, fold in enumerate(folds, 1):
         tested = [path.parent.name for pair in fold for path in pair[:2]]
-        (target,), poor, alike = (
+        (target,), *copies = (
             [each.take(~np.isin(each.people, tested)) for each in sets]
             for sets in ([faces], *spoilt)
         )
         trainer = Trainer(target, sources, recipe, pretrained.cohort, pretrained.informed)
-        trainer.poor_copies, trainer.spoilt_alike = poor, alike
+        trainer.spoilt = SpoiltCopies(*copies)
         for name, accuracies in results.items():
             accuracies.append(listed_accuracy(trainer.fit(name), faces, fold))
         console.print(f"Fold {number}:", *(f"{n} {each[-1]:.2%}" for n, each in results.items()))

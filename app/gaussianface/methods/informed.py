@@ -15,6 +15,7 @@ from gaussianface.gp.posterior import Latent, Posterior
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.fused import NormalisedMetric
+from gaussianface.methods.warps import Warps
 
 LEAST_LOST = 0.2  # Even a perfect photo shows the face in only one pose and one light.
 
@@ -24,6 +25,7 @@ class InformedMethod:
     """`damage` turns the similarity into a prior mean; a Gaussian process adds a small residual."""
 
     similarity: NormalisedMetric
+    warps: Warps
     damage: DamageModel
     residual: Posterior
 
@@ -42,7 +44,9 @@ class InformedMethod:
 
     def derive(self, templates: Floats) -> Floats:
         """`NormalisedMetric`'s templates, then the information lost."""
-        return np.hstack([self.similarity.templates(templates[:, :-1]), lost(templates[:, -1:])])
+        embeddings = templates[:, :-1]
+        information = self.warps.information(embeddings, templates[:, -1:])
+        return np.hstack([self.similarity.templates(embeddings), lost(information)])
 
     def compare_derived(self, a: Floats, b: Floats) -> Latent:
         similarity = Latent(self.similarity(a[:, :-1], b[:, :-1]), np.zeros(len(a)))

@@ -45,7 +45,7 @@ def build_bundle(
     if "embedding" not in recipe.descriptors and not pretrained.informed:
         pipeline = replace(pipeline, network=None)
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
-    trainer.poor_copies, trainer.spoilt_alike = spoilt_copies(held_back, extractor, recipe)
+    trainer.spoilt = spoilt_copies(held_back, extractor, recipe)
 
     methods: dict[str, Method] = {}
     calibrations: dict[str, Calibration] = {}
@@ -57,7 +57,7 @@ def build_bundle(
             trials = run_trials(method, trainer.held_back)
             conditions = [(trials.impostor, trials.impostor_people)] + [
                 impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
-                for poor in trainer.poor_copies
+                for poor in trainer.spoilt.poor
             ]
             margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
             calibrations[name] = strictest(

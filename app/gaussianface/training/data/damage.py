@@ -2,8 +2,8 @@
 
 Each kind takes a view, a patch of some other picture to use as a texture, and a generator.
 
-Halftone printing, barrel distortion, interlacing, posterising and double images must never be
-added here. They are kept for measuring how the model meets damage that it has not seen.
+Halftone printing, interlacing, posterising and double images must never be added here. They are
+kept for measuring how the model meets damage that it has not seen.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Poor copies of good photos: blurred, dark or tiny."""
+"""Poor copies of good photos: blurred, dark, tiny or warped."""
 
 import zlib
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from gaussianface.imaging.landmarks import VIEW
 # The whole head with a margin, so that the detector can find the face again.
 PORTRAIT = CropFrame((224, 224), VIEW.landmarks + 40)
 LEAST_STRENGTH = 0.4
+WARPED, WARP_RADIUS = "warped", 60
 
 Degradation = Callable[[Pixels, float, np.random.Generator], Pixels]
 """Takes pixels and a strength from 0 to 1, meant for a face about 100 pixels wide."""
@@ -34,6 +35,19 @@ def tiny(pixels: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
     return cast(Pixels, cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
+def warped(portrait: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
+    """A `PORTRAIT` that bulges or is pinched, and tapers, as through a wide lens from close by."""
+    centre = PORTRAIT.landmarks.mean(0)
+    places = (np.stack(np.indices(portrait.shape[:2])[::-1], axis=-1) - centre) / WARP_RADIUS
+    bulge = rng.normal(0.1, 0.22) + rng.normal(0, 0.12, (2, 2))
+    taper = rng.normal(0, [[0.06], [0.2]])
+    reach = np.exp(strength / 0.7 * ((np.minimum(places**2, 2) - 0.4) @ bulge + places @ taper))
+    columns, rows = np.moveaxis(centre + WARP_RADIUS * places * reach, -1, 0).astype(np.float32)
+    return cast(
+        Pixels, cv2.remap(portrait, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    )
+
+
 DEGRADATIONS: dict[str, Degradation] = {"blurred": blurred, "dark": dark, "tiny": tiny}
 
 
@@ -46,10 +60,11 @@ def degrade_at_random(pixels: Pixels, rng: np.random.Generator, most: float = 1.
 
 
 def poor_photo(pixels: Pixels, landmarks: Floats, kind: str) -> Pixels:
-    """Cut a portrait of the face, and apply the degradation named `kind`.
+    """Cut a portrait of the face, and apply the degradation named `kind`, which may be `WARPED`.
 
     The strength is random but seeded by the pixels, so a photo always gives the same copy.
     """
     portrait = PORTRAIT.cut(pixels, landmarks)
     rng = np.random.default_rng(zlib.crc32(portrait.tobytes() + kind.encode()))
-    return DEGRADATIONS[kind](portrait, rng.uniform(LEAST_STRENGTH, 1), rng)
+    degradation = warped if kind == WARPED else DEGRADATIONS[kind]
+    return degradation(portrait, rng.uniform(LEAST_STRENGTH, 1), rng)

@@ -54,8 +54,8 @@ class Extractor:
     ) -> Faces:
         """Compute the named descriptors. Photos without a usable face are reported and skipped.
 
-        The name "crop" gives the network's input, which is never cached. With `degradation`, a key
-        of `DEGRADATIONS`, a poor copy of each photo is described in its place.
+        The name "crop" gives the network's input, which is never cached. With `degradation`, a kind
+        of `poor_photo`, a poor copy of each photo is described in its place.
         """
         records = list(
             track(self._records(dataset, names, degradation), dataset.name, len(dataset.paths))

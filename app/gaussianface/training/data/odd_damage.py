@@ -1,7 +1,7 @@
 """Damage that the descriptor never learns to see through, with parameters drawn at random.
 
 What is fitted after the descriptor meets these too, and so learns what it does with the unfamiliar.
-The five kinds that `damage.py` keeps for measuring must not be added here either.
+The four kinds that `damage.py` keeps for measuring must not be added here either.
 """
 
 from typing import cast
@@ -53,7 +53,6 @@ def twisted(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     column, row = rng.normal(FACE_CENTRE, 14)
     x, y = COLUMNS - column, ROWS - row
     near = np.exp(-(x * x + y * y) / rng.uniform(15, 70) ** 2)
-    # Nothing is magnified, which would be barrel distortion.
     (a, b, c), (right, down) = rng.normal(0, 0.35, 3), rng.normal(0, 6, 2)
     return displaced(view, near * (a * x + b * y + right), near * (c * x - a * y + down))
 

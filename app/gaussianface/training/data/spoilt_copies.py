@@ -1,12 +1,15 @@
 """Spoilt copies of a set's photos, from which methods learn what damage does to their scores."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gaussianface.features.network import Network
 from gaussianface.training.data.damage import SIDE
 from gaussianface.training.data.datasets import Dataset
+from gaussianface.training.data.degradations import WARPED
 from gaussianface.training.data.drawing import clipped, smooth_noise
 from gaussianface.training.data.extraction import CROP, Extractor
 from gaussianface.training.data.faces import Faces
@@ -17,15 +20,24 @@ from gaussianface.training.recipe import Recipe
 PEOPLE_A_SET = 100
 
 
-def spoilt_copies(
-    dataset: Dataset, extractor: Extractor, recipe: Recipe
-) -> tuple[list[Faces], list[Faces]]:
-    """Degraded copies of the photos, and sets of them that are spoilt alike if those are of use."""
+class SpoiltCopies(NamedTuple):
+    poor: Sequence[Faces] = ()
+    """One set for each kind of degradation."""
+    alike: Sequence[Faces] = ()
+    """Sets of strangers, each spoilt in exactly one way. They have no LBP descriptors."""
+    warped: Sequence[Faces] = ()
+    """Each photo under a warp of its own. They have only embeddings."""
+
+
+def spoilt_copies(dataset: Dataset, extractor: Extractor, recipe: Recipe) -> SpoiltCopies:
+    """Poor copies of the photos, and the other kinds if the recipe and the network can use them."""
     poor, network = extractor.poor_copies(dataset, recipe.descriptors), extractor.pipeline.network
     if not (network and network.informs) or recipe.descriptors.isdisjoint({"embedding", "regions"}):
-        return poor, []
+        return SpoiltCopies(poor)
     crops = extractor.extract(dataset, [CROP, "quality"])
-    return poor, spoilt_alike(crops, network, recipe.damaged_sets, recipe.seed)
+    alike = spoilt_alike(crops, network, recipe.damaged_sets, recipe.seed)
+    named = replace(dataset, name=f"{dataset.name}, {WARPED}")
+    return SpoiltCopies(poor, alike, [extractor.extract(named, ["embedding"], WARPED)])
 
 
 def spoilt_alike(faces: Faces, network: Network, sets: int, seed: int) -> list[Faces]:

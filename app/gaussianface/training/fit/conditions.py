@@ -12,8 +12,10 @@ from gaussianface.methods.damage_aware import Allowance, DamageAware, TypicalTem
 from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.fused import NormalisedMetric
 from gaussianface.methods.informed import InformedMethod
+from gaussianface.methods.warps import Warps
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
+from gaussianface.training.data.spoilt_copies import SpoiltCopies
 from gaussianface.training.fit.damage import Compared, fit_damage_model
 from gaussianface.training.fit.last_stage import fit_residual
 from gaussianface.training.measure.scoring import templates_of
@@ -27,10 +29,7 @@ class Conditions:
 
     clean: Faces
     pairs: LabelledPairs
-    poor: Sequence[Faces]
-    """Copies of the held-back photos, one set for each kind of degradation."""
-    alike: Sequence[Faces]
-    """Sets of strangers, each spoilt in exactly one way. They have no LBP descriptors."""
+    spoilt: SpoiltCopies
 
     def fit(
         self,
@@ -51,8 +50,8 @@ class Conditions:
 
         sets = [
             self.clean,
-            *self.poor,
-            *(x for x in self.alike if x.descriptors.keys() >= {*needs}),
+            *self.spoilt.poor,
+            *(x for x in self.spoilt.alike if x.descriptors.keys() >= {*needs}),
         ]
         readings, strangers, balanced = [*map(read, sets)], [], []
         for faces, reading in zip(sets, readings, strict=True):
@@ -60,7 +59,7 @@ class Conditions:
             strangers += (
                 [compared([reading] * 2, rows, np.zeros(len(rows), bool))] if len(rows) else []
             )
-        poor = range(1, len(self.poor) + 1)
+        poor = range(1, len(self.spoilt.poor) + 1)
         for sides in [(0, 0), *((0, each) for each in poor), *((each, each) for each in poor)]:
             rows = np.column_stack(
                 [
@@ -75,18 +74,18 @@ class Conditions:
         return fit_damage_model(balanced[0], balanced[1:], strangers), balanced[0]
 
 
-def fit_informed(metric: NormalisedMetric, conditions: Conditions) -> InformedMethod:
+def fit_informed(metric: NormalisedMetric, warps: Warps, conditions: Conditions) -> InformedMethod:
     """Fit `fused` for a network that tells each photo's information."""
     damage, clean = conditions.fit(
         InformedMethod.needs,
         lambda x: (
             metric.templates(x.descriptors["embedding"]),
-            lost(x.descriptors["information"]),
+            lost(warps.information(x.descriptors["embedding"], x.descriptors["information"])),
         ),
         lambda a, b: Latent(metric(a, b), np.zeros(len(a))),
     )
     mean = damage.adjust(clean.latent, clean.a, clean.b).mean
-    return InformedMethod(metric, damage, fit_residual(mean[:, None], clean.same, mean))
+    return InformedMethod(metric, warps, damage, fit_residual(mean[:, None], clean.same, mean))
 
 
 def allowing_for_damage(method: Method, conditions: Conditions) -> DamageAware:

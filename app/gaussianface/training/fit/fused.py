@@ -15,6 +15,7 @@ from gaussianface.methods.fused import (
     poorness,
     residual_inputs,
 )
+from gaussianface.methods.warps import Warps
 from gaussianface.packing import quartered
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
@@ -91,7 +92,12 @@ def fit_fused(
 
 
 def fit_metric(
-    sample: WeightedSample, cohort: Cohort, people: int, held_back: Faces, pairs: LabelledPairs
+    sample: WeightedSample,
+    cohort: Cohort,
+    people: int,
+    held_back: Faces,
+    pairs: LabelledPairs,
+    warps: Warps | None = None,
 ) -> NormalisedMetric:
     """Fit the whitening and Joint Bayesian, then weigh cosine, X1 and X2 on held-back pairs.
 
@@ -99,12 +105,11 @@ def fit_metric(
     """
     covariances = fit_covariances(sample.rows, sample.people, sample.weights, SHRINKAGE, EM_STEPS)
     everyone = np.vstack([sample.rows, cohort.embeddings])
-    metric = EmbeddingMetric(
-        everyone.mean(0),
-        partial_whitening(everyone, people),
-        diagonalise(covariances, DIRECTIONS),
-        np.ones(3),
-    )
+    whitening, model = partial_whitening(everyone, people), diagonalise(covariances, DIRECTIONS)
+    if warps:
+        whitening = warps.ignored_by(whitening)
+        model = replace(model, basis=warps.ignored_by(model.basis))
+    metric = EmbeddingMetric(everyone.mean(0), whitening, model, np.ones(3))
     # Many impostors move the fit to the strict rates at which a door works.
     extra = impostor_pairs(held_back.person_numbers, EXTRA_IMPOSTORS, np.random.default_rng(0))
     rows, same = np.vstack([pairs.rows, extra]), np.pad(pairs.same, (0, len(extra)))

@@ -14,10 +14,12 @@ from gaussianface.packing import quartered
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back
+from gaussianface.training.data.spoilt_copies import SpoiltCopies
 from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.conditions import Conditions, allowing_for_damage, fit_informed
 from gaussianface.training.fit.fused import fit_fused, fit_metric, with_source_faces
 from gaussianface.training.fit.patches import PatchTrainer
+from gaussianface.training.fit.warps import fit_warps
 from gaussianface.training.fit.whole_face import fit_joint_bayesian, fit_whole_face
 from gaussianface.training.recipe import Recipe
 
@@ -45,9 +47,8 @@ class Trainer:
                 )
         rng = np.random.default_rng(recipe.seed)
         self.recipe, self._cohort, self._informed = recipe, cohort, informed
-        self.poor_copies: Sequence[Faces] = ()
-        self.spoilt_alike: Sequence[Faces] = ()
-        """These two are as in `Conditions`. Methods learn from them what damage does."""
+        self._target, self.spoilt = target, SpoiltCopies()
+        """Copies of the target's photos, from which methods learn what damage does."""
         learnt, self.held_back = hold_back(target, rng)
         self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
         self._learnt = [learnt, *(capped(source, rng) for source in sources)]
@@ -81,16 +82,19 @@ class Trainer:
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )
         people = len(sample.weights) + (len(self._cohort.embeddings) if self._cohort else 0)
-        metric = fit_metric(sample, cohort, people, self.held_back, self._pairs)
         if self._informed:
-            return fit_informed(metric, self._conditions())
-        return fit_fused(metric, self.held_back, self._pairs, self.poor_copies)
+            everyone = np.vstack([sample.rows, cohort.embeddings])
+            warps = fit_warps(self._target, self.spoilt.warped, everyone)
+            metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
+            return fit_informed(metric, warps, self._conditions())
+        metric = fit_metric(sample, cohort, people, self.held_back, self._pairs)
+        return fit_fused(metric, self.held_back, self._pairs, self.spoilt.poor)
 
     def _allowing(self, method: Method) -> Method:
         return allowing_for_damage(method, self._conditions())
 
     def _conditions(self) -> Conditions:
-        return Conditions(self.held_back, self._pairs, self.poor_copies, self.spoilt_alike)
+        return Conditions(self.held_back, self._pairs, self.spoilt)
 
     @cached_property
     def whole_face(self) -> WholeFace:
