@@ -48,6 +48,10 @@ class Model:
     def compare(self, probe: Floats, references: Floats) -> Latent:
         """Compare the probe with each reference. `references` has one flat template a row."""
         rows = references.reshape(-1, *probe.shape[1:])
+        if isinstance(self.method, Deriving):  # The probe is derived once, not once for each row.
+            derived = self.method.derive(np.concatenate([probe, rows]))
+            repeated = np.broadcast_to(derived[:1], derived[1:].shape)
+            return self.method.compare_derived(repeated, derived[1:])
         return self.method.compare(np.broadcast_to(probe, rows.shape), rows)
 
     def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Latent:
