@@ -38,7 +38,7 @@ def tiny(pixels: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
 def warped(portrait: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
     """A `PORTRAIT` that bulges or is pinched, and tapers, as through a wide lens from close by."""
     centre = PORTRAIT.landmarks.mean(0)
-    places = (np.stack(np.indices(portrait.shape[:2])[::-1], axis=-1) - centre) / WARP_RADIUS
+    places = (np.moveaxis(np.indices(portrait.shape[:2])[::-1], 0, -1) - centre) / WARP_RADIUS
     bulge = rng.normal(0.1, 0.22) + rng.normal(0, 0.12, (2, 2))
     taper = rng.normal(0, [[0.06], [0.2]])
     reach = np.exp(strength / 0.7 * ((np.minimum(places**2, 2) - 0.4) @ bulge + places @ taper))
