@@ -15,7 +15,7 @@ from gaussianface.errors import NoFaceError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
-from gaussianface.subjects.enrolment import REMEDIES
+from gaussianface.subjects.enrolment import refusals
 from gaussianface.subjects.search.rates import search_threshold
 from gaussianface.training.data.lfw import Lfw
 
@@ -84,7 +84,7 @@ def main() -> None:
         with suppress(NoFaceError):
             reading = verifier.read(path, faces="central")
             templates[number] = reading.template
-            fit[number] = REMEDIES.keys().isdisjoint(reading.warnings)
+            fit[number] = not refusals(reading)
     print(f"Enrolment would refuse {1 - fit.mean():.1%} of the photos")
     latents = all_latents(bundle.methods[name], templates, len(people))
 

@@ -2,7 +2,7 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 
 from calls import enrol, identify, listed, path_of, trail, verify
 from databases import execute
@@ -70,6 +70,13 @@ def test_enrolment_refuses_with_the_reason(server):
     assert problem(enrol(server, "a", two_people())) == (422, "multiple_faces", "image")
     assert problem(enrol(server, "a", blank())) == (422, "no_face", "image")
     assert listed(server) == []
+
+
+def test_a_photo_that_has_lost_only_a_little_information_enrols(server):
+    squeezed = encoded(ImageOps.expand(Image.open(ONE).resize((72, 150)), 30, "grey"))
+    enrolled = enrol(server, "a", squeezed).raise_for_status().json()
+    assert "low_information" in enrolled["warnings"]
+    assert verify(server, "a", TWO).json()["match"]
 
 
 def test_enrolment_warns_of_a_known_face_and_of_a_mix_up(server):

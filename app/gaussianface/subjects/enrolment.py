@@ -33,6 +33,14 @@ REMEDIES = {
     "cut_off": "the photo's edge cuts the face, so show the whole head",
     "low_information": "it shows too little of who this is, so take a clearer one",
 }
+LEAST_INFORMATION = 0.75  # Below the warning's level, which a usable ID card's portrait may reach.
+
+
+def refusals(reading: FaceTemplate) -> list[str]:
+    """The face's warnings that are bad enough to stop its enrolment."""
+    informative = (reading.face.quality.information or 0) >= LEAST_INFORMATION
+    faults = {*reading.warnings} - ({"low_information"} if informative else set())
+    return [code for code in REMEDIES if code in faults]
 
 
 class Enroller:
@@ -68,9 +76,7 @@ class Enroller:
     ) -> Enrolment:
         """`readings` start with the served model's. `details` come from `parse_details`."""
         model, reading = readings[0]
-        if faults := [
-            f"{REMEDIES[code]} ({code})" for code in REMEDIES if code in reading.warnings
-        ]:
+        if faults := [f"{REMEDIES[code]} ({code})" for code in refusals(reading)]:
             raise PoorQualityError(
                 f"This photo is too poor to enrol: {'; '.join(faults)}.", "image"
             )
