@@ -78,7 +78,7 @@ def main() -> None:
         matched = [faces.paths[row] for row in pairs[strict].ravel().tolist()]
         strangers = strict.sum() - count_repeats(reference, dataset, matched)
         print(
-            f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.0%} | {lax.mean():.1e} "
+            f"| {name} | {len(paths)} | {1 - len(rows) / len(paths):.1%} | {lax.mean():.1e} "
             f"| {strict.mean():.1e} | {strangers / len(scores):.1e} |"
         )
 

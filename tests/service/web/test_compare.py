@@ -85,7 +85,8 @@ def test_each_fault_is_told_on_its_own_photo(page, visit, proxy, verdict, tmp_pa
     blurred = encoded(Image.open(TWO).filter(ImageFilter.GaussianBlur(2.5)))
     compare(page, two_people(), blurred)
     expect(first).to_have_text("Several faces: only the largest was used.")
-    expect(second).to_have_text("The face is blurred.")
+    remarks = ["The face is blurred.", "The photo shows too little of who this is."]
+    expect(second.get_by_role("listitem")).to_have_text(remarks)
 
     with (huge := tmp_path / "huge.jpg").open("wb") as file:
         file.truncate(60 * 2**20)
