@@ -21,7 +21,7 @@ from gaussianface.arrays import Floats
 from gaussianface.bundle import MANIFEST, Bundle
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Deriving, Method
+from gaussianface.methods.base import Deriving, Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
 from gaussianface.subjects.storage.tables import models
 
@@ -48,11 +48,8 @@ class Model:
     def compare(self, probe: Floats, references: Floats) -> Latent:
         """Compare the probe with each reference. `references` has one flat template a row."""
         rows = references.reshape(-1, *probe.shape[1:])
-        if isinstance(self.method, Deriving):  # The probe is derived once, not once for each row.
-            derived = self.method.derive(np.concatenate([probe, rows]))
-            repeated = np.broadcast_to(derived[:1], derived[1:].shape)
-            return self.method.compare_derived(repeated, derived[1:])
-        return self.method.compare(np.broadcast_to(probe, rows.shape), rows)
+        pairs = np.column_stack([np.zeros(len(rows), int), np.arange(1, len(rows) + 1)])
+        return compare_pairs(self.method, np.concatenate([probe, rows]), pairs)
 
     def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Latent:
         """For each subject, the mean of the latent function over their faces.
