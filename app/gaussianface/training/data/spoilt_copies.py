@@ -36,6 +36,8 @@ def spoilt_copies(dataset: Dataset, extractor: Extractor, recipe: Recipe) -> Spo
         return SpoiltCopies(poor)
     crops = extractor.extract(dataset, [CROP, "quality"])
     alike = spoilt_alike(crops, network, recipe.damaged_sets, recipe.seed)
+    if "fused" not in recipe.methods:
+        return SpoiltCopies(poor, alike)
     named = replace(dataset, name=f"{dataset.name}, {WARPED}")
     return SpoiltCopies(poor, alike, [extractor.extract(named, ["embedding"], WARPED)])
 

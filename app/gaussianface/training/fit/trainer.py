@@ -47,7 +47,8 @@ class Trainer:
                 )
         rng = np.random.default_rng(recipe.seed)
         self.recipe, self._cohort, self._informed = recipe, cohort, informed
-        self._target, self.spoilt = target, SpoiltCopies()
+        self._target = target
+        self.spoilt = SpoiltCopies()
         """Copies of the target's photos, from which methods learn what damage does."""
         learnt, self.held_back = hold_back(target, rng)
         self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
