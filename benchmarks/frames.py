@@ -19,6 +19,7 @@ from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.geometry import similarity, warp
+from gaussianface.methods.base import Deriving
 from gaussianface.reading import FaceReader, FaceTemplate, Sighting
 from gaussianface.training.data.drawing import clipped, compressed
 from gaussianface.training.data.lfw import Lfw
@@ -48,6 +49,8 @@ class Door:
     def __init__(self, bundle: Bundle) -> None:
         name = bundle.manifest.default_method
         self.reader, self.method = FaceReader(bundle, None), bundle.methods[name]
+        assert isinstance(self.method, Deriving)
+        self.derive, self.compare = self.method.derive, self.method.compare_derived
         self.threshold = bundle.calibrations[name].threshold(ASKED)
 
     def see(self, frame: Pixels | Path) -> Sighting | None:
@@ -59,11 +62,11 @@ class Door:
         return self.reader.template(frames, self.method) if any(frames) else None
 
     def scores(self, reading: FaceTemplate | None, references: Floats) -> Floats:
-        """Against each reference. A try without a face, or one that is denied, misses them all."""
+        """Against each derived reference. A try with no face, or a denied one, misses them all."""
         if reading is None or reading.denial:
             return np.full(len(references), -np.inf)
-        probe = np.broadcast_to(reading.template, references.shape)
-        return self.method.compare(probe, references).score
+        probe = np.broadcast_to(self.derive(reading.template), references.shape)
+        return self.compare(probe, references).score
 
 
 def report(kind: str, door: Door, tries: dict[int, Try], references: Floats) -> None:
@@ -112,7 +115,7 @@ def main() -> None:
                 tries[kind][len(references)] = frames
         references.append(reference.template)
     for kind, of_kind in tries.items():
-        report(kind, door, of_kind, np.concatenate(references))
+        report(kind, door, of_kind, door.derive(np.concatenate(references)))
 
 
 if __name__ == "__main__":

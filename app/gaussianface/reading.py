@@ -132,7 +132,7 @@ class FaceReader:
         descriptors = self.descriptors(faces, [*method.needs, "quality"])
         group = (passed if passed.any() else ~passed)[None]
         return (
-            pooling.pooled_templates(method, descriptors, group),
+            method.templates(pooling.pooled(method, descriptors, group)),
             pooling.clearest(descriptors, group)[0],
             pooling.show_one_person(method, descriptors),
         )

@@ -1,5 +1,7 @@
 """Several frames as one try."""
 
+from itertools import combinations, pairwise
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
@@ -30,6 +32,24 @@ def test_frames_help_owners_and_give_strangers_no_more_chances(verifier, scores)
     assert pooled[owners].mean() > singly.mean(1)[owners].mean() + 0.5
     assert pooled[~owners].mean() < singly.mean(1)[~owners].mean() + 0.1
     assert pooled[~owners].mean() < singly.max(1)[~owners].mean() - 0.3
+
+
+def test_poor_frames_of_one_person_are_one_person_and_those_of_two_are_not(verifier):
+    frames = [[frame(path, 2.5) for path in paths[1:6]] for paths in PEOPLE]
+    assert not any(verifier.read(own).denial for own in frames)
+    for own, other in pairwise(frames):
+        assert verifier.read([*own[:4], other[0]]).denial == "no_match"
+
+
+def test_two_people_in_like_masks_are_not_one_person(verifier):
+    def masked(path):
+        pixels = np.array(Image.open(path).convert("RGB"))
+        pixels[62:104, 14:78] = 150, 190, 230
+        return pixels
+
+    photos = [masked(paths[0]) for paths in PEOPLE]
+    assert not any(verifier.read([each, each]).denial for each in photos)
+    assert all(verifier.read(pair).denial for pair in combinations(photos, 2))
 
 
 def test_a_poor_frame_weighs_little_wherever_it_stands(verifier, scores):

@@ -8,12 +8,14 @@ from itertools import product
 
 import numpy as np
 
-from gaussianface.arrays import Flags, Floats
+from gaussianface.arrays import Flags
 from gaussianface.features.descriptors import Descriptors
-from gaussianface.methods.base import Method, Pooling
+from gaussianface.methods.base import Method, Pooling, compare_pairs
 from gaussianface.methods.fused import poorness
 
-DIFFERENT_BELOW = 0.0  # The score at which two people are likelier than one.
+# Latent means below which two groups of frames are two people. Zero is even odds. The other is so
+# far below it that one person's poor frames seldom reach it, though strangers in like masks do.
+DIFFERENT_AS_SEEN, DIFFERENT_ALLOWING_FOR_DAMAGE = 0.0, -7.0
 
 
 def clearest(descriptors: Descriptors, groups: Flags) -> list[int]:
@@ -22,21 +24,30 @@ def clearest(descriptors: Descriptors, groups: Flags) -> list[int]:
     return list(map(int, faults.argmin(1)))
 
 
-def pooled_templates(method: Method, descriptors: Descriptors, groups: Flags) -> Floats:
-    """One template for each group of frames. A method that cannot pool takes the clearest."""
+def pooled(method: Method, descriptors: Descriptors, groups: Flags) -> Descriptors:
+    """One face for each group of frames. A method that cannot pool takes the clearest."""
     if isinstance(method, Pooling):
-        return method.templates(method.pool(descriptors, groups))
-    return method.templates(descriptors)[clearest(descriptors, groups)]
+        return method.pool(descriptors, groups)
+    rows = clearest(descriptors, groups)
+    return {name: values[rows] for name, values in descriptors.items()}
 
 
 def show_one_person(method: Method, descriptors: Descriptors) -> bool:
     """False if two or more frames can be split into two groups that look like different people.
 
-    Comparing groups, and not single frames, keeps one poor frame from passing for a stranger.
+    Comparing groups, and not single frames, keeps one poor frame from passing for a stranger. The
+    allowance for damage lowers every poor pair's score, so the groups are judged without it too.
     """
-    splits = np.array([*product([False, True], repeat=len(descriptors["quality"]))])
+    splits = np.array([*product([False, True], repeat=len(descriptors["quality"]))])[1:-1]
+    faces, rows = pooled(method, descriptors, splits), np.arange(len(splits) // 2)
     # Each row's complement stands as far from the end as the row does from the start.
-    templates = pooled_templates(method, descriptors, splits[1:-1])
-    half = len(templates) // 2
-    scores = method.compare(templates[:half], templates[half:][::-1]).score
-    return bool(np.all(scores >= DIFFERENT_BELOW))
+    pairs = np.column_stack([rows, len(splits) - 1 - rows])
+
+    def least_mean(faces: Descriptors) -> float:
+        return float(compare_pairs(method, method.templates(faces), pairs).mean.min())
+
+    undamaged = {**faces, "information": np.ones((len(splits), 1), np.float32)}
+    return (
+        least_mean(undamaged) >= DIFFERENT_AS_SEEN
+        and least_mean(faces) >= DIFFERENT_ALLOWING_FOR_DAMAGE
+    )
