@@ -14,7 +14,7 @@ from gaussianface.imaging.detected_face import (
     DetectedFace,
     without_duplicates,
 )
-from gaussianface.imaging.detector_network import DetectorNetwork
+from gaussianface.imaging.detector_network import STEP, DetectorNetwork
 from gaussianface.imaging.ghosts import without_ghosts
 from gaussianface.imaging.landmark_network import LandmarkNetwork
 from gaussianface.results import FaceChoice
@@ -23,6 +23,7 @@ FIRST_SCALE, LEAST_LONG_SIDE, FIRST_LONG_SIDE = 0.5, 96, 480
 FINEST_SCALE, MOST_SCAN_PIXELS = 0.65, 1.1e6
 OTHER_TURNS = (180, 90, 270)
 LEAST_SUM = 0.9  # Of the two networks' scores, for a face.
+ACCEPTED_AT_SECOND_SCAN = 0.3  # Stricter, since most photos that get one show nobody.
 
 
 class NeuralFinder:
@@ -34,10 +35,14 @@ class NeuralFinder:
     def find(self, pixels: Pixels) -> list[DetectedFace]:
         if faces := self.find_in_crop(pixels):
             return faces
+        # A hard face, such as a full profile, may show only at a scale between the first scan's.
+        first = _first_scale(pixels)
+        candidates = self._detector.candidates(pixels, first / math.sqrt(STEP))
         finest = min(FINEST_SCALE, math.sqrt(MOST_SCAN_PIXELS / pixels[..., 0].size))
-        if finest <= _first_scale(pixels):
-            return []
-        return self._confirmed(pixels, self._detector.candidates(pixels, finest, coarser=False))
+        if finest > first:
+            candidates += self._detector.candidates(pixels, finest, coarser=False)
+        faces = self._confirmed(pixels, without_duplicates(candidates))
+        return [face for face in faces if face.score >= ACCEPTED_AT_SECOND_SCAN]
 
     def find_quickly(self, pixels: Pixels, choice: FaceChoice | None) -> list[DetectedFace]:
         return self.find_in_crop(pixels)

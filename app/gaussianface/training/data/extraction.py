@@ -30,7 +30,7 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
-DETECTION_VERSION = 4
+DETECTION_VERSION = 5
 DESCRIPTOR_VERSION = 1
 PHOTOS_AT_ONCE = 200  # For each core, between writes to the cache.
 LANDMARKS = "landmarks"
