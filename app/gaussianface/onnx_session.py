@@ -11,6 +11,7 @@ def open_session(onnx: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Cores are used by running several requests.
     options.log_severity_level = 3  # Its remarks on a file's tidiness would break JSON logs.
+    options.enable_mem_pattern = False  # It would reserve a second block for each size of photo.
     # Unpack quantised weights once as they load, and not for every face.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     return onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])

@@ -79,8 +79,8 @@ class NormalisedMetric:
         vectors = self.metric.vectors(embeddings)
         own = self.metric.own_term(vectors)
         others, their_terms = self._cohort
-        count = min(LOOK_ALIKES, len(others))
-        highest = np.partition(vectors @ others.T + their_terms, -count)[:, -count:].mean(1) + own
+        count = min(LOOK_ALIKES, len(their_terms))
+        highest = np.partition(vectors @ others + their_terms, -count)[:, -count:].mean(1) + own
         return np.column_stack([vectors, own - highest / 2]).astype(np.float32)
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
@@ -90,9 +90,11 @@ class NormalisedMetric:
 
     @cached_property
     def _cohort(self) -> tuple[Floats, Floats]:
-        """The cohort's vectors times `pair_weights`, and their own terms."""
+        """The cohort's vectors times `pair_weights`, one column a face, and their own terms."""
         vectors = self.metric.vectors(self.cohort.embeddings)
-        return vectors * self.metric.pair_weights, self.metric.own_term(vectors).astype(np.float32)
+        # Stored by column, they multiply one face's vector twice as fast.
+        columns = np.multiply(vectors.T, self.metric.pair_weights[:, None], order="C")
+        return columns, self.metric.own_term(vectors).astype(np.float32)
 
 
 def poorness(quality: Floats) -> Floats:
