@@ -23,7 +23,7 @@ FIRST_SCALE, LEAST_LONG_SIDE, FIRST_LONG_SIDE = 0.5, 96, 480
 FINEST_SCALE, MOST_SCAN_PIXELS = 0.65, 1.1e6
 OTHER_TURNS = (180, 90, 270)
 LEAST_SUM = 0.9  # Of the two networks' scores, for a face.
-ACCEPTED_AT_SECOND_SCAN = 0.3  # Stricter, since most photos that get one show nobody.
+LAST_ACCEPTED = 0.3  # The last scan is stricter, since most photos that reach it show nobody.
 
 
 class NeuralFinder:
@@ -33,22 +33,24 @@ class NeuralFinder:
         self._detector, self._landmarks = DetectorNetwork(detector), LandmarkNetwork(landmarks)
 
     def find(self, pixels: Pixels) -> list[DetectedFace]:
-        if faces := self.find_in_crop(pixels):
-            return faces
-        # A hard face, such as a full profile, may show only at a scale between the first scan's.
-        first = _first_scale(pixels)
-        candidates = self._detector.candidates(pixels, first / math.sqrt(STEP))
-        finest = min(FINEST_SCALE, math.sqrt(MOST_SCAN_PIXELS / pixels[..., 0].size))
-        if finest > first:
-            candidates += self._detector.candidates(pixels, finest, coarser=False)
-        faces = self._confirmed(pixels, without_duplicates(candidates))
-        return [face for face in faces if face.score >= ACCEPTED_AT_SECOND_SCAN]
+        return self.find_in_crop(pixels) or self._small_faces(pixels) or self._hard_faces(pixels)
 
     def find_quickly(self, pixels: Pixels, choice: FaceChoice | None) -> list[DetectedFace]:
         return self.find_in_crop(pixels)
 
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
         return self._confirmed(pixels, self._detector.candidates(pixels, _first_scale(pixels)))
+
+    def _small_faces(self, pixels: Pixels) -> list[DetectedFace]:
+        finest = min(FINEST_SCALE, math.sqrt(MOST_SCAN_PIXELS / pixels[..., 0].size))
+        if finest <= _first_scale(pixels):
+            return []
+        return self._confirmed(pixels, self._detector.candidates(pixels, finest, coarser=False))
+
+    def _hard_faces(self, pixels: Pixels) -> list[DetectedFace]:
+        """A grainy or tightly cropped face may show only at a scale between the first scan's."""
+        candidates = self._detector.candidates(pixels, _first_scale(pixels) / math.sqrt(STEP))
+        return [face for face in self._confirmed(pixels, candidates) if face.score >= LAST_ACCEPTED]
 
     def _confirmed(self, pixels: Pixels, candidates: list[DetectedFace]) -> list[DetectedFace]:
         refined = (self._refined(pixels, each) for each in candidates[:MAX_FACES])
