@@ -35,7 +35,11 @@ def report_msu(folder: Path, model: LivenessModel, finder: FaceFinder) -> None:
     live = scores.pop("live")
     attacks = [score for each in scores.values() for score in each]
     area = roc_auc_score([1] * len(live) + [0] * len(attacks), live + attacks)
-    print(f"Area under the curve: {area:.3f}")
+    cut = sorted(live)[len(live) // 10]
+    print(
+        f"Area under the curve: {area:.3f}. Where it refuses {len(live) // 10} live faces, "
+        f"{sum(score >= cut for score in attacks) / len(attacks):.1%} of attacks pass"
+    )
     seconds = []
     for path in kinds["live"]:
         photo, faces = decode_and_detect(path, finder)

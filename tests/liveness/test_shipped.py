@@ -1,4 +1,4 @@
-"""The shipped liveness network, on a colour portrait and on a print and a screen drawn from it."""
+"""The shipped liveness network, on a portrait and on prints and a screen drawn from it."""
 
 import numpy as np
 import pytest
@@ -30,6 +30,10 @@ def printed(head):
     )
 
 
+def printed_in_grey(head):
+    return printed(head.convert("L").convert("RGB"))
+
+
 def on_a_screen(head):
     stripes = 1 + 0.08 * np.sin(np.add.outer(0.5 * np.arange(264), 0.9 * np.arange(224)))
     shown = Image.fromarray((head * stripes[..., None] * [0.9, 0.97, 1.1]).clip(0, 255).astype("B"))
@@ -46,13 +50,14 @@ def server(tmp_path_factory):
         yield server
 
 
-def test_the_portrait_itself_is_live(server):
-    files = {"image": STRANGER.read_bytes()}
+@pytest.mark.parametrize("camera", ["RGB", "L"])
+def test_the_portrait_itself_is_live(server, camera):
+    files = {"image": encoded(Image.open(STRANGER).convert(camera))}
     verdict = server.post("/v1/subjects/1042/verify?liveness=true", files=files).json()
     assert (verdict["decision"], verdict["liveness"]["live"]) == ("match", True)
 
 
-@pytest.mark.parametrize("attack", [printed, on_a_screen])
+@pytest.mark.parametrize("attack", [printed, printed_in_grey, on_a_screen])
 def test_a_picture_of_the_owner_matches_but_is_not_live(server, verifier, attack):
     files = {"image": encoded(attack(head_of(verifier, STRANGER)))}
     unchecked, checked = (
