@@ -8,7 +8,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import cv2
@@ -19,7 +19,7 @@ from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.geometry import similarity, warp
-from gaussianface.methods.base import Deriving
+from gaussianface.methods.base import compare_pairs
 from gaussianface.reading import FaceReader, FaceTemplate, Sighting
 from gaussianface.training.data.drawing import clipped, compressed
 from gaussianface.training.data.lfw import Lfw
@@ -49,8 +49,6 @@ class Door:
     def __init__(self, bundle: Bundle) -> None:
         name = bundle.manifest.default_method
         self.reader, self.method = FaceReader(bundle, None), bundle.methods[name]
-        assert isinstance(self.method, Deriving)
-        self.derive, self.compare = self.method.derive, self.method.compare_derived
         self.threshold = bundle.calibrations[name].threshold(ASKED)
 
     def see(self, frame: Pixels | Path) -> Sighting | None:
@@ -61,12 +59,15 @@ class Door:
     def read(self, frames: Try) -> FaceTemplate | None:
         return self.reader.template(frames, self.method) if any(frames) else None
 
-    def scores(self, reading: FaceTemplate | None, references: Floats) -> Floats:
-        """Against each derived reference. A try with no face, or a denied one, misses them all."""
-        if reading is None or reading.denial:
-            return np.full(len(references), -np.inf)
-        probe = np.broadcast_to(self.derive(reading.template), references.shape)
-        return self.compare(probe, references).score
+    def scores(self, readings: Sequence[FaceTemplate | None], references: Floats) -> Floats:
+        """Each try against each reference. One with no face, or a denied one, misses them all."""
+        scores = np.full((len(readings), len(references)), -np.inf)
+        probes = {n: each.template for n, each in enumerate(readings) if each and not each.denial}
+        pairs = np.array([*product(range(len(probes)), range(len(references)))])
+        templates = np.concatenate([*probes.values(), references])
+        compared = compare_pairs(self.method, templates, np.add(pairs, [0, len(probes)]))
+        scores[[*probes]] = compared.score.reshape(len(probes), -1)
+        return scores
 
 
 def report(kind: str, door: Door, tries: dict[int, Try], references: Floats) -> None:
@@ -75,7 +76,7 @@ def report(kind: str, door: Door, tries: dict[int, Try], references: Floats) -> 
     rate = None
     for count in (1, FRAMES):
         readings = [door.read(frames[:count]) for frames in tries.values()]
-        scores = np.array([door.scores(each, references) for each in readings])
+        scores = door.scores(readings, references)
         owners, strangers = scores[own], scores[~own]
         measured = np.mean(strangers >= door.threshold)
         rate = measured if rate is None else rate
@@ -115,7 +116,7 @@ def main() -> None:
                 tries[kind][len(references)] = frames
         references.append(reference.template)
     for kind, of_kind in tries.items():
-        report(kind, door, of_kind, door.derive(np.concatenate(references)))
+        report(kind, door, of_kind, np.concatenate(references))
 
 
 if __name__ == "__main__":
