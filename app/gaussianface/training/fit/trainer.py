@@ -83,12 +83,13 @@ class Trainer:
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )
         people = len(sample.weights) + (len(self._cohort.embeddings) if self._cohort else 0)
+        warps = None
         if self._informed:
             everyone = np.vstack([sample.rows, cohort.embeddings])
             warps = fit_warps(self._target, self.spoilt.warped, everyone)
-            metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
+        metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
+        if warps:
             return fit_informed(metric, warps, self._conditions())
-        metric = fit_metric(sample, cohort, people, self.held_back, self._pairs)
         return fit_fused(metric, self.held_back, self._pairs, self.spoilt.poor)
 
     def _allowing(self, method: Method) -> Method:
