@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gaussianface.bundle import Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import build_bundle
 from gaussianface.training.data.datasets import FIXED_LANDMARKS_FILE, Dataset, read_people_folders
 from gaussianface.training.measure.trials import run_trials

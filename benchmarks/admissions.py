@@ -10,11 +10,11 @@ import numpy as np
 
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Integers
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import NoFaceError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.subjects.enrolment import refusals
 from gaussianface.subjects.search.rates import search_threshold
 from gaussianface.training.data.lfw import Lfw

@@ -11,10 +11,10 @@ import numpy as np
 
 from gaussianface import Verifier
 from gaussianface.imaging.decode import ImageSource, decode
-from gaussianface.photo_files import entries_under, is_photo
 from gaussianface.results import Face
 from gaussianface.training.data.drawing import clipped
 from gaussianface.training.networks.detector.pages import page
+from gaussianface.user_files.photo_files import entries_under, is_photo
 
 CHILDREN, PAGES = ("0-2", "3-9", "10-19"), 100
 PROFILE_YAW = 50

@@ -15,12 +15,12 @@ import cv2
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.geometry import similarity, warp
 from gaussianface.methods.base import compare_pairs
-from gaussianface.reading import FaceReader, FaceTemplate, Sighting
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.pipeline.reading import FaceReader, FaceTemplate, Sighting
 from gaussianface.training.data.drawing import clipped, compressed
 from gaussianface.training.data.lfw import Lfw
 

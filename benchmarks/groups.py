@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from detection import PROFILE_YAW
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.results import Quality
 from gaussianface.training.data.datasets import Dataset, read_unlabelled
 from gaussianface.training.data.extraction import Extractor

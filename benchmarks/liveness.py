@@ -11,11 +11,11 @@ from statistics import median
 import cv2
 from sklearn.metrics import roc_auc_score
 
-from gaussianface.bundle import Bundle
 from gaussianface.imaging.detected_photo import decode_and_detect
 from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.liveness.calibration import score_photos
 from gaussianface.liveness.model import SHIPPED, LivenessModel
+from gaussianface.models.bundle import Bundle
 
 ATTACK_KIND = re.compile(r"ipad_video|iphone_video|printed_photo")
 CHILDREN = ("0-2", "3-9", "10-19")

@@ -7,8 +7,8 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from gaussianface.bundle import Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import Dataset, read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.measure.trials import run_trials

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from statistics import median, quantiles
 
-from gaussianface.bundle import DEFAULT_BUNDLE
+from gaussianface.models.bundle import DEFAULT_BUNDLE
 from gaussianface.training.data.lfw import Lfw
 from service import Request, running, upload
 

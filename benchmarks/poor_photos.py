@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.methods.base import compare_pairs
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.training.data.degradations import DEGRADATIONS
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw

@@ -10,10 +10,10 @@ from statistics import median
 import numpy as np
 
 from gaussianface.arrays import Floats, unit_length
-from gaussianface.bundle import Bundle
 from gaussianface.methods.base import HasCohort, Method
+from gaussianface.models.bundle import Bundle
+from gaussianface.models.shipped import shipped_folder
 from gaussianface.settings import Settings
-from gaussianface.shipped import shipped_folder
 from gaussianface.subjects.details import search_text
 from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.storage.tables import faces, state, subjects

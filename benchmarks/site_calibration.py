@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gaussianface.bundle import Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.calibrate import calibrate_bundle
 from gaussianface.training.data.datasets import FIXED_LANDMARKS_FILE, read_people_folders
 from gaussianface.training.data.extraction import Extractor

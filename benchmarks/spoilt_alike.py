@@ -12,11 +12,11 @@ from PIL import Image
 
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import choose
 from gaussianface.methods.base import compare_pairs
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.training.data.lfw import Lfw
 from service import Running, running, upload
 from spoiling import FAMILIAR, PORTRAIT, UNSEEN

@@ -24,9 +24,9 @@ import httpx
 import sqlalchemy as sa
 from pydantic import SecretStr
 
-from gaussianface.bundle import Bundle
+from gaussianface.models.bundle import Bundle
+from gaussianface.models.shipped import shipped_folder
 from gaussianface.settings import PREFIX, Settings
-from gaussianface.shipped import shipped_folder
 from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.storage.tables import audit, state
 from search import fill

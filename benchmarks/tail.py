@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.fit.tail import excess

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from gaussianface.cli import app
+from gaussianface.commands.cli import app
 from gaussianface.service.problems import STATUS_OF_CODE
 from gaussianface.settings import Settings
 from photos import ROOT

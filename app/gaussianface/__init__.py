@@ -10,7 +10,7 @@ from gaussianface.errors import GaussianFaceError
 from gaussianface.results import Face, Verdict
 
 if TYPE_CHECKING:
-    from gaussianface.verifier import Verifier
+    from gaussianface.pipeline.verifier import Verifier
 
 __all__ = ["Face", "GaussianFaceError", "Verdict", "Verifier"]
 
@@ -19,6 +19,6 @@ def __getattr__(name: str) -> object:
     """Import `Verifier` on first use, so that the client loads no model runtime."""
     if name != "Verifier":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from gaussianface.verifier import Verifier
+    from gaussianface.pipeline.verifier import Verifier
 
     return Verifier

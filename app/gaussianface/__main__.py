@@ -1,5 +1,5 @@
 """`python -m gaussianface`."""
 
-from gaussianface.cli import app
+from gaussianface.commands.cli import app
 
 app(prog_name="gaussianface")

@@ -10,10 +10,10 @@ import joblib
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from gaussianface.bundle import DEFAULT_BUNDLE
 from gaussianface.errors import SettingsError
 from gaussianface.liveness.model import DEFAULT_LIVENESS
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.models.bundle import DEFAULT_BUNDLE
 
 PREFIX = "GAUSSIANFACE_"
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from gaussianface import Verifier
-from gaussianface.bundle import Bundle
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import unsupported_rate_warning
 from photos import ONE, STRANGER, TWO, blank
 from servers import run
@@ -22,7 +22,7 @@ def test_verify_exits_by_its_answer(tmp_path):
 
 
 def test_serving_imports_no_training_code():
-    code = "import sys, gaussianface.cli, gaussianface.service; print(*sys.modules)"
+    code = "import sys, gaussianface.commands.cli, gaussianface.service; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sklearn", "torch", "gaussianface.training"} & set(modules)
 

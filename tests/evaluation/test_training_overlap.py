@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from gaussianface.bundle import Bundle
 from gaussianface.evaluation.training_overlap import overlap_warnings
-from gaussianface.replies import model_card
+from gaussianface.models.bundle import Bundle
+from gaussianface.pipeline.replies import model_card
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.fingerprints import fingerprints_of

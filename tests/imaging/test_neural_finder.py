@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from gaussianface.bundle import Bundle
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
-from gaussianface.imaging.scanning_finder import ScanningFinder
+from gaussianface.imaging.format1.scanning_finder import ScanningFinder
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.networks.detector import pages
 from gaussianface.training.pretrained import shipped_predictor
 from photos import ONE, STRANGER, orl_people

@@ -9,8 +9,8 @@ from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
 from gaussianface import Verifier
-from gaussianface.cli import app
 from gaussianface.client import Client
+from gaussianface.commands.cli import app
 from gaussianface.imaging.decode import MAX_FILE_BYTES
 from photos import ONE, ROOT, STRANGER, blank, encoded, packed_tiff
 from servers import problem

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from gaussianface.cli import app
+from gaussianface.commands.cli import app
 from gaussianface.liveness.calibration import threshold_accepting, threshold_refusing
 from gaussianface.liveness.model import LivenessModel
 from photos import TWO, blank

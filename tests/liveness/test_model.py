@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from gaussianface import GaussianFaceError, Verifier
-from gaussianface.bundle import Bundle
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import VIEW
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.liveness.model import LivenessModel
+from gaussianface.models.bundle import Bundle
 from photos import STRANGER, TWO
 from tinted_prints import RECIPE, linear_network, model_folder, printed
 

@@ -6,8 +6,8 @@ from scipy.special import logit, ndtr, softmax
 from scipy.stats import norm
 
 from gaussianface import GaussianFaceError
-from gaussianface.bundle import Bundle
 from gaussianface.methods.patch_metric import joint_similarity
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.measure.scoring import templates_of
 from photos import ONE, STRANGER, TWO, two_people

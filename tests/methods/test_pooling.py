@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from gaussianface.bundle import Bundle
+from gaussianface.models.bundle import Bundle
 from photos import STRANGER, orl_people
 
 PEOPLE = list(orl_people(6).values())[:12]

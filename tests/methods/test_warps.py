@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from gaussianface.bundle import Bundle
 from gaussianface.methods.base import compare_pairs
+from gaussianface.models.bundle import Bundle
 from photos import orl_people
 
 DOWN, ACROSS = np.mgrid[-126:86, -96:96].astype(np.float32)  # From the middle of the face.

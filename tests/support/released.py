@@ -10,7 +10,7 @@ import pytest
 import sqlalchemy as sa
 
 from databases import engine_of, execute, new_database
-from gaussianface.bundle import Bundle
+from gaussianface.models.bundle import Bundle
 from photos import ROOT
 
 # Processors round differently, and the 8-bit network turns that into small steps.

@@ -3,7 +3,7 @@
 from contextlib import closing, contextmanager
 from functools import cache
 
-from gaussianface.bundle import Bundle
+from gaussianface.models.bundle import Bundle
 from gaussianface.settings import Settings
 from gaussianface.subjects.admin import SubjectAdmin
 from gaussianface.subjects.enrolment import Enroller

@@ -9,8 +9,8 @@ from PIL import Image
 
 from calls import enrol, identify, listed, verify
 from gaussianface import GaussianFaceError, Verifier
-from gaussianface.bundle import Bundle
 from gaussianface.methods.base import compare_pairs
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.calibrate import calibrate_bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import impostor_pairs

@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gaussianface import Verifier
-from gaussianface.bundle import Bundle
 from gaussianface.imaging.decode import decode
-from gaussianface.imaging.scanning_finder import ScanningFinder
+from gaussianface.imaging.format1.scanning_finder import ScanningFinder
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import build_bundle
 from gaussianface.training.data import pairs
 from gaussianface.training.data.datasets import read_people_folders

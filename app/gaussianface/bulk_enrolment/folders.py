@@ -4,7 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
-from gaussianface.photo_files import entries_under, is_photo
+from gaussianface.user_files.photo_files import entries_under, is_photo
 
 
 def read_folder(root: Path, report: Report) -> list[Person]:

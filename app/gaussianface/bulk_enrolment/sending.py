@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
 from gaussianface.client import Client, ServiceError
 from gaussianface.errors import GaussianFaceError
-from gaussianface.ids import face_id_of
 from gaussianface.results.subjects import Enrolment
+from gaussianface.subjects.ids import face_id_of
 
 NOT_THE_ROWS_FAULT = ("unreachable", "unauthorized", "forbidden", "unavailable", "bad_reply")
 

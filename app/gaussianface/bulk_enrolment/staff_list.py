@@ -10,7 +10,7 @@ from gaussianface.bulk_enrolment.dates import DateOrder, iso_date, order_shown_b
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
 from gaussianface.client.options import Details
 from gaussianface.errors import DatasetError
-from gaussianface.spreadsheets import Row, read_rows
+from gaussianface.user_files.spreadsheets import Row, read_rows
 
 REQUIRED, DATES = ("id", "photo"), ("valid_from", "valid_until")
 OPTIONAL = ("name", *DATES)

@@ -4,7 +4,6 @@ from typing import Any
 from urllib.parse import quote
 
 from gaussianface.client.transport import Call, Image, OneOrMore
-from gaussianface.ids import clean_id
 from gaussianface.results import Liveness, ModelCard, Verdict
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.results.subjects import (
@@ -15,6 +14,7 @@ from gaussianface.results.subjects import (
     SubjectPage,
     SubjectVerdict,
 )
+from gaussianface.subjects.ids import clean_id
 
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
 WHOAMI = Call(CurrentKey.model_validate_json, "GET", "/v1/whoami")

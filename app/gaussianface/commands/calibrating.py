@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.commands import options
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 
 
 def calibrate(

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle, locate
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle, locate
 
 
 def evaluate(

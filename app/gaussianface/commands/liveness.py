@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle, check_free
 from gaussianface.commands.options import LivenessModelName, Model
 from gaussianface.errors import DatasetError
 from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.liveness import calibration
 from gaussianface.liveness.model import SHIPPED, LivenessModel
-from gaussianface.photo_files import entries_under, is_photo
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle, check_free
+from gaussianface.user_files.photo_files import entries_under, is_photo
 
 Folder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="Photos of live people.")]
 

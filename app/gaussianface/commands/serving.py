@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from gaussianface.bundle import DEFAULT_BUNDLE, locate
 from gaussianface.commands.options import AsJson, LivenessModelName, Model
 from gaussianface.liveness.model import DEFAULT_LIVENESS
-from gaussianface.logs import log_as_json
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.models.bundle import DEFAULT_BUNDLE, locate
+from gaussianface.monitoring.logs import log_as_json
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import FaceChoice
 from gaussianface.settings import PREFIX, read_settings
-from gaussianface.verifier import Verifier
 from gaussianface.workers.process import Worker
 
 

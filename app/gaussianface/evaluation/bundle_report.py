@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.evaluation.groups import read_groups
 from gaussianface.evaluation.training_overlap import overlap_warnings
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw, is_lfw

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gaussianface.errors import DatasetError
-from gaussianface.spreadsheets import Row, read_rows
+from gaussianface.user_files.spreadsheets import Row, read_rows
 
 
 def read_groups(path: Path, people: Collection[str]) -> dict[str, set[str]]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gaussianface.bundle import Bundle
 from gaussianface.methods.base import HasCohort
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import count_known
 

@@ -9,7 +9,6 @@ from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.imaging.neural_finder import NeuralFinder
-from gaussianface.imaging.scanning_finder import ScanningFinder
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,9 @@ class FacePipeline:
         """Load the detector and the landmarks."""
         if self.detector:
             return NeuralFinder(self.detector, self.landmarks_file.read_bytes())
+        # Imported here, so that dlib loads only for a bundle that uses it.
+        from gaussianface.imaging.format1.scanning_finder import ScanningFinder
+
         return ScanningFinder(self.landmarks_file, self.yunet)
 
     def align(self, photo: Photo, face: DetectedFace) -> AlignedFace:

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from gaussianface.arrays import Floats, Pixels, unit_length
-from gaussianface.onnx_session import open_session, run_on
+from gaussianface.models.onnx_session import open_session, run_on
 
 ONE_PASS = "gaussianface.one_pass"
 """A key in an ONNX file's metadata, which says to skip the mirror image to save time."""

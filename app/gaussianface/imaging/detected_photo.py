@@ -5,8 +5,8 @@ from typing import NamedTuple
 from gaussianface.imaging.decode import ImageSource, Photo, decode_photo
 from gaussianface.imaging.detected_face import DetectedFace, any_convincing, choose
 from gaussianface.imaging.face_finder import FaceFinder
+from gaussianface.monitoring.timing import timed
 from gaussianface.results import FaceChoice
-from gaussianface.timing import timed
 
 REDUCED_LONG_SIDE = 960
 FULL_DETAIL_SIDE = 150  # A face's width in pixels, beyond which its aligned crops gain no detail.

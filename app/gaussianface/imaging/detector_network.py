@@ -11,7 +11,7 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import CONFIDENCE_SLOPE, DetectedFace, without_duplicates
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
-from gaussianface.onnx_session import open_session, run_on
+from gaussianface.models.onnx_session import open_session, run_on
 
 STRIDE = 16
 USUAL_SIDE, NARROWEST, WIDEST = 48, 19, 110

@@ -11,7 +11,7 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.detected_face import CONFIDENCE_SLOPE, DetectedFace
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
-from gaussianface.onnx_session import open_session, run_on
+from gaussianface.models.onnx_session import open_session, run_on
 
 SIDE, FACE_SIDE = 80, 56
 CLOSE_VIEW = CropFrame(

@@ -12,8 +12,8 @@ from gaussianface.errors import BundleError
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.liveness.recipe import Recipe
-from gaussianface.onnx_session import open_session
-from gaussianface.shipped import shipped_folder
+from gaussianface.models.onnx_session import open_session
+from gaussianface.models.shipped import shipped_folder
 
 SHIPPED, NONE, RECIPE = "shipped", "none", "liveness.json"
 DEFAULT_LIVENESS = NONE

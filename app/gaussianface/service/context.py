@@ -7,13 +7,13 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
 
-from gaussianface.reading import FaceTemplate
+from gaussianface.pipeline.reading import FaceTemplate
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import FaceChoice
 from gaussianface.service.auth import AdminKey, AnyKey
 from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.verifier import Verifier
 from gaussianface.workers.jobs import Job
 
 Options = ParamSpec("Options")

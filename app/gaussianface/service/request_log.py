@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gaussianface.errors import GaussianFaceError
-from gaussianface.logs import request_id
+from gaussianface.monitoring.logs import request_id
 from gaussianface.service.problems import problem_of
 from gaussianface.service.request_checks import fault_in_address
 

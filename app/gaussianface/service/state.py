@@ -11,10 +11,10 @@ import anyio
 from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
-from gaussianface.bundle import Bundle, locate
 from gaussianface.errors import BusyError, GaussianFaceError, SettingsError
 from gaussianface.liveness.model import load_if_any
-from gaussianface.replies import model_card
+from gaussianface.models.bundle import Bundle, locate
+from gaussianface.pipeline.replies import model_card
 from gaussianface.results import Judgement
 from gaussianface.results.keys import NamedKey
 from gaussianface.service.auth import Authenticator

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.logs import request_id
+from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
 from gaussianface.subjects.storage.database import ROWS_A_BATCH, Database, count_change
 from gaussianface.subjects.storage.tables import audit, erasures, keys, subjects

@@ -10,8 +10,8 @@ from typing import Any, TypedDict
 import sqlalchemy as sa
 
 from gaussianface.errors import InactiveError, InvalidRequestError
-from gaussianface.ids import clean_name
 from gaussianface.results.subjects import Status
+from gaussianface.subjects.ids import clean_name
 from gaussianface.subjects.storage.tables import subjects
 from gaussianface.subjects.times import as_datetime, parse_time
 

@@ -7,12 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.errors import InvalidRequestError, PoorQualityError
-from gaussianface.ids import face_id_of, require_visible
 from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.reading import FaceTemplate
+from gaussianface.pipeline.reading import FaceTemplate
 from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
 from gaussianface.subjects.details import require_active, write_details
+from gaussianface.subjects.ids import face_id_of, require_visible
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.search.rates import extended_threshold, rate_for_each
 from gaussianface.subjects.storage.database import count_change

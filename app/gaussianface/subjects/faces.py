@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from gaussianface.errors import NotFoundError
-from gaussianface.ids import require_visible
 from gaussianface.subjects import audit
 from gaussianface.subjects.admin import remove
 from gaussianface.subjects.details import search_text
+from gaussianface.subjects.ids import require_visible
 from gaussianface.subjects.storage.database import Database, count_change
 from gaussianface.subjects.storage.maintenance import SUBJECTS_A_BATCH
 from gaussianface.subjects.storage.tables import faces, subjects

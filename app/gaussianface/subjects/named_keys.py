@@ -6,9 +6,9 @@ import time
 from typing import Any
 
 from gaussianface.errors import InvalidRequestError, NotFoundError
-from gaussianface.ids import clean_name
 from gaussianface.results.keys import NamedKey, Role
 from gaussianface.subjects import audit
+from gaussianface.subjects.ids import clean_name
 from gaussianface.subjects.storage.database import Database
 from gaussianface.subjects.storage.tables import keys
 

@@ -8,11 +8,11 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats
 from gaussianface.errors import InvalidRequestError, UnavailableError, UnreadableTemplateError
 from gaussianface.gp.posterior import Latent
-from gaussianface.ids import require_visible
 from gaussianface.subjects import audit
 from gaussianface.subjects.admin import remove
 from gaussianface.subjects.details import write_details
 from gaussianface.subjects.enrolment import MOST_FACES
+from gaussianface.subjects.ids import require_visible
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import FACES_WITH_OWNERS, Store, find_subject

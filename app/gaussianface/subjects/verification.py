@@ -15,8 +15,8 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats
 from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
 from gaussianface.gp.posterior import Latent
-from gaussianface.reading import FaceTemplate
-from gaussianface.replies import judge
+from gaussianface.pipeline.reading import FaceTemplate
+from gaussianface.pipeline.replies import judge
 from gaussianface.results.subjects import Action, Identification, SubjectVerdict
 from gaussianface.subjects import audit, lockout
 from gaussianface.subjects.details import require_active

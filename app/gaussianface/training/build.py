@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gaussianface.bundle import Bundle, Manifest, check_free
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import DEFAULT_FMR, Calibration
+from gaussianface.models.bundle import Bundle, Manifest, check_free
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import thinned

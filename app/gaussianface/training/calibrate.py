@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaussianface.arrays import Flags, Floats, Integers
-from gaussianface.bundle import Bundle, Manifest, check_free, save_calibrated
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import Bundle, Manifest, check_free, save_calibrated
 from gaussianface.training.data.datasets import read_people_folders, read_references
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.faces import Faces

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gaussianface.bundle import LANDMARKS, Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import Network
 from gaussianface.methods.base import HasCohort
 from gaussianface.methods.cohort import Cohort
-from gaussianface.shipped import shipped_folder
+from gaussianface.models.bundle import LANDMARKS, Bundle
+from gaussianface.models.shipped import shipped_folder
 from gaussianface.training.data.datasets import read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
 from gaussianface.training.data.extraction import Extractor

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import cv2
 
-from gaussianface.bundle import Bundle
 from gaussianface.errors import GaussianFaceError, ModelMismatchError, TooLargeError
-from gaussianface.logs import log_as_json
-from gaussianface.timing import stage_times
-from gaussianface.verifier import Verifier
+from gaussianface.models.bundle import Bundle
+from gaussianface.monitoring.logs import log_as_json
+from gaussianface.monitoring.timing import stage_times
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.workers.jobs import Job, Outcome
 from gaussianface.workers.messages import write_outcome
 

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from gaussianface.errors import GaussianFaceError
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import FaceChoice
-from gaussianface.verifier import Verifier
 
 
 class Job(NamedTuple):

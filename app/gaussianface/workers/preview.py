@@ -6,8 +6,8 @@ from PIL import Image
 
 from gaussianface.errors import blaming
 from gaussianface.imaging.decode import decode_photo
-from gaussianface.timing import timed
-from gaussianface.verifier import Verifier
+from gaussianface.monitoring.timing import timed
+from gaussianface.pipeline.verifier import Verifier
 
 LONG_SIDE, QUALITY = 800, 88
 

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from gaussianface import Verifier
-from gaussianface.bundle import Bundle
 from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.fit import tail, thresholds
 from gaussianface.training.fit.thresholds import RATES, measure_thresholds, strictest
 from photos import ONE, TWO

@@ -13,8 +13,8 @@ torch = pytest.importorskip("torch")
 
 from gaussianface import Verifier  # noqa: E402
 from gaussianface.arrays import unit_length  # noqa: E402
-from gaussianface.bundle import Bundle  # noqa: E402
 from gaussianface.features.network import Network  # noqa: E402
+from gaussianface.models.bundle import Bundle  # noqa: E402
 from gaussianface.training.build import build_bundle  # noqa: E402
 from gaussianface.training.data import damage, odd_damage  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402

@@ -11,9 +11,9 @@ torch = pytest.importorskip("torch")
 from gaussianface.imaging import geometry  # noqa: E402
 from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
 from gaussianface.imaging.detector_network import DetectorNetwork  # noqa: E402
+from gaussianface.imaging.format1.scanning_finder import ScanningFinder  # noqa: E402
 from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE  # noqa: E402
-from gaussianface.imaging.scanning_finder import ScanningFinder  # noqa: E402
-from gaussianface.onnx_session import open_session  # noqa: E402
+from gaussianface.models.onnx_session import open_session  # noqa: E402
 from gaussianface.training.networks.detector import pages, scenes, training  # noqa: E402
 from gaussianface.training.networks.detector.labels import LabelledPhoto, PhotoSet  # noqa: E402
 from gaussianface.training.networks.detector.network import Detector  # noqa: E402

@@ -6,7 +6,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from gaussianface.arrays import unit_length  # noqa: E402
-from gaussianface.onnx_session import open_session, run_on  # noqa: E402
+from gaussianface.models.onnx_session import open_session, run_on  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
 from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
 from gaussianface.training.networks.descriptor.network import Descriptor  # noqa: E402

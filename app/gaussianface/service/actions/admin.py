@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeVar
 
-from gaussianface.ids import clean_id
 from gaussianface.results.keys import KeyList, NewKey, Role
 from gaussianface.results.subjects import AuditPage, Subject, SubjectPage
 from gaussianface.service.auth import require_admin
@@ -11,6 +10,7 @@ from gaussianface.service.context import Context
 from gaussianface.subjects import audit_csv
 from gaussianface.subjects.audit import AuditFilter
 from gaussianface.subjects.details import Details, parse_details
+from gaussianface.subjects.ids import clean_id
 from gaussianface.subjects.times import parse_time
 
 Value = TypeVar("Value")

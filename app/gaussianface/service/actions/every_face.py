@@ -17,7 +17,8 @@ from gaussianface.errors import (
 )
 from gaussianface.imaging.detected_face import NO_FACE
 from gaussianface.methods.calibration import Calibration
-from gaussianface.reading import FaceTemplate
+from gaussianface.pipeline.reading import FaceTemplate
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import Face, FaceChoice, Judgement, Verdict
 from gaussianface.service.actions import photos
 from gaussianface.service.actions.limits import Terms, permitted
@@ -26,7 +27,6 @@ from gaussianface.service.context import Context
 from gaussianface.subjects.search.rates import extended_threshold, rate_for_each
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.verification import same_face
-from gaussianface.verifier import Verifier
 
 STRICTER = (10, 100, 1000)
 NONE_WANTED = "No face was found that is as clear as the request asks for."

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from starlette.concurrency import run_in_threadpool
 
 from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.context import Context
-from gaussianface.shipped import shipped_folder
 from gaussianface.subjects.faces import OwnedFace
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import Face, FaceChoice, Liveness, Verdict
 from gaussianface.service.actions.limits import permitted
 from gaussianface.service.context import Context
-from gaussianface.verifier import Verifier
 from gaussianface.workers.jobs import aligned_png, encoded_features
 
 

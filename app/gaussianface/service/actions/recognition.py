@@ -17,14 +17,14 @@ from gaussianface.errors import (
     UnavailableError,
     UnreadableTemplateError,
 )
-from gaussianface.ids import face_id_of
-from gaussianface.reading import FaceTemplate
+from gaussianface.pipeline.reading import FaceTemplate
 from gaussianface.results import FaceChoice
 from gaussianface.results.subjects import Action, Enrolment, Identification, SubjectVerdict
 from gaussianface.service.actions.limits import permitted
 from gaussianface.service.auth import require_admin
 from gaussianface.service.context import Context
 from gaussianface.subjects.details import Details, parse_details
+from gaussianface.subjects.ids import face_id_of
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.verification import same_face
 

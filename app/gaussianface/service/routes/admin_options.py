@@ -4,10 +4,10 @@ from typing import Annotated, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gaussianface.ids import LONGEST_NAME
 from gaussianface.results.keys import Role
 from gaussianface.results.subjects import Action
 from gaussianface.service.routes.options import Options
+from gaussianface.subjects.ids import LONGEST_NAME
 
 # PostgreSQL's text cannot hold a NUL.
 Text: TypeAlias = Annotated[str, Field(max_length=LONGEST_NAME, pattern=r"^[^\x00]*$")]

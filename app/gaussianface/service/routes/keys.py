@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from gaussianface.ids import clean_id
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.service.actions import admin
 from gaussianface.service.context import Admin, AnyRole
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import KeyRequest
 from gaussianface.service.routes.json_body import JsonBody
+from gaussianface.subjects.ids import clean_id
 
 KEY_REQUEST = JsonBody(KeyRequest)
 

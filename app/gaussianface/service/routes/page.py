@@ -6,8 +6,8 @@ from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
+from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.routes import preview
-from gaussianface.shipped import shipped_folder
 
 WEB = Path(__file__).parents[1] / "web"
 POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
-from gaussianface.ids import clean_id
 from gaussianface.results.subjects import (
     Enrolment,
     Identification,
@@ -24,6 +23,7 @@ from gaussianface.service.routes.admin_options import (
 from gaussianface.service.routes.json_body import JsonBody
 from gaussianface.service.routes.options import DoorOptions
 from gaussianface.service.uploads import FRAMES, ONE, OneImage, UpToFiveImages
+from gaussianface.subjects.ids import clean_id
 
 
 async def _subject_id(subject_id: str) -> str:

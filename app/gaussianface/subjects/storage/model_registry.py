@@ -18,11 +18,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.bundle import MANIFEST, Bundle
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Deriving, Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import MANIFEST, Bundle
 from gaussianface.subjects.storage.tables import models
 
 RETRY_SECONDS = 60

@@ -9,8 +9,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.bundle import Bundle
 from gaussianface.errors import NotFoundError
+from gaussianface.models.bundle import Bundle
 from gaussianface.settings import Settings
 from gaussianface.subjects.details import active_period
 from gaussianface.subjects.lockout import locked_until

@@ -11,8 +11,8 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError
-from gaussianface.photo_files import entries_under, is_photo
 from gaussianface.results import FaceChoice
+from gaussianface.user_files.photo_files import entries_under, is_photo
 
 FIXED_LANDMARKS_FILE = "landmarks.json"
 

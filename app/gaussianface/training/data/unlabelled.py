@@ -7,7 +7,7 @@ import numpy as np
 
 from gaussianface.arrays import Pixels
 from gaussianface.methods.cohort import Cohort
-from gaussianface.packing import quartered
+from gaussianface.models.packing import quartered
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.extraction import CROP, Extractor
 

@@ -16,7 +16,7 @@ from gaussianface.methods.fused import (
     residual_inputs,
 )
 from gaussianface.methods.warps import Warps
-from gaussianface.packing import quartered
+from gaussianface.models.packing import quartered
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
 from gaussianface.training.data.splits import capped

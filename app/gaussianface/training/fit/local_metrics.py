@@ -9,7 +9,7 @@ from gaussianface.arrays import Floats
 from gaussianface.methods.joint_bayesian import JointBayesian
 from gaussianface.methods.local_metrics import KINDS, Kinds, RegionMetric, SteadiedPatchMetric
 from gaussianface.methods.patch_metric import patch_vectors
-from gaussianface.packing import halved
+from gaussianface.models.packing import halved
 from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
 from gaussianface.training.fit.pca import fit_window_pca, partial_whitening

@@ -4,7 +4,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.methods.whole_face import WindowPca
-from gaussianface.packing import halved
+from gaussianface.models.packing import halved
 
 FACES_AT_ONCE = 500
 WHITENING_POWER = 0.25  # 0.5 would whiten fully.

@@ -10,7 +10,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.whole_face import WholeFace
-from gaussianface.packing import quartered
+from gaussianface.models.packing import quartered
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back

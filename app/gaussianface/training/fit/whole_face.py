@@ -7,7 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from gaussianface.arrays import unit_length
 from gaussianface.methods.whole_face import JointBayesianMethod, WholeFace
-from gaussianface.packing import halved
+from gaussianface.models.packing import halved
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs
 from gaussianface.training.data.weighted_sample import SOURCES_WORTHS, WeightedSample

@@ -10,8 +10,9 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.decode import decode
+from gaussianface.imaging.format1.predictor import VIEW_BOX
 from gaussianface.imaging.geometry import mirror_landmarks, similarity, to_grey, transform, warp
-from gaussianface.imaging.landmarks import VIEW, VIEW_BOX, VIEW_CENTRE, VIEW_SIDE
+from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE, VIEW_SIDE
 from gaussianface.training.data.degradations import degrade_at_random
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.progress import stage, track

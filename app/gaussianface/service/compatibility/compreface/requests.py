@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.ids import clean_id
 from gaussianface.results import Face
 from gaussianface.service.actions.every_face import Selection
 from gaussianface.service.auth import require_admin
@@ -18,6 +17,7 @@ from gaussianface.service.compatibility.scales import LEAST_DETECTION, detection
 from gaussianface.service.context import Context
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import Images
+from gaussianface.subjects.ids import clean_id
 
 LARGEST_INTEGER = 2**31 - 1  # As in CompreFace. The product of two still fits a database's.
 OUR_OPTIONS = ("fmr", "liveness")

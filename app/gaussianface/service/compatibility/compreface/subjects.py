@@ -6,7 +6,6 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, RootModel
 
 from gaussianface.errors import InvalidRequestError, NotFoundError
-from gaussianface.ids import clean_id
 from gaussianface.service.actions import admin, faces, recognition
 from gaussianface.service.compatibility.compreface.errors import (
     MISSING_PARAMETER,
@@ -17,6 +16,7 @@ from gaussianface.service.compatibility.compreface.errors import (
 from gaussianface.service.compatibility.compreface.image_ids import face_id_in, image_id_of
 from gaussianface.service.compatibility.compreface.requests import Admin, GivenOptions, uploaded
 from gaussianface.service.routes.json_body import JsonBody
+from gaussianface.subjects.ids import clean_id
 
 
 class Named(BaseModel):

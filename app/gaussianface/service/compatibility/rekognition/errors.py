@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.types import Scope
 
 from gaussianface.errors import GaussianFaceError
-from gaussianface.logs import request_id
+from gaussianface.monitoring.logs import request_id
 from gaussianface.service.compatibility.messages import message_of
 
 TARGET_HEADER, MEDIA_TYPE = "x-amz-target", "application/x-amz-json-1.1"

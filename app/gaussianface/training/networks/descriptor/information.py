@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional
 
 from gaussianface.arrays import Floats, unit_length
-from gaussianface.onnx_session import open_session, run_on
+from gaussianface.models.onnx_session import open_session, run_on
 from gaussianface.training.data.odd_damage import damaged_anyhow
 from gaussianface.training.networks.descriptor.finished import InformationHead
 from gaussianface.training.networks.descriptor.views import ViewSource

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gaussianface.arrays import Pixels
-from gaussianface.onnx_session import open_session
+from gaussianface.models.onnx_session import open_session
 
 # The blocks that halve the grid have no skip connection, so they end in no `Add`.
 STRIDED_OUTPUTS = {f"/conv_{stages}/project/conv/Conv_output_0" for stages in (23, 34, 45)}

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from gaussianface.bundle import Bundle
 from gaussianface.liveness.calibration import score_photos, threshold_refusing
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.liveness.recipe import Recipe
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.networks.liveness.network import SIDE, WIDTHS
 

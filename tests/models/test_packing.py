@@ -3,7 +3,7 @@ import pytest
 
 from gaussianface.arrays import unit_length
 from gaussianface.methods.cohort import Cohort
-from gaussianface.packing import Packer, halved, quartered
+from gaussianface.models.packing import Packer, halved, quartered
 
 EMBEDDINGS = unit_length(np.random.default_rng(0).standard_normal((200, 384), np.float32))
 

@@ -7,10 +7,8 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.errors import InvalidRequestError, NoFaceError, blaming
 from gaussianface.features.lbp import patch_descriptors
-from gaussianface.heat_map import explainer, heat_map
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.decode import ImageSource, Photo
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace, check_choice
@@ -18,10 +16,12 @@ from gaussianface.imaging.detected_photo import decode_and_detect
 from gaussianface.imaging.geometry import to_grey
 from gaussianface.liveness.model import DEFAULT_LIVENESS, LivenessModel, load_if_any
 from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.reading import FaceReader, FaceTemplate, Sighting
-from gaussianface.replies import judge, model_card
+from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.monitoring.timing import timed
+from gaussianface.pipeline.heat_map import explainer, heat_map
+from gaussianface.pipeline.reading import FaceReader, FaceTemplate, Sighting
+from gaussianface.pipeline.replies import judge, model_card
 from gaussianface.results import Face, FaceChoice, FacePair, HeatMap, Liveness, Verdict
-from gaussianface.timing import timed
 
 OneOrMore: TypeAlias = ImageSource | list[ImageSource] | tuple[ImageSource, ...]
 

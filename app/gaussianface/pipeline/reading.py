@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussianface.arrays import Floats
-from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError, LivenessUnavailableError, NoFaceError
 from gaussianface.features.descriptors import Descriptors, describe
 from gaussianface.imaging.aligned_face import AlignedFace
@@ -17,10 +16,11 @@ from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.methods import pooling
 from gaussianface.methods.base import Method
-from gaussianface.replies import face_reply
+from gaussianface.models.bundle import Bundle
+from gaussianface.monitoring.timing import timed
+from gaussianface.pipeline.replies import face_reply
 from gaussianface.results import Face, FaceChoice
 from gaussianface.results.liveness import DIFFERENT_PEOPLE, MAX_FRAMES, Frames, Liveness
-from gaussianface.timing import timed
 
 
 class Sighting(NamedTuple):

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from gaussianface import Verifier
-from gaussianface.bundle import Bundle, locate
 from gaussianface.errors import BundleError
+from gaussianface.models.bundle import Bundle, locate
 from photos import ONE, ROOT, TWO
 from servers import run
 

@@ -18,8 +18,8 @@ from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.methods.catalogue import SHARED_PARTS, method_class
 from gaussianface.methods.damage_aware import Allowance, DamageAware
-from gaussianface.packing import Packer
-from gaussianface.shipped import shipped_folder
+from gaussianface.models.packing import Packer
+from gaussianface.models.shipped import shipped_folder
 
 FORMATS = (1, 2)
 DEFAULT_BUNDLE = "default"

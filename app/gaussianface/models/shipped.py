@@ -5,5 +5,5 @@ from pathlib import Path
 
 def shipped_folder(name: str) -> Path:
     """The folder's path: inside the package in a wheel, or at the top of a checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return package / name if (package / name).is_dir() else package.parents[1] / name

@@ -1,7 +1,7 @@
 import pytest
 
 from gaussianface.errors import DatasetError
-from gaussianface.spreadsheets import read_rows
+from gaussianface.user_files.spreadsheets import read_rows
 
 
 @pytest.fixture

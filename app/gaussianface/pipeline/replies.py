@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gaussianface.bundle import Bundle
 from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import Bundle
 from gaussianface.results import Box, Face, Landmarks, MethodCard, ModelCard, Quality
 
 LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)

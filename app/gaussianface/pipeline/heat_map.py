@@ -3,7 +3,6 @@
 import numpy as np
 
 from gaussianface.arrays import Floats
-from gaussianface.bundle import Bundle
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.descriptors import GRIDS, describe
 from gaussianface.features.lbp import PATCH_SIDE, Grid
@@ -15,6 +14,7 @@ from gaussianface.methods.base import Explaining, Method
 from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
+from gaussianface.models.bundle import Bundle
 from gaussianface.results import HeatMap
 
 PATCHES = Grid(PATCH_SIDE, GRIDS["quadrants"].stride, rows=11, columns=5)

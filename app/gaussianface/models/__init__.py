@@ -1,0 +1,1 @@
+"""Trained models as files: bundles, their packing, ONNX sessions and the shipped folders."""

@@ -1,0 +1,1 @@
+"""Logs and stage timings, which the service and its workers both produce."""

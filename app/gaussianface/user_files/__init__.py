@@ -1,0 +1,1 @@
+"""Read the photo folders and spreadsheets that users name on the command line."""
