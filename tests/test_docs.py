@@ -92,7 +92,7 @@ def test_every_route_is_listed_with_its_options(client):
 
 
 def test_every_error_code_is_listed_under_its_status():
-    rows = re.findall(r"(?m)^\| (\d{3}) \|(.*)", text_of(ROOT / "docs/errors.md"))
+    rows = re.findall(r"(?m)^\| (\d{3}) \|(.*)", text_of(API))
     listed = {c: int(status) for status, row in rows for c in re.findall(r"`([a-z_]+)`", row)}
     assert listed == STATUS_OF_CODE
 
@@ -100,7 +100,7 @@ def test_every_error_code_is_listed_under_its_status():
 def test_every_setting_and_command_is_listed():
     settings = re.findall(r"(?m)^\| `([A-Z_]+)` \|", text_of(ROOT / "docs/settings.md"))
     assert {name.lower() for name in settings} == set(Settings.model_fields)
-    commands = text_of(ROOT / "docs/commands.md")
+    commands = text_of(ROOT / "docs/settings.md")
     for command in app.registered_commands:
         assert re.search(rf"`(gaussianface )?{command.name}[ `]", commands)
 
