@@ -38,7 +38,14 @@ def client(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
-    return Release(tmp_path_factory.mktemp("release"))
+    """The release with bundles of format 1."""
+    return Release("c712b44", tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="session")
+def second_release(tmp_path_factory):
+    """The release with bundles of format 2."""
+    return Release("aff2968", tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Files frozen from the release c712b44, and its replies. tests/data/README.md lists them."""
+"""Files frozen from each release, and its replies. tests/data/README.md lists them."""
 
 import json
 import shutil
@@ -15,15 +15,13 @@ from photos import ROOT
 
 # Processors round differently, and the 8-bit network turns that into small steps.
 TOLERANCE = {"rel": 0.01, "abs": 0.02}
-TABLES = ("alembic_version", "state", "models", "subjects", "faces", "removals", "audit")
 
 
 class Release:
-    def __init__(self, scratch):
-        subprocess.run(
-            ["tar", "-xf", ROOT / "tests/data/c712b44.tar.xz", "-C", scratch], check=True
-        )
-        self.folder = scratch / "c712b44"
+    def __init__(self, commit, scratch):
+        archive = ROOT / f"tests/data/{commit}.tar.xz"
+        subprocess.run(["tar", "-xf", archive, "-C", scratch], check=True)
+        self.folder = scratch / commit
         self.expected = json.loads((self.folder / "expected.json").read_bytes())
 
     @cached_property
@@ -36,7 +34,7 @@ class Release:
 
     @contextmanager
     def database(self, name, kind, folder):
-        """The address of a copy of `plain`, `encrypted` or `mixed`, not yet migrated."""
+        """The address of a copy of a frozen database, such as `plain`, not yet migrated."""
         frozen = self.folder / f"{name}.sqlite"
         with new_database(kind, folder) as url:
             if kind == "sqlite":
@@ -49,8 +47,8 @@ class Release:
 
 def _copy_rows(source, target):
     with engine_of(source).connect() as reading, engine_of(target).connect() as writing:
-        for name in TABLES:
-            table = sa.Table(name, sa.MetaData(), autoload_with=reading)
+        (tables := sa.MetaData()).reflect(reading)
+        for table in tables.sorted_tables:
             if rows := [dict(row) for row in reading.execute(table.select()).mappings()]:
                 writing.execute(table.insert(), rows)
     execute(target, "SELECT setval('audit_number_seq', max(number)) FROM audit")

@@ -1,0 +1,166 @@
+"""What users stored with the release aff2968 opens whole, and gets the replies that it got then."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from databases import KINDS, new_database
+from gaussianface import Verifier
+from other_clients import compare_faces, rekognition
+from released import assert_still_says
+from servers import bearer, environment, run, serving
+
+PROGRAM = """
+import sys
+from datetime import date
+import gaussianface
+from gaussianface.client import Client, ServiceError
+
+url, source, one, two, stranger = sys.argv[1:]
+assert gaussianface.__file__.startswith(source)
+with Client(url, "chief", timeout=120) as admin:
+    assert admin.verify(one, two, fmr=1e-4, explain=True, faces_a="single").match
+    assert admin.model().default_method == "fused"
+    admin.enrol("1042", one, name="Zoë", valid_until=date(2099, 1, 1))
+    key = admin.create_key("Lobby", "door", max_fmr=1e-4)
+    with Client(url, key.key, timeout=120) as door:
+        assert door.whoami().name == "Lobby"
+        assert door.verify_subject("1042", [two, two]).match
+        assert not door.verify_subject("1042", stranger).match
+        assert door.identify(two).subject_id == "1042"
+        assert 0 <= door.liveness(two).score <= 1
+    assert admin.update("1042", suspended=True).status == "suspended"
+    assert admin.subjects(q="zoe").total == 1
+    assert len(admin.audit(key="Lobby", action="verify").entries) == 2
+    assert b"Lobby" in admin.audit_csv()
+    admin.revoke_key(key.key_id)
+    assert admin.keys().keys == []
+    admin.delete("1042", erase_trail=True)
+    try:
+        admin.subject("1042")
+    except ServiceError as error:
+        print(error.code)
+"""
+
+
+def settings_for(release, name):
+    """Those with which the release served that database."""
+    settings = {
+        "api_keys": release.expected["admin_key"],
+        "audit_retention_days": 100_000,  # The frozen trail only gets older.
+        "liveness_model": release.folder / "liveness",
+        "model": release.folder / ("calibrated" if name == "calibrated" else "shipped"),
+    }
+    if name == "encrypted":
+        settings["encryption_key"] = release.expected["encryption_key"]
+    return settings
+
+
+def replay(server, release, name, *groups):
+    """Send the recorded requests of each group in order, and compare the replies."""
+    recorded = release.expected["databases"][name]
+    for each in (each for group in groups for each in recorded[group]):
+        key = recorded["keys"].get(each["key"], release.expected["admin_key"])
+        files = [
+            (field, (photo, release.photo(photo).read_bytes()))
+            for field, photos in each["photos"].items()
+            for photo in photos
+        ]
+        reply = server.request(
+            "POST" if files else "GET",
+            each["path"],
+            params=each["options"],
+            files=files or None,
+            headers=bearer(key) if each["path"].startswith("/v1") else {"x-api-key": key},
+        )
+        where = f"{each['path']} {each['options']} {each['photos']}"
+        assert reply.status_code == each["status"], where
+        assert_still_says(reply.json(), each["reply"], where)
+
+
+@pytest.mark.parametrize("bundle", ["shipped", "calibrated"])
+def test_a_released_bundle_gives_the_released_replies(second_release, bundle):
+    folder, expected = second_release.folder, second_release.expected
+    verifier = Verifier.load(folder / bundle, folder / "liveness")
+    assert_still_says(verifier.card.model_dump(mode="json"), expected[f"{bundle}_card"])
+    pairs = [pair for pair in expected["pairs"] if pair["bundle"] == bundle]
+    assert {pair["options"]["method"] for pair in pairs} == set(verifier.card.methods)
+    for pair in pairs:
+        verdict = verifier.verify(*map(second_release.photo, pair["photos"]), **pair["options"])
+        where = f"{pair['photos']} {pair['options']}"
+        assert_still_says(verdict.model_dump(mode="json"), pair["reply"], where)
+
+
+def test_a_released_liveness_model_gives_the_released_replies(second_release):
+    verifier = Verifier.load(second_release.folder / "shipped", second_release.folder / "liveness")
+    for each in second_release.expected["liveness"]:
+        reply = verifier.liveness([second_release.photo(name) for name in each["photos"]])
+        assert_still_says(reply.model_dump(mode="json"), each["reply"], str(each["photos"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("plain", "postgresql"), ("encrypted", "sqlite"), ("calibrated", "sqlite")],
+)
+def test_a_released_database_opens_whole(second_release, name, kind, tmp_path):
+    with (
+        second_release.database(name, kind, tmp_path) as url,
+        serving(tmp_path, database_url=url, **settings_for(second_release, name)) as server,
+    ):
+        replay(server, second_release, name, "listings", "tries", "searches")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("plain", "sqlite"), *zip(["calibrated", "encrypted"], KINDS, strict=True)]
+)
+def test_a_released_export_imports_whole(second_release, name, kind, tmp_path):
+    with new_database(kind, tmp_path) as url:
+        settings = {"database_url": url, **settings_for(second_release, name)}
+        imported = run("import", second_release.folder / f"{name}.export", **settings)
+        assert "Imported 8 " in imported.stdout, imported.stderr
+        with serving(tmp_path, **settings) as server:
+            replay(server, second_release, name, "listings", "tries", "searches")
+
+
+@pytest.fixture(scope="module")
+def server(second_release, tmp_path_factory):
+    """Serves the plain database, after the tries that the release had also answered first."""
+    folder = tmp_path_factory.mktemp("second-release")
+    with (
+        second_release.database("plain", "sqlite", folder) as url,
+        serving(folder, database_url=url, **settings_for(second_release, "plain")) as server,
+    ):
+        replay(server, second_release, "plain", "listings", "tries", "searches")
+        yield server
+
+
+def test_several_frames_get_the_released_replies(server, second_release):
+    replay(server, second_release, "plain", "frames")
+
+
+def test_photos_of_several_people_get_the_released_replies(server, second_release):
+    replay(server, second_release, "plain", "several_faces")
+
+
+def test_compare_faces_gives_the_released_replies(server, second_release, monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
+    client = rekognition(server, second_release.expected["admin_key"])
+    for each in second_release.expected["rekognition"]:
+        reply = compare_faces(client, *map(second_release.photo, each["photos"]), **each["options"])
+        assert_still_says(reply, each["reply"], str(each["photos"]))
+
+
+def test_a_program_written_with_the_released_client_works_unchanged(second_release, tmp_path):
+    source = str(second_release.folder / "source")
+    photos = [second_release.photo(f"{name}.jpg") for name in ("one", "two", "stranger")]
+    with serving(tmp_path, api_keys="chief", liveness_model="shipped") as server:
+        program = subprocess.run(
+            [sys.executable, "-c", PROGRAM, server.url, source, *photos],
+            env=environment() | {"PYTHONPATH": source},
+            capture_output=True,
+            text=True,
+        )
+    assert program.stdout == "not_found\n", program.stderr
