@@ -1,4 +1,4 @@
-"""Read the people in a folder that has one sub-folder, or one photo, for each."""
+"""Read people from a folder in which each person is one sub-folder or one photo."""
 
 import unicodedata
 from pathlib import Path

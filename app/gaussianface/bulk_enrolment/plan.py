@@ -1,4 +1,4 @@
-"""Who is to be enrolled, and what came of it."""
+"""The people to enrol, and the report of how their enrolment went."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,7 @@ from gaussianface.client.options import Details
 class Photo(NamedTuple):
     path: Path
     origin: str
-    """Where the user will find it: its line of the CSV file, or its path."""
+    """How messages name the photo: by its line in the CSV file, or by its path."""
 
 
 @dataclass

@@ -13,7 +13,7 @@ NOT_THE_ROWS_FAULT = ("unreachable", "unauthorized", "forbidden", "unavailable",
 
 
 class Sender:
-    """Making one checks that the service answers, and that the key may enrol."""
+    """Enrols people. The constructor checks that the service answers and the key may enrol."""
 
     def __init__(self, client: Client) -> None:
         self._client = client

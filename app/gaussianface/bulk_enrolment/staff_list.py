@@ -14,15 +14,16 @@ from gaussianface.user_files.spreadsheets import Row, read_rows
 
 REQUIRED, DATES = ("id", "photo"), ("valid_from", "valid_until")
 OPTIONAL = ("name", *DATES)
-# The two ways in which people keep a spreadsheet from dropping leading zeros.
+# People write ="0042" or '0042 to keep a spreadsheet from dropping leading zeros.
 KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d+)""")
 TAKEN_FOR_A_NUMBER = re.compile(r"\d[.,]\d+E\+\d+|\dE\+\d+|\d+[.,]0+|\d{1,3}(,\d{3})+", re.I)
 
 
 def read_staff_list(path: Path, order: DateOrder | None, report: Report) -> list[Person]:
-    """Rows with one id are one person. A fault in a row's details fails all that person's rows.
+    """The file's people. Rows with the same id are one person.
 
-    Otherwise a visitor whose end date is misspelt in one row could be enrolled without any.
+    A bad name or date in one row fails all that person's rows. Otherwise a visitor whose end date
+    is misspelt in one row could be enrolled from another row, with no end date.
     """
     rows = read_rows(path, REQUIRED, OPTIONAL)
     if rows and (ignored := set(rows[0].header) - {*REQUIRED, *OPTIONAL, ""}):
@@ -98,7 +99,10 @@ def _photos(subject_id: str, rows: list[Row], report: Report) -> list[Photo]:
 
 
 def _find_photo(row: Row) -> Path:
-    """Relative to the CSV file. As on Windows, either slash works and letter case is ignored."""
+    """The path of the row's photo, which the row gives relative to the CSV file.
+
+    As on Windows, either slash works and letter case is ignored.
+    """
     if not (cell := row["photo"]):
         raise row.error("the photo is empty.")
     path = row.path.parent

@@ -81,5 +81,5 @@ def delete(subject_id: str, *below: str, **options: Any) -> Call[None]:
 
 
 def _path(*parts: str) -> str:
-    """An id such as '..' is refused here, since it would lead to another route."""
+    """A subject's URL path. An id such as '..' is refused, since it would name another route."""
     return "/".join(["/v1/subjects", *(quote(clean_id(part), safe="") for part in parts)])

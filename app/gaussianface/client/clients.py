@@ -112,7 +112,7 @@ class Client(_Connection[httpx.Client]):
         self._send(calls.delete(subject_id, "lock"))
 
     def update(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
-        """Change what is given. None clears a name or a date."""
+        """Change the subject's given fields. None clears a name or a date."""
         return self._send(calls.update(subject_id, **changes))
 
     def audit(self, **options: Unpack[AuditOptions]) -> AuditPage:
@@ -193,7 +193,7 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
         await self._send(calls.delete(subject_id, "lock"))
 
     async def update(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
-        """Change what is given. None clears a name or a date."""
+        """Change the subject's given fields. None clears a name or a date."""
         return await self._send(calls.update(subject_id, **changes))
 
     async def audit(self, **options: Unpack[AuditOptions]) -> AuditPage:

@@ -45,7 +45,7 @@ class Call(Generic[Reply]):
     """Sent as JSON."""
     accept: str = "application/json"
     repeatable: bool = True
-    """Whether sending it twice is as good as once."""
+    """Whether sending the call twice has the same effect as sending it once."""
 
     def request(self) -> dict[str, Any]:
         """The arguments for httpx. Images given as paths are read now."""
@@ -89,7 +89,7 @@ class RetryPolicy:
     longest_wait: float
 
     def pause(self, call: Call[Any], attempt: int, error: ServiceError) -> float:
-        """Seconds until the next attempt. Raises the error if there is to be none."""
+        """Seconds to wait before a retry. Raises the error if the call must not be retried."""
         not_begun = error.code == "busy" or isinstance(error.__cause__, NEVER_SENT)
         temporary = error.code == "unreachable" or error.status in (502, 503, 504)
         pause: float = error.retry_after or FIRST_PAUSE * 2**attempt

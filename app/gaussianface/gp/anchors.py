@@ -49,7 +49,9 @@ class Anchors:
         return Expansion(points, covariance, covariance @ self.whitening.T)
 
     def backward(self, expansion: Expansion, gradient: Floats) -> KernelGradient:
-        """Turn a gradient in Q into those in the kernel, points (left) and anchors (right).
+        """Turn a gradient in Q into gradients in the kernel, the points and the anchors.
+
+        In the result, `left` is for the points and `right` for the anchors.
 
         The scalar being differentiated must depend on Q only through QQᵀ = K_nq K_qq⁻¹ K_qn, as
         every objective here does.

@@ -12,12 +12,14 @@ from gaussianface.gp.anchors import Anchors
 from gaussianface.gp.kernel import Kernel
 
 SMALLEST_STEP = 1e-4  # In length scales. A point whose step is shorter has converged.
-EQUILIBRIUM_RADIUS = 0.05  # In length scales. Points that end closer share an equilibrium.
+EQUILIBRIUM_RADIUS = 0.05  # In length scales. Ends closer than this are one equilibrium.
 MOST_STEPS = 500
 SEGMENT_SAMPLES = 20  # Places at which the line between two equilibria is tested.
 
 
 class Clusters(NamedTuple):
+    """The result of `cluster`."""
+
     labels: Integers
     """Each point's cluster, numbered from zero. Shape (n,)."""
     equilibria: Floats

@@ -17,7 +17,7 @@ from gaussianface.gp.anchors import Anchors
 from gaussianface.gp.kernel import Kernel
 from gaussianface.gp.moments import Moments
 
-LOG_PARAMETER_LIMIT = 7.0  # Bounds the logs of the kernel's parameters and the noise, both ways.
+LOG_PARAMETER_LIMIT = 7.0  # The logs of the kernel's parameters and the noise stay within ± this.
 
 
 class Domain(NamedTuple):
@@ -57,7 +57,7 @@ class LatentModel:
 
 
 class Term(NamedTuple):
-    """One log density in the objective: its weight, and the domains that it pools (0: target)."""
+    """One weighted log density in the objective. It pools `domains`, where 0 is the target."""
 
     weight: float
     domains: tuple[int, ...]

@@ -12,7 +12,7 @@ from scipy.special import log_ndtr
 from gaussianface.arrays import Flags, Floats
 
 MOST_NEWTON_STEPS = 100
-TOLERANCE = 1e-9  # Newton's method stops once no weight would move further.
+TOLERANCE = 1e-9  # Newton's method stops once no weight would move by more than this.
 
 
 class Probit(NamedTuple):

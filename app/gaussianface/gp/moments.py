@@ -14,6 +14,8 @@ from gaussianface.arrays import Flags, Floats
 
 @dataclass(frozen=True)
 class Moments:
+    """Sums over one domain's points, or a gradient with respect to those sums."""
+
     counts: Floats
     """Points in the negative and the positive class, shape (2,)."""
     sums: Floats

@@ -40,7 +40,8 @@ def score_photos(
 def threshold_refusing(live: Sequence[float], share: float) -> float:
     """The highest threshold that is expected to refuse at most `share` of new live faces.
 
-    A new score falls below the k-th lowest of n with a chance of k / (n + 1).
+    A new score falls below the k-th lowest of n scores with a chance of k / (n + 1). So the
+    threshold is the k-th lowest of `live`, for k = floor(share * (n + 1)).
     """
     if (rank := math.floor(share * (len(live) + 1) + 1e-9)) < 1:
         raise DatasetError(
@@ -51,6 +52,9 @@ def threshold_refusing(live: Sequence[float], share: float) -> float:
 
 
 def threshold_accepting(attacks: Sequence[float], share: float) -> float:
-    """The lowest threshold that at most `share` of these attacks reach, as far as one can."""
+    """The lowest threshold that at most `share` of these attacks reach.
+
+    It is capped at `HIGHEST`, so attacks that score 1 always pass.
+    """
     first_stopped = sorted(attacks, reverse=True)[math.floor(share * len(attacks))]
     return min(math.nextafter(first_stopped, 1), HIGHEST)

@@ -9,10 +9,10 @@ from gaussianface.imaging.geometry import degrees_of
 
 
 def cut_surroundings(pixels: Pixels, face: DetectedFace, widths: float, side: int) -> Pixels:
-    """The face amid a square of `widths` face widths, as RGB of shape (side, side, 3).
+    """Cut a square, `widths` face widths wide, around the face. Returns RGB of (side, side, 3).
 
-    It is turned by quarters only, since levelling it would smooth away the texture of paper and
-    screens. Beyond the photo's edges, the photo is reflected.
+    The square is rotated only by quarter turns. Any other angle needs interpolation, which would
+    smooth away the texture of paper and screens. Parts beyond the photo are filled by reflection.
     """
     size, limit = max(1, round(widths * face.side)), np.array(pixels.shape[1::-1])
     corner = np.clip(np.rint(face.centre - size / 2), 1 - size, limit - 1).astype(int)

@@ -16,7 +16,7 @@ class Recipe(BaseModel):
     side: int = Field(ge=16, le=1024)
     """The network reads a square of this many pixels, as floats of shape (1, 3, side, side)."""
     face_widths: float = Field(ge=0.5, le=8)
-    """How much of the photo that square covers."""
+    """The side of that square in the photo, in widths of the face."""
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: float | tuple[float, float, float] = 0
     deviation: Positive | tuple[Positive, Positive, Positive] = 1
@@ -24,6 +24,6 @@ class Recipe(BaseModel):
     output: Literal["logits", "probabilities"]
     """What the first output holds: one number for each class, or a single one."""
     live_class: int = Field(ge=0)
-    """The live class's position. A single number counts as class 1, and the rest as class 0."""
+    """The live class's index. For a single output: 1 if high means live, 0 if it means attack."""
     threshold: float = Field(gt=0, lt=1)
     """A face passes at this score or above."""

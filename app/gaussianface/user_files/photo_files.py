@@ -14,10 +14,10 @@ def is_photo(path: Path) -> bool:
 
 
 def entries_under(root: Path) -> list[Path]:
-    """Files and folders at any depth, in order, without those that systems hide there."""
+    """All files and folders under `root`, sorted, except hidden and system ones like Thumbs.db."""
     return sorted(
         path
-        for top in root.iterdir()  # Listed apart, since `rglob` follows no linked folder.
+        for top in root.iterdir()  # `root.rglob` alone would not enter a linked sub-folder.
         for path in (top, *top.rglob("*"))
         if not any(map(SYSTEM_FILE.fullmatch, path.relative_to(root).parts))
     )

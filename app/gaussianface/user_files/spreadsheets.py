@@ -96,7 +96,10 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _column_names(cells: list[str]) -> list[str]:
-    """Without the empty cells with which a spreadsheet pads the end of a row."""
+    """The cells as column names: 'Valid From' gives 'valid_from'.
+
+    Empty cells at the end are dropped, since spreadsheets pad rows with them.
+    """
     names = [re.sub(r"[\s_-]+", "_", cell.casefold()) for cell in cells]
     while names and not names[-1]:
         names.pop()

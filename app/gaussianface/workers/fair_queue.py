@@ -1,4 +1,4 @@
-"""A bounded queue that shares the workers' time, and its own places, evenly between API keys."""
+"""A bounded queue of jobs. API keys get even shares of the workers' time and of the queue."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -26,14 +26,15 @@ class _KeyState(Generic[Item]):
 class FairQueue(Generic[Item]):
     """Holds at most `capacity` jobs, waiting or running. One key alone may use them all.
 
-    Order is start-time fair queueing: the key that has had the least worker time goes next, and
-    a key saves up no credit while it sends nothing. Each key's own jobs keep their order.
+    The order is start-time fair queueing: the key that has used the least worker time goes next.
+    An idle key earns no credit, because its time is raised to `_clock` when it returns. Each key's
+    own jobs keep their order.
     """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self._keys: dict[str, _KeyState[Item]] = {}
-        self._clock = 0.0  # The highest charge at which a job was begun.
+        self._clock = 0.0  # The most `seconds` that any key had when one of its jobs began.
 
     @property
     def waiting(self) -> int:
@@ -51,7 +52,7 @@ class FairQueue(Generic[Item]):
         """Queue a job, and return the one that it displaces, if any.
 
         A full queue makes room by dropping the newest waiting job of the key with the most jobs.
-        If that would not even out the two keys' numbers, this raises `BusyError`.
+        That key must have at least two more jobs than `key`. Otherwise this raises `BusyError`.
         """
         heaviest = self._key_to_displace(key)
         state = self._keys.setdefault(key, _KeyState())

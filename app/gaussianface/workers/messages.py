@@ -1,6 +1,6 @@
-"""A worker's reply on the pipe, as data that cannot carry code.
+"""Send a worker's reply through its pipe, in a format that cannot carry code.
 
-Workers run decoders on strangers' files, so the service never unpickles what they send. A reply
+Workers run decoders on untrusted files, so the service never unpickles what they send. A reply
 is one part of JSON, then the raw bytes of each array or file in it. The service checks the value
 against the return annotation of the function that it asked for, which also restores its types.
 
@@ -66,7 +66,9 @@ def write_outcome(pipe: IO[bytes], outcome: Outcome) -> None:
 
 
 def read_outcome(pipe: IO[bytes], function: Callable[..., Any] | None = None) -> Outcome:
-    """Receive the reply to a call of `function`, or a new worker's empty one, in the service.
+    """In the service, receive a worker's reply to a call of `function`.
+
+    Without `function`, this reads the empty reply by which a new worker says that it is ready.
 
     Raises `EOFError` if the worker is gone, and another exception if the reply is malformed.
     """
@@ -94,7 +96,7 @@ def read_outcome(pipe: IO[bytes], function: Callable[..., Any] | None = None) ->
 
 @lru_cache
 def _result_type(function: Callable[..., Any]) -> TypeAdapter[Any]:
-    # In a tuple, since pydantic takes no settings for a type that has its own.
+    # Wrapped in a tuple, because pydantic refuses `config` for a type that has its own.
     wrapped: Any = tuple.__class_getitem__(get_type_hints(function)["return"])
     return TypeAdapter(wrapped, config=ConfigDict(arbitrary_types_allowed=True))
 

@@ -51,12 +51,15 @@ class WorkerPool:
 
     @property
     def pids(self) -> list[int]:
-        """Of the living workers, including any that are still loading."""
+        """The process ids of the living workers, including any that are still loading."""
         return [worker.pid for worker in self._workers if worker.alive]
 
     @asynccontextmanager
     async def running(self, started: Sequence[Worker] = ()) -> AsyncIterator[Self]:
-        """Wait for the workers to load, and kill them on leaving. `started` are used if given."""
+        """Start the workers, wait for them to load, and kill them when the context ends.
+
+        Pass `started` to use workers that were started earlier.
+        """
         count = self._settings.workers
         self._workers = list(started) or [self._start_worker() for _ in range(count)]
         tasks = []
@@ -102,7 +105,7 @@ class WorkerPool:
             await self._replace(index)
 
     async def _wait_for_job(self) -> None:
-        """Returns after a short time anyway, so that an idle worker's death is noticed."""
+        """Wait for a job, but at most `IDLE_CHECK_SECONDS`, to notice if an idle worker dies."""
         self._job_added.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(IDLE_CHECK_SECONDS):
@@ -127,7 +130,7 @@ class WorkerPool:
             self.queue.finish(key, time.perf_counter() - begun)
 
     async def _replace(self, index: int) -> None:
-        """Start workers until one loads. While there is none at all, waiting jobs fail."""
+        """Start workers at `index` until one loads. Waiting jobs fail if no worker is ready."""
         while True:
             with suppress(OSError):
                 self._workers[index] = self._start_worker()
@@ -147,7 +150,7 @@ class WorkerPool:
     async def _call(
         self, worker: Worker, call: Callable[[], Outcome], seconds: float
     ) -> Outcome | None:
-        """Run a blocking call of `worker` on a thread. None if no sound reply came in time.
+        """Run a blocking call of `worker` on a thread. None if no valid reply came in time.
 
         The worker is then killed, since its late reply would be taken for the next job's.
         """

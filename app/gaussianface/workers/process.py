@@ -12,12 +12,12 @@ from gaussianface.settings import PREFIX
 from gaussianface.workers.jobs import Job, Outcome
 from gaussianface.workers.messages import read_outcome
 
-# A face is too small to share between cores; whole requests are shared instead.
+# One face is too little work for several threads. The workers run requests in parallel instead.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Worker:
-    """Making one starts the process, which loads the bundle in `folder`, and the liveness model.
+    """The constructor starts a process that loads the bundle in `folder` and the liveness model.
 
     `wait_until_ready` and `run` block, and raise `EOFError` or `OSError` if the process is gone.
     """
