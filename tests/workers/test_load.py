@@ -124,10 +124,9 @@ def test_a_killed_worker_costs_one_request_and_is_replaced(server):
     assert problem(lost)[:2] == (503, "unavailable")
     assert served.json()["match"]
 
-    replaced, seconds = map(server.metric, ("workers_replaced", "process_cpu_seconds_total"))
+    replaced, seconds = map(server.metric, ("workers_replaced_total", "process_cpu_seconds_total"))
     server.workers()[0].kill()
-    eventually(lambda: server.metric("workers_replaced") == replaced + 1)
-    assert server.metric("workers_replaced_total") == replaced + 1
+    eventually(lambda: server.metric("workers_replaced_total") == replaced + 1)
     assert "# TYPE gaussianface_workers_replaced_total counter" in server.get("/metrics").text
     assert server.metric("process_cpu_seconds_total") >= seconds
     assert server.post("/v1/verify", files=PAIR).json()["match"]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from gaussianface.commands import options
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.defaults import DEFAULT_BUNDLE
 
 
 def calibrate(
@@ -19,6 +19,7 @@ def calibrate(
     model: options.Model = DEFAULT_BUNDLE,
 ) -> None:
     """Write a bundle whose false-match rates hold on one camera. Nobody has to enrol again."""
+    from gaussianface.models.bundle import Bundle
     from gaussianface.training.calibrate import calibrate_bundle
 
     manifest = calibrate_bundle(Bundle.load(model), data, references, out)

@@ -3,10 +3,11 @@
 import functools
 import traceback
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+from gaussianface import __version__
 from gaussianface.commands import (
     calibrating,
     enrolling,
@@ -17,14 +18,10 @@ from gaussianface.commands import (
     storing,
     training,
 )
+from gaussianface.commands.extras import how_to_install
 from gaussianface.errors import GaussianFaceError
 
 ERROR_EXIT = 2
-MISSING_LIBRARY = (
-    "This command needs {name}, which is not installed. The container image leaves out training's "
-    "libraries unless it is built with `--build-arg TRAINING=true`. Outside a container, install "
-    "GaussianFace again with its dependencies."
-)
 
 app = typer.Typer(
     help="Face verification with probabilities and measured false-match rates.",
@@ -33,8 +30,24 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"gaussianface {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """Wrap a command so that a failure prints its cause and exits with 2, as 1 means no match."""
+    """Wrap a command so that a failure prints its cause and exits with 2. 1 means no match."""
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
@@ -46,7 +59,7 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
             typer.echo(f"Error ({getattr(error, 'code', 'system')}): {error}", err=True)
             raise typer.Exit(ERROR_EXIT) from error
         except ModuleNotFoundError as error:
-            typer.echo(f"Error (system): {MISSING_LIBRARY.format(name=error.name)}", err=True)
+            typer.echo(f"Error (system): {how_to_install(error.name or '')}", err=True)
             raise typer.Exit(ERROR_EXIT) from error
         except Exception as error:
             traceback.print_exc()

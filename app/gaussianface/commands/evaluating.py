@@ -8,7 +8,7 @@ import typer
 
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle, locate
+from gaussianface.defaults import DEFAULT_BUNDLE
 
 
 def evaluate(
@@ -25,9 +25,13 @@ def evaluate(
     as_json: options.AsJson = False,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
-    """Measure a bundle on people whom it was not trained on."""
+    """Measure a bundle on people that it was not trained on."""
     from gaussianface.evaluation.bundle_report import evaluate_bundle
     from gaussianface.evaluation.text import as_text
+    from gaussianface.models.bundle import Bundle, locate
+
+    if report:  # It needs matplotlib. A missing library should stop the command before the work.
+        from gaussianface.evaluation.page import render
 
     bundle = Bundle.load(model)
     result, trials = evaluate_bundle(bundle, data, method or [], groups, cache)
@@ -35,8 +39,6 @@ def evaluate(
     for warning in result["warnings"]:
         typer.echo(f"Warning: {warning}", err=True)
     if report:
-        from gaussianface.evaluation.page import render  # Only this needs matplotlib.
-
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(render(result, trials), encoding="utf-8")
     if record:

@@ -1,17 +1,18 @@
 """`calibrate-liveness`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gaussianface.commands.options import LivenessModelName, Model
+from gaussianface.defaults import DEFAULT_BUNDLE, SHIPPED_LIVENESS
 from gaussianface.errors import DatasetError
-from gaussianface.imaging.face_finder import FaceFinder
-from gaussianface.liveness import calibration
-from gaussianface.liveness.model import SHIPPED, LivenessModel
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle, check_free
-from gaussianface.user_files.photo_files import entries_under, is_photo
+
+if TYPE_CHECKING:
+    from gaussianface.imaging.face_finder import FaceFinder
+    from gaussianface.liveness.calibration import Scores
+    from gaussianface.liveness.model import LivenessModel
 
 Folder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="Photos of live people.")]
 
@@ -29,10 +30,14 @@ def calibrate_liveness(
     accept: Annotated[
         float, typer.Option(min=0, max=0.5, help="The most attacks to accept, as a share.")
     ] = 0.05,
-    liveness_model: LivenessModelName = SHIPPED,
+    liveness_model: LivenessModelName = SHIPPED_LIVENESS,
     model: Model = DEFAULT_BUNDLE,
 ) -> None:
     """Set the liveness threshold from photos that the site's own camera took."""
+    from gaussianface.liveness import calibration
+    from gaussianface.liveness.model import LivenessModel
+    from gaussianface.models.bundle import Bundle, check_free
+
     check_free(out)
     checker, finder = LivenessModel.load(liveness_model), Bundle.load(model).pipeline.finder()
     real = _scores(live, checker, finder)
@@ -55,8 +60,11 @@ def calibrate_liveness(
     typer.echo(f"Set GAUSSIANFACE_LIVENESS_MODEL={out.resolve()} to use it.")
 
 
-def _scores(folder: Path, checker: LivenessModel, finder: FaceFinder) -> calibration.Scores:
-    scores = calibration.score_photos(filter(is_photo, entries_under(folder)), checker, finder)
+def _scores(folder: Path, checker: "LivenessModel", finder: "FaceFinder") -> "Scores":
+    from gaussianface.liveness.calibration import score_photos
+    from gaussianface.user_files.photo_files import entries_under, is_photo
+
+    scores = score_photos(filter(is_photo, entries_under(folder)), checker, finder)
     for path, code in scores.left_out.items():
         typer.echo(f"Left out ({code}): {path}", err=True)
     if not scores.by_photo:

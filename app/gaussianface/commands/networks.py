@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from gaussianface.commands import options
-from gaussianface.errors import GaussianFaceError
 
 Unlabelled = Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")]
 Backgrounds = Annotated[Path, typer.Option(help="Pictures of anything but faces.")]
@@ -178,11 +177,8 @@ def train_liveness(
 
 
 def _set_up_torch(threads: int) -> None:
-    try:
-        import torch
-    except ModuleNotFoundError as error:
-        raise GaussianFaceError("This needs PyTorch: pip install '.[network]'") from error
     import cv2
+    import torch
 
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # Weights of unused channels decay into slow denormal numbers.

@@ -5,19 +5,12 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from gaussianface.commands.options import AsJson, LivenessModelName, Model
-from gaussianface.liveness.model import DEFAULT_LIVENESS
-from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.models.bundle import DEFAULT_BUNDLE, locate
-from gaussianface.monitoring.logs import log_as_json
-from gaussianface.pipeline.verifier import Verifier
-from gaussianface.results import FaceChoice
-from gaussianface.settings import PREFIX, read_settings
-from gaussianface.workers.process import Worker
+from gaussianface.defaults import DEFAULT_BUNDLE, DEFAULT_FMR, DEFAULT_LIVENESS
 
 
 def serve(
@@ -29,6 +22,11 @@ def serve(
     model: Model = DEFAULT_BUNDLE,
 ) -> None:
     """Run the HTTP service."""
+    from gaussianface.models.bundle import locate
+    from gaussianface.monitoring.logs import log_as_json
+    from gaussianface.settings import PREFIX, read_settings
+    from gaussianface.workers.process import Worker
+
     flags = {"HOST": host, "PORT": port, "WORKERS": workers, "MODEL": model}
     os.environ.update({PREFIX + name: str(v) for name, v in flags.items() if v is not None})
     settings = read_settings()
@@ -65,12 +63,16 @@ def verify(
     model: Model = DEFAULT_BUNDLE,
     method: Annotated[str | None, typer.Option(show_default="the most accurate")] = None,
     fmr: Annotated[float, typer.Option(help="The false-match rate.")] = DEFAULT_FMR,
-    faces: Annotated[FaceChoice, typer.Option(help="Which of several faces to use.")] = "largest",
+    faces: Annotated[
+        Literal["largest", "central", "single"], typer.Option(help="Which of several faces to use.")
+    ] = "largest",
     liveness: Annotated[bool, typer.Option(help="Also check that B shows a live face.")] = False,
     liveness_model: LivenessModelName = DEFAULT_LIVENESS,
     as_json: AsJson = False,
 ) -> None:
     """Compare two photos. Exits with 0 for a match, 1 for none and 2 for an error."""
+    from gaussianface.pipeline.verifier import Verifier
+
     verifier = Verifier.load(model, liveness_model if liveness else None)
     verdict = verifier.verify(a, b, method=method, fmr=fmr, faces=faces, liveness=liveness)
     if as_json:

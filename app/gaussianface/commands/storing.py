@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.settings import read_settings
 
 
 def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     """Back up the subjects, their bundles, named keys and the trail. The service may be running."""
+    from gaussianface.settings import read_settings
     from gaussianface.subjects.storage.database import Database
     from gaussianface.subjects.storage.transfer import export_to
 
@@ -26,6 +26,7 @@ def export(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
 
 def import_(file: Annotated[Path, typer.Argument(help="A file from `export`.")]) -> None:
     """Load a backup into a database that has no subjects."""
+    from gaussianface.settings import read_settings
     from gaussianface.subjects.storage.database import Database
     from gaussianface.subjects.storage.encryption import TemplateCipher
     from gaussianface.subjects.storage.transfer import count_locked, import_from

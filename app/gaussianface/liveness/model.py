@@ -8,6 +8,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.defaults import DEFAULT_LIVENESS as DEFAULT_LIVENESS
+from gaussianface.defaults import NO_LIVENESS, SHIPPED_LIVENESS
 from gaussianface.errors import BundleError
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
@@ -15,8 +17,7 @@ from gaussianface.liveness.recipe import Recipe
 from gaussianface.models.onnx_session import open_session
 from gaussianface.models.shipped import shipped_folder
 
-SHIPPED, NONE, RECIPE = "shipped", "none", "liveness.json"
-DEFAULT_LIVENESS = NONE
+RECIPE = "liveness.json"
 ROUNDING = 1e-3  # How far a network's probabilities may be from adding up to 1.
 
 
@@ -30,7 +31,7 @@ class LivenessModel:
         self.score_crop(np.full((recipe.side, recipe.side, 3), 128, np.uint8))
 
     @classmethod
-    def load(cls, name_or_folder: str | os.PathLike[str] = SHIPPED) -> Self:
+    def load(cls, name_or_folder: str | os.PathLike[str] = SHIPPED_LIVENESS) -> Self:
         """Read the shipped model or a folder. Raises `BundleError` if it cannot be used."""
         folder = locate(name_or_folder)
         try:
@@ -81,14 +82,14 @@ class LivenessModel:
 
 def locate(name_or_folder: str | os.PathLike[str]) -> Path:
     """The model's folder. Write ./shipped to mean a folder of that name."""
-    if name_or_folder == SHIPPED:
+    if name_or_folder == SHIPPED_LIVENESS:
         return shipped_folder("model_store") / "liveness"
     return Path(name_or_folder)
 
 
 def load_if_any(name_or_folder: str | os.PathLike[str] | None) -> LivenessModel | None:
     """As `LivenessModel.load`, but None or "none" gives no model."""
-    if name_or_folder is None or name_or_folder == NONE:
+    if name_or_folder is None or name_or_folder == NO_LIVENESS:
         return None
     return LivenessModel.load(name_or_folder)
 

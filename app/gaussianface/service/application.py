@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from gaussianface import __version__
 from gaussianface.service.compatibility.compreface import photos as compreface_photos
 from gaussianface.service.compatibility.compreface import subjects as compreface_subjects
 from gaussianface.service.compatibility.rekognition import compare_faces
@@ -31,7 +31,7 @@ def create_app(service: Service | None = None) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="GaussianFace",
         summary="Face verification with probabilities and measured false-match rates.",
-        version=version("gaussianface"),
+        version=__version__,
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,  # An empty id must not lead to another route.

@@ -27,7 +27,6 @@ class Metrics:
             ("queue_accepted", "Jobs that wait or run.", lambda: pool.queue.accepted),
             ("queue_capacity", "The most jobs that are accepted.", lambda: pool.queue.capacity),
             ("workers_ready", "Workers that are warm.", lambda: pool.warm),
-            ("workers_replaced", "The older name of its _total counter.", lambda: pool.restarts),
             ("upload_bytes", "Bytes of request bodies in memory.", lambda: upload_budget.held),
         ]:
             Gauge(f"gaussianface_{name}", meaning, registry=self.registry).set_function(read)
