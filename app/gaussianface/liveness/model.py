@@ -65,7 +65,10 @@ class LivenessModel:
         return self.score_crop(cut_surroundings(pixels, face, recipe.face_widths, recipe.side))
 
     def score_crop(self, crop: Pixels) -> float:
-        """Raises `ValueError` if the network's answer makes no sense, so that it never passes."""
+        """The live class's probability for a crop from `cut_surroundings`.
+
+        Raises `ValueError` if the output does not fit the recipe, so that such a face never passes.
+        """
         recipe = self.recipe
         planes = crop.transpose(2, 0, 1)[:: -1 if recipe.channels == "bgr" else 1]
         values = planes[None].astype(np.float32, order="C")
