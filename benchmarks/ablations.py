@@ -1,4 +1,4 @@
-"""What each part of GaussianFace is worth, on 6,000 pairs of LFW View 1's test people."""
+"""The accuracy that each part of GaussianFace adds, on 6,000 pairs of LFW's test people."""
 
 import argparse
 from collections import defaultdict

@@ -1,6 +1,6 @@
 """Error rates in a new domain, before and after training on 30 of its people.
 
-They are measured on the domain's other people.
+The rates are measured on the domain's other people.
 """
 
 import argparse

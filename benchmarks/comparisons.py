@@ -38,7 +38,7 @@ BASELINE_PAIRS = 6000  # An SVM's time grows faster than its data.
 
 
 class Baseline:
-    """A classifier with the same last stage as ours, fitted on the same held-back people."""
+    """Another classifier, followed by our last stage fitted on the same held-back people."""
 
     def __init__(self, decide: Callable[[Floats], Floats], validation: Domain) -> None:
         self._decide = decide

@@ -22,7 +22,7 @@ GAINS, DIMMED_PHOTOS = (0.5, 0.3, 0.15), 500
 
 
 def is_central(face: Face) -> bool:
-    """Whether its box holds the photo's middle, so that a bystander does not count as found."""
+    """Whether the face's box covers the photo's centre. A bystander must not count as found."""
     (width, height), box = face.image_size, face.box
     return box.x <= width / 2 <= box.x + box.width and box.y <= height / 2 <= box.y + box.height
 

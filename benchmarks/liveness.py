@@ -23,7 +23,7 @@ CHILDREN = ("0-2", "3-9", "10-19")
 
 
 def report_msu(folder: Path, model: LivenessModel, finder: FaceFinder) -> None:
-    """A live photo in which no face is found counts as refused, and such an attack as stopped."""
+    """Print the errors on MSU-MFSD. A photo without a face counts as refused, live or not."""
     kinds, scores, threshold = defaultdict(list), {}, model.recipe.threshold
     for path in sorted(folder.glob("*/*.jpg")):
         kinds[kind[0] if (kind := ATTACK_KIND.search(path.name)) else "live"].append(path)
@@ -53,7 +53,7 @@ def report_msu(folder: Path, model: LivenessModel, finder: FaceFinder) -> None:
 def report_groups(
     photos: Path, labels: Path, most: int, model: LivenessModel, finder: FaceFinder
 ) -> None:
-    """Live adults refused, among the faces found, within the groups of FairFace's own labels."""
+    """Print the share of live adults' faces refused, in each group of FairFace's own labels."""
     groups = defaultdict(list)
     with labels.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):

@@ -32,10 +32,10 @@ def main() -> None:
     for kind in DEGRADATIONS:
         poor = extractor.extract(dataset, needs, kind)
         pairs = impostor_pairs(poor.person_numbers, 10**6, np.random.default_rng(0))
-        unspoilt, some = clean.take(clean.rows_of(poor.paths)), slice(None, None, VARIANCE_EVERY)
+        undamaged, some = clean.take(clean.rows_of(poor.paths)), slice(None, None, VARIANCE_EVERY)
         for name, method in bundle.methods.items():
             calibration = bundle.calibrations[name]
-            before = compare_pairs(method, templates_of(method, unspoilt), pairs[some])
+            before = compare_pairs(method, templates_of(method, undamaged), pairs[some])
             after = compare_pairs(method, templates_of(method, poor), pairs)
             rates = [f"{np.mean(after.score >= calibration.threshold(r)):.1e}" for r in RATES]
             print(

@@ -37,7 +37,7 @@ def _named(number: int) -> dict[str, str]:
 
 
 def fill(store: Store, method: Method, numbers: range) -> None:
-    """Straight into the tables: enrolling 100,000 photos would take most of an hour."""
+    """Write subjects straight into the tables. Enrolling 100,000 photos takes most of an hour."""
     model, now = store.registry.served_id, time.time()
     subject = {"created_at": now, "active_at": now, "failures": 0, "failed_at": 0}
     with store.database.writing() as connection:

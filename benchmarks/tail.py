@@ -34,7 +34,7 @@ def main() -> None:
             f"Asked {rate:g}: {np.sum(trials.impostor >= threshold)} false matches, of "
             f"{rate * len(trials.impostor):.1f} allowed; {trials.miss_rate(threshold):.1%} missed"
         )
-    # LFW has a few wrong labels, which count for much at these rates.
+    # LFW has a few wrong labels. At these rates, they are a large share of the false matches.
     likest = trials.impostor_people[trials.impostor >= calibration.threshold(LISTED_RATE)]
     for pair, count in Counter(map(frozenset, np.unique(dataset.people)[likest])).most_common():
         print(f"  {count} at {LISTED_RATE:g}:", *sorted(pair))

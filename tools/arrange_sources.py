@@ -10,10 +10,11 @@ from pathlib import Path
 
 # Yale's crops show too little of the head to be detected, but all share one alignment.
 YALE_LANDMARKS = [[33, 48], [133, 48], [83, 97], [46, 148], [121, 148]]
-SAME_NAME = 0.9  # Names at least this alike, from 0 to 1, are one person's: ROF misspells some.
+# ROF misspells some names, so two names this alike (from 0 to 1) count as one person's.
+SAME_NAME = 0.9
 NAMED_OTHERWISE_IN_LFW = {"joe_biden"}
 ORL_PERSON_IN_SAMPLES = "s22"  # The README's example should be a stranger to the model.
-# The descriptor learns from the first, so that masks and sunglasses can be measured on the second.
+# The descriptor learns from the first half. Masks and sunglasses are measured on the second.
 ROF_HALVES = ("rof-learnt", "rof-unseen")
 
 

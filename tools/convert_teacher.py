@@ -85,7 +85,7 @@ class Table:
 
 
 def read_weights(tensor: Table) -> Any:
-    """Whole numbers times a power of two. Filters come out as (outputs, inputs, height, width)."""
+    """A tensor's values: integers * 2^exponent. Filters get shape (outputs, inputs, h, w)."""
     shape = tensor.array(TensorField.SHAPE, "<i8").tolist()
     kind = NUMBER_TYPES[tensor.number(TensorField.TYPE, "<i")]
     whole = tensor.array(TensorField.BYTES, kind, math.prod(shape))
@@ -115,7 +115,8 @@ def convert(content: bytes) -> onnx.ModelProto:
     for node in graph.tables(GRAPH_NODES):
         operator, inputs = node.text(NodeField.OPERATOR), node.texts(NodeField.INPUTS)
         options = read_options(node) if operator == "Conv" else {}
-        if operator == "Transpose":  # It moves the channels first, where ONNX has them already.
+        # This node moves the channels to the front. ONNX has them there already, so it is dropped.
+        if operator == "Transpose":
             nodes[-1].output[:] = node.texts(NodeField.OUTPUTS)
             continue
         if operator == "Gemm":

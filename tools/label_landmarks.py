@@ -1,6 +1,6 @@
 """Label the central face of each photo with five landmarks from MediaPipe Face Mesh.
 
-The output feeds `gaussianface train-landmarks`. MediaPipe pins an old NumPy, so this script
+`gaussianface train-landmark-network` reads the output. MediaPipe pins an old NumPy, so this script
 runs in an environment of its own (`pip install mediapipe==0.10.21`) and imports nothing of ours.
 """
 

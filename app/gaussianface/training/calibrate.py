@@ -21,9 +21,12 @@ from gaussianface.training.fit.site import site_thresholds
 from gaussianface.training.measure.scoring import templates_of
 from gaussianface.training.progress import console, stage
 
-MOST_PHOTOS = 20  # Of one person. More add time, and no evidence about other people.
+# The most photos used of one person. More would add time, and no evidence about other people.
+MOST_PHOTOS = 20
 MOST_PAIRS, REPORTED_RATES = 300_000, (1e-2, 1e-3, 1e-4)
-REPEAT_SHARE = 0.65  # Of the way from strangers' scores up to a person's own.
+# Two names look like one person if their mean score is this far along the way from strangers'
+# scores to a person's own.
+REPEAT_SHARE = 0.65
 
 
 class SiteScores(NamedTuple):
@@ -123,14 +126,18 @@ def _figures(scored: SiteScores, before: Calibration, after: Calibration) -> dic
 
 
 def _warn_of_repeated_people(scored: SiteScores) -> None:
-    """One person under two names would raise every threshold. Such pairs still count."""
+    """Warn of two names that seem to be one person, which would raise every threshold.
+
+    Their pairs still count as impostor pairs, because they may be look-alikes.
+    """
     if not scored.same.any():
         return
     pairs, index = np.unique(np.sort(scored.people, axis=1), axis=0, return_inverse=True)
     means = np.bincount(index, scored.scores) / np.bincount(index)
     own = pairs[:, 0] == pairs[:, 1]
     strangers, usual = np.median(means[~own]), np.median(means[own])
-    likeness = np.full(len(scored.names), usual)  # Of each person to themselves.
+    # Each person's mean score against their own photos.
+    likeness = np.full(len(scored.names), usual)
     likeness[pairs[own, 0]] = means[own]
     bar = np.maximum(likeness[pairs].mean(1), usual) - strangers
     for first, second in pairs[~own & (means - strangers >= REPEAT_SHARE * bar)][:10]:

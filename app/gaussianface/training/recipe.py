@@ -67,7 +67,7 @@ class Recipe(_Strict):
     betas: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3, 0.8], min_length=1)
 
     def for_card(self) -> dict[str, Any]:
-        """The settings for the model card. The network's folder is private, and is left out."""
+        """The settings for the model card. The path of the network's file is cut to its name."""
         fields = self.model_dump(exclude_none=True)
         if self.network:
             fields["network"]["file"] = Path(self.network.file).name

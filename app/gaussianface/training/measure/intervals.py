@@ -1,9 +1,10 @@
-"""95% intervals for error rates, which stay honest when the people or the errors are few.
+"""95% intervals for error rates, which stay valid when the people or the errors are few.
 
-Pairs that share a person are not independent, so it is people who are resampled: each resample
-gives every person a random weight (the Bayesian bootstrap). That alone can never show an error that
-was not seen, and gives "0 to 0" for a small set without errors. So each resample also has one
-imagined case, which always errs for the upper bound and never errs for the lower. With one pair a
+Pairs that share a person are not independent, so people are resampled, and not pairs. Each resample
+gives every person a random weight (the Bayesian bootstrap).
+
+That alone would give "0 to 0" for a small set without errors. So each resample also has one
+imagined case, which is an error for the upper bound and a success for the lower. With one pair a
 person, this is the exact binomial interval of Clopper and Pearson.
 """
 
@@ -61,7 +62,7 @@ def _random_weights(count: int) -> Floats:
 
 
 def _interval(rate: float, errors: Floats, totals: Floats, imagined: Floats) -> list[float]:
-    """From each resample's weight of errors, of all cases, and of the imagined case."""
+    """[low, high], given each resample's weight of the errors, all cases and the imagined case."""
     low = np.quantile(errors / (totals + imagined), TAIL)
     high = np.quantile((errors + imagined) / (totals + imagined), 1 - TAIL)
     return [min(float(low), rate), min(max(float(high), rate), 1.0)]

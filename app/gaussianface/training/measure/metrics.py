@@ -35,7 +35,7 @@ class Trials:
     genuine: Floats
     """NaN for a pair in which a photo shows no face."""
     genuine_people: Integers
-    """The number of each genuine pair's person."""
+    """Each genuine pair's person, as a number."""
     impostor: Floats
     impostor_people: Integers
     """The numbers of each impostor pair's two people, of shape (pairs, 2)."""

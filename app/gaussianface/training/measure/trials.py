@@ -79,7 +79,7 @@ def summarise(trials: Trials, calibration: Calibration) -> dict[str, Any]:
 
 
 def listed_accuracy(method: Method, faces: Faces, pairs: Sequence[ListedPair]) -> float:
-    """Accuracy at probability 0.5 on listed pairs, such as a fold of LFW."""
+    """Accuracy at probability 0.5 on pairs from a list, such as a fold of LFW."""
     return _rounded(accuracy(*score_listed(method, faces, pairs)))
 
 

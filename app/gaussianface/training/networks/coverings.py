@@ -10,7 +10,7 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.crop_frames import NETWORK_FRAME
 from gaussianface.training.data.drawing import clipped, mix
 
-# Outlines on the descriptor's crop.
+# Each outline is a polygon, in pixels of the descriptor's 112 x 112 crop.
 MASK = np.array(
     [(56, 60), (78, 67), (96, 68), (93, 98), (74, 120), (38, 120), (19, 98), (16, 68), (34, 67)]
 )
@@ -23,7 +23,10 @@ OUTLINES = (MASK, MASK, MASK, GLASSES, HAT, HAND)
 def covered(
     pixels: Pixels, landmarks: Floats, rng: np.random.Generator, texture: Pixels | None = None
 ) -> tuple[Pixels, bool]:
-    """A copy with something drawn on the face, and whether that hides an eye or the mouth."""
+    """Draw one random covering on a copy of the photo.
+
+    Returns the copy, and whether the covering hides an eye or the mouth. A hat hides neither.
+    """
     outline = OUTLINES[rng.integers(len(OUTLINES))]
     points = outline + rng.normal(0, 2, outline.shape) + rng.normal(0, 2, 2)
     if outline is HAND and rng.random() < 0.5:

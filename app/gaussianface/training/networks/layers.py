@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class SinglePrecisionConv(nn.Conv2d):
-    """For strided depthwise convolutions, whose gradient is far slower in bfloat16."""
+    """Runs in float32, because a strided depthwise convolution's gradient is slow in bfloat16."""
 
     def forward(self, maps: Tensor) -> Tensor:
         with torch.autocast("cpu", enabled=False):
@@ -23,7 +23,7 @@ def layer(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int
 
 
 def bottleneck(inputs: int, inner: int, outputs: int, stride: int = 1) -> nn.Module:
-    """Mix the channels, filter each of the `inner` results alone, and mix them again."""
+    """A 1 x 1 convolution to `inner` channels, a 3 x 3 depthwise one, and a 1 x 1 to `outputs`."""
     return nn.Sequential(
         layer(inputs, inner), layer(inner, inner, 3, stride, inner), nn.Conv2d(inner, outputs, 1)
     )

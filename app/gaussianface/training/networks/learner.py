@@ -24,7 +24,7 @@ class Progress:
 
 
 class Learner(Generic[Network]):
-    """Muon trains the kernels that mix channels, and Adam the rest."""
+    """Holds a network and two optimisers: Muon for kernels that mix channels, Adam for the rest."""
 
     def __init__(self, network: Network, bfloat16: bool = False) -> None:
         self.network = network
@@ -39,7 +39,7 @@ class Learner(Generic[Network]):
         self._warm_steps = 0
 
     def step(self, loss: Tensor, rate: float) -> None:
-        """Descend `loss` once. The rate ramps up whenever the optimisers have no history."""
+        """Take one step down the gradient of `loss`. New optimisers warm up to `rate` linearly."""
         loss.backward()  # type: ignore[no-untyped-call]
         self._warm_steps = min(self._warm_steps + 1, WARM_UP_STEPS)
         rate *= self._warm_steps / WARM_UP_STEPS
@@ -63,8 +63,9 @@ class Learner(Generic[Network]):
         self._adam.load_state_dict(adam)
 
     def save_weights(self, path: Path) -> None:
-        """Half-precision weights and the progress: a small file that is enough to resume from."""
-        # Variances can pass the range of half precision, and vectors weigh little.
+        """Write the weights in half precision, with the progress. `--start-from` reads them."""
+        # Vectors keep full precision. They are small, and batch normalisation's variances can
+        # overflow in half precision.
         arrays = {
             name: (each.half() if each.ndim > 1 else each).contiguous().numpy()
             for name, each in self.network.state_dict().items()

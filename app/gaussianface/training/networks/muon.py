@@ -30,7 +30,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz iterations that bring every singular value near one."""
+    """The matrix with every singular value moved near one, by five Newton-Schulz iterations."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-9)

@@ -11,7 +11,7 @@ from onnxruntime import quantization
 
 from gaussianface.arrays import Floats, Pixels
 
-LARGE = 100_000  # Weights in one array.
+LARGE = 100_000  # An array with this many weights is stored in half precision.
 
 
 class _Views(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -24,13 +24,14 @@ class _Views(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def quantise(exported: bytes, views: Pixels) -> bytes:
-    """Quantise the convolutions of an ONNX file, and the sums of their maps.
+    """Quantise an ONNX file's convolutions, and the additions of their outputs, to 8 bits.
 
-    `views`, of shape (views, 112, 112, 3), show the range that each layer's values must cover.
+    `views` are typical inputs, of shape (views, side, side, 3). They are run through the network to
+    measure the range of each layer's values.
     """
     with tempfile.TemporaryDirectory() as scratch:
         folded, quantised = Path(scratch, "folded.onnx"), Path(scratch, "quantised.onnx")
-        # Loading it folds each batch normalisation into its convolution.
+        # ONNX Runtime's basic optimisation folds each batch normalisation into its convolution.
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded)
@@ -47,7 +48,7 @@ def quantise(exported: bytes, views: Pixels) -> bytes:
             nodes_to_exclude=others,
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
-            # Full 8-bit weights overflow on processors without VNNI, whose answers would differ.
+            # Weights keep to 7 bits. With 8, sums overflow on processors without VNNI.
             reduce_range=True,
         )
         content: bytes = _halve_large_weights(onnx.load(quantised)).SerializeToString()

@@ -11,8 +11,9 @@ from torch.nn import functional
 
 from gaussianface.arrays import Pixels
 
-LEVELS = 64  # On each side of zero, among the weights that `quantise` gives.
-DAMPING = 1e-3  # Of the inputs' mean square. It keeps their covariance invertible.
+LEVELS = 64  # `quantise` gives weights this many levels on each side of zero.
+# Added to the diagonal of the inputs' covariance, as a share of its mean, to keep it invertible.
+DAMPING = 1e-3
 BATCH = 16
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -20,9 +21,9 @@ Network = TypeVar("Network", bound=nn.Module)
 
 @torch.no_grad()
 def rounded(network: Network, views: Pixels) -> Network:
-    """A copy that gives nearly the same answers, with its weights already on the 8-bit grid.
+    """A copy of the network whose weights lie on the 8-bit grid, with nearly the same outputs.
 
-    `views`, of shape (views, side, side, 3), are typical of what it will see.
+    `views` are typical inputs, of shape (views, side, side, 3).
     """
     network = copy.deepcopy(network).eval()
     for each in list(network.modules()):
@@ -66,9 +67,10 @@ def _measure(
 
 
 def _level_channels(before: nn.Conv2d, depthwise: nn.Conv2d, peaks: Tensor) -> None:
-    """Give all the channels between the two one range, since they must share 256 levels.
+    """Scale each channel between two convolutions to the same peak, as all share 256 levels.
 
-    A ReLU lets a positive factor through, so the depthwise filter can undo it exactly.
+    `before` multiplies a channel by a positive factor, and `depthwise` divides by it. The ReLU
+    between them commutes with that factor, so the output does not change.
     """
     assert before.bias is not None
     factors = peaks.max() / peaks.clamp(min=peaks.max() / 50)
@@ -78,7 +80,7 @@ def _level_channels(before: nn.Conv2d, depthwise: nn.Conv2d, peaks: Tensor) -> N
 
 
 def _input_products(convolution: nn.Conv2d, maps: Tensor) -> Tensor:
-    """For each group, the summed outer products of a filter's inputs, with a 1 for its bias."""
+    """Σ x xᵀ for each group, where x is a patch that a filter reads, plus a 1 for the bias."""
     size, padding, stride = convolution.kernel_size, convolution.padding, convolution.stride
     assert not isinstance(padding, str)
     patches = functional.unfold(maps, size, padding=padding, stride=stride)
@@ -88,9 +90,10 @@ def _input_products(convolution: nn.Conv2d, maps: Tensor) -> Tensor:
 
 
 def _round_weights(convolution: nn.Conv2d, products: Tensor) -> None:
-    """Round one input's weights at a time, and let the rest and the bias make up for the error.
+    """Round the weights one input at a time, and correct each error in those not yet rounded.
 
-    This is GPTQ (Frantar, Ashkboos, Hoefler and Alistarh, 2023).
+    The bias takes the last correction. This is GPTQ (Frantar, Ashkboos, Hoefler and Alistarh,
+    2023).
     """
     assert convolution.bias is not None
     rows = torch.column_stack([convolution.weight.flatten(1), convolution.bias])

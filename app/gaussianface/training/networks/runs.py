@@ -19,7 +19,7 @@ SAVING_SECONDS = 120
 
 
 def cached_pictures(path: Path, make: Callable[[], Pixels]) -> Pixels:
-    """Made once, since aligning takes minutes, and then mapped from the file."""
+    """The array in `path`, memory-mapped. If the file is missing, `make` fills it first."""
     if not path.exists():
         with (unfinished := path.with_suffix(".part")).open("wb") as file:
             np.save(file, make())
@@ -35,10 +35,11 @@ def run_steps(
     stem: Path,
     start_from: Path | None,
 ) -> None:
-    """Run `steps`, a generator that has not begun, and which yields each step's errors by name.
+    """Restore the learner, then run `steps` to its end, saving every two minutes.
 
-    It goes on from `stem`.checkpoint, or else from `start_from` or from random weights. Every two
-    minutes it writes that checkpoint, and the weights alone as `stem`.npz.
+    `steps` is a generator that has not started, and yields each step's errors by name. The learner
+    resumes from `stem`.checkpoint if that exists, or else from `start_from`, or else keeps its
+    random weights. Each save writes that checkpoint, and the weights alone as `stem`.npz.
     """
     checkpoint = stem.with_suffix(".checkpoint")
     if checkpoint.exists():

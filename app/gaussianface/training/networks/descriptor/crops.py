@@ -18,7 +18,7 @@ BACKGROUND_SIDE = 224
 
 
 class PortraitAligner:
-    """Aligns the one face of a portrait by YuNet's landmarks, which also suit profiles."""
+    """Aligns the face in a portrait. It uses YuNet's landmarks, which also work on profiles."""
 
     def __init__(self, yunet: Path) -> None:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)

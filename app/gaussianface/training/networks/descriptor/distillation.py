@@ -1,8 +1,11 @@
-"""Teach the descriptor the teacher's maps and embeddings, without any identity label.
+"""Train the descriptor to copy the teacher's maps and embeddings. It uses no identity label.
 
-There are three phases. Block by block, each block reads the teacher's previous map. Chained,
-each reads our own, and learns to make up for the errors before it. Last, some views are
-damaged, with the clean face's embedding as their target, and some hold no face, with zero.
+There are three phases:
+
+1. Each block reads the teacher's previous map, so all blocks learn at once.
+2. Each block reads our own previous map, and learns to correct the errors of earlier blocks.
+3. Some views are damaged, and their target is the clean face's embedding. Some hold no face, and
+their target is zero.
 """
 
 import time
@@ -22,7 +25,8 @@ from gaussianface.training.networks.descriptor.teacher import Targets
 from gaussianface.training.networks.descriptor.views import ViewSource
 from gaussianface.training.networks.learner import Learner
 
-# Only the last stage's maps are abstract enough to ask for the clean face's from a damaged one.
+# For a damaged view, only the last stage's maps must equal those of the clean face. Earlier maps
+# are too close to the pixels.
 MAPS_FOR_DAMAGED = STAGES[-1].blocks + 1
 
 
@@ -31,19 +35,19 @@ class Schedule:
     """Phases and rates follow the share of `hours` spent, so a faster machine sees more views."""
 
     hours: float = 12.0
-    """Of processor time, summed over cores."""
+    """The processor time to train for, summed over cores."""
     batch: int = 32
     rate: float = 5e-3
-    """Muon's first rate. It falls in a line to zero."""
+    """Muon's learning rate at the start. It falls linearly to zero."""
     chained_from: float = 0.06
     damaged_from: float = 0.6
     damaged_share: float = 0.4
     faceless_views: int = 1
-    """In each batch of the last phase."""
+    """The views without a face in each batch of the last phase."""
     map_weights: tuple[float, float] = (20.0, 2.0)
-    """Of the maps' mean error beside the embedding's, at the start and at the end."""
+    """The loss is embedding error + w * map error. These are w at the start and at the end."""
     finishing_faces: int = 20_000
-    """For the information head. Each takes five passes of the 8-bit network."""
+    """The faces that train the information head. Each takes five passes of the 8-bit network."""
     seed: int = 0
     bfloat16: bool = False
 
@@ -62,9 +66,9 @@ class Batch(NamedTuple):
 
 class StepErrors(NamedTuple):
     cosine: float
-    """Between our embeddings of the clean views and the teacher's."""
+    """The mean cosine between our embeddings of the clean views and the teacher's."""
     maps: float
-    """Squared error over the variance of the teacher's map, averaged over the blocks."""
+    """A map's squared error divided by the variance of the teacher's, averaged over the blocks."""
 
 
 def distil(
@@ -101,16 +105,17 @@ def draw_batch(
     faceless = schedule.faceless_views * with_damage
     originals = np.stack([source.face(rng) for _ in range(schedule.batch - faceless)])
     clean = len(originals) - round(schedule.damaged_share * schedule.batch) * with_damage
-    spoilt = [*originals[clean:], *(source.background(rng) for _ in range(faceless))]
-    spoilt = [damaged(view, source.background(rng), rng) for view in spoilt]
-    return Batch(np.stack([*originals[:clean], *spoilt]), originals, clean)
+    to_damage = [*originals[clean:], *(source.background(rng) for _ in range(faceless))]
+    damaged_views = [damaged(view, source.background(rng), rng) for view in to_damage]
+    return Batch(np.stack([*originals[:clean], *damaged_views]), originals, clean)
 
 
 def _map_error(ours: list[Tensor], targets: list[Tensor], clean: int) -> Tensor:
     errors = []
     for blocks_left, (own, target) in enumerate(zip(ours[::-1], targets[::-1], strict=True)):
         count = len(target) if blocks_left < MAPS_FOR_DAMAGED else clean
-        # Even a slice of every view would cost a copy in the backward pass.
+        # Slice only where needed: even a slice that keeps every view is copied in the backward
+        # pass.
         error = functional.mse_loss(own[:count] if count < len(own) else own, target[:count])
         # A few views give the variance well enough, at a fraction of the cost.
         errors.append(error.float() / target[:4].var())

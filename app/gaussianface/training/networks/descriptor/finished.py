@@ -1,4 +1,4 @@
-"""The descriptor as bundles hold it: a shorter embedding, split by region, and its information."""
+"""The descriptor as a bundle holds it: a shorter embedding, its regions, and its information."""
 
 import math
 
@@ -7,7 +7,9 @@ from torch import Tensor, nn
 
 from gaussianface.training.networks.descriptor.network import HEAD_GAIN, STAGES, Descriptor
 
-DIMENSIONS = 384  # Of the 512. These match as well as all do, and 256 miss a third more owners.
+# 384 of the 512 directions match as well as all of them. With 256, a third more genuine pairs are
+# missed.
+DIMENSIONS = 384
 REGIONS, HIDDEN = 49, 96
 READ_BLOCKS = {0: STAGES[0].width, 7: STAGES[1].width, 14: STAGES[2].width}
 """The blocks whose maps the information head reads, with their channels."""
@@ -15,7 +17,10 @@ STATISTICS = 2 * sum(READ_BLOCKS.values()) + 1
 
 
 class InformationHead(nn.Module):
-    """From a view's statistics to the angle between its embedding and that of a clean view."""
+    """Predicts the angle between a view's embedding and that of the same face undamaged.
+
+    Its input is the embedding's length, and each channel's mean and deviation in `READ_BLOCKS`.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,9 +37,9 @@ class InformationHead(nn.Module):
 
 
 class FinishedDescriptor(nn.Module):
-    """Gives the `OUTPUTS` of `features/network.py`.
+    """Gives the three `OUTPUTS` of `features/network.py`: embedding, information and regions.
 
-    Until it has an `information` head, it gives that head's statistics in its place.
+    While `information` is None, the second output is that head's input, so that it can be trained.
     """
 
     def __init__(self, descriptor: Descriptor, pixels: Tensor) -> None:
@@ -50,7 +55,7 @@ class FinishedDescriptor(nn.Module):
             self._bias = descriptor.head.bias @ axes / REGIONS
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For one view. The head is linear, so each cell of the last map adds a vector."""
+        """Describe one view. The embedding is the sum of one vector for each cell of the map."""
         maps = self.descriptor.maps(pixels)
         cells = self.descriptor.cells(maps[-1]).reshape(-1, 1, REGIONS).permute(2, 1, 0)
         regions = (cells @ self._weights).transpose(0, 1) + self._bias

@@ -18,9 +18,10 @@ BATCH, PASSES, RATE, WEIGHT_DECAY = 128, 40, 2e-3, 0.1
 def gather_examples(
     onnx: bytes, source: ViewSource, faces: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """The statistics of clean and damaged views, and the angle by which each has moved.
+    """The head's inputs and targets, for clean, damaged and faceless views.
 
-    `onnx` is a `FinishedDescriptor` without its head.
+    The target is the angle in radians between a view's embedding and the clean view's. `onnx` is a
+    `FinishedDescriptor` without its head.
     """
     session, statistics, angles = open_session(onnx), [], []
     for _ in track(range(faces), "Damaging faces", faces):

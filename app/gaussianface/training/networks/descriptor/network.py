@@ -9,14 +9,15 @@ from torch import Tensor, nn
 from gaussianface.training.networks.layers import Residual, bottleneck, layer
 
 EMBEDDING = 512
-HEAD_GAIN = 4 * math.sqrt(EMBEDDING)  # So that unit embeddings need weights of an ordinary size.
+# The head's output is divided by this, so that weights of an ordinary size give unit embeddings.
+HEAD_GAIN = 4 * math.sqrt(EMBEDDING)
 
 
 class Stage(NamedTuple):
     width: int
-    """Channels of the maps between blocks. They equal the teacher's, so as to be compared."""
+    """The channels between blocks. They equal the teacher's, so that the maps can be compared."""
     inner: int
-    """Channels inside a block. More than the teacher's, as a ReLU says less than its PReLU."""
+    """The channels inside a block. The teacher has fewer, as its PReLU passes more than a ReLU."""
     blocks: int
 
 
@@ -26,8 +27,8 @@ STAGES = (Stage(128, 160, 4), Stage(256, 320, 6), Stage(256, 384, 2))
 class Descriptor(nn.Module):
     """Fifteen blocks, each with the grid and width of one of the teacher's, and a linear head.
 
-    It learns to give the teacher's unit embedding with the least squared error. So its own
-    embedding is short where it cannot tell what the teacher would say.
+    It learns the teacher's unit embedding by least squares. Where it is unsure, it gives the mean
+    of several possible embeddings, which is short. So the length shows how sure it is.
     """
 
     def __init__(self) -> None:
@@ -54,7 +55,8 @@ class Descriptor(nn.Module):
         Given the teacher's maps as `guides`, each block reads the teacher's previous map in place
         of our own, so that no block has to wait for those before it to learn.
         """
-        previous, outputs = (pixels - 128) / 64, []  # Whole levels fit 8 bits without rounding.
+        # This scaling maps each grey level exactly to one 8-bit value.
+        previous, outputs = (pixels - 128) / 64, []
         for index, block in enumerate(self.blocks):
             outputs.append(block(previous))
             previous = guides[index] if guides else outputs[-1]

@@ -30,7 +30,7 @@ def train_descriptor(
     schedule: Schedule,
     start_from: Path | None = None,
 ) -> None:
-    """Go on from the folder's checkpoint, or else from `start_from` or from random weights."""
+    """Train, resuming from the folder's checkpoint, or else from `start_from` if it is given."""
     torch.manual_seed(schedule.seed)
     learner = Learner(Descriptor(), schedule.bfloat16)
     steps = (

@@ -14,11 +14,11 @@ from gaussianface.arrays import Pixels
 STRIDED_OUTPUTS = {
     f"/layers.{stage}/layers/layers.2/layers/layers.0/Conv_output_0" for stage in (2, 4, 6)
 }
-MAP_SCALE = 2.5  # Brings the maps near unit variance, which suits freshly drawn weights.
+MAP_SCALE = 2.5  # Scales the maps to about unit variance, which a new network's weights expect.
 
 
 class Targets(NamedTuple):
-    """What the teacher made of a batch of views."""
+    """The teacher's outputs for a batch of views."""
 
     embeddings: Tensor
     """Unit vectors, of shape (views, 512)."""

@@ -1,7 +1,7 @@
-"""Fresh training views of aligned faces, for distillation.
+"""Random training views of aligned faces, for distillation.
 
-Tens of thousands of people are too few to learn from as they are. The teacher labels any
-picture, so most views blend two faces into a new one.
+Tens of thousands of faces are too few to train on. The teacher can label any picture, so most views
+blend two faces into a new one.
 """
 
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class ViewSource:
     """Pictures without faces, of shape (pictures, side, side, 3) with a side over 112."""
 
     def face(self, rng: np.random.Generator) -> Pixels:
-        """A face that may never have existed, as a good camera might show it."""
+        """A random undamaged face: often a blend of two, and always moved and tinted a little."""
         view = self.crops[rng.integers(len(self.crops))]
         if rng.random() < BLENDED_SHARE:
             others = self.crops[rng.integers(len(self.crops), size=BLEND_CANDIDATES)]
@@ -42,7 +42,7 @@ class ViewSource:
         return random_patch(self.backgrounds, SIDE, rng)
 
     def _surrounded(self, view: Pixels, rng: np.random.Generator) -> Pixels:
-        """Draw hair and a background. Tight source photos have only smeared edge pixels there."""
+        """Draw hair and a background around the face, where a tight crop has smeared pixels."""
         hair = cv2.GaussianBlur(to_grey(self.background(rng)), (0, 0), rng.uniform(0.3, 1.5))
         colour = rng.uniform(0.08, 1) ** 1.5 * np.array([1, 0.85, 0.7]) ** rng.uniform(0, 1.6)
         hair = cv2.transform(hair // 2 + 90, colour[:, None])
@@ -53,7 +53,7 @@ class ViewSource:
 
 
 def _outside_head(half_width: float, top: float, rng: np.random.Generator) -> Floats:
-    """Zero inside a ragged oval about the face, which is open at the neck, and one outside."""
+    """A mask that is 0 inside a ragged oval around the face, open at the neck, and 1 outside."""
     radius = np.hypot((COLUMNS - 56) / half_width, np.minimum(ROWS - 62, 0) / (62 - top))
     ragged = radius + 0.04 * smooth_noise(SIDE, int(rng.integers(4, 20)), rng)
     outside: Floats = np.clip((ragged - 1) / rng.uniform(0.03, 0.2) + 0.5, 0, 1)
@@ -61,7 +61,7 @@ def _outside_head(half_width: float, top: float, rng: np.random.Generator) -> Fl
 
 
 def _most_alike(view: Pixels, others: Pixels) -> Pixels:
-    """The face nearest in pose and light, since a profile blends badly with a frontal face."""
+    """The one of `others` nearest to `view` in pose and light. Unlike poses blend badly."""
     ours, theirs = (
         each[..., 40:108:3, 24:88:3, 1].reshape(*each.shape[:-3], -1) for each in (view, others)
     )
@@ -71,7 +71,7 @@ def _most_alike(view: Pixels, others: Pixels) -> Pixels:
 
 
 def _blended(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
-    """Each part of the face from one person or the other, in the first one's skin tone."""
+    """Mix two faces by a smooth random mask, in the skin tone of the first."""
     tones = [np.array(cv2.mean(face[45:95, 35:77])[:3]) + 8 for face in (first, second)]
     second = cast(Pixels, cv2.transform(second, np.diag(tones[0] / tones[1])))
     field = smooth_noise(SIDE, int(rng.integers(3, 6)), rng)

@@ -1,4 +1,4 @@
-"""Photos with their faces model-labelled by YuNet, as the detector's training draws them."""
+"""Photos for the detector's training, with their faces model-labelled by YuNet."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,7 +24,7 @@ class LabelledPhoto(NamedTuple):
     faces: Floats
     """Landmarks, of shape (faces, 5, 2)."""
     doubtful: Floats
-    """Likewise, of things that may be faces. They are taught neither way."""
+    """The landmarks of things that may be faces. The loss ignores them."""
 
 
 class YuNetTeacher:
@@ -44,7 +44,7 @@ class YuNetTeacher:
 class PhotoSet:
     """Labels each photo when it is first drawn, and keeps a small copy in memory.
 
-    In a set that is not `of_people`, every face counts as doubtful, since many are animals'.
+    If `of_people` is false, every face found is marked doubtful, because many are animals' faces.
     """
 
     def __init__(
@@ -59,7 +59,7 @@ class PhotoSet:
         self._long_side = TIGHT_LONG_SIDE if tight else long_side
         self._labelled: dict[Path, LabelledPhoto] = {}
         self.scales: dict[Path, float] = {}
-        """The size of each small copy, over its photo's."""
+        """For each photo, the small copy's width divided by the original's."""
 
     def draw(self, rng: np.random.Generator) -> LabelledPhoto:
         return self.labelled(self.draw_path(rng))

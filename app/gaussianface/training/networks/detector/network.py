@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 from gaussianface.training.networks.layers import Residual, bottleneck, layer
 
-PRIOR_ODDS = 0.02  # Of a face in a cell. Starting there keeps the first steps from diverging.
+# The odds of a face in a cell. The head starts at these odds, which keeps the first steps from
+# diverging.
+PRIOR_ODDS = 0.02
 
 
 class Detector(nn.Module):
@@ -32,10 +34,11 @@ class Detector(nn.Module):
         self.head.bias.data[0] = math.log(PRIOR_ODDS)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        """RGB values from 0 to 255 to shape (pictures, 6, rows, columns).
+        """Map RGB values from 0 to 255 to an output of shape (pictures, 6, rows, columns).
 
-        The six are: the log odds of a face; its centre's x and y from the cell's first pixel, in
-        cells; the log of its width over `USUAL_SIDE`; and its clockwise roll as cosine and sine.
+        The six channels are: the log odds of a face; the x and y of its centre, in cells from the
+        cell's first pixel; log(width / `USUAL_SIDE`); and the cosine and sine of its clockwise
+        roll.
         """
         cells: Tensor = self.head(self.body((pixels - 127.5) / 64))
         return cells

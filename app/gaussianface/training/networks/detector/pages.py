@@ -1,4 +1,4 @@
-"""Pages of text and forms, which hold no face at any turn."""
+"""Draw pages of text and forms, as examples of pictures without a face."""
 
 import string
 

@@ -1,7 +1,8 @@
 """Compose the detector's training pictures from labelled photos, backgrounds and pages of text.
 
-A scene is cut into panels. Each has a ground, and often a photo pasted on it at some size and
-turn. Photos without faces are pasted in the same way, so that a seam is no sign of a face.
+A scene is cut into panels. Each panel has a ground (a wall, a page or a background), and often a
+photo pasted on it at a random size and angle. Photos without faces are pasted too, so that the
+detector cannot learn that a seam means a face.
 """
 
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ NO_FACES = np.empty((0, 5, 2))
 @dataclass(frozen=True)
 class SceneSource:
     people: Sequence[PhotoSet]
-    """A set is drawn as often as the square root of its size."""
+    """The chance of drawing from a set is proportional to the square root of its size."""
     backgrounds: PhotoSet
     pages: Sequence[Pixels]
 
@@ -94,7 +95,7 @@ class SceneSource:
 
 
 def in_other_colours(pixels: Pixels, rng: np.random.Generator) -> Pixels:
-    """Often in the tones of skin, or with its channels swapped, to make new things like faces."""
+    """Half the time, tint the picture like skin or swap its channels, to make new false faces."""
     if (kind := rng.random()) < 0.5:
         return pixels
     mixing = np.eye(3)[rng.permutation(3)]
@@ -105,7 +106,7 @@ def in_other_colours(pixels: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def _turn(rng: np.random.Generator) -> float:
-    """Degrees. Most photos are upright, and most of the others are turned by quarters."""
+    """A random angle in degrees. Most are near 0, and most others near a multiple of 90."""
     kind = rng.random()
     if kind < 0.15:
         return rng.uniform(0, 360)
@@ -115,7 +116,11 @@ def _turn(rng: np.random.Generator) -> float:
 def _pasted(
     ground: LabelledPhoto, photo: LabelledPhoto, matrix: Floats, rng: np.random.Generator
 ) -> LabelledPhoto:
-    """A face counts if three of its landmarks stay in sight, and is doubtful with one or two."""
+    """Paste `photo` on `ground` through the affine `matrix`, and move its labels with it.
+
+    A face keeps its label if three of its landmarks stay in the panel, and is doubtful with one or
+    two.
+    """
     size = ground.pixels.shape[1], ground.pixels.shape[0]
     (height, width), shape = photo.pixels.shape[:2], np.zeros(ground.pixels.shape[:2], np.float32)
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)])
@@ -125,7 +130,7 @@ def _pasted(
         shape = np.clip(2 * softened - 1, 0, 1)
     pixels = mix(ground.pixels, geometry.warp(photo.pixels, matrix, size), shape)
     faces, doubtful = (geometry.transform(matrix, each) for each in photo[1:])
-    # Faces that count are among the doubtful too, which does no harm: they take precedence.
+    # Sure faces are listed as doubtful too. That is harmless, as their own label overrides it.
     doubtful = np.concatenate([ground.doubtful, _seen(np.concatenate([faces, doubtful]), size, 1)])
     return LabelledPhoto(pixels, _seen(faces, size, 3), doubtful)
 
@@ -142,7 +147,7 @@ def _mirrored(photo: LabelledPhoto) -> LabelledPhoto:
 
 
 def _photographed(panel: Pixels, rng: np.random.Generator) -> Pixels:
-    """In any light, and sometimes grey, blurred or noisy."""
+    """The panel under random lighting, and sometimes grey, blurred or noisy."""
     if rng.random() < 0.15:
         panel = cast(Pixels, cv2.cvtColor(geometry.to_grey(panel), cv2.COLOR_GRAY2RGB))
     harshness = rng.choice([0.3, 1])

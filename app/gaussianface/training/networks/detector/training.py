@@ -24,23 +24,24 @@ from gaussianface.training.networks.runs import export, run_steps
 NETWORK = "detector.onnx"
 FACE, IGNORED = 1, -1  # Labels of cells. The rest, which hold no face, have 0.
 REACH = 0.8 * STRIDE  # Cells this near to a face's centre must find it.
-IGNORED_REACH = 0.45  # Within this share of a face's width, other cells may find it or not.
+# The loss ignores other cells within this share of a face's width from its centre.
+IGNORED_REACH = 0.45
 
 
 @dataclass(frozen=True)
 class Schedule:
     hours: float = 2.0
-    """Of processor time."""
+    """The processor time to train for."""
     batch: int = 16
     rate: float = 6e-3
-    """Muon's first rate. It falls in a line to zero."""
+    """Muon's learning rate at the start. It falls linearly to zero."""
     seed: int = 0
 
 
 def train_detector(
     folder: Path, source: SceneSource, schedule: Schedule, start_from: Path | None = None
 ) -> None:
-    """Go on from the folder's checkpoint, or else from `start_from` or from random weights."""
+    """Train, resuming from the folder's checkpoint, or else from `start_from` if it is given."""
     torch.manual_seed(schedule.seed)
     learner = Learner(Detector())
     steps = learn(learner, source, schedule)
@@ -67,7 +68,7 @@ def learn(
 
 
 def cell_targets(scene: LabelledPhoto) -> Floats:
-    """What `Detector` should give, of shape (rows, columns, 6), with a label for the log odds."""
+    """The targets for `Detector`, of shape (rows, columns, 6). Channel 0 is FACE, IGNORED or 0."""
     rows, columns = (-(-side // STRIDE) for side in scene.pixels.shape[:2])
     corners = STRIDE * np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
     targets = np.zeros((rows, columns, 6), np.float32)
@@ -86,13 +87,13 @@ def cell_targets(scene: LabelledPhoto) -> Floats:
 
 
 def _losses(cells: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
-    """Each for one cell with a face: the focal loss of finding it, and the error of its pose."""
+    """The focal loss of finding faces, and the error of their pose, both per cell with a face."""
     faces, taught = wanted[..., 0] == FACE, wanted[..., 0] != IGNORED
     count = faces.sum().clamp(min=1)
     logits, labels = cells[..., 0][taught], wanted[..., 0][taught]
     entropy = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")
     finding = (entropy * (logits.sigmoid() - labels).abs()).sum() / count
     errors = (cells[faces][:, 1:] - wanted[faces][:, 1:]).abs()
-    # Offsets count in widths of the face, as they will for the landmarks that follow.
+    # Offsets are measured in face widths, because the landmark network's view scales with the face.
     offset = errors[:, :2].sum(1) * STRIDE / (USUAL_SIDE * wanted[faces][:, 3].exp())
     return finding, (2 * offset + 1.5 * errors[:, 2] + 0.5 * errors[:, 3:].sum(1)).sum() / count

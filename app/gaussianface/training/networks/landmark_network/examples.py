@@ -15,26 +15,27 @@ from gaussianface.imaging.geometry import mirror_landmarks
 from gaussianface.training.networks.detector.labels import PhotoSet
 
 COVERED_NAME = re.compile("mask|sunglass")
-MOST_DISAGREEMENT = 0.09  # Between the two teachers, in widths of the face.
+# The most that MediaPipe's landmarks may differ from YuNet's, in face widths.
+MOST_DISAGREEMENT = 0.09
 MINING_SCALES = (0.45, 0.7, 1.0, 1.5)
 
 
 class Example(NamedTuple):
     pixels: Pixels
     landmarks: Floats
-    """Shape (5, 2). For what is no face, they only place the view."""
+    """Shape (5, 2). For a false face, they only say where to cut the view."""
     exact: bool = False
     covered: bool = False
 
 
 @dataclass(frozen=True)
 class FaceSource:
-    """A photo counts as covered if "mask" or "sunglass" is in its name or its two folders'."""
+    """Draws faces. One counts as covered if `COVERED_NAME` is in its path's last three parts."""
 
     sets: Sequence[PhotoSet]
-    """A set is drawn as often as the square root of its size."""
+    """The chance of drawing from a set is proportional to the square root of its size."""
     exact: Mapping[Path, Floats]
-    """Finer landmarks for some photos. They go wrong on profiles, so the set's own must agree."""
+    """MediaPipe's finer landmarks. They fail on profiles, so they are used only if YuNet agrees."""
 
     def draw(self, rng: np.random.Generator) -> Example:
         weights = np.sqrt([len(each.paths) for each in self.sets])
@@ -53,9 +54,10 @@ class FaceSource:
 def false_faces(
     pictures: Iterable[tuple[Pixels, Floats]], detector: DetectorNetwork
 ) -> Iterator[Example]:
-    """What the detector proposes away from the real faces, which come with each picture.
+    """The detector's candidates that lie away from every real face.
 
-    The pictures are mirrored, so that those that the detector learnt from are new to it.
+    `pictures` yields each picture with its real faces' landmarks. Pictures are mirrored first, so
+    that they differ from those that the detector was trained on.
     """
     for pixels, faces in pictures:
         mirrored, width = pixels[:, ::-1].copy(), pixels.shape[1]

@@ -1,4 +1,4 @@
-"""The project's landmark network: an 80 x 80 view of what may be a face in, 13 numbers out."""
+"""The project's landmark network. It maps an 80 x 80 view of a candidate face to 13 numbers."""
 
 import numpy as np
 import torch

@@ -16,24 +16,25 @@ from gaussianface.training.networks.learner import Learner
 from gaussianface.training.networks.runs import export, run_steps
 
 NETWORK = "landmarks.onnx"
-# What each error counts for: a pixel of the view, the two entropies, and the log contrast's square.
+# The weights in the loss of four errors: the landmarks' mean error in pixels, the cross-entropies
+# for "face" and for "covered", and the squared error of the log contrast.
 ERROR_WEIGHTS = {"error in placing": 1.0, "of faces": 1.5, "of coverings": 0.7, "of light": 2.0}
 
 
 @dataclass(frozen=True)
 class Schedule:
     hours: float = 3.0
-    """Of processor time."""
+    """The processor time to train for."""
     batch: int = 64
     rate: float = 6e-3
-    """Muon's first rate. It falls in a line to zero."""
+    """Muon's learning rate at the start. It falls linearly to zero."""
     seed: int = 0
 
 
 def train_landmark_network(
     folder: Path, source: ViewSource, schedule: Schedule, start_from: Path | None = None
 ) -> None:
-    """Go on from the folder's checkpoint, or else from `start_from` or from random weights."""
+    """Train, resuming from the folder's checkpoint, or else from `start_from` if it is given."""
     torch.manual_seed(schedule.seed)
     learner = Learner(Landmarker())
     steps = learn(learner, source, schedule)

@@ -1,4 +1,4 @@
-"""Fresh views for the landmark network: misplaced, covered, cut off and badly photographed."""
+"""Random views for the landmark network: misplaced, covered, cut off and damaged."""
 
 import math
 from collections.abc import Sequence
@@ -30,9 +30,12 @@ GREY_SHARE, SQUEEZED_SHARE, MOST_LOG_SQUEEZE = 0.12, 0.12, 0.2
 MINING_LOG_ODDS, BACKGROUNDS_A_PAGE = -2.5, 6
 # Standard deviations of a first pass's misplacement: log scale, degrees, and pixels each way.
 MISPLACEMENT = np.array([0.13, 12, 4.5, 4.5])
-FAR_TURNED_SHARE, FAR_TURN = 0.06, 55  # Now and then the detector's roll is much further out.
+# In this share of views, the roll is wrong by up to this many degrees, as the detector's sometimes
+# is.
+FAR_TURNED_SHARE, FAR_TURN = 0.06, 55
 ENLARGEMENT = damage.SIDE / SIDE  # Damage is drawn on a larger view, which is then shrunk.
-# How often each kind is applied. Only the second group changes how much light there seems to be.
+# The chance of each kind of damage. The target for the contrast is measured after the first group
+# and before the second.
 IN_ORDINARY_LIGHT: dict[damage.Damage, float] = {damage.patterned: 0.05, damage.blurred: 0.15}
 BY_THE_CAMERA: dict[damage.Damage, float] = {
     damage.lit_unevenly: 0.08,
@@ -46,7 +49,7 @@ BY_THE_CAMERA: dict[damage.Damage, float] = {
 class View(NamedTuple):
     pixels: Pixels
     wanted: Floats
-    """The network's 13 outputs, with 0 or 1 for the log odds."""
+    """The targets for the network's 13 outputs. Those for log odds are the labels 0 and 1."""
     weights: Floats
     """How much each output counts. It is 0 where nothing is known."""
 
@@ -60,9 +63,9 @@ class ViewSource:
 
     @classmethod
     def of(cls, faces: FaceSource, backgrounds: PhotoSet, detector: bytes, seed: int) -> Self:
-        """Collect the detector's mistakes on the backgrounds, on text, and around real faces.
+        """Collect the detector's mistakes on backgrounds, on text, and around real faces.
 
-        On backgrounds only sure faces are spared, since the doubtful ones are mostly animals'.
+        On backgrounds, a doubtful face counts as a mistake, because most are animals' faces.
         """
         rng, photos = np.random.default_rng(seed), [*map(backgrounds.labelled, backgrounds.paths)]
         pictures = [(in_other_colours(each.pixels, rng), each.faces) for each in photos]
@@ -104,7 +107,7 @@ class ViewSource:
 
 
 def _cut(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
-    """End the photo within the face on one side, or close around it on all."""
+    """Crop the photo through the face on one side, or tightly around the face on all four."""
     face = DetectedFace(landmarks, 0)
     reach = rng.uniform(0.33, 0.6) + rng.normal(0, 0.02, 4)  # In widths of the face.
     if rng.random() < 0.6:
@@ -118,7 +121,11 @@ def _cut(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> tuple[P
 def _misplaced(
     pixels: Pixels, landmarks: Floats, turn: float, rng: np.random.Generator
 ) -> tuple[Pixels, Floats]:
-    """The enlarged view, mirrored half the time, and the landmarks in it once it is shrunk."""
+    """Cut a view that is randomly shifted, scaled and turned, and mirrored half the time.
+
+    The view has the enlarged size at which damage is drawn. The landmarks are in pixels of the
+    final, shrunk view.
+    """
     severity = rng.choice([0.25, 1.0])  # Later passes see a face that is nearly in place.
     log_scale, degrees, *shift = severity * rng.normal(0, MISPLACEMENT)
     centre = np.full(2, SIDE / 2)

@@ -38,7 +38,7 @@ def simulate_attack(portrait: Pixels, background: Pixels, rng: np.random.Generat
 
 
 def captured(view: Pixels, rng: np.random.Generator) -> Pixels:
-    """The view through a cheap camera. Live faces get this too, so that it is no sign of attack."""
+    """Simulate a cheap camera. Live faces get this too, so that it is no sign of an attack."""
     gains = np.exp(rng.normal(-0.05, 0.22) + rng.normal(0, 0.05, 3))
     view = _toned(view, rng.uniform(0, 1) ** 3 * 25, 255 * gains, np.exp(rng.normal(0, 0.18)))
     view = _saturated(view, np.exp(rng.normal(-0.05, 0.2)) * (rng.random() >= GREY_CAMERA_SHARE))

@@ -1,7 +1,10 @@
-"""Teach the liveness network the teacher's maps and verdicts, corrected by each view's origin.
+"""Train the liveness network to copy the teacher's maps and log odds.
 
-At first each block reads the teacher's previous map, so that all learn at once. Then they are
-chained, and the verdict counts for more and more.
+The teacher's log odds are clipped to what is known about each view. For example, a simulated print
+with a visible edge gets at most -4, even if the teacher takes it for live.
+
+At first each block reads the teacher's previous map, so all blocks learn at once. Later each reads
+our own, and the weight of the maps in the loss falls.
 """
 
 import time
@@ -28,13 +31,13 @@ QUANTISING_VIEWS = 256
 @dataclass(frozen=True)
 class Schedule:
     hours: float = 4.0
-    """Of processor time."""
+    """The processor time to train for."""
     batch: int = 16
     rate: float = 5e-3
-    """Muon's first rate. It falls in a line to zero."""
+    """Muon's learning rate at the start. It falls linearly to zero."""
     chained_from: float = 0.08
     map_weights: tuple[float, float] = (20.0, 4.0)
-    """Of the maps' mean error beside the verdict's, at the start and at the end."""
+    """The loss is log odds error + w * map error. These are w at the start and at the end."""
     seed: int = 0
 
 
@@ -45,7 +48,7 @@ def train_liveness(
     schedule: Schedule,
     start_from: Path | None = None,
 ) -> bytes:
-    """Train, or go on from the folder's checkpoint. Returns the network as 8-bit ONNX."""
+    """Train, resuming from the folder's checkpoint. Returns the network as 8-bit ONNX."""
     torch.manual_seed(schedule.seed)
     learner = Learner(LivenessNetwork())
     steps = _distil(learner, teacher, source, schedule)

@@ -42,7 +42,8 @@ class LivenessNetwork(nn.Module):
 
         Given the teacher's maps as `guides`, each block reads the teacher's previous map.
         """
-        previous, outputs = (pixels - 128) / 64, []  # Whole levels fit 8 bits without rounding.
+        # This scaling maps each grey level exactly to one 8-bit value.
+        previous, outputs = (pixels - 128) / 64, []
         for index, block in enumerate([*self.blocks, self.features]):
             outputs.append(block(previous))
             previous = guides[index] if guides else outputs[-1]

@@ -13,8 +13,9 @@ from gaussianface.models.onnx_session import open_session
 
 # The blocks that halve the grid have no skip connection, so they end in no `Add`.
 STRIDED_OUTPUTS = {f"/conv_{stages}/project/conv/Conv_output_0" for stages in (23, 34, 45)}
-LEARNT_MAPS = (0, 4, 5, 6, 8, 9, 11, 12, 14)  # Of its 15. Its other blocks are very narrow.
-MAP_SCALE = 10  # Brings the maps near unit variance, which suits freshly drawn weights.
+# We copy these of the teacher's 15 blocks. The others are very narrow.
+LEARNT_MAPS = (0, 4, 5, 6, 8, 9, 11, 12, 14)
+MAP_SCALE = 10  # Scales the maps to about unit variance, which a new network's weights expect.
 
 
 class Targets(NamedTuple):

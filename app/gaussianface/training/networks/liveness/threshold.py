@@ -22,7 +22,10 @@ RECIPE = Recipe(
 
 
 def save_with_threshold(onnx: bytes, live: Iterable[Dataset], folder: Path) -> None:
-    """The threshold refuses a tenth of these people, on one photo each, so on many cameras."""
+    """Save the model with the threshold that refuses a tenth of the people in `live`.
+
+    One photo of each person is scored, so that the threshold reflects many cameras.
+    """
     model, finder = LivenessModel(RECIPE, onnx), Bundle.load().pipeline.finder()
     scores: list[float] = []
     for dataset in live:

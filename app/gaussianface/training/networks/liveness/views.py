@@ -1,4 +1,4 @@
-"""Fresh training views for the liveness network, each with what is known about it."""
+"""Random training views for the liveness network, each with bounds on its right answer."""
 
 import zlib
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ HELD_BACK_ONE_IN, MOST_DRAWS = 5, 100
 REAL_ATTACK_SHARE, SIMULATED_SHARE, CAPTURED_SHARE, DARKENED_SHARE = 0.12, 0.42, 0.5, 0.15
 TIGHT_SET_WEIGHT = 0.15  # Tight crops show no surroundings, but many more kinds of people.
 
-# The teacher's log odds are kept wherever they lie within the range that a view's origin allows.
+# For each kind of view, the range to which the teacher's log odds of a live face are clipped.
 LIVE, POORLY_SEEN_LIVE = (4.0, np.inf), (0.0, np.inf)
 ATTACK, SUBTLE_ATTACK = (-np.inf, -4.0), (-np.inf, 2.0)
 
@@ -79,7 +79,7 @@ class ViewSource:
 
 
 def _choose(datasets: Sequence[Dataset], rng: np.random.Generator) -> Dataset:
-    """Sets of many people are drawn more often, but far less than in proportion."""
+    """Draw a set, with a chance proportional to the fourth root of its number of people."""
     weights = np.array(
         [each.people_count**0.25 * TIGHT_SET_WEIGHT**each.tight for each in datasets]
     )

@@ -1,7 +1,7 @@
-"""Ways to spoil a portrait, which is 256 pixels square with a face 105 pixels wide.
+"""Ways to damage a portrait, which is 256 pixels square with a face 105 pixels wide.
 
-Every photo is spoilt in exactly the same way, noise included. Nothing is trained or fitted on the
-kinds in `UNSEEN`.
+Each function damages every photo in exactly the same way, noise included. Nothing is trained or
+fitted on the kinds in `UNSEEN`.
 """
 
 from collections.abc import Callable

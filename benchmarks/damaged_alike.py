@@ -1,4 +1,4 @@
-"""Strangers who are spoilt alike, and owners whose portrait is spoilt: LFW's test people."""
+"""False matches and misses on LFW's test people, when all probes have the same damage."""
 
 import argparse
 import io
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from damaged_portraits import FAMILIAR, PORTRAIT, UNSEEN
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.errors import NoFaceError
@@ -19,13 +20,12 @@ from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.training.data.lfw import Lfw
 from service import Running, running, upload
-from spoiling import FAMILIAR, PORTRAIT, UNSEEN
 
 RATES, POSTED_PAIRS = (1e-3, 1e-4), 20
 
 
 def posted_score(service: Running, a: Pixels, b: Pixels) -> float:
-    """The pair's score over HTTP, from files that lose nothing."""
+    """The pair's score over HTTP. The photos are sent as PNG, so that no pixel changes."""
     files = {}
     for field, pixels in {"image_a": a, "image_b": b}.items():
         Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", compress_level=1)
@@ -72,32 +72,34 @@ def main() -> None:
     references = read(
         (n, decode(paths[1])) for n, paths in enumerate(chosen) if paths[1:] and n in portraits
     )
-    unspoilt = read(portraits.items())
+    undamaged = read(portraits.items())
 
-    def matched(spoilt: dict[int, Floats], clean: dict[int, Floats], threshold: float) -> float:
-        """The share of owners who match. One whose spoilt face was not found does not."""
-        both = [each[n] for n in spoilt.keys() & clean.keys() for each in (spoilt, clean)]
+    def matched(damaged: dict[int, Floats], clean: dict[int, Floats], threshold: float) -> float:
+        """The share of owners who match. An owner whose damaged face is not found is a miss."""
+        both = [each[n] for n in damaged.keys() & clean.keys() for each in (damaged, clean)]
         genuine = scores(both, ((n, n + 1) for n in range(0, len(both), 2)))
         return float(np.sum(genuine >= threshold) / len(clean))
 
     kinds: list[Callable[[Pixels], Pixels]] = [np.asarray, *FAMILIAR, *UNSEEN]
     for kind in kinds:
-        spoilt = read((number, kind(each)) for number, each in portraits.items())
+        damaged = read((number, kind(each)) for number, each in portraits.items())
         label = "clean" if kind is np.asarray else kind.__name__
-        print(f"{label}: {len(spoilt)} of {len(portraits)} found")
-        if len(spoilt.keys() & references.keys()) < 2:
+        print(f"{label}: {len(damaged)} of {len(portraits)} found")
+        if len(damaged.keys() & references.keys()) < 2:
             continue
-        pairs = np.transpose(np.triu_indices(len(spoilt), 1))
-        strangers = scores([*spoilt.values()], pairs)
-        likest = np.argsort(strangers)[-POSTED_PAIRS:]
+        pairs = np.transpose(np.triu_indices(len(damaged), 1))
+        strangers = scores([*damaged.values()], pairs)
+        highest = np.argsort(strangers)[-POSTED_PAIRS:]
         with running(model=arguments.model, workers=1) as service:
             posted = [
                 posted_score(service, kind(portraits[a]), kind(portraits[b]))
-                for a, b in np.array([*spoilt])[pairs[likest]]
+                for a, b in np.array([*damaged])[pairs[highest]]
             ]
-        print(f"  over HTTP, the likest differ by {np.abs(posted - strangers[likest]).max():.1e}")
+        print(
+            f"  over HTTP, the highest scores differ by {np.abs(posted - strangers[highest]).max():.1e}"
+        )
         for rate, threshold in zip(RATES, thresholds, strict=True):
-            own, other = (matched(spoilt, each, threshold) for each in (unspoilt, references))
+            own, other = (matched(damaged, each, threshold) for each in (undamaged, references))
             print(
                 f"  at {rate:g}: strangers x {np.mean(strangers >= threshold) / rate:.1f}; "
                 f"{own:.0%} of owners match the clean portrait, and {other:.0%} another photo",
