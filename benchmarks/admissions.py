@@ -15,8 +15,8 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.pipeline.rates import search_threshold
 from gaussianface.subjects.enrolment import refusals
-from gaussianface.subjects.search.rates import search_threshold
 from gaussianface.training.data.lfw import Lfw
 
 SUBJECTS, DRAWS = 1000, 5

@@ -20,13 +20,16 @@ from gaussianface.imaging.decode import decode
 from gaussianface.imaging.geometry import similarity, warp
 from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
-from gaussianface.pipeline.reading import FaceReader, FaceTemplate, Sighting
+from gaussianface.pipeline.observations import Observation
+from gaussianface.pipeline.selection import Selection
+from gaussianface.pipeline.templates import FaceTemplate, combine
+from gaussianface.pipeline.verifier import Verifier
 from gaussianface.training.data.drawing import clipped, compressed
 from gaussianface.training.data.lfw import Lfw
 
 ASKED, FRAMES, SCALE, SIDE = 1e-3, 5, 70 / 105, 168  # LFW's faces are about 105 pixels wide.
 
-Try = Sequence[Sighting | None]
+Try = Sequence[Observation | None]
 
 
 def door_frame(photo: Pixels, rng: np.random.Generator) -> Pixels:
@@ -48,16 +51,16 @@ def door_frame(photo: Pixels, rng: np.random.Generator) -> Pixels:
 class Door:
     def __init__(self, bundle: Bundle) -> None:
         name = bundle.manifest.default_method
-        self.reader, self.method = FaceReader(bundle, None), bundle.methods[name]
+        self.verifier, self.method = Verifier(bundle), bundle.methods[name]
         self.threshold = bundle.calibrations[name].threshold(ASKED)
 
-    def see(self, frame: Pixels | Path) -> Sighting | None:
+    def see(self, frame: Pixels | Path) -> Observation | None:
         with suppress(NoFaceError):
-            return self.reader.chosen_face(frame, "central", liveness=False)
+            return self.verifier.observe(frame, Selection("central"), None)[0]
         return None
 
     def read(self, frames: Try) -> FaceTemplate | None:
-        return self.reader.template(frames, self.method) if any(frames) else None
+        return combine(frames, self.method) if any(frames) else None
 
     def scores(self, readings: Sequence[FaceTemplate | None], references: Floats) -> Floats:
         """Each try against each reference. One with no face, or a denied one, misses them all."""

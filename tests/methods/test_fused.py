@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from gaussianface.arrays import unit_length
 from gaussianface.methods.base import compare_pairs
-from gaussianface.methods.fused import LOOK_ALIKES, Cohort, NormalisedMetric
+from gaussianface.methods.embedding_metric import LOOK_ALIKES, Cohort, NormalisedMetric
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import impostor_pairs

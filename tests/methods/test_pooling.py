@@ -7,6 +7,8 @@ import pytest
 from PIL import Image, ImageFilter
 
 from gaussianface.models.bundle import Bundle
+from gaussianface.pipeline.selection import Selection
+from gaussianface.pipeline.templates import combine
 from photos import STRANGER, orl_people
 
 PEOPLE = list(orl_people(6).values())[:12]
@@ -69,3 +71,16 @@ def test_a_method_that_cannot_pool_takes_the_clearest_frame(verifier):
     assert pooled.template == pytest.approx(alone.template, abs=1e-4)
     assert not pooled.denial
     assert verifier.read([clear, STRANGER], method="2d-jb").denial == "no_match"
+
+
+@pytest.mark.parametrize("count", [4, 5, 60])
+def test_any_number_of_frames_is_checked_for_a_second_person(verifier, count):
+    method, rng = Bundle.load().methods["fused"], np.random.default_rng(0)
+    seen = [
+        [verifier.observe(path, Selection("largest"), "fused")[0] for path in paths[:5]]
+        for paths in PEOPLE[:6]
+    ]
+    for own, other in pairwise(seen):
+        for strangers in (0, 1, count // 2):
+            frames = [(other if n < strangers else own)[n % 5] for n in rng.permutation(count)]
+            assert combine(frames, method).denial == ("no_match" if strangers else None)

@@ -3,12 +3,14 @@ import pytest
 
 from gaussianface.arrays import unit_length
 from gaussianface.methods.cohort import Cohort
-from gaussianface.models.packing import Packer, halved, quartered
+from gaussianface.models.packing import Packer, round_to_8_bits, round_to_16_bits
 
 EMBEDDINGS = unit_length(np.random.default_rng(0).standard_normal((200, 384), np.float32))
 
 
-@pytest.mark.parametrize(("rounding", "size"), [(np.asarray, 4), (halved, 2), (quartered, 1)])
+@pytest.mark.parametrize(
+    ("rounding", "size"), [(np.asarray, 4), (round_to_16_bits, 2), (round_to_8_bits, 1)]
+)
 def test_an_array_comes_back_exactly_from_the_fewest_bytes_that_hold_it(rounding, size):
     Packer({}, files := {}).pack("cohort.npz", Cohort(rounded := rounding(EMBEDDINGS)))
     restored = Packer({}, files).unpack("cohort.npz", Cohort).embeddings
@@ -19,4 +21,4 @@ def test_an_array_comes_back_exactly_from_the_fewest_bytes_that_hold_it(rounding
 
 def test_one_byte_keeps_the_direction_of_any_unit_embedding():
     embeddings = np.vstack([EMBEDDINGS, np.eye(384)[:1], -np.eye(384)[:1]])
-    assert np.vecdot(unit_length(quartered(embeddings)), embeddings).min() > 0.998
+    assert np.vecdot(unit_length(round_to_8_bits(embeddings)), embeddings).min() > 0.998

@@ -4,6 +4,9 @@ import pytest
 from PIL import ExifTags, Image, ImageFilter
 
 from gaussianface import Face, GaussianFaceError
+from gaussianface.features.network import DescriptorNetwork
+from gaussianface.monitoring.timing import stage_times
+from gaussianface.pipeline.selection import Selection
 from photos import ONE, STRANGER, blank, encoded, two_people
 
 
@@ -24,15 +27,15 @@ def test_each_side_may_choose_its_face(verifier):
 
 def test_every_face_gets_a_template_largest_first(verifier):
     method = verifier.card.default_method
-    large, small = verifier.read_all(two_people())
+    large, small = verifier.read_faces([two_people()], Selection())
     assert [large.face, small.face] == verifier.detect(two_people())
     for each, choice in ((large, "largest"), (small, "central")):
         alone = verifier.read(two_people(), method=method, faces=choice)
         assert (each.template == alone.template).all()
-    (limited,) = verifier.read_all(two_people(), limit=1)
+    (limited,) = verifier.read_faces([two_people()], Selection(limit=1))
     assert (limited.face, limited.warnings) == (large.face, ["multiple_faces"])
-    assert verifier.read_all(blank()) == []
-    assert refusal(verifier.read_all, ONE, limit=0) == ("invalid_request", "limit")
+    assert verifier.detect(blank()) == []
+    assert refusal(verifier.verify_each, ONE, ONE, limit=0) == ("invalid_request", "limit")
 
 
 def test_one_face_is_compared_with_each_of_a_group(verifier):
@@ -58,7 +61,21 @@ def test_a_face_gives_the_upright_photos_full_size(verifier):
     assert face.image_size == (2001, 2143)
 
 
-def test_a_face_saved_without_the_newer_fields_is_read_and_hashed(verifier):
+def test_a_face_can_be_saved_and_kept_in_a_set(verifier):
     (face,) = verifier.detect(ONE)
-    saved = face.model_dump_json(include={"box", "landmarks", "quality"})
-    assert {Face.model_validate_json(saved)}.pop().box == face.box
+    assert {Face.model_validate_json(face.model_dump_json())} == {face}
+
+
+def test_the_network_runs_once_for_each_face_that_needs_it(verifier, monkeypatch):
+    crops, describe = [], DescriptorNetwork.describe
+
+    def counting(network, crop):
+        crops.append(crop)
+        return describe(network, crop)
+
+    monkeypatch.setattr(DescriptorNetwork, "describe", counting)
+    with stage_times() as seconds:
+        assert len(verifier.locate(two_people(), Selection())) == 2
+    assert (crops, seconds.keys()) == ([], {"decode", "detect", "align"})
+    verifier.verify(ONE, two_people(), explain=True)
+    assert len(crops) == 2

@@ -1,20 +1,15 @@
 """Subjects of an older bundle: what they cost the others, and their move to the served one."""
 
-import asyncio
 import json
 import shutil
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image, ImageFilter
 
 from calls import enrol, identify, listed, trail, verify
 from databases import execute
-from gaussianface.errors import BundleError, MultipleFacesError, NoFaceError
-from gaussianface.service.actions.recognition import _templates_for_search
 from photos import ONE, STRANGER, encoded, two_people
 from servers import problem, serving
-from stores import reading_of
 
 
 @pytest.fixture
@@ -40,36 +35,6 @@ def test_an_older_bundle_that_cannot_take_part_is_left_out_alone(release, rename
             for subject in listed(server, needs_reenrolment=True):
                 server.delete(f"/v1/subjects/{subject}")
             assert identify(server, STRANGER).json() == beside | {"warnings": []}
-
-
-@pytest.mark.parametrize(
-    ("outcomes", "expected"),
-    [
-        (["face", NoFaceError, BundleError, "face"], [0, 3]),
-        ([NoFaceError, BundleError, "face"], [2]),
-        (["face", "other face", MultipleFacesError], [0]),
-        ([NoFaceError, BundleError], NoFaceError),
-        ([MultipleFacesError, "face"], MultipleFacesError),
-        ([NoFaceError, MultipleFacesError, "face"], MultipleFacesError),
-    ],
-)
-def test_detectors_that_disagree_judge_one_face(verifier, outcomes, expected):
-    reading = reading_of(verifier, ONE)
-    faces = dict(zip(["face", "other face"], verifier.detect(two_people()), strict=True))
-
-    async def template(model, *_):
-        if (outcome := outcomes[model.id]) not in faces:
-            raise outcome("It failed.")
-        return reading._replace(face=faces[outcome], in_frames=[faces[outcome]])
-
-    models = [SimpleNamespace(id=index) for index in range(len(outcomes))]
-    context = SimpleNamespace(template=template)
-    search = _templates_for_search(context, models, [b""], "single", liveness=False)
-    if isinstance(expected, list):
-        assert list(asyncio.run(search)) == expected
-    else:
-        with pytest.raises(expected):
-            asyncio.run(search)
 
 
 @pytest.mark.parametrize("wanted", [True, False])

@@ -8,6 +8,7 @@ import pytest
 
 from gaussianface import Verifier
 from gaussianface.errors import FmrUnsupportedError, NoFaceError
+from gaussianface.pipeline.selection import Selection
 from gaussianface.workers.jobs import Outcome, aligned_png
 from gaussianface.workers.messages import LENGTHS, read_outcome, write_outcome
 from photos import ONE, TWO, two_people
@@ -30,8 +31,8 @@ def test_values_arrive_exactly_and_with_their_types(verifier):
     assert sent(Verifier.verify, verdict).value == verdict
     assert sent(aligned_png, bytes(range(256))).value == bytes(range(256))
     for method in verifier.card.methods:
-        templates = verifier.read_all(two_people(), method=method)
-        for got, each in zip(sent(Verifier.read_all, templates).value, templates, strict=True):
+        templates = verifier.read_faces([two_people()], Selection(), method)
+        for got, each in zip(sent(Verifier.read_faces, templates).value, templates, strict=True):
             np.testing.assert_array_equal(got.template, each.template, strict=True)
             assert (got.face, got.warnings) == (each.face, each.warnings)
 

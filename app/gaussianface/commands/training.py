@@ -9,6 +9,7 @@ from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.errors import GaussianFaceError
 from gaussianface.features.face_pipeline import FacePipeline
+from gaussianface.imaging.format1.models import ScanningModels
 
 
 def train(
@@ -114,6 +115,6 @@ def train_network(
     out.parent.mkdir(parents=True, exist_ok=True)
     datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
     datasets += map(read_people_folders, source or [])
-    extractor = Extractor(FacePipeline(landmarks or shipped_predictor()), cache)
+    extractor = Extractor(FacePipeline(ScanningModels(landmarks or shipped_predictor())), cache)
     crops = gather_crops(datasets, extractor)
     distil(crops, Teacher(teacher), Schedule(rounds, seed=seed, bfloat16=bfloat16), out, start_from)

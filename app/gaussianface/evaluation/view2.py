@@ -46,7 +46,7 @@ def cross_validate(
             [each.take(~np.isin(each.people, tested)) for each in sets]
             for sets in ([faces], *spoilt)
         )
-        trainer = Trainer(target, sources, recipe, pretrained.cohort, pretrained.informed)
+        trainer = Trainer(target, sources, recipe, pretrained.cohort, pretrained.network_outputs)
         trainer.spoilt = SpoiltCopies(*copies)
         for name, accuracies in results.items():
             accuracies.append(listed_accuracy(trainer.fit(name), faces, fold))

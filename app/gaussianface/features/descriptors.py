@@ -1,13 +1,15 @@
 """Compute the descriptors that methods ask for by name.
 
-"cells" and "quadrants" are LBP histograms of shape (windows, bins). "embedding" is the network's
-output, of unit length. "quality" holds the first six fields of `Quality` in order.
-
-"information" is as in `Quality`, of shape (1,), or 1 if the network does not tell it. One that does
-also gives "regions": a row for each part of a 6 x 5 grid on the face, adding up to the embedding.
+| Name | What it holds for one face |
+|---|---|
+| cells, quadrants | LBP histograms, of shape (windows, bins) |
+| quality | The first six fields of `Quality`, in order |
+| embedding | The network's output, of length 1 |
+| information | As in `Quality`, of shape (1,). It is 1 if the network gives none |
+| regions | One row for each part of a 6 x 5 grid on the face. The rows add up to the embedding |
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple
 from typing import TypeAlias
 
@@ -32,18 +34,24 @@ GRIDS = {
 def describe(face: AlignedFace, names: Collection[str], network: Network | None) -> Descriptors:
     """The named descriptors of one face, without the leading axis of faces.
 
+    The network runs only if one of its outputs is named.
     Histograms are rounded to half precision, as in training, so that both see the same numbers.
     """
-    found = {name: face.described[name] for name in names if name in face.described}
+    found: dict[str, Floats] = {}
+    if network and not set(network.outputs).isdisjoint(names):
+        found = {n: values for n, values in network.describe(face.colour).items() if n in names}
     if grids := [name for name in names if name in GRIDS]:
         halves = lbp_bins(face.grey), lbp_bins(face.grey[:, ::-1])
         for name in grids:
             left, right = (GRIDS[name].histograms(bins) for bins in halves)
             found[name] = ((left + right) / 2).reshape(-1, left.shape[-1]).astype(np.float16)
-    if "embedding" in names and network and not face.described:
-        found["embedding"] = network.embed(face.colour)
-    if "information" in names and not face.described:
-        found["information"] = np.ones(1, np.float32)
+    if "information" in names:
+        found.setdefault("information", np.ones(1, np.float32))
     if "quality" in names:
         found["quality"] = np.array(astuple(face.quality)[:6], np.float32)
     return found
+
+
+def stacked(faces: Sequence[Descriptors]) -> Descriptors:
+    """Join what `describe` gave for each of several faces, with one row a face."""
+    return {name: np.stack([each[name] for each in faces]) for name in faces[0]}

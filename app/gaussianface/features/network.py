@@ -1,7 +1,9 @@
-"""An ONNX network that turns a 112 x 112 face into an embedding."""
+"""The ONNX networks that turn a 112 x 112 face into an embedding."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import onnxruntime
@@ -20,35 +22,60 @@ CELLS_TO_REGIONS = np.kron(
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(ABC):
     onnx: bytes
     """The ONNX file. Its input is RGB values from 0 to 255, of shape (1, 3, 112, 112)."""
 
-    def embed(self, crop: Pixels) -> Floats:
-        """The unit-length embedding of an RGB crop of shape (112, 112, 3).
+    outputs: ClassVar[tuple[str, ...]]
+    """The names of the descriptors that `describe` gives."""
+    file_name: ClassVar[str]
+    """What a bundle calls a network of this class."""
 
-        It is averaged over the crop and its mirror image, unless the network `informs` or the
-        file has the `ONE_PASS` key.
-        """
-        views = [crop, crop[:, ::-1]] if self._mirrored else [crop]
-        return unit_length(np.sum([run_on(self._session, view)[0].ravel() for view in views], 0))
+    @abstractmethod
+    def describe(self, crop: Pixels) -> dict[str, Floats]:
+        """The `outputs` for an RGB crop of shape (112, 112, 3). The embedding has length 1."""
+
+    def __getstate__(self) -> dict[str, bytes]:
+        """A session cannot be pickled, so a copy in another process opens its own."""
+        return {"onnx": self.onnx}
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        return open_session(self.onnx)
+
+
+class EmbeddingNetwork(Network):
+    """A network that gives only an embedding: format 1's, or one from outside the project."""
+
+    outputs, file_name = ("embedding",), "network.onnx"
 
     def describe(self, crop: Pixels) -> dict[str, Floats]:
-        """The descriptors named in `OUTPUTS`, from one pass of a network that `informs`."""
+        """The embedding is averaged with the mirror image's, unless the file has `ONE_PASS`."""
+        views = [crop] if self._one_pass else [crop, crop[:, ::-1]]
+        embeddings = [run_on(self._session, view)[0].ravel() for view in views]
+        return {"embedding": unit_length(np.sum(embeddings, 0))}
+
+    @cached_property
+    def _one_pass(self) -> bool:
+        return ONE_PASS in self._session.get_modelmeta().custom_metadata_map
+
+
+class DescriptorNetwork(Network):
+    """A network from `train-descriptor`. One pass also gives the information and the regions."""
+
+    outputs, file_name = OUTPUTS, "descriptor.onnx"
+
+    def describe(self, crop: Pixels) -> dict[str, Floats]:
         embedding, information, cells = (each[0] for each in run_on(self._session, crop))
         length = max(np.linalg.norm(embedding), np.float32(1e-9))
         regions = CELLS_TO_REGIONS @ cells / length
         return dict(zip(OUTPUTS, (embedding / length, information, regions), strict=True))
 
-    @cached_property
-    def informs(self) -> bool:
-        """Whether it has all of `OUTPUTS`, as a network from `train-descriptor` has."""
-        return tuple(each.name for each in self._session.get_outputs()) == OUTPUTS
 
-    @cached_property
-    def _mirrored(self) -> bool:
-        return not (self.informs or ONE_PASS in self._session.get_modelmeta().custom_metadata_map)
+NETWORK_CLASSES: tuple[type[Network], ...] = (DescriptorNetwork, EmbeddingNetwork)
 
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
-        return open_session(self.onnx)
+
+def network_from_file(onnx: bytes) -> Network:
+    """The network in a file that the user names. The names of its outputs tell its class."""
+    outputs = tuple(each.name for each in open_session(onnx).get_outputs())
+    return DescriptorNetwork(onnx) if outputs == OUTPUTS else EmbeddingNetwork(onnx)

@@ -1,31 +1,27 @@
-"""The standard crops of one face, and its quality. Later stages read nothing else of a photo."""
+"""The standard crops of one face, and its quality. Descriptors read nothing else of a photo."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple
 
-from gaussianface.arrays import Floats, Pixels
+from gaussianface.arrays import Pixels
 from gaussianface.imaging.crop_frames import NETWORK_FRAME, PAPER_FRAME
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.imaging.face_finder import FinderModels
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.imaging.quality import measure_quality
 from gaussianface.results import Quality
 
 
-@dataclass(frozen=True)
-class AlignedFace:
+class AlignedFace(NamedTuple):
     grey: Pixels
     """Shape (150, 120), for LBP."""
     colour: Pixels
     """Shape (112, 112, 3), for networks."""
     quality: Quality
-    described: Mapping[str, Floats] = field(default_factory=dict)
-    """What the network gave, if it ran already because the quality needed it."""
+    """Without `information`, which the network adds when it describes the face."""
 
-    @classmethod
-    def cut(cls, photo: Photo, face: DetectedFace, revised_quality: bool) -> Self:
-        """Cut both crops out of the photo by the face's landmarks, and measure its quality."""
-        crop = PAPER_FRAME.cut(photo.pixels, face.landmarks)
-        colour = NETWORK_FRAME.cut(photo.pixels, face.landmarks)
-        return cls(to_grey(crop), colour, measure_quality(face, crop, photo, revised_quality))
+
+def align(photo: Photo, face: DetectedFace, found_by: FinderModels) -> AlignedFace:
+    """Cut both crops out of the photo by the face's landmarks, and measure its quality."""
+    crop = PAPER_FRAME.cut(photo.pixels, face.landmarks)
+    colour = NETWORK_FRAME.cut(photo.pixels, face.landmarks)
+    return AlignedFace(to_grey(crop), colour, found_by.measure_quality(face, crop, photo))

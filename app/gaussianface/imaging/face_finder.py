@@ -1,10 +1,12 @@
-"""What finds the faces in a photo. A bundle's files decide which kind it uses."""
+"""The interfaces of a face finder, and of the model files from which one is loaded."""
 
+from collections.abc import Hashable
 from typing import Protocol
 
 from gaussianface.arrays import Pixels
+from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
-from gaussianface.results import FaceChoice
+from gaussianface.results import FaceChoice, Quality
 
 
 class FaceFinder(Protocol):
@@ -18,3 +20,16 @@ class FaceFinder(Protocol):
 
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
         """For a picture that is known to be a tight, upright crop of a face."""
+
+
+class FinderModels(Hashable, Protocol):
+    """A detector and a landmark model that are not loaded yet. They can be hashed and pickled."""
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        """The contents of their files by the names that a bundle gives them, landmarks first."""
+
+    def load(self) -> FaceFinder: ...
+
+    def measure_quality(self, face: DetectedFace, crop: Pixels, photo: Photo) -> Quality:
+        """The quality of a face that these models found. `crop` is the face in `PAPER_FRAME`."""

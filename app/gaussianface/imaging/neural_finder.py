@@ -1,12 +1,13 @@
 """Find faces with the project's two networks: the detector proposes, and the other one checks."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gaussianface.arrays import Pixels
 from gaussianface.imaging import geometry
+from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import (
     ACCEPTED,
     CONVINCING,
@@ -17,13 +18,33 @@ from gaussianface.imaging.detected_face import (
 from gaussianface.imaging.detector_network import STEP, DetectorNetwork
 from gaussianface.imaging.ghosts import without_ghosts
 from gaussianface.imaging.landmark_network import LandmarkNetwork
-from gaussianface.results import FaceChoice
+from gaussianface.imaging.quality import measure_quality
+from gaussianface.results import FaceChoice, Quality
 
 FIRST_SCALE, LEAST_LONG_SIDE, FIRST_LONG_SIDE = 0.5, 96, 480
 FINEST_SCALE, MOST_SCAN_PIXELS = 0.65, 1.1e6
 OTHER_TURNS = (180, 90, 270)
 LEAST_SUM = 0.9  # Of the two networks' scores, for a face.
 LAST_ACCEPTED = 0.3  # The last scan is stricter, since most photos that reach it show nobody.
+DETECTOR_FILE, LANDMARKS_FILE = "detector.onnx", "landmarks.onnx"
+
+
+@dataclass(frozen=True)
+class NeuralModels:
+    """The `FinderModels` of a `NeuralFinder`: the contents of two ONNX files."""
+
+    detector: bytes
+    landmarks: bytes
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {LANDMARKS_FILE: self.landmarks, DETECTOR_FILE: self.detector}
+
+    def load(self) -> "NeuralFinder":
+        return NeuralFinder(self.detector, self.landmarks)
+
+    def measure_quality(self, face: DetectedFace, crop: Pixels, photo: Photo) -> Quality:
+        return measure_quality(face, crop, photo)
 
 
 class NeuralFinder:

@@ -17,12 +17,21 @@ GRAIN_OVER_QUARTILE = 1.4  # Pure grain's mean energy in a block, over its lower
 NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
 
 
-def measure_quality(face: DetectedFace, crop: Pixels, photo: Photo, revised: bool) -> Quality:
-    """Measure `crop`, the face in `PAPER_FRAME`.
+def measure_quality(face: DetectedFace, crop: Pixels, photo: Photo) -> Quality:
+    """The basic measures and those of the landmark network. Grain does not count as sharpness."""
+    quality, fine_detail = measure_basic_quality(face, crop, photo)
+    beyond = face.side / 2 - min(*face.centre, *(photo.pixels.shape[1::-1] - face.centre))
+    return replace(
+        quality,
+        sharpness=quality.sharpness * _share_above_grain(fine_detail),
+        light=face.light,
+        occlusion=face.occlusion,
+        outside=float(np.clip(beyond / face.side, 0, 1)),
+    )
 
-    `revised` takes grain out of the sharpness, and adds the newer measures. It is for bundles with
-    the neural detector, since others were fitted to the measures without it.
-    """
+
+def measure_basic_quality(face: DetectedFace, crop: Pixels, photo: Photo) -> tuple[Quality, Floats]:
+    """The first six measures of `crop`, the face in `PAPER_FRAME`, and a map of its fine detail."""
     grey = geometry.to_grey(crop).astype(np.float32) / 255
     # Differences of blurs ignore the finest scale, where sensor noise would pass for detail.
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), s)[INNER_FACE] for s in (1, 2, 6))
@@ -41,16 +50,7 @@ def measure_quality(face: DetectedFace, crop: Pixels, photo: Photo, revised: boo
         yaw=float(np.degrees(np.arctan(nose_offset / NOSE_DEPTH))),
         roll=-geometry.degrees_of(matrix),
     )
-    if not revised:
-        return quality
-    beyond = face.side / 2 - min(*face.centre, *(photo.pixels.shape[1::-1] - face.centre))
-    return replace(
-        quality,
-        sharpness=quality.sharpness * _share_above_grain(fine - middle),
-        light=face.light,
-        occlusion=face.occlusion,
-        outside=float(np.clip(beyond / face.side, 0, 1)),
-    )
+    return quality, fine - middle
 
 
 def _share_above_grain(detail: Floats) -> float:

@@ -60,15 +60,16 @@ class Explaining(Protocol):
 
 
 @runtime_checkable
-class Deriving(Protocol):
-    """Offered by a method whose templates are just what the network gave.
+class RawTemplates(Protocol):
+    """Offered by a method whose templates are the network's own output.
 
-    Its `compare` first works on each template alone. For many pairs, that need be done only once.
+    Its `compare(a, b)` equals `compare_projected(project(a), project(b))`. A caller with many pairs
+    therefore projects each template only once.
     """
 
-    def derive(self, templates: Floats) -> Floats: ...
+    def project(self, templates: Floats) -> Floats: ...
 
-    def compare_derived(self, a: Floats, b: Floats) -> Latent: ...
+    def compare_projected(self, a: Floats, b: Floats) -> Latent: ...
 
 
 @runtime_checkable
@@ -89,9 +90,12 @@ def batches(pairs: Integers, templates: Floats) -> list[Integers]:
 def compare_pairs(method: Method, templates: Floats, pairs: Integers) -> Latent:
     """Compare the templates at each pair of row numbers, of shape (n, 2), in batches."""
     compare = method.compare
-    if isinstance(method, Deriving):
+    if isinstance(method, RawTemplates):
         shares = np.array_split(templates, len(templates) // FACES_AT_ONCE + 1)
-        templates, compare = np.concatenate([*map(method.derive, shares)]), method.compare_derived
+        templates, compare = (
+            np.concatenate([*map(method.project, shares)]),
+            method.compare_projected,
+        )
     parts = [compare(*templates[batch.T]) for batch in batches(pairs, templates)]
     return Latent(*np.concatenate(parts, axis=1))
 

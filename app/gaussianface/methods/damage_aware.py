@@ -9,7 +9,7 @@ from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Explaining, Method
 from gaussianface.methods.damage_model import DamageModel, lost
-from gaussianface.methods.fused import poorness
+from gaussianface.methods.poorness import poorness
 
 FAULTS = 7
 

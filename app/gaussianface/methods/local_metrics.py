@@ -39,7 +39,7 @@ def with_kinds(terms: Floats, a: Floats, b: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class SteadiedPatchMetric(PatchMetric):
+class DecorrelatedPatchMetric(PatchMetric):
     """Joint Bayesian for each patch, once the variation that patches have in common is removed.
 
     A turn of the head or a lamp changes all patches together. Left in, it would count in each.

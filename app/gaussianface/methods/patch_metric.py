@@ -46,7 +46,7 @@ class LocalMetric(ABC):
 class PatchMetric(LocalMetric):
     """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch.
 
-    Bundles of format 1 use it as it stands. Later ones use `SteadiedPatchMetric`.
+    Bundles of format 1 use it as it stands. Later ones use `DecorrelatedPatchMetric`.
     """
 
     quadrants: WindowPca

@@ -4,17 +4,16 @@ Frames are weighed by their quality alone, before any comparison. Taking the fra
 best would give a stranger a chance for each.
 """
 
-from itertools import product
-
 import numpy as np
 
-from gaussianface.arrays import Flags
+from gaussianface.arrays import Flags, Floats
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.methods.base import Method, Pooling, compare_pairs
-from gaussianface.methods.fused import poorness
+from gaussianface.methods.poorness import poorness
 
-# Latent means below which two groups of frames are two people. Zero is even odds. The other is so
-# far below it that one person's poor frames seldom reach it, though strangers in like masks do.
+# Two groups of frames are two people if the latent mean between them is below either of these.
+# The first applies with the allowance for damage switched off: zero is even odds. The second
+# applies with it on. One person's poor frames seldom score that low, but two in like masks do.
 DIFFERENT_AS_SEEN, DIFFERENT_ALLOWING_FOR_DAMAGE = 0.0, -7.0
 
 
@@ -37,17 +36,36 @@ def show_one_person(method: Method, descriptors: Descriptors) -> bool:
 
     Comparing groups, and not single frames, keeps one poor frame from passing for a stranger. The
     allowance for damage lowers every poor pair's score, so the groups are judged without it too.
+
+    Of all 2^n splits of n frames, fewer than 2n are tried. First each frame stands against the
+    rest. Then the frames are sorted by their likeness to the one that fitted worst, which puts a
+    second person's frames at one end, and that order is cut at each place.
     """
-    splits = np.array([*product([False, True], repeat=len(descriptors["quality"]))])[1:-1]
-    faces, rows = pooled(method, descriptors, splits), np.arange(len(splits) // 2)
-    # Each row's complement stands as far from the end as the row does from the start.
-    pairs = np.column_stack([rows, len(splits) - 1 - rows])
-
-    def least_mean(faces: Descriptors) -> float:
-        return float(compare_pairs(method, method.templates(faces), pairs).mean.min())
-
-    undamaged = {**faces, "information": np.ones((len(splits), 1), np.float32)}
-    return (
-        least_mean(undamaged) >= DIFFERENT_AS_SEEN
-        and least_mean(faces) >= DIFFERENT_ALLOWING_FOR_DAMAGE
+    count = len(descriptors["quality"])
+    singles = np.eye(count, dtype=bool)
+    as_seen, allowing = _means_across(method, descriptors, singles)
+    if count > 3:  # With three frames or two, one side of every split is a single frame.
+        odd = np.column_stack([np.full(count, as_seen.argmin()), np.arange(count)])
+        likeness = compare_pairs(method, method.templates(_undamaged(descriptors)), odd).mean
+        splits = likeness.argsort().argsort() < np.arange(2, count - 1)[:, None]
+        as_seen, allowing = np.hstack(
+            [(as_seen, allowing), _means_across(method, descriptors, splits)]
+        )
+    return bool(
+        as_seen.min() >= DIFFERENT_AS_SEEN and allowing.min() >= DIFFERENT_ALLOWING_FOR_DAMAGE
     )
+
+
+def _means_across(method: Method, descriptors: Descriptors, splits: Flags) -> tuple[Floats, Floats]:
+    """The latent mean between the two sides of each split: without the allowance, and with it."""
+    sides = pooled(method, descriptors, np.vstack([splits, ~splits]))
+    pairs = np.arange(2 * len(splits)).reshape(2, -1).T
+    as_seen, allowing = (
+        compare_pairs(method, method.templates(each), pairs).mean
+        for each in (_undamaged(sides), sides)
+    )
+    return as_seen, allowing
+
+
+def _undamaged(faces: Descriptors) -> Descriptors:
+    return {**faces, "information": np.ones((len(next(iter(faces.values()))), 1), np.float32)}

@@ -1,4 +1,4 @@
-"""Read and write model bundles: folders that hold a manifest and arrays (docs/bundles.md)."""
+"""Read and write model bundles: folders that hold a manifest and arrays (docs/training.md)."""
 
 import hashlib
 import json
@@ -13,7 +13,10 @@ from pydantic import BaseModel
 
 from gaussianface.errors import BundleError
 from gaussianface.features.face_pipeline import FacePipeline
-from gaussianface.features.network import Network
+from gaussianface.features.network import NETWORK_CLASSES
+from gaussianface.imaging.face_finder import FinderModels
+from gaussianface.imaging.format1.models import PREDICTOR_FILE, YUNET_FILE, ScanningModels
+from gaussianface.imaging.neural_finder import DETECTOR_FILE, LANDMARKS_FILE, NeuralModels
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.methods.catalogue import SHARED_PARTS, method_class
@@ -24,10 +27,6 @@ from gaussianface.models.shipped import shipped_folder
 FORMATS = (1, 2)
 DEFAULT_BUNDLE = "default"
 MANIFEST = "manifest.json"
-LANDMARKS = "landmarks.dat"
-NETWORK = "network.onnx"
-YUNET = "yunet.onnx"
-DETECTOR, LANDMARK_NETWORK, DESCRIPTOR = "detector.onnx", "landmarks.onnx", "descriptor.onnx"
 SITE = "site.json"
 
 
@@ -80,6 +79,8 @@ class Bundle:
     pipeline: FacePipeline
     methods: Mapping[str, Method]
     calibrations: Mapping[str, Calibration]
+    folder: Path = Path()
+    """Where `load` read it from."""
 
     @classmethod
     def load(cls, name_or_folder: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
@@ -88,12 +89,9 @@ class Bundle:
         manifest = _read_manifest(folder)
         files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
         packer = Packer(SHARED_PARTS, files)
-        landmarks = LANDMARK_NETWORK if DETECTOR in files else LANDMARKS
         try:
-            for needed in (landmarks, f"{manifest.default_method}.npz"):
-                if needed not in files:
-                    raise KeyError(needed)
-            methods = {name: _unpack_method(packer, name) for name in manifest.methods}
+            pipeline = _pipeline_of(folder, files)
+            methods = {name: _unpack_method(packer, name, pipeline) for name in manifest.methods}
             calibrations = {n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods}
             if SITE in files:
                 site = json.loads(files[SITE])
@@ -102,13 +100,11 @@ class Bundle:
             raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
-        network = Network(onnx) if (onnx := files.get(DESCRIPTOR) or files.get(NETWORK)) else None
-        pipeline = FacePipeline(folder / landmarks, network, files.get(YUNET), files.get(DETECTOR))
-        return cls(manifest, pipeline, methods, calibrations)
+        return cls(manifest, pipeline, methods, calibrations, folder)
 
     def save(self, folder: Path) -> Manifest:
         """Write the bundle to a new or empty folder, whole or not at all. Returns its manifest."""
-        packer = Packer(SHARED_PARTS, _pipeline_files(self.pipeline))
+        packer = Packer(SHARED_PARTS, self.pipeline.files)
         for name, method in self.methods.items():
             if isinstance(method, DamageAware):
                 packer.pack(f"{name}.damage.npz", method.allowance)
@@ -124,7 +120,7 @@ def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
 
     Its other files are copied byte for byte, so its templates are those of the original.
     """
-    base, source = bundle.manifest.base, bundle.pipeline.landmarks_file.parent
+    base, source = bundle.manifest.base, bundle.folder
     files = {name: _read_checked(source, name, sha) for name, sha in base.files.items()}
     files[SITE] = json.dumps(
         {n: each.as_json() for n, each in bundle.calibrations.items()}
@@ -134,18 +130,21 @@ def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
     return _write(folder, base.model_copy(update=changes), files)
 
 
-def _pipeline_files(pipeline: FacePipeline) -> dict[str, bytes]:
-    files = {
-        LANDMARK_NETWORK if pipeline.detector else LANDMARKS: pipeline.landmarks_file.read_bytes()
-    }
-    if network := pipeline.network:
-        files[DESCRIPTOR if network.informs else NETWORK] = network.onnx
-    detectors = {YUNET: pipeline.yunet, DETECTOR: pipeline.detector}
-    return files | {name: onnx for name, onnx in detectors.items() if onnx}
+def _pipeline_of(folder: Path, files: Mapping[str, bytes]) -> FacePipeline:
+    """Settle the bundle's kind from its files' names. No other code asks which kind it has."""
+    finder_models: FinderModels
+    if DETECTOR_FILE in files:
+        finder_models = NeuralModels(files[DETECTOR_FILE], files[LANDMARKS_FILE])
+    elif PREDICTOR_FILE in files:
+        finder_models = ScanningModels(folder / PREDICTOR_FILE, files.get(YUNET_FILE))
+    else:
+        raise KeyError(PREDICTOR_FILE)
+    networks = (kind(files[kind.file_name]) for kind in NETWORK_CLASSES if kind.file_name in files)
+    return FacePipeline(finder_models, next(networks, None))
 
 
-def _unpack_method(packer: Packer, name: str) -> Method:
-    method = packer.unpack(f"{name}.npz", method_class(name, informed=DESCRIPTOR in packer.files))
+def _unpack_method(packer: Packer, name: str, pipeline: FacePipeline) -> Method:
+    method = packer.unpack(f"{name}.npz", method_class(name, pipeline.network_outputs))
     if (allowance := f"{name}.damage.npz") in packer.files:
         return DamageAware(method, packer.unpack(allowance, Allowance))
     return method

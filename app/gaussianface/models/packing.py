@@ -73,13 +73,13 @@ class Packer:
         return kind(**parts)
 
 
-def halved(array: Any) -> Any:
+def round_to_16_bits(array: Any) -> Any:
     """Round to half precision but keep the type float32. `pack` stores it in half the space."""
     return array.astype(np.float16).astype(np.float32)
 
 
-def quartered(array: Any) -> Any:
-    """As `halved`, but to one byte each, for values between -1 and 1."""
+def round_to_8_bits(array: Any) -> Any:
+    """As `round_to_16_bits`, but to one byte each, for values between -1 and 1."""
     return (np.rint(array / BYTE_STEP).clip(-127, 127) * BYTE_STEP).astype(np.float32)
 
 
@@ -87,9 +87,9 @@ def _for_storage(array: Any) -> Any:
     """Bytes or half precision if that loses nothing, and otherwise the array as it is."""
     if array.dtype != np.float32:
         return array
-    if np.array_equal(quartered(array), array):
+    if np.array_equal(round_to_8_bits(array), array):
         return (array / BYTE_STEP).astype(np.int8)
-    return array.astype(np.float16) if np.array_equal(halved(array), array) else array
+    return array.astype(np.float16) if np.array_equal(round_to_16_bits(array), array) else array
 
 
 def _from_storage(array: Any) -> Any:

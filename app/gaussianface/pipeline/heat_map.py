@@ -4,17 +4,17 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.errors import InvalidRequestError
-from gaussianface.features.descriptors import GRIDS, describe
+from gaussianface.features.descriptors import GRIDS, stacked
 from gaussianface.features.lbp import PATCH_SIDE, Grid
 from gaussianface.features.network import REGION_COLUMNS, REGION_ROWS
 from gaussianface.gp.posterior import Latent
-from gaussianface.imaging.aligned_face import AlignedFace
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.methods.base import Explaining, Method
 from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
 from gaussianface.models.bundle import Bundle
+from gaussianface.pipeline.observations import Observation
 from gaussianface.results import HeatMap
 
 PATCHES = Grid(PATCH_SIDE, GRIDS["quadrants"].stride, rows=11, columns=5)
@@ -33,20 +33,23 @@ def explainer(bundle: Bundle, name: str) -> Method | PatchMetric:
     raise InvalidRequestError("A heat map needs a bundle with bc, fe or fe-bc.", "explain")
 
 
-def heat_map(method: Method | PatchMetric, a: AlignedFace, b: AlignedFace) -> HeatMap:
+def descriptors_to_explain(method: Method | PatchMetric) -> set[str]:
+    """The descriptors that `heat_map` reads."""
+    return {"quadrants"} if isinstance(method, PatchMetric) else {*method.needs, "regions"}
+
+
+def heat_map(method: Method | PatchMetric, a: Observation, b: Observation) -> HeatMap:
     """For each place, the log odds if the whole face agreed as that place does.
 
-    What belongs to no place is spread over all, so the places' mean follows the verdict's score.
+    The part of the score that belongs to no place is spread evenly over all of them. So the mean
+    over the places is proportional to the verdict's score.
     """
     if isinstance(method, PatchMetric):
-        quadrants = np.stack([describe(face, ["quadrants"], None)["quadrants"] for face in (a, b)])
+        quadrants = stacked([a.descriptors, b.descriptors])["quadrants"]
         ratios = method.similarities(*method.project(quadrants)) + method.models.constant
         return _mirrored(ratios.astype(float), PATCHES)
     assert isinstance(method, Explaining)
-    names = [*method.needs, *a.described]
-    first, second = (
-        {n: x[None] for n, x in describe(each, names, None).items()} for each in (a, b)
-    )
+    first, second = stacked([a.descriptors]), stacked([b.descriptors])
     shares = method.evidence(first, second).astype(float)
     mean, variance = method.compare(method.templates(first), method.templates(second))
     odds = LOG_ODDS_A_SCORE * Latent(mean + len(shares) * (shares - shares.mean()), variance).score

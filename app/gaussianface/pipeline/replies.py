@@ -1,19 +1,15 @@
-"""Build the reply types of `results` from a detected face, a comparison or a bundle."""
-
-import math
-from typing import Any
+"""Build the reply types of `results` from a detected face or a bundle."""
 
 import numpy as np
 
-from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
 from gaussianface.liveness.model import LivenessModel
-from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle
 from gaussianface.results import Box, Face, Landmarks, MethodCard, ModelCard, Quality
 
+CONFIDENCE_DECIMALS = 4
 LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
 
 
@@ -28,29 +24,9 @@ def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
         landmarks=Landmarks(**dict(points)),
         quality=quality,
         warnings=quality.warnings(),
-        confidence=round(found.confidence, 4),
+        confidence=round(found.confidence, CONFIDENCE_DECIMALS),
         image_size=photo.full_size,
     )
-
-
-def judge(
-    latent: Latent, threshold: float, calibration: Calibration, denial: str | None
-) -> dict[str, Any]:
-    """The fields of a `Judgement` that one comparison decides, at a threshold of `calibration`.
-
-    A `denial` is a decision that stands whatever the score.
-    """
-    score = latent.score.item()
-    by_score = "match" if score >= threshold else "no_match" if score < 0 else "uncertain"
-    return {
-        "match": (denial or by_score) == "match",
-        "decision": denial or by_score,
-        "probability": math.erfc(-score / math.sqrt(2)) / 2,
-        "variance": latent.variance.item(),
-        "score": score,
-        "threshold": threshold,
-        "threshold_basis": calibration.basis(threshold),
-    }
 
 
 def model_card(bundle: Bundle, liveness: LivenessModel | None) -> ModelCard:

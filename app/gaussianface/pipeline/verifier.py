@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -12,16 +13,21 @@ from gaussianface.features.lbp import patch_descriptors
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.imaging.decode import ImageSource, Photo
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace, check_choice
-from gaussianface.imaging.detected_photo import decode_and_detect
+from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
 from gaussianface.imaging.geometry import to_grey
 from gaussianface.liveness.model import DEFAULT_LIVENESS, LivenessModel, load_if_any
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
 from gaussianface.monitoring.timing import timed
-from gaussianface.pipeline.heat_map import explainer, heat_map
-from gaussianface.pipeline.reading import FaceReader, FaceTemplate, Sighting
-from gaussianface.pipeline.replies import judge, model_card
-from gaussianface.results import Face, FaceChoice, FacePair, HeatMap, Liveness, Verdict
+from gaussianface.pipeline.decisions import JudgedFace, only_verdict
+from gaussianface.pipeline.heat_map import descriptors_to_explain, explainer, heat_map
+from gaussianface.pipeline.observations import Observation, Observer
+from gaussianface.pipeline.pairs import PairTerms, checked_method, judge_pairs
+from gaussianface.pipeline.replies import model_card
+from gaussianface.pipeline.selection import Selection
+from gaussianface.pipeline.templates import FaceTemplate, combine, descriptors_for
+from gaussianface.results import Face, FaceChoice, Liveness, Verdict
+from gaussianface.results.liveness import MAX_FRAMES
 
 OneOrMore: TypeAlias = ImageSource | list[ImageSource] | tuple[ImageSource, ...]
 
@@ -36,7 +42,7 @@ class Verifier:
     def __init__(self, bundle: Bundle, liveness_model: LivenessModel | None = None) -> None:
         self.card = model_card(bundle, liveness_model)
         self.liveness_model = liveness_model
-        self._bundle, self._reader = bundle, FaceReader(bundle, liveness_model)
+        self._bundle, self._observer = bundle, Observer(bundle.pipeline, liveness_model)
 
     @classmethod
     def load(
@@ -66,18 +72,10 @@ class Verifier:
         one side. `explain` adds a heat map of the patches that agree. `liveness` checks that the
         face in `b` is live.
         """
-        method = self._checked_method(method, fmr)
         choice_a = check_choice(faces) if faces_a is None else check_choice(faces_a, "faces_a")
         choice_b = check_choice(faces) if faces_b is None else check_choice(faces_b, "faces_b")
-        explaining = explainer(self._bundle, method) if explain else None
-        with blaming("image_a"):
-            seen_a = self._reader.chosen_face(a, choice_a, liveness=False)
-        with blaming("image_b"):
-            seen_b = self._reader.chosen_face(b, choice_b, liveness)
-        first, second = (self._template([each], method) for each in (seen_a, seen_b))
-        with timed("compare"):
-            heat = heat_map(explaining, seen_a.aligned, seen_b.aligned) if explaining else None
-            return self._compare(first, second, method, fmr, heat)
+        terms = PairTerms(fmr, method, liveness, explain)
+        return only_verdict(self.compare(a, b, Selection(choice_a), Selection(choice_b), terms))
 
     def verify_each(
         self,
@@ -95,15 +93,11 @@ class Verifier:
         `fmr` holds for each verdict alone, so a group of n strangers gives some match up to n
         times as often. A photo without a face is an error, on either side.
         """
-        method = self._checked_method(method, fmr)
         with blaming("image_a"):
-            seen = self._reader.chosen_face(a, check_choice(faces_a, "faces_a"), liveness=False)
-        with blaming("image_b"):
-            if not (found := self._reader.every_face(b, limit, liveness)):
-                raise NoFaceError(NO_FACE)
-        first, *others = (self._template([each], method) for each in (seen, *found))
-        with timed("compare"):
-            return [self._compare(first, other, method, fmr) for other in others]
+            reference = Selection(check_choice(faces_a, "faces_a"))
+        terms = PairTerms(fmr, method, liveness, shared_rate=False)
+        judged = self.compare(a, b, reference, Selection(limit=limit), terms)
+        return [each.verdict for each in judged if each.verdict is not None]
 
     def liveness(self, image: OneOrMore, *, faces: FaceChoice = "largest") -> Liveness:
         """Whether a photo, or a list of up to five frames, shows a live face."""
@@ -120,79 +114,97 @@ class Verifier:
         liveness: bool = False,
     ) -> FaceTemplate:
         """The template of the face that `faces` picks, in one photo or over a list of frames."""
-        method, images = (
-            self._checked_method(method),
-            image if isinstance(image, list | tuple) else [image],
-        )
-        with blaming("image"):
-            return self._template(self._reader.frames(images, faces, liveness), method)
-
-    def read_all(
-        self,
-        image: ImageSource,
-        *,
-        method: str | None = None,
-        limit: int | None = None,
-        liveness: bool = False,
-    ) -> list[FaceTemplate]:
-        """The templates of the `limit` largest faces, largest first; empty if there is no face."""
-        method = self._checked_method(method)
-        with blaming("image"):
-            found = self._reader.every_face(image, limit, liveness)
-        return [self._template([each], method) for each in found]
+        frames = image if isinstance(image, list | tuple) else [image]
+        return self.read_faces(frames, Selection(check_choice(faces)), method, liveness)[0]
 
     def detect(self, image: ImageSource) -> list[Face]:
-        """Every face, largest first."""
-        with blaming("image"):
-            return [each.face for each in self._reader.every_face(image, None, liveness=False)]
+        """Every face, largest first. The network runs too, for `quality.information`."""
+        with suppress(NoFaceError):
+            return self.locate(image, Selection(), ["information"])
+        return []
 
     def align(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Pixels:
         """The aligned face in RGB, of shape (150, 120, 3)."""
         with blaming("image"):
-            detected = decode_and_detect(image, self._reader.finder, faces)
+            detected = decode_and_detect(image, self._observer.finder, faces)
             return PAPER_FRAME.cut(detected.photo.pixels, detected.choose(faces).landmarks)
 
     def features(self, image: ImageSource, *, faces: FaceChoice = "largest") -> Floats:
         """The LBP descriptor of each patch, float32 of shape (63, 48, 708)."""
         return patch_descriptors(to_grey(self.align(image, faces=faces)))
 
+    def locate(
+        self, image: ImageSource, selection: Selection, descriptors: Sequence[str] = ()
+    ) -> list[Face]:
+        """The selected faces. Their `quality.information` is None unless `descriptors` names it."""
+        with blaming("image"):
+            return [each.face for each in self._observer.observe(image, selection, descriptors)]
+
+    def observe(
+        self, image: ImageSource, selection: Selection, method: str | None, liveness: bool = False
+    ) -> list[Observation]:
+        """The selected faces of one frame, with the descriptors that `combine` needs."""
+        names = descriptors_for(self._bundle.methods[checked_method(self._bundle, method)])
+        with blaming("image"):
+            return self._observer.observe(image, selection, names, liveness)
+
+    def read_faces(
+        self,
+        frames: Sequence[ImageSource],
+        selection: Selection,
+        method: str | None = None,
+        liveness: bool = False,
+    ) -> list[FaceTemplate]:
+        """A template for each selected face of one photo, or for one face over several frames."""
+        name = checked_method(self._bundle, method)
+        if not 1 <= len(frames) <= MAX_FRAMES:
+            raise InvalidRequestError(f"Send from 1 to {MAX_FRAMES} frames.", "image")
+        faces: list[list[Observation | None]]
+        if len(frames) == 1:
+            faces = [[each] for each in self.observe(frames[0], selection, name, liveness)]
+        else:
+            faces = [[self._face_if_any(each, selection, name, liveness) for each in frames]]
+            if not any(faces[0]):
+                raise NoFaceError(NO_FACE, "image")
+        with timed("combine"):
+            return [combine(each, self._bundle.methods[name]) for each in faces]
+
+    def compare(
+        self, a: ImageSource, b: ImageSource, in_a: Selection, in_b: Selection, terms: PairTerms
+    ) -> list[JudgedFace[Verdict]]:
+        """Judge each selected face of `b` against the first selected face of `a`."""
+        name = checked_method(self._bundle, terms.method)
+        self._bundle.calibrations[name].threshold(terms.fmr)  # Refuses before any photo is read.
+        method = self._bundle.methods[name]
+        explaining = explainer(self._bundle, name) if terms.explain else None
+        names = descriptors_for(method)
+        if explaining:
+            names |= descriptors_to_explain(explaining)
+        with blaming("image_a"):
+            seen_a = self._observer.observe(a, in_a, names)[0]
+        with blaming("image_b"):
+            seen_b = self._observer.observe(b, in_b, names, terms.liveness)
+        with timed("combine"):
+            reference, *probes = (combine([each], method) for each in (seen_a, *seen_b))
+        with timed("compare"):
+            heat = heat_map(explaining, seen_a, seen_b[0]) if explaining else None
+            return judge_pairs(self._bundle, reference, probes, terms, heat)
+
     def warm_up(self) -> None:
         """Run every stage once, so that the first request is as quick as the rest."""
         noise = np.random.default_rng(0).integers(0, 256, (150, 120, 3), np.uint8)
-        self._reader.finder.find_in_crop(noise)
-        face = self._bundle.pipeline.align(
-            Photo(noise), DetectedFace(PAPER_FRAME.landmarks, score=0)
-        )
-        for method in self._bundle.methods.values():
-            template = method.templates(self._reader.descriptors([face], method.needs))
+        self._observer.finder.find_in_crop(noise)
+        face = DetectedFace(PAPER_FRAME.landmarks, score=0)
+        methods = self._bundle.methods.values()
+        names = set[str]().union(*map(descriptors_for, methods))
+        seen = self._observer.observe_face(DetectedPhoto(Photo(noise), [face]), face, names, False)
+        for method in methods:
+            template = combine([seen], method).template
             method.compare(template, template)
 
-    def _checked_method(self, method: str | None, fmr: float | None = None) -> str:
-        """The method's name. Refuses an unknown one, or a rate that it does not support."""
-        name = self.card.default_method if method is None else method
-        if name not in self.card.methods:
-            raise InvalidRequestError(f"Choose one of {', '.join(self.card.methods)}.", "method")
-        if fmr is not None:
-            self._bundle.calibrations[name].threshold(fmr)
-        return name
-
-    def _template(self, frames: Sequence[Sighting | None], method: str) -> FaceTemplate:
-        return self._reader.template(frames, self._bundle.methods[method])
-
-    def _compare(
-        self, a: FaceTemplate, b: FaceTemplate, method: str, fmr: float, heat: HeatMap | None = None
-    ) -> Verdict:
-        # A fixed order makes even the rounding the same when the photos are swapped.
-        templates = sorted([a.template, b.template], key=np.ndarray.tobytes)
-        latent = self._bundle.methods[method].compare(*templates)
-        calibration = self._bundle.calibrations[method]
-        return Verdict(
-            **judge(latent, calibration.threshold(fmr), calibration, b.denial),
-            fmr=fmr,
-            method=method,
-            model=self.card.id,
-            faces=FacePair(a=a.face, b=b.face),
-            warnings=sorted({*a.warnings, *b.warnings}),
-            liveness=b.liveness,
-            heat_map=heat,
-        )
+    def _face_if_any(
+        self, frame: ImageSource, selection: Selection, method: str, liveness: bool
+    ) -> Observation | None:
+        with suppress(NoFaceError):
+            return self.observe(frame, selection, method, liveness)[0]
+        return None

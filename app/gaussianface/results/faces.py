@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from gaussianface.results.base import Result
 
@@ -80,17 +80,14 @@ class Landmarks(Result):
 class Face(Result):
     """Coordinates are pixels of the image as a viewer shows it, at its full size."""
 
-    # Every reply has all fields. The defaults only let replies of earlier releases be read.
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
-
     box: Box
     landmarks: Landmarks
     quality: Quality
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[str]
     """Codes such as `small_face` and `blurred`, for this face alone."""
-    confidence: float = Field(default=0, ge=0, le=1)
+    confidence: float = Field(ge=0, le=1)
     """The detector's score, scaled to 0 to 1. It ranks detections, and is not a probability."""
-    image_size: tuple[int, int] = (0, 0)
+    image_size: tuple[int, int]
     """The whole image's [width, height]."""
 
     def __hash__(self) -> int:

@@ -7,9 +7,7 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
 
-from gaussianface.pipeline.reading import FaceTemplate
 from gaussianface.pipeline.verifier import Verifier
-from gaussianface.results import FaceChoice
 from gaussianface.service.auth import AdminKey, AnyKey
 from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service, ServiceDependency
@@ -45,31 +43,24 @@ class Context:
 
         It must be importable by name, and annotate what it returns: see `workers.messages`.
         """
-        job = Job(function, arguments, options, self.service.card.id, self.service.folder)
+        return await self.in_worker_with(None, function, *arguments, **options)
+
+    async def in_worker_with(
+        self,
+        model: Model | None,
+        function: Callable[Concatenate[Verifier, Options], Value],
+        *arguments: Options.args,
+        **options: Options.kwargs,
+    ) -> Value:
+        """As `in_worker`, with the `Verifier` of `model`, which may be an older bundle."""
+        service = self.service
+        # The served bundle may be calibrated for a site, so its id on disk may not be the model's.
+        if model is None or model.id == service.served_id:
+            job = Job(function, arguments, options, service.card.id, service.folder)
+        else:
+            job = Job(function, arguments, options, model.id, model.folder)
         value: Value = await self._run(job)
         return value
-
-    async def template(
-        self, model: Model, image: bytes | list[bytes], faces: FaceChoice, liveness: bool = False
-    ) -> FaceTemplate:
-        """The chosen face's template under `model`, which need not be the served one."""
-        options = {"method": model.method_name, "faces": faces, "liveness": liveness}
-        job = Job(Verifier.read, (image,), options, self._id_on_disk(model), model.folder)
-        template: FaceTemplate = await self._run(job)
-        return template
-
-    async def templates(
-        self, model: Model, image: bytes, limit: int | None, liveness: bool
-    ) -> list[FaceTemplate]:
-        """The templates of the `limit` largest faces under `model`; empty if there is no face."""
-        options = {"method": model.method_name, "limit": limit, "liveness": liveness}
-        job = Job(Verifier.read_all, (image,), options, self._id_on_disk(model), model.folder)
-        templates: list[FaceTemplate] = await self._run(job)
-        return templates
-
-    def _id_on_disk(self, model: Model) -> str:
-        """The served bundle may be calibrated for a site. Stored copies never are."""
-        return self.service.card.id if model.id == self.service.served_id else model.id
 
     async def _run(self, job: Job) -> Any:
         value, error, seconds = await self.service.pool.run(

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from gaussianface.errors import BusyError, GaussianFaceError, SettingsError
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import Bundle, locate
+from gaussianface.pipeline.decisions import JudgedFace
 from gaussianface.pipeline.replies import model_card
 from gaussianface.results import Judgement
 from gaussianface.results.keys import NamedKey
@@ -27,6 +28,7 @@ from gaussianface.subjects.faces import FaceAdmin
 from gaussianface.subjects.named_keys import NamedKeys
 from gaussianface.subjects.renaming import Renamer
 from gaussianface.subjects.search.gallery import Gallery
+from gaussianface.subjects.search.identification import Identifier
 from gaussianface.subjects.storage.database import CONNECTIONS
 from gaussianface.subjects.storage.maintenance import report_unreadable, run_maintenance
 from gaussianface.subjects.storage.scrubbing import Scrubber
@@ -42,7 +44,6 @@ ADMIN_THREADS, KEY_THREADS, MOST_WAITING_FOR_DATABASE = 4, 2, 64
 SWITCH_SECONDS = 0.0005
 
 Value = TypeVar("Value")
-Verdict = TypeVar("Verdict", bound=Judgement)
 
 log = logging.getLogger(__name__)
 
@@ -59,12 +60,12 @@ class Service:
             raise SettingsError(
                 "Liveness is required, so name a model to check it with.", f"{PREFIX}LIVENESS_MODEL"
             )
-        self.calibration = bundle.calibrations[self.card.default_method]
         self._store = Store(settings, bundle)
         self.served_id = self._store.registry.served_id
         """The id that the served bundle's templates carry."""
         self._gallery = Gallery(self._store)
         self.verification = SubjectVerifier(self._store, self._gallery)
+        self.identification = Identifier(self._store, self._gallery)
         self.admin = SubjectAdmin(self._store, self._gallery)
         self.enroller = Enroller(self._store, self._gallery)
         self.faces, self.renamer = FaceAdmin(self._store.database), Renamer(self._store)
@@ -115,10 +116,11 @@ class Service:
                 return
             await asyncio.sleep(0.005)
 
-    def counted(self, action: str, verdict: Verdict) -> Verdict:
-        """Count the verdict in the metrics, and return it."""
-        self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
-        return verdict
+    def count(self, action: str, judged: Sequence[JudgedFace[Judgement]]) -> None:
+        """Count the faces' verdicts in the metrics."""
+        for _, verdict, _ in judged:
+            if verdict is not None:
+                self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
 
     async def _find_named_key(self, secret: str) -> NamedKey | None:
         return await _in_thread(self._key_threads, self.named_keys.find, secret)

@@ -8,18 +8,18 @@ import sqlalchemy as sa
 
 from gaussianface.errors import InvalidRequestError, PoorQualityError
 from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.pipeline.reading import FaceTemplate
+from gaussianface.pipeline.rates import extended_threshold, rate_for_each
+from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
 from gaussianface.subjects.details import require_active, write_details
 from gaussianface.subjects.ids import face_id_of, require_visible
+from gaussianface.subjects.search.candidates import best_of
 from gaussianface.subjects.search.gallery import Gallery
-from gaussianface.subjects.search.rates import extended_threshold, rate_for_each
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import Store, find_subject
 from gaussianface.subjects.storage.tables import faces, subjects
-from gaussianface.subjects.verification import best_of, same_face
 
 MOST_FACES = 100
 UPGRADE_STRICTNESS = 100  # A wrong upgrade would admit a stranger for good, and not just once.

@@ -41,8 +41,10 @@ def build_bundle(
     if recipe.photos:
         datasets[0] = thinned(datasets[0], recipe.photos, np.random.default_rng(recipe.seed))
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
-    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort, pretrained.informed)
-    if "embedding" not in recipe.descriptors and not pretrained.informed:
+    trainer = Trainer(
+        target_faces, source_faces, recipe, pretrained.cohort, pipeline.network_outputs
+    )
+    if "embedding" not in recipe.descriptors and "information" not in pipeline.network_outputs:
         pipeline = replace(pipeline, network=None)
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
     trainer.spoilt = spoilt_copies(held_back, extractor, recipe)

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.face_pipeline import FacePipeline
-from gaussianface.features.network import Network
+from gaussianface.features.network import network_from_file
+from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
+from gaussianface.imaging.neural_finder import NeuralModels
 from gaussianface.methods.base import HasCohort
 from gaussianface.methods.cohort import Cohort
-from gaussianface.models.bundle import LANDMARKS, Bundle
+from gaussianface.models.bundle import Bundle
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.training.data.datasets import read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
@@ -29,24 +31,24 @@ class Pretrained(NamedTuple):
     """Without one, `fused` takes its cohort from the faces that it learns from."""
 
     @property
-    def informed(self) -> bool:
-        """Whether the network tells each photo's information."""
-        return bool((network := self.extractor.pipeline.network) and network.informs)
+    def network_outputs(self) -> tuple[str, ...]:
+        return self.extractor.pipeline.network_outputs
 
     def supported_part_of(self, recipe: Recipe) -> Recipe:
         """The recipe, without `fe-bc-net` if the network gives no regions."""
-        methods = [name for name in recipe.methods if self.informed or name != "fe-bc-net"]
+        has_regions = "regions" in self.network_outputs
+        methods = [name for name in recipe.methods if has_regions or name != "fe-bc-net"]
         return recipe.model_copy(update={"methods": methods})
 
     def require_regions_for(self, recipe: Recipe) -> None:
-        if "regions" in recipe.descriptors and not self.informed:
+        if "regions" in recipe.descriptors and "regions" not in self.network_outputs:
             detail = "fe-bc-net needs a network from train-descriptor. Name one in --network."
             raise InvalidRequestError(detail, "network")
 
 
 def shipped_predictor() -> Path:
     """The dlib shape predictor, which places landmarks after the HOG and YuNet detectors."""
-    return shipped_folder("model_store") / "hog" / LANDMARKS
+    return shipped_folder("model_store") / "hog" / PREDICTOR_FILE
 
 
 def load_pretrained(
@@ -70,14 +72,14 @@ def load_pretrained(
     shipped = functools.cache(Bundle.load)  # It is not read if all its parts are replaced.
     cohort, named = None, recipe.detector if recipe else None
     if landmarks and detector:
-        pipeline = FacePipeline(landmarks, detector=detector.read_bytes())
+        pipeline = FacePipeline(NeuralModels(detector.read_bytes(), landmarks.read_bytes()))
     elif landmarks or named:
         yunet = YUNET.read(weights, cache) if named == "yunet" else None
-        pipeline = FacePipeline(landmarks or shipped_predictor(), yunet=yunet)
+        pipeline = FacePipeline(ScanningModels(landmarks or shipped_predictor(), yunet))
     else:
         pipeline = shipped().pipeline
     if network:
-        pipeline = replace(pipeline, network=Network(network.read_bytes()))
+        pipeline = replace(pipeline, network=network_from_file(network.read_bytes()))
     elif recipe and (outside := recipe.network):
         is_sface = outside.file == "sface"
         content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()

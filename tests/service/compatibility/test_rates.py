@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from calls import identify, make_key, path_of
-from gaussianface.service.actions.every_face import JudgedFace
+from gaussianface.pipeline.decisions import JudgedFace
+from gaussianface.pipeline.rates import rate_for_each
 from gaussianface.service.compatibility.scales import similarity
-from gaussianface.subjects.search.rates import rate_for_each
 from other_clients import (
     ADMIN,
     DOOR,

@@ -13,7 +13,7 @@ torch = pytest.importorskip("torch")
 
 from gaussianface import Verifier  # noqa: E402
 from gaussianface.arrays import unit_length  # noqa: E402
-from gaussianface.features.network import Network  # noqa: E402
+from gaussianface.features.network import DescriptorNetwork  # noqa: E402
 from gaussianface.models.bundle import Bundle  # noqa: E402
 from gaussianface.training.build import build_bundle  # noqa: E402
 from gaussianface.training.data import damage, odd_damage  # noqa: E402
@@ -101,14 +101,14 @@ def test_a_run_goes_on_from_kept_weights_and_ends_in_eight_bits(finished, source
     onnx = (finished / run.NETWORK).read_bytes()
     assert len(onnx) < 10e6
     exact = teacher(crops := source.crops[::3]).embeddings.numpy()
-    described = [*map(Network(onnx).describe, crops)]
+    described = [*map(DescriptorNetwork(onnx).describe, crops)]
     quantised = np.array([each["embedding"] for each in described])
     assert np.abs(quantised @ quantised.T - exact @ exact.T).mean() < 0.03
     assert described[0]["regions"].sum(0) == pytest.approx(quantised[0], abs=1e-5)
 
 
 def test_information_falls_with_damage_of_a_kind_never_shown(finished, source):
-    network, clean = Network((finished / run.NETWORK).read_bytes()), source.crops[::3]
+    network, clean = DescriptorNetwork((finished / run.NETWORK).read_bytes()), source.crops[::3]
     doubled = clean // 2 + np.roll(clean, (7, 9), axis=(1, 2)) // 2
     before, after = (
         np.array([network.describe(crop)["information"] for crop in each])

@@ -35,7 +35,9 @@ def channel_means():
 
 def test_the_recipe_says_how_a_network_reads_pixels():
     recipe = NetworkRecipe(file="", channels="bgr", mean=10, deviation=(1, 2, 4))
-    embedding = adapt(channel_means(), recipe).embed(np.full((112, 112, 3), [50, 30, 20], np.uint8))
+    embedding = adapt(channel_means(), recipe).describe(
+        np.full((112, 112, 3), [50, 30, 20], np.uint8)
+    )["embedding"]
     assert embedding == pytest.approx(np.full(3, 3**-0.5))
     with pytest.raises(InvalidRequestError, match="no ONNX network"):
         adapt(b"<html>", recipe)

@@ -1,4 +1,5 @@
 """HOG, the YuNet scan and dlib's landmark predictor.
 
-Only a bundle without the project's own detector imports this package, and with it dlib.
+Bundles of format 1 use them, and so does a recipe that names `hog` or `yunet`. dlib is loaded only
+when such a bundle first looks for a face.
 """

@@ -7,6 +7,8 @@ from starlette.concurrency import run_in_threadpool
 from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.actions.admin import as_admin
+from gaussianface.service.actions.limits import compatibility_fmr
+from gaussianface.service.actions.reading import read_one
 from gaussianface.service.context import Context
 from gaussianface.subjects.faces import OwnedFace
 
@@ -55,8 +57,8 @@ async def rename_subject(context: Context, old_id: str, new_id: str) -> None:
     if merge := renaming.merge:
         # Stored templates are flat. Only reading some face shows the shape that the model needs.
         sample = await run_in_threadpool((shipped_folder("samples") / "one.jpg").read_bytes)
-        shape = (await context.template(merge.model, sample, "largest")).template.shape
+        shape = (await read_one(context, merge.model, sample, "largest")).template.shape
         # A wrong merge admits somebody for good, so a lax setting does not apply to it.
-        fmr = min(DEFAULT_FMR, service.settings.compatibility_fmr, context.caller.max_fmr or 1)
+        fmr = min(DEFAULT_FMR, compatibility_fmr(context))
         await as_admin(context, merge.require_one_person, shape, fmr)
     await as_admin(context, service.renamer.rename, context.caller.name, renaming)

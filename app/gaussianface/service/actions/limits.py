@@ -31,3 +31,8 @@ def permitted(context: Context, fmr: float | None, liveness: bool = False) -> Te
     if liveness and context.service.card.liveness_threshold is None:
         raise LivenessUnavailableError
     return Terms(min(DEFAULT_FMR, laxest) if fmr is None else fmr, liveness)
+
+
+def compatibility_fmr(context: Context) -> float:
+    """The rate for CompreFace's and Rekognition's clients, which cannot ask for one."""
+    return min(context.service.settings.compatibility_fmr, context.caller.max_fmr or 1)

@@ -1,7 +1,10 @@
 """What a caller can do with photos alone. None of it touches the database."""
 
-from typing import Any
+from collections.abc import Sequence
 
+from gaussianface.pipeline.decisions import JudgedFace
+from gaussianface.pipeline.pairs import PairTerms
+from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import Face, FaceChoice, Liveness, Verdict
 from gaussianface.service.actions.limits import permitted
@@ -9,11 +12,21 @@ from gaussianface.service.context import Context
 from gaussianface.workers.jobs import aligned_png, encoded_features
 
 
-async def verify(context: Context, a: bytes, b: bytes, **options: Any) -> Verdict:
-    """Whether two photos show one person. `options` are those of `Verifier.verify`."""
-    options |= permitted(context, options.get("fmr"), options.get("liveness", False))._asdict()
-    verdict = await context.in_worker(Verifier.verify, a, b, **options)
-    return context.service.counted("verify", verdict)
+async def verify(
+    context: Context,
+    photos: Sequence[bytes],
+    selections: tuple[Selection, Selection],
+    fmr: float | None,
+    liveness: bool = False,
+    method: str | None = None,
+    explain: bool = False,
+) -> list[JudgedFace[Verdict]]:
+    """Each selected face of the second photo, judged against one face of the first."""
+    fmr, liveness = permitted(context, fmr, liveness)
+    terms = PairTerms(fmr, method, liveness, explain)
+    judged = await context.in_worker(Verifier.compare, photos[0], photos[1], *selections, terms)
+    context.service.count("verify", judged)
+    return judged
 
 
 async def liveness(context: Context, frames: list[bytes], faces: FaceChoice) -> Liveness:
@@ -25,6 +38,11 @@ async def liveness(context: Context, frames: list[bytes], faces: FaceChoice) -> 
 async def detect(context: Context, image: bytes) -> list[Face]:
     """Every face, largest first."""
     return await context.in_worker(Verifier.detect, image)
+
+
+async def locate(context: Context, image: bytes, selection: Selection) -> list[Face]:
+    """The selected faces, without their `information`. Raises `NoFaceError` if there is none."""
+    return await context.in_worker(Verifier.locate, image, selection)
 
 
 async def align(context: Context, image: bytes, faces: FaceChoice) -> bytes:

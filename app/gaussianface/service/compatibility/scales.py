@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from gaussianface.results import Face
-from gaussianface.service.actions.every_face import JudgedFace
+from gaussianface.pipeline.decisions import JudgedFace
+from gaussianface.results import Face, Judgement
 
 NON_MATCH_CEILING = 0.4  # From here up, Double Take shows a name even without a match.
 MATCH_LEVELS = (0.8, 0.9, 0.95, 0.99)  # At the verdict's threshold, and at the stricter ones.
@@ -16,7 +16,7 @@ LEAST_DETECTION = 0.8  # The default bar of Double Take and Viseron.
 DECIMALS = 5
 
 
-def similarity(judged: JudgedFace) -> float:
+def similarity(judged: JudgedFace[Judgement]) -> float:
     """At least 0.8 for a match and below 0.4 for anything else. It rises with the score.
 
     It is 0 if the face was not compared or is not live, or if a search withheld its score.
@@ -39,3 +39,10 @@ def detection_probability(face: Face) -> float:
     """From 0.8 for the weakest face that our detector accepts, up to 1."""
     above_accepted = max(0, 2 * face.confidence - 1)  # Our own scale starts at 0.5.
     return round(LEAST_DETECTION + (1 - LEAST_DETECTION) * above_accepted, DECIMALS)
+
+
+def least_confidence(probability: float) -> float:
+    """The inverse of `detection_probability`: the confidence that a face needs to reach this."""
+    if probability <= LEAST_DETECTION:
+        return 0
+    return round(0.5 + (probability - LEAST_DETECTION) / (1 - LEAST_DETECTION) / 2, DECIMALS + 1)

@@ -5,6 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel
 
+from gaussianface.pipeline.decisions import only_verdict
+from gaussianface.pipeline.selection import Selection
 from gaussianface.results import Face, Liveness, ModelCard, Verdict
 from gaussianface.service.actions import photos
 from gaussianface.service.auth import any_key
@@ -43,8 +45,9 @@ async def verify(
     options: Annotated[VerifyOptions, Query()],
 ) -> Verdict:
     """Whether two photos show one person."""
-    chosen = options.model_dump() | {"fmr": options.asked_fmr}
-    return await photos.verify(context, images[0], images[1], **chosen)
+    faces = Selection(options.faces_a or options.faces), Selection(options.faces_b or options.faces)
+    terms = options.asked_fmr, options.liveness, options.method, options.explain
+    return only_verdict(await photos.verify(context, images, faces, *terms))
 
 
 @router.post("/v1/liveness", **FRAMES.described(409))

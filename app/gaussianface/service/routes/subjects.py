@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
+from gaussianface.pipeline.decisions import only_verdict
+from gaussianface.pipeline.selection import Selection
 from gaussianface.results.subjects import (
     Enrolment,
     Identification,
@@ -11,7 +13,8 @@ from gaussianface.results.subjects import (
     SubjectPage,
     SubjectVerdict,
 )
-from gaussianface.service.actions import admin, recognition
+from gaussianface.service.actions import admin, enrolment, recognition
+from gaussianface.service.actions.reading import Photos
 from gaussianface.service.context import Admin, AnyRole
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import (
@@ -43,7 +46,7 @@ async def enrol(
 ) -> Enrolment:
     """Add a face, and create the subject if need be. The photo must be good and show one face."""
     details: Any = options.model_dump(exclude_none=True)
-    return await recognition.enrol(context, subject, image[0], details)
+    return await enrolment.enrol(context, subject, image[0], details)
 
 
 @router.post("/v1/subjects/{subject_id}/verify", **FRAMES.described(409, 429))
@@ -51,17 +54,15 @@ async def verify_subject(
     context: AnyRole, subject: SubjectId, frames: UpToFiveImages, options: AtTheDoor
 ) -> SubjectVerdict:
     """Whether the photo, or up to five frames as one try, shows this subject."""
-    return await recognition.verify_subject(
-        context, subject, frames, options.asked_fmr, options.faces, options.liveness
-    )
+    photos, terms = Photos(frames, Selection(options.faces)), (options.asked_fmr, options.liveness)
+    return only_verdict(await recognition.verify_subject(context, subject, photos, *terms))
 
 
 @router.post("/v1/identify", **FRAMES.described(409, 429))
 async def identify(context: AnyRole, frames: UpToFiveImages, options: AtTheDoor) -> Identification:
     """Which subject the photo or frames show, if any. `fmr` holds for the whole search."""
-    return await recognition.identify(
-        context, frames, options.asked_fmr, options.faces, options.liveness
-    )
+    photos, terms = Photos(frames, Selection(options.faces)), (options.asked_fmr, options.liveness)
+    return only_verdict(await recognition.identify(context, photos, *terms))
 
 
 @router.get("/v1/subjects")

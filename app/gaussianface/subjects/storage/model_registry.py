@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -20,7 +21,7 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Deriving, Method, compare_pairs
+from gaussianface.methods.base import Method, RawTemplates, compare_pairs
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import MANIFEST, Bundle
 from gaussianface.subjects.storage.tables import models
@@ -44,6 +45,10 @@ class Model:
     """The id of the bundle whose thresholds these are."""
     networks: Mapping[str, str] | None = None
     """The checksums of its networks, if a template is just what they give."""
+
+    @property
+    def reply_fields(self) -> dict[str, Any]:
+        return {"method": self.method_name, "model": self.reply_id}
 
     def compare(self, probe: Floats, references: Floats) -> Latent:
         """Compare the probe with each reference. `references` has one flat template a row."""
@@ -146,14 +151,14 @@ class ModelRegistry:
             )
 
     def _model_of(self, connection: sa.Connection, bundle: Bundle) -> Model:
-        model_id, folder = bundle.manifest.base.id, bundle.pipeline.landmarks_file.parent
+        model_id, folder = bundle.manifest.base.id, bundle.folder
         stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
         name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
         calibration, reply_id = bundle.calibrations[name], bundle.manifest.id
         if site and bundle is not self._served:
             calibration, reply_id = Calibration.from_json(site := json.loads(site)), site["id"]
         method = bundle.methods[name]
-        networks = bundle.manifest.networks if isinstance(method, Deriving) else None
+        networks = bundle.manifest.networks if isinstance(method, RawTemplates) else None
         return Model(model_id, folder, name, method, calibration, reply_id, networks)
 
     def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:

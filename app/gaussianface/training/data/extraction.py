@@ -19,10 +19,11 @@ from gaussianface.arrays import Floats
 from gaussianface.errors import DatasetError, GaussianFaceError
 from gaussianface.features.descriptors import describe
 from gaussianface.features.face_pipeline import FacePipeline
-from gaussianface.features.network import OUTPUTS, Network
+from gaussianface.features.network import OUTPUTS
+from gaussianface.imaging.aligned_face import align
 from gaussianface.imaging.decode import Photo, decode
 from gaussianface.imaging.detected_face import DetectedFace, choose
-from gaussianface.imaging.face_finder import FaceFinder
+from gaussianface.imaging.face_finder import FaceFinder, FinderModels
 from gaussianface.training.data.cache import FeatureCache
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.degradations import DEGRADATIONS, poor_photo
@@ -138,9 +139,7 @@ class _ExtractionJob:
     @cached_property
     def _detection_key(self) -> str:
         settings = DETECTION_VERSION, self.dataset.faces, self.dataset.landmarks, self.dataset.tight
-        models = self.pipeline.landmarks_file.read_bytes() + (
-            self.pipeline.detector or self.pipeline.yunet or b""
-        )
+        models = b"".join(self.pipeline.finder_models.files.values())
         return _digest(repr(settings).encode() + models)
 
     @cached_property
@@ -150,14 +149,11 @@ class _ExtractionJob:
     def run(self, photos: list[tuple[Path, Record]], names: Collection[str]) -> list[Record]:
         """Compute the parts that each photo's record lacks, and return only those."""
         cv2.setNumThreads(1)
-        # A copy keeps the network's session out of pickles.
-        network = self.pipeline.network and Network(self.pipeline.network.onnx)
-        needed = not set(OUTPUTS).isdisjoint(names)
-        pipeline = replace(self.pipeline, network=network if needed else None)
+        models, network = self.pipeline.finder_models, self.pipeline.network
         additions: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, additions, strict=True):
             try:
-                face = pipeline.align(*self._located(path, known, new))
+                face = align(*self._located(path, known, new), models)
             except GaussianFaceError as error:
                 new[PROBLEM] = np.array(error.detail)
                 continue
@@ -169,7 +165,7 @@ class _ExtractionJob:
     def _located(self, path: Path, known: Record, new: Record) -> tuple[Photo, DetectedFace]:
         """The photo and its face. Landmarks come from `known`, or are found and put in `new`."""
         pixels = decode(path)
-        finder = _finder(replace(self.pipeline, network=None), self._detection_key)
+        finder = _finder(self.pipeline.finder_models, self._detection_key)
         landmarks = known.get(LANDMARKS, self.dataset.landmarks)
         if landmarks is None:
             found = finder.find_in_crop(pixels) if self.dataset.tight else finder.find(pixels)
@@ -183,9 +179,9 @@ class _ExtractionJob:
 
 
 @cache
-def _finder(pipeline: FacePipeline, content_key: str) -> FaceFinder:
+def _finder(models: FinderModels, content_key: str) -> FaceFinder:
     """One finder for each process. `content_key` renews it if a model's file has changed."""
-    return pipeline.finder()
+    return models.load()
 
 
 def _digest(content: bytes) -> str:

@@ -32,7 +32,9 @@ class SpoiltCopies(NamedTuple):
 def spoilt_copies(dataset: Dataset, extractor: Extractor, recipe: Recipe) -> SpoiltCopies:
     """Poor copies of the photos, and the other kinds if the recipe and the network can use them."""
     poor, network = extractor.poor_copies(dataset, recipe.descriptors), extractor.pipeline.network
-    if not (network and network.informs) or recipe.descriptors.isdisjoint({"embedding", "regions"}):
+    if not (network and "information" in network.outputs) or recipe.descriptors.isdisjoint(
+        {"embedding", "regions"}
+    ):
         return SpoiltCopies(poor)
     crops = extractor.extract(dataset, [CROP, "quality"])
     alike = spoilt_alike(crops, network, recipe.damaged_sets, recipe.seed)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaussianface.arrays import Pixels
 from gaussianface.methods.cohort import Cohort
-from gaussianface.models.packing import quartered
+from gaussianface.models.packing import round_to_8_bits
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.extraction import CROP, Extractor
 
@@ -38,5 +38,5 @@ def gather_cohort(unlabelled: Dataset, extractor: Extractor) -> Cohort:
         kept_back.of_photos(set(clean.paths[::POOR_ONE_IN])), ["embedding"]
     )
     return Cohort(
-        quartered(np.vstack([faces.descriptors["embedding"] for faces in (clean, *poor)]))
+        round_to_8_bits(np.vstack([faces.descriptors["embedding"] for faces in (clean, *poor)]))
     )

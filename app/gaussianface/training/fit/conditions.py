@@ -10,8 +10,8 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, batches
 from gaussianface.methods.damage_aware import Allowance, DamageAware, TypicalTemplate
 from gaussianface.methods.damage_model import DamageModel, lost
-from gaussianface.methods.fused import NormalisedMetric
-from gaussianface.methods.informed import InformedMethod
+from gaussianface.methods.embedding_metric import NormalisedMetric
+from gaussianface.methods.fused import FusedMethod
 from gaussianface.methods.warps import Warps
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
@@ -74,10 +74,12 @@ class Conditions:
         return fit_damage_model(balanced[0], balanced[1:], strangers), balanced[0]
 
 
-def fit_informed(metric: NormalisedMetric, warps: Warps, conditions: Conditions) -> InformedMethod:
+def fit_fused_by_information(
+    metric: NormalisedMetric, warps: Warps, conditions: Conditions
+) -> FusedMethod:
     """Fit `fused` for a network that tells each photo's information."""
     damage, clean = conditions.fit(
-        InformedMethod.needs,
+        FusedMethod.needs,
         lambda x: (
             metric.templates(x.descriptors["embedding"]),
             lost(warps.information(x.descriptors["embedding"], x.descriptors["information"])),
@@ -85,7 +87,7 @@ def fit_informed(metric: NormalisedMetric, warps: Warps, conditions: Conditions)
         lambda a, b: Latent(metric(a, b), np.zeros(len(a))),
     )
     mean = damage.adjust(clean.latent, clean.a, clean.b).mean
-    return InformedMethod(metric, warps, damage, fit_residual(mean[:, None], clean.same, mean))
+    return FusedMethod(metric, warps, damage, fit_residual(mean[:, None], clean.same, mean))
 
 
 def allowing_for_damage(method: Method, conditions: Conditions) -> DamageAware:

@@ -8,15 +8,11 @@ import numpy as np
 
 from gaussianface.arrays import Flags, Floats
 from gaussianface.methods.cohort import Cohort
-from gaussianface.methods.fused import (
-    EmbeddingMetric,
-    FusedMethod,
-    NormalisedMetric,
-    poorness,
-    residual_inputs,
-)
+from gaussianface.methods.embedding_metric import EmbeddingMetric, NormalisedMetric
+from gaussianface.methods.fused_by_quality import FusedByQuality, residual_inputs
+from gaussianface.methods.poorness import poorness
 from gaussianface.methods.warps import Warps
-from gaussianface.models.packing import quartered
+from gaussianface.models.packing import round_to_8_bits
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
 from gaussianface.training.data.splits import capped
@@ -52,7 +48,9 @@ def with_source_faces(cohort: Cohort, sources: Sequence[Faces], rng: np.random.G
     embeddings = (
         capped(each, rng, COHORT_PHOTOS_A_PERSON).descriptors["embedding"] for each in sources
     )
-    samples = (quartered(rng.permutation(each)[:COHORT_PHOTOS_A_SOURCE]) for each in embeddings)
+    samples = (
+        round_to_8_bits(rng.permutation(each)[:COHORT_PHOTOS_A_SOURCE]) for each in embeddings
+    )
     return Cohort(np.vstack([cohort.embeddings, *samples]))
 
 
@@ -61,7 +59,7 @@ def fit_fused(
     held_back: Faces,
     pairs: LabelledPairs,
     poor: Sequence[Faces],
-) -> FusedMethod:
+) -> FusedByQuality:
     """Fit `fused` for a network that tells no information, on `pairs` of the held-back faces.
 
     `poor` holds degraded copies of the held-back photos, one set for each kind of degradation.
@@ -88,7 +86,7 @@ def fit_fused(
     noise_weights = most_probable_noise(mean, all_pairs.poorness, all_pairs.same, NOISE_PRIOR, 0)
     inputs = residual_inputs(clean.similarity, np.exp(clean.poorness @ noise_weights).sum(1))
     residual = fit_residual(inputs, clean.same, slope * clean.similarity + intercept)
-    return FusedMethod(metric, float(slope), intercept, noise_weights, residual)
+    return FusedByQuality(metric, float(slope), intercept, noise_weights, residual)
 
 
 def fit_metric(

@@ -7,9 +7,9 @@ from sklearn.utils.extmath import randomized_svd
 
 from gaussianface.arrays import Floats
 from gaussianface.methods.joint_bayesian import JointBayesian
-from gaussianface.methods.local_metrics import KINDS, Kinds, RegionMetric, SteadiedPatchMetric
+from gaussianface.methods.local_metrics import KINDS, DecorrelatedPatchMetric, Kinds, RegionMetric
 from gaussianface.methods.patch_metric import patch_vectors
-from gaussianface.models.packing import halved
+from gaussianface.models.packing import round_to_16_bits
 from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
 from gaussianface.training.fit.pca import fit_window_pca, partial_whitening
@@ -30,7 +30,7 @@ class PatchMetricFitter:
         self._patches = patch_vectors(reduced)
         self._kinds = fit_kinds(self._patches)
 
-    def fit(self, sample: WeightedSample) -> SteadiedPatchMetric:
+    def fit(self, sample: WeightedSample) -> DecorrelatedPatchMetric:
         """`sample.rows` holds row numbers of the quadrants."""
         patches = self._patches[sample.rows.astype(int)]
         covariances = (
@@ -39,9 +39,9 @@ class PatchMetricFitter:
         )
         each = [astuple(diagonalise(each, DIRECTIONS)) for each in covariances]
         mean, basis, ratios = map(np.array, zip(*each, strict=True))
-        models = JointBayesian(mean, halved(basis), ratios)
+        models = JointBayesian(mean, round_to_16_bits(basis), ratios)
         common = _common_variation(replace(sample, rows=models.project(patches)))
-        return SteadiedPatchMetric(self._pca, models, common, self._kinds)
+        return DecorrelatedPatchMetric(self._pca, models, common, self._kinds)
 
 
 def _common_variation(sample: WeightedSample) -> Floats:
@@ -52,14 +52,14 @@ def _common_variation(sample: WeightedSample) -> Floats:
     deviations = sample.within_people()
     count = min(COMMON_DIRECTIONS, len(deviations) // 4 + 1)
     _, spreads, axes = randomized_svd(deviations, count, n_iter=2, random_state=0)
-    common: Floats = halved(axes * np.sqrt(1 - (spreads[-1] / spreads[:, None]) ** 2))
+    common: Floats = round_to_16_bits(axes * np.sqrt(1 - (spreads[-1] / spreads[:, None]) ** 2))
     return common
 
 
 def fit_region_metric(regions: Floats, people: int) -> RegionMetric:
     """It sees no identity. `regions` has shape (faces, regions, dimensions)."""
     whitening = partial_whitening(regions.sum(1), people)[:, -REGION_DIMENSIONS:]
-    return RegionMetric(regions.mean(0), halved(whitening), fit_kinds(regions))
+    return RegionMetric(regions.mean(0), round_to_16_bits(whitening), fit_kinds(regions))
 
 
 def fit_kinds(patches: Floats) -> Kinds:

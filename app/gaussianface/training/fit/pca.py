@@ -4,7 +4,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.methods.whole_face import WindowPca
-from gaussianface.models.packing import halved
+from gaussianface.models.packing import round_to_16_bits
 
 FACES_AT_ONCE = 500
 WHITENING_POWER = 0.25  # 0.5 would whiten fully.
@@ -20,7 +20,9 @@ def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floa
     chunks = np.array_split(histograms, len(histograms) // FACES_AT_ONCE + 1)
     centred = (np.moveaxis(chunk - means, 0, 1) for chunk in chunks)
     scatter = sum(each.mT @ each for each in centred)
-    pca = WindowPca(means, halved(np.linalg.eigh(scatter)[1][..., ::-1][..., :components].copy()))
+    pca = WindowPca(
+        means, round_to_16_bits(np.linalg.eigh(scatter)[1][..., ::-1][..., :components].copy())
+    )
     return pca, np.concatenate([pca.reduce(chunk) for chunk in chunks])
 
 

@@ -10,13 +10,17 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.whole_face import WholeFace
-from gaussianface.models.packing import quartered
+from gaussianface.models.packing import round_to_8_bits
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back
 from gaussianface.training.data.spoilt_copies import SpoiltCopies
 from gaussianface.training.data.weighted_sample import WeightedSample
-from gaussianface.training.fit.conditions import Conditions, allowing_for_damage, fit_informed
+from gaussianface.training.fit.conditions import (
+    Conditions,
+    allowing_for_damage,
+    fit_fused_by_information,
+)
 from gaussianface.training.fit.fused import fit_fused, fit_metric, with_source_faces
 from gaussianface.training.fit.patches import PatchTrainer
 from gaussianface.training.fit.warps import fit_warps
@@ -37,7 +41,7 @@ class Trainer:
         sources: Sequence[Faces],
         recipe: Recipe,
         cohort: Cohort | None = None,
-        informed: bool = False,
+        network_outputs: Sequence[str] = (),
     ) -> None:
         for source in sources:
             if np.count_nonzero(np.bincount(source.person_numbers) > 1) < LEAST_SOURCE_PEOPLE:
@@ -46,7 +50,7 @@ class Trainer:
                     "with two or more usable photos."
                 )
         rng = np.random.default_rng(recipe.seed)
-        self.recipe, self._cohort, self._informed = recipe, cohort, informed
+        self.recipe, self._cohort, self._outputs = recipe, cohort, network_outputs
         self._target = target
         self.spoilt = SpoiltCopies()
         """Copies of the target's photos, from which methods learn what damage does."""
@@ -77,19 +81,19 @@ class Trainer:
     def _fused(self) -> Method:
         sample = WeightedSample.of(self._learnt, "embedding")
         cohort = self._cohort or Cohort(
-            quartered(sample.rows[:: len(sample.rows) // MOST_COHORT + 1])
+            round_to_8_bits(sample.rows[:: len(sample.rows) // MOST_COHORT + 1])
         )
         cohort = with_source_faces(
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )
         people = len(sample.weights) + (len(self._cohort.embeddings) if self._cohort else 0)
         warps = None
-        if self._informed:
+        if "information" in self._outputs:
             everyone = np.vstack([sample.rows, cohort.embeddings])
             warps = fit_warps(self._target, self.spoilt.warped, everyone)
         metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
         if warps:
-            return fit_informed(metric, warps, self._conditions())
+            return fit_fused_by_information(metric, warps, self._conditions())
         return fit_fused(metric, self.held_back, self._pairs, self.spoilt.poor)
 
     def _allowing(self, method: Method) -> Method:

@@ -7,7 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from gaussianface.arrays import unit_length
 from gaussianface.methods.whole_face import JointBayesianMethod, WholeFace
-from gaussianface.models.packing import halved
+from gaussianface.models.packing import round_to_16_bits
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs
 from gaussianface.training.data.weighted_sample import SOURCES_WORTHS, WeightedSample
@@ -32,7 +32,7 @@ def fit_whole_face(
     reduced = reduced.reshape(len(reduced), -1)
     size = min(recipe.pca, len(reduced) - 1, reduced.shape[1])
     *_, axes = randomized_svd(reduced, size, n_oversamples=50, n_iter=2, random_state=recipe.seed)
-    axes = halved(np.ascontiguousarray(axes.T))
+    axes = round_to_16_bits(np.ascontiguousarray(axes.T))
     vectors = unit_length(reduced @ axes) if recipe.unit_length else reduced @ axes
 
     def fit(worth: float) -> WholeFace:

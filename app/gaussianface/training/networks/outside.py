@@ -5,18 +5,18 @@ import onnx
 from onnx import helper, numpy_helper
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.features.network import ONE_PASS, Network
+from gaussianface.features.network import ONE_PASS, EmbeddingNetwork
 from gaussianface.training.recipe import NetworkRecipe
 
 PIXELS = "gaussianface.pixels"
 LEAST_IR_VERSION = 10
 
 
-def adapt(content: bytes, recipe: NetworkRecipe) -> Network:
+def adapt(content: bytes, recipe: NetworkRecipe) -> EmbeddingNetwork:
     """Build the recipe's preprocessing into an ONNX file, and check that it gives an embedding."""
     try:
-        network = Network(_with_preprocessing(onnx.load_from_string(content), recipe))
-        embedding = network.embed(np.full((112, 112, 3), 100, np.uint8))
+        network = EmbeddingNetwork(_with_preprocessing(onnx.load_from_string(content), recipe))
+        embedding = network.describe(np.full((112, 112, 3), 100, np.uint8))["embedding"]
     except Exception as error:  # protobuf and ONNX Runtime have no common kind of exception.
         raise InvalidRequestError(
             f"This is no ONNX network with one input of shape (1, 3, 112, 112): {error}", "network"

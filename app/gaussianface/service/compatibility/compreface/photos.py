@@ -1,13 +1,17 @@
 """The routes that judge photos: detection, verification and recognition. Any key may call them."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request
 
 from gaussianface.errors import InvalidRequestError
+from gaussianface.pipeline.decisions import JudgedFace, only_verdict
 from gaussianface.results import Face, FaceChoice
-from gaussianface.service.actions import every_face, faces
-from gaussianface.service.actions.every_face import JudgedFace
+from gaussianface.results.subjects import Identification, SubjectVerdict
+from gaussianface.service.actions import faces, photos, recognition
+from gaussianface.service.actions.limits import compatibility_fmr
+from gaussianface.service.actions.reading import Photos
 from gaussianface.service.compatibility.compreface.errors import PREFIX
 from gaussianface.service.compatibility.compreface.image_ids import face_id_in
 from gaussianface.service.compatibility.compreface.requests import (
@@ -20,7 +24,10 @@ from gaussianface.service.compatibility.scales import detection_probability, sim
 from gaussianface.service.context import Context
 
 NOBODY = "unknown"  # Double Take's and Viseron's own word for a stranger.
-STAGES_OF_PLUGIN = {"detector": ("decode", "detect"), "calculator": ("align", "describe")}
+STAGES_OF_PLUGIN = {
+    "detector": ("decode", "detect"),
+    "calculator": ("align", "describe", "combine"),
+}
 
 Json = dict[str, Any]
 
@@ -30,7 +37,7 @@ router = APIRouter(prefix=PREFIX)
 @router.post("/detection/detect")
 async def detect(request: Request, context: AnyRole, options: GivenOptions) -> Json:
     async with uploaded(request, context, "file") as (image,):
-        found = await every_face.detect(context, image, options.selection)
+        found = await photos.locate(context, image, options.selection)
     result = [_face(context, options, face) for face in found]
     return {"result": result, **_versions(context, options)}
 
@@ -39,10 +46,11 @@ async def detect(request: Request, context: AnyRole, options: GivenOptions) -> J
 async def verify(request: Request, context: AnyRole, options: GivenOptions) -> Json:
     # In CompreFace, `limit` applies to the source too, and so decides whether it has one face.
     choice: FaceChoice = "largest" if options.limit == 1 else "single"
-    async with uploaded(request, context, "source_image", "target_image") as (a, b):
-        source, judged = await every_face.verify(context, a, b, choice, options.selection)
+    async with uploaded(request, context, "source_image", "target_image") as images:
+        selections = replace(options.selection, choice=choice), options.selection
+        judged = await photos.verify(context, images, selections, compatibility_fmr(context))
     result = {
-        "source_image_face": _face(context, options, source),
+        "source_image_face": _face(context, options, only_verdict(judged).faces.a),
         "face_matches": [
             _face(context, options, each.face) | {"similarity": similarity(each)} for each in judged
         ],
@@ -52,8 +60,9 @@ async def verify(request: Request, context: AnyRole, options: GivenOptions) -> J
 
 @router.post("/recognition/recognize")
 async def recognize(request: Request, context: AnyRole, options: GivenOptions) -> Json:
-    async with uploaded(request, context, "file") as (image,):
-        judged = await every_face.identify(context, image, options.selection)
+    async with uploaded(request, context, "file") as images:
+        sent = Photos(images, options.selection)
+        judged = await recognition.identify(context, sent, compatibility_fmr(context))
     # Never an empty list of subjects, since Viseron reads the first without looking.
     result = [
         _face(context, options, each.face) | {"subjects": [_subject(each)]} for each in judged
@@ -66,8 +75,9 @@ async def verify_face(
     request: Request, context: AnyRole, options: GivenOptions, image_id: str
 ) -> Json:
     subject_id = await faces.owner_of(context, face_id_in(image_id))
-    async with uploaded(request, context, "file") as (image,):
-        judged = await every_face.verify_subject(context, subject_id, image, options.selection)
+    async with uploaded(request, context, "file") as images:
+        sent, fmr = Photos(images, options.selection), compatibility_fmr(context)
+        judged = await recognition.verify_subject(context, subject_id, sent, fmr)
     result = [_face(context, options, each.face) | _subject(each) for each in judged]
     return {"result": result, **_versions(context, options)}
 
@@ -97,8 +107,10 @@ def _face(context: Context, options: Options, face: Face) -> Json:
     return reply
 
 
-def _subject(judged: JudgedFace) -> Json:
-    return {"subject": judged.subject_id or NOBODY, "similarity": similarity(judged)}
+def _subject(judged: JudgedFace[SubjectVerdict | Identification]) -> Json:
+    verdict = judged.verdict
+    matched = verdict.subject_id if verdict is not None and verdict.match else None
+    return {"subject": matched or NOBODY, "similarity": similarity(judged)}
 
 
 def _versions(context: Context, options: Options) -> Json:

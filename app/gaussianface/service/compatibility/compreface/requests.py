@@ -9,11 +9,10 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.results import Face
-from gaussianface.service.actions.every_face import Selection
+from gaussianface.pipeline.selection import Selection
 from gaussianface.service.auth import require_admin
 from gaussianface.service.compatibility.compreface.errors import KEY_HEADER
-from gaussianface.service.compatibility.scales import LEAST_DETECTION, detection_probability
+from gaussianface.service.compatibility.scales import least_confidence
 from gaussianface.service.context import Context
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import Images
@@ -42,11 +41,7 @@ class Options(BaseModel):
 
     @property
     def selection(self) -> Selection:
-        def wanted(face: Face) -> bool:
-            return detection_probability(face) >= self.det_prob_threshold
-
-        filters = self.det_prob_threshold > LEAST_DETECTION
-        return Selection(self.limit or None, wanted if filters else None)
+        return Selection(None, self.limit or None, least_confidence(self.det_prob_threshold))
 
 
 # Unless `limit` is set, the JavaScript SDK joins options with "?" in place of "&".

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, RootModel
 
 from gaussianface.errors import InvalidRequestError, NotFoundError
-from gaussianface.service.actions import admin, faces, recognition
+from gaussianface.service.actions import admin, enrolment, faces
 from gaussianface.service.compatibility.compreface.errors import (
     MISSING_PARAMETER,
     PREFIX,
@@ -69,8 +69,8 @@ async def add_face(request: Request, context: Admin, options: GivenOptions) -> J
     if (subject_id := options.subject_id) is None:
         raise NumberedError(MISSING_PARAMETER, "Name the subject in the query string.", "subject")
     async with uploaded(request, context, "file") as (image,):
-        enrolment = await recognition.enrol(context, subject_id, image)
-    return _face(enrolment.face_id, subject_id)
+        enrolled = await enrolment.enrol(context, subject_id, image)
+    return _face(enrolled.face_id, subject_id)
 
 
 @router.get("/recognition/faces")

@@ -1,14 +1,17 @@
 """The route for CompareFaces. Clients post to the root, and name the operation in a header."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from gaussianface.results import Face
-from gaussianface.service.actions import every_face
-from gaussianface.service.actions.every_face import JudgedFace, Selection
+from gaussianface.pipeline.decisions import JudgedFace, only_verdict
+from gaussianface.pipeline.selection import Selection
+from gaussianface.results import Face, Verdict
+from gaussianface.service.actions import photos
+from gaussianface.service.actions.limits import compatibility_fmr
 from gaussianface.service.compatibility.rekognition.errors import TARGET_HEADER, response
 from gaussianface.service.compatibility.rekognition.requests import parse_body, signed_body
 from gaussianface.service.compatibility.scales import detection_probability, similarity
@@ -32,9 +35,10 @@ async def compare_faces(request: Request, service: ServiceDependency) -> Respons
         raise HTTPException(405)
     async with signed_body(request, service) as (context, body):
         a, b, options = await run_in_threadpool(parse_body, body)
-        wanted = None if options.QualityFilter == "NONE" else lambda face: not face.warnings
-        source, judged = await every_face.verify(context, a, b, "largest", Selection(None, wanted))
-    matches, unmatched = [], []
+        every = Selection(without_warnings=options.QualityFilter != "NONE")
+        selections = replace(every, choice="largest"), every
+        judged = await photos.verify(context, [a, b], selections, compatibility_fmr(context))
+    source, matches, unmatched = only_verdict(judged).faces.a, [], []
     for each in sorted(judged, key=similarity, reverse=True):
         if _is_listed_as_match(each, options.SimilarityThreshold):
             matches.append({"Similarity": _percent(similarity(each)), "Face": _face(each.face)})
@@ -45,7 +49,7 @@ async def compare_faces(request: Request, service: ServiceDependency) -> Respons
     )
 
 
-def _is_listed_as_match(judged: JudgedFace, threshold: float) -> bool:
+def _is_listed_as_match(judged: JudgedFace[Verdict], threshold: float) -> bool:
     """Callers take being listed for a match, except those who pass 0 to get every similarity."""
     return threshold == 0 or (bool(judged.verdict) and _percent(similarity(judged)) >= threshold)
 

@@ -6,10 +6,10 @@ from scipy.stats import norm
 
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
 from gaussianface.methods.calibration import Calibration
-from gaussianface.subjects.search.rates import (
+from gaussianface.pipeline.rates import (
     extended_threshold,
     search_threshold,
-    search_thresholds,
+    searchable,
 )
 from gaussianface.training.fit.thresholds import RATES
 
@@ -41,7 +41,8 @@ def test_a_vast_gallery_supports_no_rate():
 def test_an_older_bundle_never_stops_a_search_and_the_whole_rate_holds(served, older, lowest):
     rates = RATES[lowest <= RATES]
     groups = {"served": (NORMAL, served), "older": (Calibration(rates, norm.isf(rates)), older)}
-    thresholds = search_thresholds(2e-3, groups)
+    covered = searchable(2e-3, groups)
+    thresholds = {n: search_threshold(groups[n][0], 2e-3, sum(covered.values())) for n in covered}
     assert "served" in thresholds
     passes = [norm.cdf(threshold) ** groups[name][1] for name, threshold in thresholds.items()]
     assert 1 - np.prod(passes) <= 2e-3 * (1 + 1e-9)

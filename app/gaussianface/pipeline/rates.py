@@ -1,4 +1,4 @@
-"""The false-match rate of a whole search, and that of each comparison in it.
+"""The false-match rate of a whole reply, and that of each comparison in it.
 
 For one stranger the enrolled people are independent draws, so n comparisons at the rate p admit
 with a chance of at most 1 - (1 - p)^n. That is Šidák's correction. By Jensen's inequality it also
@@ -13,7 +13,18 @@ from gaussianface.methods.calibration import Calibration
 
 
 def rate_for_each(fmr: float, subjects: int) -> float:
+    """The rate p for each of n comparisons that gives `fmr` in all: 1 - (1 - fmr)^(1/n)."""
     return fmr if subjects <= 1 else -math.expm1(math.log1p(-fmr) / subjects)
+
+
+def share_rate(fmr: float, faces: int, subjects: int, min_fmr: float) -> tuple[int, float]:
+    """How many of a photo's faces can be compared with `subjects` people each, and at what rate.
+
+    The faces share `fmr`. The smallest are left out until no comparison needs less than `min_fmr`.
+    """
+    while faces > 1 and rate_for_each(rate_for_each(fmr, faces), subjects) < min_fmr:
+        faces -= 1
+    return faces, rate_for_each(fmr, faces)
 
 
 def search_threshold(calibration: Calibration, fmr: float, subjects: int) -> float:
@@ -31,21 +42,19 @@ def search_threshold(calibration: Calibration, fmr: float, subjects: int) -> flo
     raise FmrUnsupportedError(lowest, f" for a search of {subjects} subjects")
 
 
-def search_thresholds(
-    fmr: float, groups: Mapping[str, tuple[Calibration, int]]
-) -> dict[str, float]:
-    """Each model's threshold in one search, given its calibration and its number of subjects.
+def searchable(fmr: float, groups: Mapping[str, tuple[Calibration, int]]) -> dict[str, int]:
+    """The models that one search can cover at this rate, each with its number of subjects.
 
     The first model is always searched. A later one is left out if, with its subjects counted, the
     rate for each comparison would be lower than it or one before it supports.
     """
-    kept: dict[str, Calibration] = {}
-    total = 0
+    kept: dict[str, int] = {}
+    lowest = 0.0
     for model_id, (calibration, size) in groups.items():
-        lowest = max(each.min_fmr for each in (calibration, *kept.values()))
-        if not kept or rate_for_each(fmr, total + size) >= lowest:
-            kept[model_id], total = calibration, total + size
-    return {model_id: search_threshold(each, fmr, total) for model_id, each in kept.items()}
+        with_this = max(lowest, calibration.min_fmr)
+        if not kept or rate_for_each(fmr, sum(kept.values()) + size) >= with_this:
+            kept[model_id], lowest = size, with_this
+    return kept
 
 
 def extended_threshold(calibration: Calibration, rate: float) -> float:

@@ -1,0 +1,62 @@
+"""Judge the faces of one photo against one face of another."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussianface.errors import InvalidRequestError
+from gaussianface.models.bundle import Bundle
+from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for
+from gaussianface.pipeline.rates import share_rate
+from gaussianface.pipeline.templates import FaceTemplate
+from gaussianface.results import FacePair, HeatMap, Verdict
+
+
+class PairTerms(NamedTuple):
+    """How the faces of two photos are judged."""
+
+    fmr: float
+    method: str | None = None
+    """None for the bundle's default."""
+    liveness: bool = False
+    """Whether the probes must pass the liveness check."""
+    explain: bool = False
+    shared_rate: bool = True
+    """Whether `fmr` holds for all probes together. Otherwise it holds for each alone."""
+
+
+def checked_method(bundle: Bundle, method: str | None) -> str:
+    """The method's name, or the default's for None. An unknown name is refused."""
+    name = bundle.manifest.default_method if method is None else method
+    if name not in bundle.methods:
+        raise InvalidRequestError(f"Choose one of {', '.join(bundle.methods)}.", "method")
+    return name
+
+
+def judge_pairs(
+    bundle: Bundle,
+    reference: FaceTemplate,
+    probes: Sequence[FaceTemplate],
+    terms: PairTerms,
+    heat: HeatMap | None = None,
+) -> list[JudgedFace[Verdict]]:
+    """A verdict on each probe. Those that a shared rate cannot cover are listed without one."""
+    name = checked_method(bundle, terms.method)
+    calibration, count, rate = bundle.calibrations[name], len(probes), terms.fmr
+    if terms.shared_rate:
+        count, rate = share_rate(rate, count, 1, calibration.min_fmr)
+    threshold, judged = threshold_for(calibration, rate), []
+    for probe in probes[:count]:
+        # A fixed order makes even the rounding the same when the photos are swapped.
+        templates = sorted([reference.template, probe.template], key=np.ndarray.tobytes)
+        latent = bundle.methods[name].compare(*templates)
+        verdict = Verdict(
+            **decide(latent, threshold, probe, *reference.warnings),
+            method=name,
+            model=bundle.manifest.id,
+            faces=FacePair(a=reference.face, b=probe.face),
+            heat_map=heat,
+        )
+        judged.append(JudgedFace(probe.face, verdict, threshold.stricter))
+    return judged + [JudgedFace(probe.face) for probe in probes[count:]]

@@ -1,0 +1,58 @@
+"""Enrol a face: at an admin's request, or after a sure match under an older bundle."""
+
+from contextlib import suppress
+
+from starlette.concurrency import run_in_threadpool
+
+from gaussianface.errors import GaussianFaceError
+from gaussianface.pipeline.templates import FaceTemplate
+from gaussianface.results.subjects import Enrolment, Identification, SubjectVerdict
+from gaussianface.service.actions.reading import read_one
+from gaussianface.service.auth import require_admin
+from gaussianface.service.context import Context
+from gaussianface.subjects.details import Details, parse_details
+from gaussianface.subjects.ids import face_id_of
+from gaussianface.subjects.storage.model_registry import Model
+
+
+async def enrol(
+    context: Context, subject_id: str, image: bytes, details: Details | None = None
+) -> Enrolment:
+    """Add the photo's one face to a subject, who is created if need be, and set `details`."""
+    require_admin(context.caller)
+    service, key = context.service, context.caller.name
+    columns = parse_details(details or {}, service.settings.zone)
+    served, *earlier = await service.in_database(service.enroller.prepare)
+    templates = [(served, await read_one(context, served, image, "single"))]
+    for model in earlier:  # These only look for the same face under another id.
+        with suppress(GaussianFaceError):
+            templates.append((model, await read_one(context, model, image, "largest")))
+    face_id = await service.in_database(service.enroller.face_id_for, subject_id, image)
+    return await service.in_database(
+        service.enroller.enrol, key, subject_id, face_id, templates, columns
+    )
+
+
+async def upgrade_if_sure(
+    context: Context,
+    verdict: SubjectVerdict | Identification,
+    image: bytes,
+    model: Model,
+    template: FaceTemplate,
+) -> None:
+    """Enrol the photo under the served bundle, if it matched an older one beyond doubt."""
+    service, subject_id, score = context.service, verdict.subject_id, verdict.score
+    wanted = service.settings.upgrade_on_match and model.id != service.served_id
+    if not wanted or not verdict.match or subject_id is None or template.warnings:
+        return
+    if template.frames:  # No single one of them has earned the score.
+        return
+    steps, search = service.enroller, isinstance(verdict, Identification)
+    with suppress(GaussianFaceError):  # The verdict is recorded, and stands whatever happens here.
+        served = await service.in_database(steps.prepare_upgrade, model, score, verdict.fmr, search)
+        if served:
+            readings = (model, template), (served, await read_one(context, served, image, "single"))
+            face_id = await run_in_threadpool(face_id_of, subject_id, image)
+            await service.in_database(
+                steps.upgrade, context.caller.name, subject_id, face_id, *readings, score
+            )

@@ -1,0 +1,44 @@
+"""Score a probe against a few subjects, from their templates in the database."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from gaussianface.arrays import Floats
+from gaussianface.gp.posterior import Latent
+from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.storage.tables import subjects
+
+NO_CANDIDATE = Latent(np.array([-1.0]), np.zeros(1))  # Below every threshold.
+
+
+class Candidate(NamedTuple):
+    subject_id: str | None
+    model: Model
+    latent: Latent
+
+
+def best_of(
+    store: Store,
+    connection: sa.Connection,
+    model: Model,
+    probe: Floats,
+    numbers: set[int],
+    admissible_only: bool = False,
+) -> Candidate:
+    """The best of these subjects, scored from the database, which may be newer than the gallery."""
+    now = time.time()
+    listed = [
+        each
+        for each in store.references(connection, subjects.c.number.in_(numbers))
+        if (each.model_id, each.templates.shape[1]) == (model.id, probe.size)
+        and (each.admitted_from <= now <= each.admitted_until or not admissible_only)
+    ]
+    if not listed:
+        return Candidate(None, model, NO_CANDIDATE)
+    latents = model.compare_with_subjects(probe, [each.templates for each in listed])
+    best = int(np.argmax(np.nan_to_num(latents.score, nan=-np.inf)))
+    return Candidate(listed[best].subject_id, model, Latent(*np.array(latents)[:, [best]]))
