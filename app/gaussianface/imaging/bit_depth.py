@@ -9,12 +9,13 @@ from gaussianface.arrays import Floats, Pixels
 Tag = ExifTags.Base
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 GREY, RGB = 1, 2  # TIFF's photometric interpretations.
-# Pillow refuses most of these layouts, and drops the low byte of the last.
+# OpenCV decodes these. Pillow refuses most of them, and drops the low byte of 16-bit RGB.
 DEEP_LAYOUTS = (
     *((GREY, bits) for bits in (10, 12, 14)),
     *((RGB, (bits,) * 3) for bits in (10, 12, 14, 16)),
 )
-# Not 14: a dim 16-bit photo fits in 14 bits, and must stay dim. In 12, it would be black.
+# 14 is left out: a dim 16-bit photo fits in 14 bits, and must not be brightened. A 16-bit photo
+# that fits in 12 bits would be almost black, so such a file is taken for a 12-bit one.
 SENSOR_BITS = (8, 10, 12, 16, 32)
 
 

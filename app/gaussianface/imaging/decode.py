@@ -40,7 +40,7 @@ class Photo(NamedTuple):
     reduction: float = 1.0
     """How many times wider the photo is at its full size."""
     reduced_from: tuple[int, int] | None = None
-    """The full size, if `pixels` may be smaller. Rounding keeps `reduction` from giving it."""
+    """The exact full size of a reduced photo. `reduction` gives it only to within rounding."""
 
     @property
     def full_size(self) -> tuple[int, int]:
@@ -54,7 +54,10 @@ def decode(source: ImageSource) -> Pixels:
 
 
 def decode_photo(source: ImageSource, long_side: int = MAX_PIXELS) -> Photo:
-    """Decode a photo. A JPEG is halved up to three times while it keeps `long_side` pixels."""
+    """Decode a photo, at a reduced size if it is a large JPEG.
+
+    A JPEG is halved up to three times, as long as its long side keeps at least `long_side` pixels.
+    """
     if isinstance(source, np.ndarray):
         return Photo(_to_rgb(_from_array(source)))
     content = _read(source) if isinstance(source, str | os.PathLike) else bytes(source)
@@ -66,7 +69,7 @@ def decode_photo(source: ImageSource, long_side: int = MAX_PIXELS) -> Photo:
         raise
     except Image.DecompressionBombError as error:
         raise TooLargeError(TOO_MANY_PIXELS) from error
-    except Exception as error:  # Decoders report damage with many kinds of exception.
+    except Exception as error:  # Decoders report a corrupt file with many kinds of exception.
         raise UnreadableImageError(UNREADABLE) from error
 
 

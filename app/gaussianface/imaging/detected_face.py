@@ -13,8 +13,8 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
 from gaussianface.results import FaceChoice
 
-# Scores on the scale of dlib's detector: worth scoring again, counted as a face, and sure enough
-# to end the search.
+# Scores are on the scale of dlib's detector. From CANDIDATE up, a detection is scored again. From
+# ACCEPTED up, it counts as a face. From CONVINCING up, no further scan is needed.
 CANDIDATE, ACCEPTED, CONVINCING = -0.4, 0.0, 0.6
 CONFIDENCE_SLOPE = 4  # Maps ACCEPTED to a confidence of 0.5, and CONVINCING to 0.92.
 MAX_FACES = 100

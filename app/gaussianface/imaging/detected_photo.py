@@ -18,7 +18,7 @@ class DetectedPhoto(NamedTuple):
     """Largest first, in the coordinates of `photo.pixels`."""
 
     def choose(self, choice: FaceChoice) -> DetectedFace:
-        """The one face to compare. Raises if there is none, or `single` meets several."""
+        """The one face to compare. Raises if there is none, or several under `single`."""
         return choose(self.faces, choice, self.photo.pixels)
 
 

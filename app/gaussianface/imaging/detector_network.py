@@ -15,9 +15,12 @@ from gaussianface.models.onnx_session import open_session, run_on
 
 STRIDE = 16
 USUAL_SIDE, NARROWEST, WIDEST = 48, 19, 110
-"""Widths of faces in pixels. A search that shrinks the photo by 4 at each step meets them all."""
+"""The usual, least and greatest width in pixels of the faces that the network is trained on.
+
+WIDEST / NARROWEST is more than STEP, so shrinking the photo by STEP between scans skips no size.
+"""
 STEP, PADDING, GREY = 4, 8, (128, 128, 128)
-WIDEST_SHARE = 1.6  # Of the photo's short side: a crop from brow to lip is narrower than its face.
+WIDEST_SHARE = 1.6  # The widest face, in short sides of the photo. A tight crop makes it over 1.
 LEAST_LOG_ODDS, MOST_CELLS = -1.5, 1000
 
 
@@ -26,9 +29,10 @@ class DetectorNetwork:
         self._session, self._least = open_session(onnx), least_log_odds
 
     def candidates(self, pixels: Pixels, scale: float, coarser: bool = True) -> list[DetectedFace]:
-        """What may be faces, likeliest first, each with an average face's landmarks.
+        """Possible faces, likeliest first. Their landmarks are an average face's, moved into place.
 
-        It scans the photo at `scale` and, if `coarser`, at each step down until any face would fit.
+        The photo is scanned at `scale`. With `coarser`, it is then shrunk by `STEP` and scanned
+        again, until even a face that fills it would be at most `WIDEST` pixels wide.
         """
         size = np.array(pixels.shape[1::-1])
         found: list[DetectedFace] = []
@@ -65,7 +69,7 @@ class DetectorNetwork:
 
 
 def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Exact halving is far quicker than averaging at other ratios, so it does most of the work."""
+    """Resize by repeated halving and one last step. That is far quicker than area averaging."""
     while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
         pixels = cast(Pixels, cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2)))
     return cast(Pixels, cv2.resize(pixels, (width, height)))

@@ -19,7 +19,7 @@ class FaceFinder(Protocol):
         """The first part of `find`, for a reduced photo. `choice` tells which face will be used."""
 
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
-        """For a picture that is known to be a tight, upright crop of a face."""
+        """The faces in a picture that is known to be a tight, upright crop of a face."""
 
 
 class FinderModels(Hashable, Protocol):

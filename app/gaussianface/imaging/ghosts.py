@@ -1,4 +1,4 @@
-"""Tell an identity document's ghost portrait, a small faint copy of its photo, from a person."""
+"""Drop an identity document's ghost portrait, the small faint copy of its main photo."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import VIEW
 
-# Coarse enough to lose the security print over both, and wide enough to show the hair.
+# This crop is coarse enough to blur a card's security print, and wide enough to show the hair.
 HEAD = CropFrame((40, 48), VIEW.landmarks / 3 + [-4, 2])
 MOST_WIDTH, MOST_CONTRAST, LEAST_CORRELATION = 0.8, 0.8, 0.9
 SHIFT = 2  # Pixels of `HEAD` that the copy may move, since a faint face's landmarks are rough.
@@ -17,7 +17,7 @@ ALIGNING_ENDS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
 
 
 def without_ghosts(pixels: Pixels, faces: list[DetectedFace]) -> list[DetectedFace]:
-    """Leave out what copies the largest face pixel for pixel. `faces` come largest first."""
+    """`faces`, which come largest first, without any smaller, fainter copy of the largest."""
     if not faces or faces[-1].side > MOST_WIDTH * faces[0].side:
         return faces
     original, widest = _detail(pixels, faces[0]), MOST_WIDTH * faces[0].side
@@ -35,7 +35,10 @@ def _is_faint_copy(copy: Floats, original: Floats) -> bool:
 
 
 def _aligned_correlation(copy: Floats, original: Floats) -> float:
-    """After an affine fit, since a card held at a slant skews its two portraits differently."""
+    """The correlation of the two crops after an affine alignment.
+
+    It is affine because a card held at a slant skews its two portraits differently.
+    """
     inner, start = copy[SHIFT:-SHIFT, SHIFT:-SHIFT], np.array([[1, 0, SHIFT], [0, 1, SHIFT]], "f4")
     try:
         return cv2.findTransformECC(inner, original, start, cv2.MOTION_AFFINE, ALIGNING_ENDS)[0]

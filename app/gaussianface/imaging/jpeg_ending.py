@@ -10,7 +10,7 @@ from PIL import Image, ImageFile
 
 START_OF_SCAN, END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 ONE_BITS = b"\xff\x00" * 8  # As far as libjpeg reads ahead. They form no valid code.
-# With each of the eight restart markers, in case the file was cut where one was due.
+# This filler holds all eight restart markers, in case the file was cut where one was due.
 ARBITRARY_BITS = b"".join(bytes([*range(100, 200), 0xFF, 0xD0 + n]) for n in range(8))
 
 
@@ -31,7 +31,7 @@ def restore(image: ImageFile.ImageFile) -> None:
         ending = END_OF_IMAGE  # Every scan was begun. Without the marker, there are no pixels.
     else:
         return
-    # If the data is whole, it does not matter which bits follow it.
+    # Whole data decodes to the same pixels whatever follows it, and cut data does not.
     if _pixels(data + ending) == _pixels(data + ARBITRARY_BITS + END_OF_IMAGE):
         image.fp = io.BytesIO(data + ending)
 

@@ -1,4 +1,4 @@
-"""Run the project's landmark network, which takes a close look at what may be a face."""
+"""Run the project's landmark network, which checks a proposed face and places its landmarks."""
 
 import math
 from typing import cast
@@ -37,11 +37,14 @@ def standardised(view: Pixels) -> Pixels:
 
 
 class LandmarkNetwork:
-    """Its outputs are ten coordinates in the view, then three numbers.
+    """The network reads `CLOSE_VIEW`, and gives 13 numbers.
 
-    Those are the log odds of a face and of something covering it, and the log of the contrast that
-    such a face has in ordinary light. The contrast that is found, over that one, measures the light
-    whatever the skin.
+    0 to 9: x and y of the five landmarks, in the view.
+    10: the log odds that the view shows a face.
+    11: the log odds that something covers the face.
+    12: the log of the contrast that this face would have in ordinary light.
+
+    light = measured contrast / that contrast, so that dark skin is not taken for dim light.
     """
 
     def __init__(self, onnx: bytes) -> None:
@@ -50,8 +53,8 @@ class LandmarkNetwork:
     def refine(self, pixels: Pixels, rough: DetectedFace) -> DetectedFace:
         """The face with exact landmarks, and a score that is negative if it is no face.
 
-        Each pass levels and centres the face for the next, and every other one is mirrored. The
-        last two are averaged, once the earlier of them started from about the right place.
+        Each pass levels and centres the face for the next, and every other one is mirrored. Once a
+        pass moves the face by under `SETTLED_SHIFT`, one more runs, and those two are averaged.
         """
         passes: list[Floats] = []
         landmarks, settled = rough.landmarks, False
@@ -71,7 +74,7 @@ class LandmarkNetwork:
         )
 
     def _look(self, pixels: Pixels, landmarks: Floats, mirrored: bool) -> Floats:
-        """The outputs, with the coordinates in the photo, and the log of the light at the end."""
+        """One pass's 13 outputs, with landmarks in the photo's pixels and log(light) last."""
         to_view = CLOSE_VIEW.matrix(landmarks)
         view = geometry.warp(pixels, to_view, CLOSE_VIEW.size)
         shown = standardised(view)[:, :: -1 if mirrored else 1]

@@ -1,4 +1,4 @@
-"""Find faces with the project's two networks: the detector proposes, and the other one checks."""
+"""Find faces with two networks: the detector proposes them, and the landmark network checks."""
 
 import math
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ from gaussianface.results import FaceChoice, Quality
 FIRST_SCALE, LEAST_LONG_SIDE, FIRST_LONG_SIDE = 0.5, 96, 480
 FINEST_SCALE, MOST_SCAN_PIXELS = 0.65, 1.1e6
 OTHER_TURNS = (180, 90, 270)
-LEAST_SUM = 0.9  # Of the two networks' scores, for a face.
+LEAST_SUM = 0.9  # A face's two scores, one from each network, must add up to this.
 LAST_ACCEPTED = 0.3  # The last scan is stricter, since most photos that reach it show nobody.
 DETECTOR_FILE, LANDMARKS_FILE = "detector.onnx", "landmarks.onnx"
 
@@ -48,7 +48,7 @@ class NeuralModels:
 
 
 class NeuralFinder:
-    """A `FaceFinder` that sees every turn in one scan."""
+    """A `FaceFinder` that finds faces at any rotation in one scan."""
 
     def __init__(self, detector: bytes, landmarks: bytes) -> None:
         self._detector, self._landmarks = DetectorNetwork(detector), LandmarkNetwork(landmarks)
@@ -69,7 +69,7 @@ class NeuralFinder:
         return self._confirmed(pixels, self._detector.candidates(pixels, finest, coarser=False))
 
     def _hard_faces(self, pixels: Pixels) -> list[DetectedFace]:
-        """A grainy or tightly cropped face may show only at a scale between the first scan's."""
+        """Scan midway between the first scan's scales, to find grainy or tightly cropped faces."""
         candidates = self._detector.candidates(pixels, _first_scale(pixels) / math.sqrt(STEP))
         return [face for face in self._confirmed(pixels, candidates) if face.score >= LAST_ACCEPTED]
 

@@ -13,7 +13,7 @@ from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.results import Quality
 
 INNER_FACE = np.s_[40:125, 25:95]
-GRAIN_OVER_QUARTILE = 1.4  # Pure grain's mean energy in a block, over its lower quartile.
+GRAIN_OVER_QUARTILE = 1.4  # In pure grain: the blocks' mean energy / their lower quartile.
 NOSE_DEPTH = 0.55  # How far the nose's tip stands out, in distances between the eyes.
 
 
@@ -54,7 +54,10 @@ def measure_basic_quality(face: DetectedFace, crop: Pixels, photo: Photo) -> tup
 
 
 def _share_above_grain(detail: Floats) -> float:
-    """A face's detail gathers at its features, while grain covers its smoothest parts too."""
+    """The share of `detail` that is not grain: √(1 - grain's energy / mean energy).
+
+    Grain covers the whole face, and real detail does not. So the smoothest blocks show the grain.
+    """
     blocks = cv2.resize(detail[:80] ** 2, (7, 8), interpolation=cv2.INTER_AREA)
     grain = GRAIN_OVER_QUARTILE * np.sort(blocks, axis=None)[blocks.size // 4]
     return float(np.sqrt(max(0, 1 - grain / (blocks.mean() + 1e-12))))

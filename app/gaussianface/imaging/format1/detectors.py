@@ -64,8 +64,8 @@ class YuNet:
     """
 
     ACCEPTED_CONFIDENCE = 0.7
-    MAX_CORRECTION = 0.1  # Of the face's width. Past it, YuNet's own landmarks are kept.
-    # It needs faces only half as wide as HOG does, for which the scans are laid out.
+    MAX_CORRECTION = 0.1  # In face widths. Landmarks that dlib moves further are distrusted.
+    # The scans are sized for HOG. YuNet finds faces half as wide, so its canvas is halved.
     SHRINK, MIN_LONG_SIDE = 0.5, 160
 
     def __init__(self, predictor: LandmarkPredictor, onnx: bytes) -> None:

@@ -14,7 +14,7 @@ _MARGIN = (VIEW_SIDE - BOX_SIDE) // 2
 VIEW_BOX = dlib.rectangle(_MARGIN, _MARGIN, _MARGIN + BOX_SIDE - 1, _MARGIN + BOX_SIDE - 1)
 
 PASSES = ((False,), (True,), (False, True))
-"""The predictions of each pass: True for one on the mirror image, False for one on the view."""
+"""For each pass, one flag for each of its predictions: whether the view is mirrored first."""
 
 
 class LandmarkPredictor:
