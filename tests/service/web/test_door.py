@@ -29,7 +29,8 @@ def test_a_doors_key_verifies_and_searches_and_no_verdict_goes_stale(page, visit
         lambda: pick(page, "#photo-door", STRANGER),
     ]:
         press(page, "Try the door")
-        expect(verdict).to_contain_text("Admitted: 1042")
+        expect(verdict).to_contain_text(re.compile("The photo matches: 1042.*a comparison only"))
+        expect(verdict).to_have_attribute("data-tone", "plain")
         change()
         expect(verdict).to_contain_text("Nobody at the door")
     press(page, "Try the door")
@@ -47,6 +48,15 @@ def test_a_refusal_gives_its_reason(page, visit, server, verdict):
         expect(verdict).to_contain_text(re.compile(f"Denied.*{reason}"))
     follow(page, "Open this person")
     expect(button(page, "Reinstate")).to_be_visible()
+
+
+def test_a_reader_types_each_badge_over_the_last(page, visit, verdict):
+    visit("#door")
+    pick(page, "#photo-door", TWO)
+    page.get_by_label("Subject id").focus()
+    for badge, outcome in [("1001", "Nobody is enrolled"), ("1042", "matches: 1042")]:
+        page.keyboard.type(f"{badge}\n")
+        expect(verdict).to_contain_text(outcome)
 
 
 def test_a_double_click_or_a_held_key_is_one_try(page, visit, server, proxy, verdict):

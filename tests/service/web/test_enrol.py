@@ -3,11 +3,12 @@
 import re
 
 import pytest
+from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
 from browsing import follow, pick, press
 from calls import enrol, listed, path_of, verify
-from photos import ONE, STRANGER, TWO, two_people
+from photos import ONE, STRANGER, TWO, encoded, two_people
 
 HOSTILE = "<img src=x onerror=fail()> Zoë #1?&%"
 
@@ -26,7 +27,7 @@ def submit(page, subject, photo):
 def test_a_visitor_is_enrolled_and_their_text_stays_text(page, visit, server, result):
     visit("#enrol")
     page.get_by_label("Name").fill(f"<b>{HOSTILE}")
-    page.get_by_text("Validity dates").click()
+    page.get_by_label("Set validity dates").check()
     page.get_by_label("End time").fill("17:00")
     submit(page, HOSTILE, ONE)
     expect(result).to_contain_text(re.compile("Not enrolled.*needs a date"))
@@ -38,7 +39,7 @@ def test_a_visitor_is_enrolled_and_their_text_stays_text(page, visit, server, re
     assert server.get(path_of(HOSTILE)).json()["valid_until"] == "2099-01-31T08:00:00Z"
 
     press(page, "Next person")
-    expect(page.get_by_label("Valid until")).to_be_empty()
+    expect(page.get_by_label("Valid until")).to_be_hidden()
     submit(page, "1043", TWO)
     expect(result).to_contain_text(f"also enrolled as {HOSTILE}")
     follow(page, HOSTILE)
@@ -49,6 +50,41 @@ def test_a_visitor_is_enrolled_and_their_text_stays_text(page, visit, server, re
     expect(page.locator("main img, main b")).to_have_count(0)
     assert page.context.storage_state(indexed_db=True) == {"cookies": [], "origins": []}
     assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_the_stored_dates_are_shown_and_none_is_sent_unseen(page, visit, server, result):
+    visit("#enrol")
+    dated, until = page.get_by_label("Set validity dates"), page.get_by_label("Valid until")
+    dated.check()
+    until.fill("0027-01-31")
+    submit(page, "V1", ONE)
+    expect(result).to_contain_text(re.compile("Not enrolled.*year of four digits"))
+    until.fill("2020-01-31")
+    press(page, "Enrol")
+    expect(result).to_contain_text(re.compile("V1, who cannot enter now.*Until 2020-01-31"))
+    expect(result).to_have_attribute("data-tone", "doubt")
+
+    until.fill("2099-01-31")  # The visitor comes back.
+    submit(page, "V1", TWO)
+    expect(page.get_by_role("dialog")).to_contain_text("end date becomes 2099-01-31")
+    press(page, "Add this face")
+    expect(result).to_contain_text("Until 2099-01-31")
+    expect(result).to_have_attribute("data-tone", "good")
+    press(page, "Undo")
+    expect(result).to_contain_text("dates are as they were")
+    assert server.get(path_of("V1")).json()["status"] == "expired"
+
+    dated.uncheck()
+    submit(page, "1043", STRANGER)
+    expect(result).to_contain_text(re.compile("Enrolled 1043.*No end date"))
+
+
+def test_a_refused_photo_gets_advice_and_no_code(page, visit):
+    visit("#enrol")
+    submit(page, "1042", encoded(Image.open(ONE).filter(ImageFilter.GaussianBlur(3))))
+    error = page.locator("#photo-enrol .error")
+    expect(error).to_contain_text("hold still")
+    expect(error).not_to_contain_text(re.compile("[(_]"))
 
 
 def test_a_second_person_under_one_id_needs_an_answer_and_can_be_undone(

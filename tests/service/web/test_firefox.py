@@ -129,7 +129,7 @@ def test_a_person_is_enrolled_admitted_suspended_and_erased(tab, server):
     tab.press("Door")
     tab.pick("photo-door", TWO)
     tab.press("Try the door")
-    tab.see("Admitted: Zoë 7")
+    tab.see("matches: Zoë 7")
     tab.press("Camera")
     tab.see("Nobody at the door")
     eventually(lambda: tab.find("//video").get_property("readyState") >= 2)
@@ -152,8 +152,9 @@ def test_a_key_is_made_and_the_trail_is_downloaded(tab, server, downloads):
     tab.press("Keys")
     tab.type("Name", "Lobby")
     tab.press("Make key")
-    secret = tab.find("//input[@readonly]").get_property("value")
+    secret = tab.find("//textarea[@readonly]").get_property("value")
     assert server.get("/v1/whoami", headers=bearer(secret)).json()["name"] == "Lobby"
+    tab.press("Done")
 
     tab.press("Trail")
     tab.type("Whole subject id", "downloaded")

@@ -4,18 +4,23 @@ import re
 
 from playwright.sync_api import expect
 
-from browsing import ADMIN_KEY, enter_key, follow, press
+from browsing import ADMIN_KEY, PHONE, enter_key, follow, press
 from calls import make_key
 from servers import bearer
 
 
 def test_a_key_is_made_shown_once_and_revoked(page, visit, server, proxy):
+    page.set_viewport_size(PHONE)
     visit("#keys")
     page.get_by_label("Name", exact=True).fill("<i>Lobby")
     page.get_by_label("Laxest rate").select_option("0.0001")
     page.get_by_label("Require liveness").check()
     press(page, "Make key")
     secret = page.get_by_label("Secret").input_value()
+    page.keyboard.press("Escape")  # Only Done puts the secret away.
+    expect(page.get_by_role("dialog")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("dialog")).to_contain_text("never shown again")
+    press(page, "Done")
     rights = server.get("/v1/whoami", headers=bearer(secret)).json()
     wanted = {"name": "<i>Lobby", "role": "door", "max_fmr": 1e-4, "require_liveness": True}
     assert wanted.items() <= rights.items()
@@ -35,6 +40,15 @@ def test_a_key_is_made_shown_once_and_revoked(page, visit, server, proxy):
     press(page, "Make key")
     expect(page.get_by_text("nobody has its secret")).to_be_visible()
     expect(keys).to_contain_text("Lost")
+
+
+def test_a_key_that_cannot_work_is_not_offered_and_is_marked_in_the_list(page, client):
+    made = make_key(client, "Too strict", max_fmr=1e-9, require_liveness=True).json()
+    page.goto(f"{client.url}#keys")  # This service has no liveness model.
+    faults = re.compile("needs a liveness model.*stricter than the model can hold")
+    expect(page.get_by_label("Named keys")).to_contain_text(faults)
+    expect(page.get_by_label("Require liveness")).to_have_count(0)
+    client.delete(f"/v1/keys/{made['key_id']}")
 
 
 def test_a_key_is_corrected_changed_and_found_revoked(page, server, proxy):

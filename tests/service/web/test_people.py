@@ -31,6 +31,11 @@ def test_the_list_pages_searches_and_is_restored_by_back(page, visit, server, pr
     button(page, "Try again").dblclick()
     expect(rows).to_have_count(52)
     assert proxy.count("GET /v1/subjects.*cursor") == 2
+    follow(page, "Zoë")
+    expect(page.get_by_label("Access")).to_contain_text("0051")
+    page.go_back()
+    expect(rows.last).to_contain_text("Zoë")
+    expect(rows.last).to_be_in_viewport()
 
     page.get_by_label("Search by").fill("ZOE")
     expect(rows).to_have_count(1)

@@ -13,6 +13,13 @@ BUTTON_PLACES = """() => [...document.querySelectorAll("form button")].map((each
 })"""
 UNLABELLED = """() => [...document.querySelectorAll("input:not([hidden]), select")]
     .filter((each) => !each.labels.length).length"""
+CUT_CHOICES = """() => [...document.querySelectorAll("select")].flatMap((menu) => {
+    const pen = document.createElement("canvas").getContext("2d");
+    pen.font = getComputedStyle(menu).font;
+    const room = menu.clientWidth - 38;  // Its padding and its arrow.
+    const texts = menu.offsetParent ? [...menu.options].map((each) => each.text) : [];
+    return texts.filter((text) => !text.includes("KKK") && pen.measureText(text).width > room);
+})"""
 
 
 def test_on_a_phone_the_result_is_in_view_and_no_button_moves(page, visit):
@@ -20,7 +27,7 @@ def test_on_a_phone_the_result_is_in_view_and_no_button_moves(page, visit):
     visit("#enrol?id=1042")
     for view, slot, action, title in [
         ("Enrol", "#photo-enrol", "Enrol", "Enrolled 1042"),
-        ("Door", "#photo-door", "Try the door", "Admitted: 1042"),
+        ("Door", "#photo-door", "Try the door", "The photo matches: 1042"),
         ("Compare", "#photo-b", "Compare", "The same person"),
     ]:
         if view != "Enrol":
@@ -51,6 +58,7 @@ def test_every_view_fits_a_narrow_screen_and_labels_its_fields(page, visit, serv
         expect(page.get_by_text("Loading…")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 320, address
         assert page.evaluate(UNLABELLED) == 0
+        assert page.evaluate(CUT_CHOICES) == [], address
 
 
 def test_a_person_is_enrolled_and_deleted_by_keyboard_alone(page, visit):

@@ -3,6 +3,7 @@ import { currentAddress } from "./core/address.js";
 import { Problem } from "./core/api.js";
 import { button, byId, h, heading } from "./core/dom.js";
 import { guardAgainstSlips } from "./core/guards.js";
+import { enterPlace, leavePlace, returnTo } from "./core/places.js";
 import { currentCaller, onKeyChange } from "./core/session.js";
 import { compareView } from "./views/compare.js";
 import { doorView } from "./views/door.js";
@@ -13,8 +14,8 @@ import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
 import { trailView } from "./views/trail.js";
 
-// A view is built anew on each visit, from `{caller, options, signal}`. The signal aborts when the
-// user leaves, so no photo, verdict, secret or camera outlasts its view.
+// A view is built anew on each visit, from `{caller, options, place, signal}`. The signal aborts when
+// the user leaves, so no photo, verdict, secret or camera outlasts its view.
 const VIEWS = new Map(Object.entries({
   compare: { build: compareView, title: "Compare" },
   door: { build: doorView, title: "Door" },
@@ -32,6 +33,8 @@ let visit = null;
 async function showView() {
   const first = !visit;
   visit?.abort();
+  leavePlace();
+  const place = enterPlace();
   const { signal } = (visit = new AbortController());
   const { view: asked, options } = currentAddress();
   const name = VIEWS.has(asked) ? asked : "compare";
@@ -44,7 +47,7 @@ async function showView() {
     signal.throwIfAborted();
     showHeader(caller, view.tab ?? name);
     const allowed = caller && (!view.admin || caller.role === "admin");
-    content = await (allowed ? view.build : keyView)({ caller, options, signal, allowed });
+    content = await (allowed ? view.build : keyView)({ caller, options, place, signal, allowed });
   } catch (problem) {
     if (signal.aborted) return;
     if (!(problem instanceof Problem)) reportError(problem);
@@ -52,8 +55,8 @@ async function showView() {
   }
   if (signal.aborted) return;
   main.replaceChildren(content);
-  scrollTo(0, 0);
-  (main.querySelector("[autofocus]") ?? (first ? null : main.querySelector("h1")))?.focus();
+  returnTo(place);
+  (main.querySelector("[autofocus]") ?? (first ? null : main.querySelector("h1")))?.focus({ preventScroll: true });
 }
 
 function showHeader(caller, tab) {

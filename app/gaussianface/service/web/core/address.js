@@ -17,4 +17,4 @@ export function currentAddress() {
 
 /** Put a view's filters in the address, so that Back and a copied link restore them. */
 export const rememberOptions = (view, options) =>
-  history.replaceState(null, "", addressOf(view, options));
+  history.replaceState(history.state, "", addressOf(view, options));

@@ -1,5 +1,6 @@
 // Calls to the service. Paths are relative, so that they work under a proxy's prefix.
 import { queryOf } from "./address.js";
+import { plainDetail } from "./wording.js";
 
 const PATIENCE_SECONDS = 20;
 const PHOTO_PATIENCE_SECONDS = 60;
@@ -105,11 +106,14 @@ function bodyOf({ images, json }) {
 const parsed = (body) => body.text().then(JSON.parse).catch(() => null);
 
 async function problemOf(status, body) {
-  const { code, field, detail } = (await parsed(body)) ?? {}; // A proxy's errors are not JSON.
+  const problem = (await parsed(body)) ?? {}; // A proxy's errors are not JSON.
+  const { code, field } = problem;
   return new Problem({
     code,
     field,
-    detail: detail ?? `The service, or a proxy before it, answered HTTP ${status}.`,
+    detail: typeof problem.detail === "string"
+      ? plainDetail(problem)
+      : `The service could not be reached (HTTP ${status}).`,
     unconfirmed: status >= 500 && code !== "busy",
   });
 }

@@ -14,6 +14,7 @@ export class PagedTable {
   #table;
   #loading;
   #source;
+  #place = {};
 
   /**
    * `source` has `fetchPage(cursor, signal)`, which resolves to `{items, next, total}`;
@@ -26,6 +27,25 @@ export class PagedTable {
     this.#more.hidden = true;
     this.element = h("div.records", {}, this.#status, this.#table, this.#more, this.#error);
     signal.addEventListener("abort", () => clearTimeout(this.#timer));
+  }
+
+  /** Load as many rows as there were when the user left this `place` of the history. */
+  async restore(place) {
+    const wanted = place.rows ?? 0;
+    await this.reload();
+    while (this.#next !== null && this.#body.rows.length < wanted && !this.#error.textContent) {
+      if (this.#loading.viewSignal.aborted) return;
+      await this.#load(this.#next);
+    }
+    this.#place = Object.assign(place, { rows: this.#body.rows.length });
+  }
+
+  /** Show no rows, since the filters cannot be used as they are. */
+  explain(why) {
+    this.#outdate();
+    for (const part of [this.#body, this.#status]) fill(part);
+    this.#settle(null, false);
+    this.#error.textContent = why;
   }
 
   reload() {
@@ -66,7 +86,7 @@ export class PagedTable {
   }
 
   #settle(next, buttonLabel) {
-    this.#next = next;
+    [this.#next, this.#place.rows] = [next, this.#body.rows.length];
     Object.assign(this.#more, { hidden: !buttonLabel, textContent: buttonLabel || "" });
     Object.assign(this.#table, { hidden: !this.#body.rows.length, ariaBusy: null });
   }

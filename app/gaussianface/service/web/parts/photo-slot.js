@@ -14,6 +14,8 @@ export class PhotoSlot {
   #source = null; // A function that resolves to the file, or to frames. It is kept for retries.
   #shown = null; // Each frame's bytes and its picture, which always change together.
   #loaded = null;
+  #used = false;
+  fromCamera = false;
   #canvas = h("canvas", { role: "img" });
   #strip = h("div.frames", { role: "group", "aria-label": "Frames" });
   #hint = h("span.hint");
@@ -46,7 +48,7 @@ export class PhotoSlot {
   /** Show the file that `source` resolves to. With null, empty the slot. */
   load(source) {
     this.#camera.stop();
-    [this.#source, this.#shown] = [source, null];
+    [this.#source, this.#shown, this.#used, this.fromCamera] = [source, null, false, false];
     if (source) this.#fetchPicture();
     else this.#loading.cancel();
     this.#changed();
@@ -57,6 +59,16 @@ export class PhotoSlot {
     if (!this.#camera.live) return;
     const frames = this.#camera.capture();
     this.load(() => frames);
+    this.fromCamera = true;
+  }
+
+  /** A camera's frames serve one try. They stay on screen beside its verdict, until the next. */
+  markUsed() {
+    this.#used = this.fromCamera;
+  }
+
+  dropIfUsed() {
+    if (this.#used && !this.#camera.open) this.load(null);
   }
 
   /** Resolves to the bytes of the photo once it is on screen, or to null with the reason shown. */

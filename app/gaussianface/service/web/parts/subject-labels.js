@@ -3,13 +3,17 @@ import { addressOf } from "../core/address.js";
 import { badge, h, isolated } from "../core/dom.js";
 
 const STATUSES = {
-  suspended: ["Suspended", "bad"],
-  not_yet_valid: ["Not yet valid", "doubt"],
-  expired: ["Expired", "bad"],
+  suspended: ["Suspended", "bad", "They are suspended."],
+  not_yet_valid: ["Not yet valid", "doubt", "Their start date has not come yet."],
+  expired: ["Expired", "bad", "Their end date has passed."],
 };
 
 export const personLink = (id, text = id) =>
   h("a", { href: addressOf("person", { id }) }, isolated(text));
+
+/** A link under the person's name, with their id below it. */
+export const personCell = (id, name) =>
+  h("div.who", {}, personLink(id, name ?? id), name && h("small", {}, isolated(id)));
 
 /** For a sentence. U+2068 and U+2069 isolate right-to-left text, as `bdi` does. */
 export const personText = ({ subject_id: id, name }) => (name ? `${id} (\u2068${name}\u2069)` : id);
@@ -20,4 +24,10 @@ export function badges({ status, locked, disabled, needs_reenrolment }) {
     locked && badge(disabled ? "Disabled" : "Locked", "bad"),
     needs_reenrolment && badge("Must enrol again", "doubt"),
   ];
+}
+
+/** Why a person cannot enter now, or "" if they can. */
+export function whyKeptOut({ status, locked }) {
+  if (status !== "active") return STATUSES[status][2];
+  return locked ? "They are locked after too many failed tries. Open their page to unlock them." : "";
 }

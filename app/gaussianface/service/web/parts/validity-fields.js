@@ -5,7 +5,14 @@ import { periodEnd } from "../core/format.js";
 
 const ENDS = { valid_from: ["Valid from", "Start time"], valid_until: ["Valid until", "End time"] };
 
-export const dateInput = () => h("input", { type: "date", max: "9999-12-31" });
+// A browser reads a year that is typed as 27 as the year 27.
+export const dateInput = () => h("input", { type: "date", min: "1900-01-01", max: "9999-12-31" });
+
+/** What is wrong with the field of a date or a time, or "" if nothing is. */
+export function dateFault(label, { validity, type }) {
+  if (validity.badInput) return `“${label}” is not a whole ${type}. Finish it, or clear it.`;
+  return validity.valid ? "" : `“${label}” needs a year of four digits, such as 2030.`;
+}
 
 export class ValidityFields {
   #inputs = Object.keys(ENDS).map((name) => [name, dateInput(), h("input", { type: "time" })]);
@@ -25,9 +32,17 @@ export class ValidityFields {
 
   /** `valid_from` and `valid_until` as the service reads them, or null where empty. */
   values() {
-    return Object.fromEntries(this.#inputs.map(([name, { value: date }, { value: time }]) => {
-      if (time && !date) throw new Problem({ detail: `“${ENDS[name][0]}” needs a date as well as a time.` });
-      return [name, time ? `${date}T${time}` : date || null];
-    }));
+    return Object.fromEntries(this.#inputs.map(([name, { value: date }, { value: time }]) =>
+      [name, date && time ? `${date}T${time}` : date || null]));
+  }
+
+  /** Throws a Problem that names the first field that is half typed or cannot be meant. */
+  check() {
+    for (const [name, date, time] of this.#inputs) {
+      const [dateLabel, timeLabel] = ENDS[name];
+      const detail = dateFault(dateLabel, date) || dateFault(timeLabel, time)
+        || (time.value && !date.value && `“${dateLabel}” needs a date as well as a time.`);
+      if (detail) throw new Problem({ detail });
+    }
   }
 }

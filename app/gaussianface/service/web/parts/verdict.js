@@ -3,9 +3,12 @@ import { facts, fill, h } from "../core/dom.js";
 import { oneIn } from "../core/format.js";
 import { warningText } from "./warnings.js";
 
+const NOT_LIVE = "This looks like a print or a screen. If it is a real person, have them face the camera "
+  + "in even light, with nothing that glares behind them, and take a new photo.";
+
 export const resultBox = (id) => h("div.card.result", { id, role: "status" });
 
-/** `tone` is "good", "doubt" or "bad" for a result, and empty while there is none. */
+/** `tone` is "good", "doubt", "bad" or "plain" for a result, and empty while there is none. */
 export function say(box, tone, title, ...details) {
   box.dataset.tone = tone;
   const parts = details.map((each) => (typeof each === "string" && each ? h("p", {}, each) : each));
@@ -27,28 +30,24 @@ export function showVerdict(box, verdict, titles, warnings) {
     no_match: ["bad", verdict.score === null
       ? "Nobody who may enter now matches this face."
       : "The evidence points to somebody else."],
-    not_live: ["bad", "The liveness check failed: this may be a print or a screen."],
+    not_live: ["bad", NOT_LIVE],
   }[outcome];
   const mixed = verdict.warnings.includes("different_people"); // Its warning is the reason.
+  // The likeness did not decide these, and a high one would read as a success.
+  const overruled = mixed || outcome === "not_live" || verdict.warnings.includes("likelier_another_subject");
   say(box, tone, titles[outcome], !mixed && reason, warningList(warnings.map(warningText)),
-    facts({ ...(verdict.score !== null && !mixed && figures(verdict)), ...checks(verdict) }));
+    verdict.score !== null && !overruled && h("details", {}, h("summary", {}, "The figures"), facts(figures(verdict))));
 }
 
-function checks({ liveness, frames }) {
-  return {
-    Liveness: liveness && `${liveness.score.toFixed(4)}; a live face needs ${liveness.threshold.toFixed(4)}`,
-    Frames: frames && `${frames.used} of ${frames.sent} used`,
-  };
-}
-
-function figures({ probability, score, variance, threshold, threshold_basis: basis }) {
+function figures({ probability, score, variance, threshold, threshold_basis: basis, liveness }) {
   const [mean, spread] = [score * Math.sqrt(1 + variance), 1.96 * Math.sqrt(variance)];
   const range = new Set([mean - spread, mean + spread].map((z) => percent(normal(z))));
   const within = `${range.size > 1 ? "" : "all "}${[...range].join(" to ")}`;
   return {
     Score: `${score.toFixed(2)}; a match needs ${threshold.toFixed(2)} (${basis})`,
     Probability: `${percent(probability)}, at even odds beforehand`,
-    Uncertainty: `variance ${variance.toPrecision(2)}; 95% range: ${within}`,
+    Uncertainty: `95% range: ${within}`,
+    Liveness: liveness && `${liveness.score.toFixed(4)}; a live face needs ${liveness.threshold.toFixed(4)}`,
   };
 }
 

@@ -1,4 +1,6 @@
 // The service's warning codes in plain words.
+import { spelledOut } from "../core/wording.js";
+
 const WARNINGS = {
   multiple_faces: "Several faces: only the largest was used.",
   small_face: "The face is very small.",
@@ -12,8 +14,11 @@ const WARNINGS = {
   rotated: "The photo is on its side or upside down.",
   different_people: "The frames do not all show the same person.",
   subjects_skipped: "Some people who enrolled under an earlier model were not searched.",
+  likelier_another_subject: "This face is much more like somebody else who is enrolled.",
   unlike_other_faces: "This face is unlike their others. If it is somebody else's, undo this.",
   keys_not_required: "No key is configured, so programs on this machine still need none.",
+  liveness_unavailable: "No photo can be tried with this key: it needs a liveness model, and none is loaded.",
+  fmr_unsupported: "Every try with this key fails: its rate is stricter than the model can hold.",
 };
 
-export const warningText = (code) => WARNINGS[code] ?? code;
+export const warningText = (code) => WARNINGS[code] ?? `${spelledOut(code)}.`;

@@ -14,6 +14,15 @@ const TITLES = {
   not_live: "The second face is not live",
 };
 const PATCH_METHODS = ["bc", "fe", "fe-bc"]; // Only a bundle with one of these gives a heat map.
+const METHODS = {
+  "fused": "Network",
+  "fe-bc-net": "GaussianFace, network",
+  "fe-bc": "GaussianFace, texture",
+  "bc": "Texture, classifier only",
+  "fe": "Texture, features only",
+  "jb": "Joint Bayesian",
+  "2d-jb": "Joint Bayesian in 2D",
+};
 const FIELDS = ["image_a", "image_b"];
 
 export async function compareView({ caller, signal }) {
@@ -21,7 +30,8 @@ export async function compareView({ caller, signal }) {
   const [comparing, explaining] = [new Latest(signal), new Latest(signal)];
   const slots = [["photo-a", "First photo"], ["photo-b", "Second photo"]]
     .map(([id, label]) => new PhotoSlot(id, label, signal, clear));
-  const method = menu(model.methods.map((name) => [name, name]));
+  const method = menu(model.methods.map((name) =>
+    [name, `${METHODS[name] ?? name}${name === model.default_method ? " (usual)" : ""}`]));
   const rate = new RateMenu("compare-rate", caller);
   const [box, why, error] = [resultBox("compare-verdict"), h("div", { id: "why" }), errorLine()];
   const explain = model.methods.some((name) => PATCH_METHODS.includes(name));

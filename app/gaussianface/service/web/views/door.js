@@ -8,6 +8,7 @@ import { personLink } from "../parts/subject-labels.js";
 import { resultBox, say, showVerdict } from "../parts/verdict.js";
 
 const SEE_PHOTO = "See the message on the photo.";
+const COMPARISON_ONLY = "This is a comparison only. Nothing shows that the person is here, so do not let them in on it.";
 const FRAMES = 5;
 
 export async function doorView({ caller, options, signal }) {
@@ -39,13 +40,16 @@ export async function doorView({ caller, options, signal }) {
   function tryDoor() {
     if (trying.running) return;
     slot.takePhoto();
+    slot.dropIfUsed();
     clear();
     say(box, "", "Checking…");
     const claimed = id.value.trim();
+    if (document.activeElement === id) id.select(); // A reader types the next badge over this one.
     trying.run(async (signal) => {
       const image = await slot.frames();
       signal.throwIfAborted();
       if (!image) return say(box, "bad", "Not tried", SEE_PHOTO);
+      slot.markUsed();
       const path = claimed ? `${subjectPath(claimed)}/verify` : "v1/identify";
       const query = { fmr: rate.value, liveness: liveness.checked };
       showResult(await json("POST", path, { images: { image }, query, signal }));
@@ -59,13 +63,18 @@ export async function doorView({ caller, options, signal }) {
 
   function showResult(verdict) {
     const aboutPhoto = (code) => code === "multiple_faces" || verdict.face.warnings.includes(code);
+    const present = slot.fromCamera && verdict.liveness?.live;
     const titles = {
-      match: `Admitted: ${verdict.subject_id}`,
+      match: `${present ? "Admitted" : "The photo matches"}: ${verdict.subject_id}`,
       uncertain: "Denied: not sure",
       no_match: "Denied",
       not_live: "Denied: not live",
     };
     showVerdict(box, verdict, titles, verdict.warnings.filter((code) => !aboutPhoto(code)));
+    if (verdict.match && !present) {
+      box.dataset.tone = "plain";
+      box.firstChild.after(h("p", {}, h("b", {}, COMPARISON_ONLY)));
+    }
     slot.showFace(verdict.face, verdict.warnings.filter(aboutPhoto), verdict.frames?.best);
     linkTo(verdict.subject_id);
   }

@@ -1,29 +1,36 @@
 // The view that enrols a new person, or adds a face to somebody already enrolled.
 import { call, findSubject, json, subjectPath } from "../core/api.js";
-import { button, errorLine, field, form, h, heading, textInput } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { button, checkbox, errorLine, facts, field, form, h, heading, isolated, textInput } from "../core/dom.js";
+import { validityText } from "../core/format.js";
 import { notify } from "../core/notice.js";
 import { change, sendAndCheck } from "../core/requests.js";
 import { PhotoSlot } from "../parts/photo-slot.js";
-import { ask } from "../parts/question.js";
-import { personLink, personText } from "../parts/subject-labels.js";
+import { personLink, whyKeptOut } from "../parts/subject-labels.js";
 import { ValidityFields } from "../parts/validity-fields.js";
 import { resultBox, say, warningList } from "../parts/verdict.js";
 import { warningText } from "../parts/warnings.js";
+import { askAboutUnlikeFace, askToAdd } from "./enrol/questions.js";
 
 const SEE_PHOTO = "See the message on the photo.";
+const OWN_ID = "Give a new person an id of their own.";
 
 export function enrolView({ caller, options, signal }) {
   const slot = new PhotoSlot("photo-enrol", "Photo", signal, clear);
   const id = textInput({ value: options.id ?? "", required: true, pattern: ".*\\S.*" });
   const name = textInput({ autocapitalize: "words" });
   const validity = new ValidityFields(caller.time_zone);
-  const dates = h("details", {}, h("summary", {}, "Validity dates, for a visitor"), validity.element);
+  const dated = h("input", { type: "checkbox", onchange: showDates });
   const inputs = h("fieldset.stack", { oninput: clear },
     h("div.pair", {}, slot.element, h("div.stack", {},
       field("Subject id", id, "A badge number, say."), field("Name", name, "Optional."))),
-    dates);
+    checkbox("Set validity dates, as for a visitor", dated), validity.element);
   const [submit, error, box] = [h("button.primary", {}, "Enrol"), errorLine(), resultBox("enrol-result")];
+
+  /** Dates that are out of sight are emptied, so that the next person cannot get them unseen. */
+  function showDates() {
+    validity.element.hidden = !dated.checked;
+    validity.show({});
+  }
 
   function clear() {
     slot.clearResult();
@@ -42,20 +49,10 @@ export function enrolView({ caller, options, signal }) {
     else say(box, tone, title, ...details);
   }
 
-  async function enrol() {
-    slot.takePhoto();
-    clear();
-    say(box, "", "Enrolling…");
-    const subjectId = id.value.trim();
+  async function start() {
     try {
-      const details = { name: name.value.trim(), ...validity.values() };
-      const image = await slot.photo();
-      if (!image) return report("bad", "Not enrolled", SEE_PHOTO);
-      const before = await findSubject(subjectId);
-      if (before && !(await askToAdd(before, details, signal))) {
-        return report("doubt", "Not enrolled", "Give a new person an id of their own.");
-      }
-      await send(subjectId, image, before ? {} : details, before);
+      validity.check(); // Before the fields are frozen, since the browser then calls them all valid.
+      await whileFrozen(enrol);
     } catch (problem) {
       const aboutPhoto = problem.field === "image" && !signal.aborted;
       if (aboutPhoto) slot.showError(problem.message);
@@ -63,70 +60,91 @@ export function enrolView({ caller, options, signal }) {
     }
   }
 
-  async function send(subjectId, image, query, before) {
-    const isNew = (faceId) => !before?.faces.some((face) => face.face_id === faceId);
-    try {
-      const reply = await json("POST", `${subjectPath(subjectId)}/faces`, { images: { image }, query });
-      slot.showFace(reply.face);
-      showEnrolled(reply.subject_id, isNew(reply.face_id) && reply.face_id, doubtsOf(reply));
-    } catch (problem) {
-      if (!problem.unconfirmed) throw problem;
-      const after = await findSubject(subjectId).catch(() => null);
-      const added = after?.faces.find((face) => isNew(face.face_id));
-      if (added) showEnrolled(subjectId, added.face_id, ["The reply was lost, and any warnings with it."]);
-      else {
-        report("doubt", "Not confirmed", problem.message,
-          `${subjectId} may or may not be enrolled. Enrol again to be sure: the same photo is stored only once.`);
-      }
-    }
+  async function enrol() {
+    slot.takePhoto();
+    clear();
+    say(box, "", "Enrolling…");
+    const [subjectId, dates] = [id.value.trim(), validity.values()];
+    const details = { name: name.value.trim(), ...dates };
+    const image = await slot.photo();
+    if (!image) return report("bad", "Not enrolled", SEE_PHOTO);
+    const before = await findSubject(subjectId);
+    if (!before) return send(subjectId, image, details, null);
+    if (!(await askToAdd(before, details, signal))) return report("doubt", "Not enrolled", OWN_ID);
+    await send(subjectId, image, dates, before).catch(async (problem) => {
+      if (problem.code !== "unlike_other_faces") throw problem;
+      const override = await askAboutUnlikeFace(before, signal);
+      if (!override) return report("doubt", "Not enrolled", OWN_ID);
+      await send(subjectId, image, { ...(override.replace ? details : dates), ...override }, before);
+    });
   }
 
-  function showEnrolled(subjectId, newFaceId, doubts) {
-    const undo = () => change(submit, error, () => whileFrozen(() => removeFace(subjectId, newFaceId)));
-    report(doubts.length ? "doubt" : "good", `Enrolled ${subjectId}`,
-      newFaceId ? "A template is stored, and the photo is not." : "This photo was enrolled already.",
+  async function send(subjectId, image, query, before) {
+    const isNew = (faceId) => !before?.faces.some((face) => face.face_id === faceId);
+    const reply = await json("POST", `${subjectPath(subjectId)}/faces`, { images: { image }, query })
+      .catch((problem) => {
+        if (problem.unconfirmed) return { lost: problem };
+        throw problem;
+      });
+    const after = await findSubject(subjectId).catch(() => null);
+    const faceId = reply.face_id ?? after?.faces.find((face) => isNew(face.face_id))?.face_id;
+    if (!faceId) {
+      return report("doubt", "Not confirmed", reply.lost.message,
+        `${subjectId} may or may not be enrolled. Enrol again to be sure: the same photo is stored only once.`);
+    }
+    if (reply.face) slot.showFace(reply.face);
+    const doubts = reply.lost ? ["The reply was lost, and any warnings with it."] : doubtsOf(reply);
+    const undo = isNew(faceId) && !query.replace && after && (() => removeFace(faceId, before, after));
+    showEnrolled(reply.subject_id ?? subjectId, after, isNew(faceId), doubts, undo);
+  }
+
+  /** `stored` is the person as the service now has them, or null if that could not be read. */
+  function showEnrolled(subjectId, stored, isNew, doubts, undo) {
+    const keptOut = stored ? whyKeptOut(stored) : "Their dates and status could not be read. Open their page.";
+    report(doubts.length || keptOut ? "doubt" : "good",
+      `Enrolled ${subjectId}${stored && keptOut ? ", who cannot enter now" : ""}`,
+      keptOut,
+      isNew ? "The face is stored as numbers, and the photo is not kept." : "This photo was enrolled already.",
+      stored && facts({
+        Name: stored.name && isolated(stored.name), Valid: validityText(stored, caller.time_zone),
+      }),
       warningList(doubts),
       h("div.row", {},
         button("Next person", startAgain),
-        newFaceId && button("Undo", undo),
+        undo && button("Undo", () => change(submit, error, () => whileFrozen(undo))),
         personLink(subjectId, "Open this person")));
   }
 
-  async function removeFace(subjectId, faceId) {
+  /** The dates go back first, so that a failure halfway leaves nobody valid for longer. */
+  async function removeFace(faceId, before, after) {
+    const { subject_id: subjectId } = after;
+    const path = subjectPath(subjectId);
+    const moved = ["valid_from", "valid_until"].filter((end) => before && before[end] !== after[end]);
+    if (moved.length) await call("PATCH", path, { json: Object.fromEntries(moved.map((end) => [end, before[end]])) });
     await sendAndCheck(
-      () => call("DELETE", `${subjectPath(subjectId)}/faces/${encodeURIComponent(faceId)}`),
+      () => call("DELETE", `${path}/faces/${encodeURIComponent(faceId)}`),
       () => findSubject(subjectId),
       (subject) => !subject?.faces.some((face) => face.face_id === faceId),
     );
-    report("doubt", "Undone", `This face is no longer enrolled for ${subjectId}.`);
+    report("doubt", "Undone", `This face is no longer enrolled for ${subjectId}.`,
+      moved.length > 0 && "Their dates are as they were.");
   }
 
   function startAgain() {
     id.value = name.value = "";
-    validity.show({});
+    dated.checked = false;
+    showDates();
     slot.load(null);
     slot.element.querySelector("button").focus();
   }
 
-  // A half-typed date stops the form, and the browser can say so only if the field is in view.
-  dates.addEventListener("invalid", () => { dates.open = true; }, { capture: true });
+  const enrolment = form("card.stack", () => id.reportValidity() && change(submit, error, start), inputs, submit);
+  enrolment.noValidate = true; // `check` explains a wrong date better than the browser does.
+  showDates();
   clear();
-  return h("section", {},
+  return h("section.enrol", {},
     heading("Enrol a person"),
-    h("div.columns", {},
-      form("card.stack", () => change(submit, error, () => whileFrozen(enrol)), inputs, submit),
-      h("div.stack", {}, box, error)));
-}
-
-function askToAdd(subject, details, signal) {
-  const ignored = Object.values(details).some(Boolean) ? " Their name and dates stay as they are." : "";
-  return ask({
-    title: "Is this the same person?",
-    text: `${personText(subject)} is already enrolled, with ${count(subject.faces.length, "face")}. `
-      + `Adding somebody else's face could admit that person and keep the owner out.${ignored}`,
-    confirm: "Add this face",
-    signal,
-  });
+    h("div.columns", {}, enrolment, h("div.stack", {}, box, error)));
 }
 
 function doubtsOf({ warnings, face, also_enrolled_as: twin }) {

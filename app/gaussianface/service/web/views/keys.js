@@ -1,22 +1,22 @@
 // Named keys: make one, see its secret once, and revoke it.
 import { addressOf } from "../core/address.js";
 import { call, json } from "../core/api.js";
-import {
-  badge, button, card, checkbox, errorLine, field, fill, form, h, heading, isolated, menu, statusLine, textInput,
-} from "../core/dom.js";
+import { badge, button, card, errorLine, fill, h, heading, isolated } from "../core/dom.js";
 import { oneIn, timeText } from "../core/format.js";
 import { notify } from "../core/notice.js";
 import { change, sendAndCheck } from "../core/requests.js";
 import { forgetKey } from "../core/session.js";
 import { ask } from "../parts/question.js";
-import { ROUND_RATES } from "../parts/rate-menu.js";
+import { showSecret } from "../parts/secret.js";
 import { warningList } from "../parts/verdict.js";
 import { warningText } from "../parts/warnings.js";
+import { faultsOf, newKeyCard } from "./keys/new-key.js";
 
 const SECRET_LOST = "If the key is in the list, nobody has its secret: revoke it, and make another.";
 
 export async function keysView({ caller, signal }) {
-  const [list, secret] = [h("ul.items"), h("div")];
+  const model = await json("GET", "v1/model", { signal });
+  const list = h("ul.items");
   const listCard = card("Named keys", list,
     h("small", {}, "Keys from the service's settings are not listed, and cannot be revoked here."));
   const fetchKeys = async () => (await json("GET", "v1/keys")).keys;
@@ -30,15 +30,15 @@ export async function keysView({ caller, signal }) {
     const control = button("Revoke", () => change(control, error, () => revoke(key)), "small.danger");
     control.ariaLabel = `Revoke ${key.name}`;
     const about = [
-      key.key_id,
-      `made ${timeText(key.created_at, caller.time_zone)}`,
+      `Made ${timeText(key.created_at, caller.time_zone)}`,
       key.max_fmr && `${oneIn(key.max_fmr)} or stricter`,
       key.require_liveness && "needs liveness",
     ];
     return h("li", {},
       h("div.who", {},
-        h("a", { href: addressOf("trail", { key: key.key_id }), title: "Its trail" }, isolated(key.name)),
-        h("small", {}, about.filter(Boolean).join(" · "))),
+        h("a", { href: addressOf("trail", { key: key.key_id }), title: `The trail of ${key.key_id}` }, isolated(key.name)),
+        h("small", {}, about.filter(Boolean).join(" · ")),
+        warningList(faultsOf(key, model).map(warningText))),
       badge(key.role), control, error);
   }
 
@@ -51,7 +51,6 @@ export async function keysView({ caller, signal }) {
     let left;
     const reload = async () => (left = await fetchKeys());
     await sendAndCheck(send, reload, (keys) => !keys.some((each) => each.key_id === keyId));
-    if (secret.dataset.keyId === keyId) fill(secret);
     show(left);
     listCard.querySelector("h2").focus({ preventScroll: true }); // The button is gone.
   }
@@ -60,13 +59,8 @@ export async function keysView({ caller, signal }) {
     try {
       const made = await json("POST", "v1/keys", { json: request });
       if (signal.aborted) return notify(`The key “${made.name}” was made after you left. ${SECRET_LOST}`);
-      secret.dataset.keyId = made.key_id;
-      fill(secret, secretCard(made, () => {
-        fill(secret);
-        listCard.querySelector("h2").focus();
-      }));
-      secret.querySelector("input").focus({ preventScroll: true });
-      secret.scrollIntoView({ block: "nearest" });
+      const warnings = made.warnings.map(warningText);
+      showSecret({ title: "Key made", name: made.name, secret: made.key, warnings, signal });
     } catch (problem) {
       if (problem.unconfirmed) problem.message += ` ${SECRET_LOST}`;
       throw problem;
@@ -77,42 +71,5 @@ export async function keysView({ caller, signal }) {
 
   show(await fetchKeys());
   return h("section", {}, heading("Keys"),
-    h("div.columns", {}, listCard, h("div.stack", {}, newKeyCard(make), secret)));
-}
-
-function newKeyCard(make) {
-  const name = textInput({ required: true });
-  const role = menu([["door", "Door"], ["admin", "Admin"]]);
-  const rate = menu([["", "No limit"], ...ROUND_RATES.map((each) => [each, oneIn(each)])]);
-  const liveness = h("input", { type: "checkbox" });
-  const [submit, error] = [h("button.primary", {}, "Make key"), errorLine()];
-  const send = async () => {
-    const limits = { max_fmr: Number(rate.value) || null, require_liveness: liveness.checked };
-    await make({ name: name.value, role: role.value, ...limits });
-    name.form.reset();
-  };
-  return card("Make a key", form("stack", () => change(submit, error, send),
-    field("Name", name, "Such as the door's. The trail shows it."),
-    h("div.pair", {}, field("Role", role), field("Laxest rate", rate)),
-    checkbox("Require liveness in every try", liveness),
-    submit, error));
-}
-
-function secretCard({ name, key, warnings }, close) {
-  const input = textInput({ value: key, readOnly: true, className: "secret", onfocus: () => input.select() });
-  const status = statusLine();
-  const copy = async () => {
-    try {
-      await navigator.clipboard.writeText(key);
-      fill(status, "Copied.");
-    } catch { // Browsers offer the clipboard only over HTTPS or at localhost.
-      input.focus();
-      fill(status, "It is selected: copy it by hand.");
-    }
-  };
-  return h("div.card.result", { "data-tone": "good" },
-    h("h2", {}, "Key made: ", isolated(name)),
-    field("Secret", input, "Copy it now. It is never shown again."),
-    warningList(warnings.map(warningText)),
-    h("div.row", {}, button("Copy", copy, "primary"), button("Done", close), status));
+    h("div.columns", {}, listCard, newKeyCard(make, model)));
 }

@@ -1,14 +1,15 @@
 // The list of people, with search, and those among them who must enrol again.
 import { addressOf, rememberOptions } from "../core/address.js";
 import { json } from "../core/api.js";
-import { field, form, h, heading, isolated, menu, textInput } from "../core/dom.js";
+import { field, form, h, heading, menu, textInput } from "../core/dom.js";
 import { count, validityText } from "../core/format.js";
+import { rememberAddress } from "../core/places.js";
 import { PagedTable } from "../parts/paged-table.js";
-import { badges, personLink } from "../parts/subject-labels.js";
+import { badges, personCell } from "../parts/subject-labels.js";
 
 const PAGE_SIZE = 50;
 
-export function peopleView({ caller, options, signal }) {
+export async function peopleView({ caller, options, place, signal }) {
   const search = textInput({ type: "search", maxLength: 200, value: options.q ?? "" });
   const group = menu([["", "Everyone"], ["true", "Must enrol again"]]);
   group.value = options.needs_reenrolment === "true" ? "true" : "";
@@ -36,10 +37,12 @@ export function peopleView({ caller, options, signal }) {
   controls.role = "search";
   controls.oninput = () => {
     rememberOptions("people", filters());
+    rememberAddress("people");
     table.reloadSoon();
   };
   why.hidden = true;
-  table.reload();
+  rememberAddress("people");
+  await table.restore(place);
   return h("section.people", {},
     heading("People", h("a.button.small", { href: addressOf("enrol") }, "Enrol a person")),
     h("div.card.stack", {}, controls, why, table.element));
@@ -49,7 +52,7 @@ function cellsOf(subject, timeZone) {
   const { subject_id: id, name, faces, needs_reenrolment } = subject;
   const enrolAgain = { href: addressOf("enrol", { id }), ariaLabel: `New photo of ${id}` };
   return [
-    h("div.who", {}, personLink(id, name ?? id), name && h("small", {}, isolated(id))),
+    personCell(id, name),
     h("div.badges", {}, badges(subject)),
     h("span.quiet", {}, validityText(subject, timeZone)),
     needs_reenrolment ? h("a", enrolAgain, "New photo") : h("span.quiet", {}, count(faces.length, "face")),

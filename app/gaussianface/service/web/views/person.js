@@ -3,6 +3,7 @@ import { addressOf } from "../core/address.js";
 import { findSubject } from "../core/api.js";
 import { card, fill, h, heading, isolated } from "../core/dom.js";
 import { notify } from "../core/notice.js";
+import { lastAddress } from "../core/places.js";
 import { sendAndCheck } from "../core/requests.js";
 import { badges } from "../parts/subject-labels.js";
 import { trailTable } from "../parts/trail-table.js";
@@ -20,7 +21,7 @@ export async function personView({ caller, options: { id = "" }, signal }) {
   const trail = trailTable({ filters, limit: TRAIL_PAGE_SIZE, timeZone, onePerson: true, signal });
   const trailCard = card("Trail", trail.element,
     h("a", { href: addressOf("trail", filters()) }, "Filter or download this trail"));
-  const back = h("a.back", { href: addressOf("people") }, "All people");
+  const back = h("a.back", { href: lastAddress("people") }, "Back to people");
   trail.reload();
   if (!first) {
     return h("section.person", {}, back, heading(isolated(id)),
@@ -49,7 +50,7 @@ export async function personView({ caller, options: { id = "" }, signal }) {
       trail.reload();
     } else {
       notify(`${id} is deleted.`);
-      if (!signal.aborted) location.replace(addressOf("people"));
+      if (!signal.aborted) location.replace(lastAddress("people"));
     }
     return subject;
   }

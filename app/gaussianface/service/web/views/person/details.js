@@ -2,6 +2,7 @@
 import { call, subjectPath } from "../../core/api.js";
 import { card, errorLine, field, fill, form, h, statusLine, textInput } from "../../core/dom.js";
 import { change } from "../../core/requests.js";
+import { whyKeptOut } from "../../parts/subject-labels.js";
 import { ValidityFields } from "../../parts/validity-fields.js";
 
 export function detailsCard(person) {
@@ -20,6 +21,7 @@ export function detailsCard(person) {
 
   // Only what was edited is sent, so that a new name cannot round a date or undo another's change.
   async function save() {
+    validity.check();
     const changes = Object.entries(values()).filter(([key, value]) => value !== stored[key]);
     const before = person.subject;
     if (!changes.length) return fill(status, "Nothing has changed.");
@@ -30,7 +32,7 @@ export function detailsCard(person) {
       (subject) => subject && changes.every(([key]) => subject[key] !== before[key]),
     ).finally(() => { inputs.disabled = false; });
     showStored();
-    fill(status, "Saved.");
+    fill(status, `Saved. ${whyKeptOut(person.subject) && `They cannot enter now. ${whyKeptOut(person.subject)}`}`);
   }
 
   inputs.oninput = () => {
@@ -38,7 +40,7 @@ export function detailsCard(person) {
     fill(status);
     fill(error);
   };
-  const element = card("Name and dates",
-    form("stack", () => change(submit, error, save), inputs, h("div.row", {}, submit, status), error));
-  return { element, show: () => edited || showStored() };
+  const editor = form("stack", () => change(submit, error, save), inputs, h("div.row", {}, submit, status), error);
+  editor.noValidate = true; // `check` explains a wrong date better than the browser does.
+  return { element: card("Name and dates", editor), show: () => edited || showStored() };
 }

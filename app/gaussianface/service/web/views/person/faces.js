@@ -13,7 +13,7 @@ export function facesCard(person) {
   const element = card("Faces", advice, list,
     h("div.row", {},
       h("a.button", { href: addressOf("enrol", { id }) }, "Add a face"),
-      h("small", {}, "Only templates are stored, so there is no photo to show.")));
+      h("small", {}, "Faces are stored as numbers, so there is no photo to show.")));
   const rows = new Map(); // By face. Rows are kept, so that a reload leaves their focus and errors.
 
   async function remove(face, when) {
@@ -40,7 +40,7 @@ export function facesCard(person) {
     const control = button("Remove", () => change(control, error, () => remove(face, when)), "small");
     control.ariaLabel = `Remove the face enrolled at ${when}`;
     return h("li", {},
-      h("div.who", {}, h("span", {}, `Enrolled ${when}`), h("small", {}, face.model)),
+      h("div.who", { title: `Model ${face.model}` }, `Enrolled ${when}`),
       !face.readable && badge("Unreadable", "bad"), control, error);
   }
 

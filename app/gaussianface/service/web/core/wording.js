@@ -1,0 +1,29 @@
+// The service's errors, which are written for programmers, in words for whoever uses the console.
+import { oneIn } from "./format.js";
+
+const ASK = "Tell whoever runs the service.";
+
+const BY_CODE = {
+  fmr_unsupported: ({ min_fmr: lowest }) =>
+    `This false-match rate is too strict. The strictest that can be held here is ${oneIn(lowest)}.`,
+  liveness_unavailable: () =>
+    `This needs a liveness check of one photo, and the service has no model for that. ${ASK}`,
+  model_mismatch: () => "This person was enrolled with a model that the service has lost. Enrol them again.",
+  unavailable: ({ field }) => field === "subject_id"
+    && `This person's stored faces cannot be read. Enrol them again. If this happens to others too, ${ASK.toLowerCase()}`,
+  internal: () => `The service failed. Try again. If it fails again, ${ASK.toLowerCase()}`,
+};
+
+const FIELDS = { valid_from: "“Valid from”", valid_until: "“Valid until”" };
+
+/** `problem` is an error's JSON. */
+export function plainDetail(problem) {
+  return BY_CODE[problem.code]?.(problem) || problem.detail
+    .replace(/ \([a-z_]+\)(?=[;.])/g, "") // A warning's code, which follows its own explanation.
+    .replace(/\bvalid_(from|until)\b/g, (name) => FIELDS[name])
+    .replace(/(?<=rate than )\d[\d.]*(e-\d+)?(?<!\.)/g, (rate) => oneIn(Number(rate)))
+    .replace(/\b([Tt]his) subject\b/g, "$1 person");
+}
+
+/** For a code that the console has no words for: `small_face` becomes "Small face". */
+export const spelledOut = (code) => code[0].toUpperCase() + code.slice(1).replaceAll("_", " ");

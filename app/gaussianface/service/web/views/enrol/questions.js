@@ -1,0 +1,34 @@
+// What is asked before a face is added to somebody who is enrolled already.
+import { count } from "../../core/format.js";
+import { ask } from "../../parts/question.js";
+import { personText } from "../../parts/subject-labels.js";
+
+const DATES = { valid_from: "start", valid_until: "end" };
+const [ADD, REPLACE] = ["Add it anyway", "Replace their faces"];
+
+/** The text says all that will change: the face, and the dates among `details`. */
+export function askToAdd(subject, details, signal) {
+  const dates = Object.keys(DATES).filter((name) => details[name])
+    .map((name) => ` Their ${DATES[name]} date becomes ${details[name].replace("T", " ")}.`);
+  const otherName = details.name && details.name !== subject.name;
+  return ask({
+    title: "Is this the same person?",
+    text: `${personText(subject)} is already enrolled, with ${count(subject.faces.length, "face")}. `
+      + `Adding somebody else's face could admit that person and keep the owner out.${dates.join("")}`
+      + (otherName ? " Their name stays as it is." : ""),
+    confirm: "Add this face",
+    signal,
+  });
+}
+
+/** Resolves to the option that overrides the service's refusal, or to null. */
+export async function askAboutUnlikeFace(subject, signal) {
+  const answer = await ask({
+    title: "This looks like somebody else",
+    text: `This face is unlike those of ${personText(subject)}. If the id has passed to a new person, `
+      + "replace the faces: the old ones are deleted for good. If you add it, both faces are admitted.",
+    confirm: [REPLACE, ADD],
+    signal,
+  });
+  return { [ADD]: { force: true }, [REPLACE]: { replace: true } }[answer] ?? null;
+}
