@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import Literal, TypeAlias
+
+from dateutil import parser
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
-TIME = re.compile(
-    r"(T|,? +(at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?P<second>:\d\d(\.\d+)?)? *(?P<half>[AP]M)?"
-    r" *(?P<zone>Z|UTC|GMT|[+-]\d\d(:?\d\d)?)?$",
-    re.IGNORECASE,
-)
-YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})\b")
-WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
-SPELLINGS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-SERIAL_DAY, SERIAL_EPOCH = re.compile(r"[3-7]\d{4}"), date(1899, 12, 30)
+YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d\d|\d{4})(?![\d:])")
+YEAR_FIRST = re.compile(r"\d{4}([-/. ]+(?P<month>\d\d?)[-/. ]+\d|(?P<packed>\d\d)\d\d(?!\d))")
+SERIAL_DAY, SERIAL_EPOCH = re.compile(r"[3-7]\d{4}(\.\d+)?"), datetime(1899, 12, 30)
+# dateutil takes a missing part from a default. With two defaults, such a date gives two answers.
+DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
+EARLIEST_YEAR, SHORT_YEAR = 1900, re.compile(r"^[^:]*\b00\d\d\b")
+NOT_A_DATE = "is not a date. Write one such as 2030-01-31, or 2030-01-31 17:00."
 
 
 def order_shown_by(cells: Iterable[str]) -> DateOrder | None:
@@ -30,38 +29,53 @@ def order_shown_by(cells: Iterable[str]) -> DateOrder | None:
 def iso_date(cell: str, order: DateOrder | None) -> str:
     """The date, with its time if it has one. Raises `ValueError` with advice for the user.
 
-    Midnight without a zone counts as no time, since spreadsheets add that to plain dates.
+    Midnight without a zone counts as no time, since spreadsheets add that to plain dates. A year
+    of two digits is the one nearest to today, so 99 is 1999 and 30 is 2030.
     """
     cell = " ".join(cell.split())
-    if not (time := TIME.search(cell)):
-        return _day(cell, order).isoformat()
-    day, hour = _day(cell[: time.start()], order), int(time["hour"])
-    if time["half"]:
-        hour = hour % 12 + 12 * (time["half"].upper() == "PM")
-    zone = re.sub("UTC|GMT", "Z", (time["zone"] or "").upper())
-    try:
-        moment = datetime.fromisoformat(
-            f"{day}T{hour:02}:{time['minute']}{time['second'] or ''}{zone}"
-        )
-    except ValueError:
-        raise ValueError("has no valid time. Write one such as 17:00.") from None
+    if SERIAL_DAY.fullmatch(cell):  # A date cell that was formatted as a number.
+        moment = SERIAL_EPOCH + timedelta(seconds=round(float(cell) * 86_400))
+    else:
+        moment = _parsed(cell, order)
     return moment.isoformat().removesuffix("T00:00:00")
 
 
-def _day(text: str, order: DateOrder | None) -> date:
-    if SERIAL_DAY.fullmatch(text):  # A date cell that was formatted as a number.
-        return SERIAL_EPOCH + timedelta(int(text))
-    if parts := YEAR_LAST.fullmatch(text):
-        first, second, year = int(parts[1]), int(parts[3]), parts[4].rjust(3, "0").rjust(4, "2")
-        if not order and parts[2] != "." and first != second and max(first, second) <= 12:
-            raise ValueError(
-                "could have its day or its month first. Pass --date-order dmy or --date-order mdy."
-            )
-        month_first = order == "mdy" if order else second > 12
-        text = f"{year} {first} {second}" if month_first else f"{year} {second} {first}"
-    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", WEEKDAY_OR_ORDINAL.sub("", text.lower()))
-    words = " ".join(word[:3] if word.isalpha() else word for word in re.findall(r"[^\W_]+", text))
-    for spelling in SPELLINGS:
-        with suppress(ValueError):
-            return datetime.strptime(words, spelling).date()
-    raise ValueError("is not a date. Write one such as 2030-01-31.")
+def _parsed(cell: str, order: DateOrder | None) -> datetime:
+    month, day_first = _month_meant(cell, order)
+    cell = re.sub(r"(?<=\d)\. ", " ", cell)  # As in 31. 1. 2030.
+    cell = re.sub(r"(UTC|GMT)(?=[+-])", "", cell)  # dateutil would read GMT+1 as an hour behind.
+    try:
+        (moment,) = {
+            parser.parse(cell, default=default, dayfirst=day_first, tzinfos=_zone)
+            for default in DEFAULTS
+        }
+    except (ValueError, ArithmeticError):
+        raise ValueError(NOT_A_DATE) from None
+    # dateutil swaps a day and a month that do not fit, and reads the year 0027 as 2027.
+    if month not in (None, moment.month) or moment.year < EARLIEST_YEAR or SHORT_YEAR.search(cell):
+        raise ValueError(NOT_A_DATE)
+    return moment
+
+
+def _month_meant(cell: str, order: DateOrder | None) -> tuple[int | None, bool]:
+    """The month's number, unless it is a word, and whether the day comes before it."""
+    if parts := YEAR_FIRST.match(cell):
+        return int(parts["month"] or parts["packed"]), False
+    if not (parts := YEAR_LAST.match(cell)):
+        if not any(map(parser.parserinfo().month, re.findall(r"[^\W\d]+", cell))):
+            raise ValueError(NOT_A_DATE)
+        return None, False
+    first, second = int(parts[1]), int(parts[3])
+    if not order and parts[2] != "." and first != second and max(first, second) <= 12:
+        raise ValueError(
+            "could have its day or its month first. Pass --date-order dmy or --date-order mdy."
+        )
+    month_first = order == "mdy" if order else second > 12
+    return (first, False) if month_first else (second, True)
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    """Names such as CST stand for several zones, so only an offset or UTC is taken."""
+    if offset is None and name:
+        raise ValueError(name)
+    return None if offset is None else timezone(timedelta(seconds=offset))
