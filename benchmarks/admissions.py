@@ -10,11 +10,12 @@ import numpy as np
 
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Integers
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.rates import search_threshold
 from gaussianface.subjects.enrolment import refusals
 from gaussianface.training.data.lfw import Lfw

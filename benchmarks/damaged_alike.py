@@ -13,11 +13,12 @@ from PIL import Image
 from damaged_portraits import FAMILIAR, PORTRAIT, UNSEEN
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import choose
 from gaussianface.methods.base import compare_pairs
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.lfw import Lfw
 from service import Running, running, upload
 
@@ -95,9 +96,8 @@ def main() -> None:
                 posted_score(service, kind(portraits[a]), kind(portraits[b]))
                 for a, b in np.array([*damaged])[pairs[highest]]
             ]
-        print(
-            f"  over HTTP, the highest scores differ by {np.abs(posted - strangers[highest]).max():.1e}"
-        )
+        difference = np.abs(posted - strangers[highest]).max()
+        print(f"  over HTTP, the highest scores differ by {difference:.1e}")
         for rate, threshold in zip(RATES, thresholds, strict=True):
             own, other = (matched(damaged, each, threshold) for each in (undamaged, references))
             print(

@@ -15,11 +15,12 @@ import cv2
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.geometry import similarity, warp
 from gaussianface.methods.base import compare_pairs
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.templates import FaceTemplate, combine

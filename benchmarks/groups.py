@@ -9,7 +9,8 @@ import numpy as np
 
 from detection import PROFILE_YAW
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.defaults import DEFAULT_BUNDLE
+from gaussianface.models.bundle import Bundle
 from gaussianface.results import Quality
 from gaussianface.training.data.datasets import Dataset, read_unlabelled
 from gaussianface.training.data.extraction import Extractor

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from statistics import median, quantiles
 
-from gaussianface.models.bundle import DEFAULT_BUNDLE
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.training.data.lfw import Lfw
 from service import Request, running, upload
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from gaussianface.commands.options import DEFAULT_CACHE
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.methods.base import compare_pairs
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
-from gaussianface.training.data.degradations import DEGRADATIONS
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.data.pairs import impostor_pairs
+from gaussianface.training.data.photo_damage import POOR_KINDS
 from gaussianface.training.measure.scoring import templates_of
 
 PEOPLE, VARIANCE_EVERY = 800, 50
@@ -29,7 +30,7 @@ def main() -> None:
     needs = {need for method in bundle.methods.values() for need in method.needs}
     extractor = Extractor(bundle.pipeline, DEFAULT_CACHE)
     clean = extractor.extract(dataset, needs)
-    for kind in DEGRADATIONS:
+    for kind in POOR_KINDS:
         poor = extractor.extract(dataset, needs, kind)
         pairs = impostor_pairs(poor.person_numbers, 10**6, np.random.default_rng(0))
         undamaged, some = clean.take(clean.rows_of(poor.paths)), slice(None, None, VARIANCE_EVERY)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.defaults import DEFAULT_BUNDLE
+from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.fit.tail import excess

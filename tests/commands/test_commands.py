@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -19,12 +17,6 @@ def test_verify_exits_by_its_answer(tmp_path):
     failed = run("verify", ONE, tmp_path / "missing.jpg")
     assert failed.returncode == 2
     assert failed.stderr.startswith("Error (unreadable_image): image_b: Cannot read")
-
-
-def test_serving_imports_no_training_code():
-    code = "import sys, gaussianface.commands.cli, gaussianface.service; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"sklearn", "torch", "gaussianface.training"} & set(modules)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from gaussianface.training.data.fingerprints import fingerprints_of
 
 @pytest.fixture(scope="module")
 def released(release):
-    """A bundle without fingerprints. ORL was one of its sources, except for the person s22."""
+    """A bundle without fingerprints."""
     return Bundle.load(release.folder / "shipped")
 
 
@@ -26,6 +26,10 @@ def with_manifest(bundle, **changes):
     return replace(bundle, manifest=bundle.manifest.model_copy(update=changes))
 
 
+def test_a_bundle_without_fingerprints_gets_no_warning(released, faces):
+    assert overlap_warnings(released, faces) == []
+
+
 def test_fingerprints_count_the_shared_photos(released, faces):
     bundle = with_manifest(released, training_fingerprints=fingerprints_of(faces.paths[:3]))
     (warning,) = overlap_warnings(bundle, faces)
@@ -36,24 +40,3 @@ def test_fingerprints_count_the_shared_photos(released, faces):
 def test_fingerprints_change_no_id_and_stay_out_of_the_card(released, faces):
     bundle = with_manifest(released, training_fingerprints=fingerprints_of(faces.paths))
     assert model_card(bundle, None) == model_card(released, None)
-
-
-def test_an_older_bundle_knows_its_sources_by_its_cohort(released, faces, release, cache):
-    (warning,) = overlap_warnings(released, faces)
-    assert "trained on at least" in warning
-    unseen = [release.photo(f"{name}.jpg") for name in ("one", "two", "stranger")]
-    dataset = replace(read_people_folders(faces.paths[0].parents[1]), paths=unseen, people=[*"aab"])
-    strangers = Extractor(released.pipeline, cache).extract(dataset, ["embedding"])
-    assert overlap_warnings(released, strangers) == []
-
-
-def test_an_older_bundle_knows_its_target_by_name_or_size(released, faces):
-    faces = replace(faces, descriptors={})
-
-    def warnings(**differences):
-        data = [faces.summary() | differences]
-        return overlap_warnings(with_manifest(released, training_data=data), faces)
-
-    assert "as many people and photos" in warnings(name="renamed")[0]
-    assert "the same name" in warnings(photos=999)[0]
-    assert warnings(name="another", photos=999) == []

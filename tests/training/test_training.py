@@ -1,15 +1,11 @@
-import json
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 from gaussianface import Verifier
-from gaussianface.imaging.decode import decode
-from gaussianface.imaging.format1.scanning_finder import ScanningFinder
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import build_bundle
 from gaussianface.training.data import pairs
@@ -20,8 +16,6 @@ from gaussianface.training.fit.folds import cross_fitted
 from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.measure.metrics import Trials, accuracy
 from gaussianface.training.measure.trials import run_trials
-from gaussianface.training.networks.landmarks import read_labels, train_landmarks
-from gaussianface.training.pretrained import shipped_predictor
 from gaussianface.training.recipe import read_recipe
 from photos import ONE, TWO, blank
 
@@ -137,16 +131,3 @@ def test_metrics_weigh_people_equally_and_notice_overconfidence():
         for scale in (1, 3)
     )
     assert honest.calibration_error() < 0.015 < 0.08 < boastful.calibration_error()
-
-
-def test_a_landmark_predictor_can_be_trained(folders, extractor, tmp_path):
-    labelled = extractor.extract(read_people_folders(folders / "target"), ["landmarks"])
-    labels = dict(
-        zip(map(str, labelled.paths), labelled.descriptors["landmarks"].tolist(), strict=True)
-    )
-    (file := tmp_path / "labels.json").write_text(json.dumps(labels))
-    train_landmarks(read_labels([file], None), tmp_path / "new.dat", views=15, trees=30, seed=0)
-    new, shipped = (ScanningFinder(path) for path in (tmp_path / "new.dat", shipped_predictor()))
-    assert_allclose(
-        new.find(decode(ONE))[0].landmarks, shipped.find(decode(ONE))[0].landmarks, atol=5
-    )

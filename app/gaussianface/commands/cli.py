@@ -79,8 +79,6 @@ for _command in (
     training.train,
     evaluating.evaluate,
     evaluating.cross_validate,
-    training.train_landmarks,
-    training.train_network,
     networks.train_descriptor,
     networks.train_detector,
     networks.train_landmark_network,

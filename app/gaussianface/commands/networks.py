@@ -123,14 +123,13 @@ def train_landmark_network(
         YuNetTeacher,
     )
     from gaussianface.training.networks.landmark_network import examples, training, views
-    from gaussianface.training.networks.landmarks import read_labels
 
     find = YuNetTeacher(teacher)
     datasets = [*map(training_photos, people), *map(read_unlabelled, unlabelled)]
     pictures = [path for folder in backgrounds for path in read_unlabelled(folder).paths]
     faces = examples.FaceSource(
         [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
-        read_labels(labels, None),
+        examples.read_labels(labels),
     )
     others = PhotoSet(pictures, find, of_people=True, long_side=BACKGROUND_LONG_SIDE)
     source = views.ViewSource.of(faces, others, detector.read_bytes(), seed)

@@ -1,4 +1,4 @@
-"""`train`, `train-landmarks`, `train-network` and `download-lfw`."""
+"""`train` and `download-lfw`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,9 +7,6 @@ import typer
 
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
-from gaussianface.errors import GaussianFaceError
-from gaussianface.features.face_pipeline import FacePipeline
-from gaussianface.imaging.format1.models import ScanningModels
 
 
 def train(
@@ -62,59 +59,3 @@ def download_lfw(folder: Annotated[Path, typer.Argument(help="Where to keep it."
 
     downloads.download_lfw(folder)
     typer.echo(f"LFW is in {folder}.")
-
-
-def train_landmarks(
-    labels: Annotated[list[Path], typer.Argument(help="Files from tools/label_landmarks.py.")],
-    out: Annotated[Path, typer.Option(help="The predictor's file.")],
-    lfw: Annotated[
-        Path | None, typer.Option(help="Of this folder's photos, use its training people's only.")
-    ] = None,
-    views: Annotated[int, typer.Option(min=1, help="Views cut from each photo.")] = 5,
-    trees: Annotated[int, typer.Option(min=1, help="Trees in each cascade.")] = 300,
-    seed: int = 0,
-) -> None:
-    """Train the landmark predictor."""
-    from gaussianface.training.networks import landmarks
-
-    out.parent.mkdir(parents=True, exist_ok=True)
-    points = landmarks.read_labels(labels, lfw)
-    landmarks.train_landmarks(points, out, views=views, trees=trees, seed=seed)
-
-
-def train_network(
-    unlabelled: Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")],
-    teacher: Annotated[Path, typer.Option(exists=True, help="MobileFaceNet as ONNX.")],
-    out: Annotated[Path, typer.Option(help="The ONNX file; its checkpoint lies beside it.")],
-    rounds: Annotated[int, typer.Option(min=1, help="Each takes a few minutes on one core.")],
-    source: options.Sources = None,
-    start_from: Annotated[
-        Path | None, typer.Option(exists=True, help="The .weights.onnx file of an earlier run.")
-    ] = None,
-    seed: int = 0,
-    bfloat16: Annotated[
-        bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
-    ] = False,
-    landmarks: options.LandmarksFile = None,
-    cache: options.Cache = DEFAULT_CACHE,
-) -> None:
-    """Distil a face network from a teacher. Run it again to go on from its checkpoint."""
-    try:
-        from gaussianface.training.networks.small_descriptor.distillation import (
-            Schedule,
-            Teacher,
-            distil,
-        )
-    except ModuleNotFoundError as error:
-        raise GaussianFaceError("This needs PyTorch: pip install '.[network]'") from error
-    from gaussianface.training.data.datasets import read_people_folders, read_unlabelled
-    from gaussianface.training.data.extraction import Extractor
-    from gaussianface.training.data.unlabelled import gather_crops, split_unlabelled
-    from gaussianface.training.pretrained import shipped_predictor
-
-    out.parent.mkdir(parents=True, exist_ok=True)
-    datasets = [split_unlabelled(read_unlabelled(unlabelled))[0]]
-    datasets += map(read_people_folders, source or [])
-    extractor = Extractor(FacePipeline(ScanningModels(landmarks or shipped_predictor())), cache)
-    crops = gather_crops(datasets, extractor)
-    distil(crops, Teacher(teacher), Schedule(rounds, seed=seed, bfloat16=bfloat16), out, start_from)

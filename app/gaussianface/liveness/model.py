@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import ValidationError
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.defaults import DEFAULT_LIVENESS as DEFAULT_LIVENESS
 from gaussianface.defaults import NO_LIVENESS, SHIPPED_LIVENESS
 from gaussianface.errors import BundleError
 from gaussianface.imaging.detected_face import DetectedFace

@@ -1,6 +1,6 @@
 """What two photos' faults do to a comparison.
 
-A descriptor reports damage as well as identity, so strangers who are spoilt alike look alike. What
+A descriptor reports damage as well as identity, so strangers who are damaged alike look alike. What
 both photos could share is taken off the mean, and each one's faults add to the variance.
 """
 
@@ -21,7 +21,7 @@ def lost(information: Floats) -> Floats:
 def shared_faults(a: Floats, b: Floats) -> Floats:
     """From faults of shape (pairs, k) to (pairs, 2k): their products, and the lesser of each.
 
-    A clean photo has no fault to share, so it costs little however spoilt the other one is.
+    A clean photo has no fault to share, so it costs little however damaged the other one is.
     """
     return np.hstack([a * b, np.minimum(a, b)])
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import BundleError
 from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import NETWORK_CLASSES
@@ -25,7 +26,6 @@ from gaussianface.models.packing import Packer
 from gaussianface.models.shipped import shipped_folder
 
 FORMATS = (1, 2)
-DEFAULT_BUNDLE = "default"
 MANIFEST = "manifest.json"
 SITE = "site.json"
 

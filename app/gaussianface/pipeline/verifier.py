@@ -8,6 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.defaults import DEFAULT_BUNDLE, DEFAULT_FMR, DEFAULT_LIVENESS
 from gaussianface.errors import InvalidRequestError, NoFaceError, blaming
 from gaussianface.features.lbp import patch_descriptors
 from gaussianface.imaging.crop_frames import PAPER_FRAME
@@ -15,9 +16,8 @@ from gaussianface.imaging.decode import ImageSource, Photo
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace, check_choice
 from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
 from gaussianface.imaging.geometry import to_grey
-from gaussianface.liveness.model import DEFAULT_LIVENESS, LivenessModel, load_if_any
-from gaussianface.methods.calibration import DEFAULT_FMR
-from gaussianface.models.bundle import DEFAULT_BUNDLE, Bundle
+from gaussianface.liveness.model import LivenessModel, load_if_any
+from gaussianface.models.bundle import Bundle
 from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.decisions import JudgedFace, only_verdict
 from gaussianface.pipeline.heat_map import descriptors_to_explain, explainer, heat_map

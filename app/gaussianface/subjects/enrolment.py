@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import InvalidRequestError, PoorQualityError
-from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.pipeline.rates import extended_threshold, rate_for_each
 from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.results.subjects import Enrolment

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.methods.base import Method
-from gaussianface.methods.calibration import DEFAULT_FMR, Calibration
+from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle, Manifest, check_free
+from gaussianface.training.data.damaged_copies import damaged_copies
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import thinned
-from gaussianface.training.data.spoilt_copies import spoilt_copies
 from gaussianface.training.fit.thresholds import measure_thresholds, strictest
 from gaussianface.training.fit.trainer import Trainer
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
@@ -47,7 +48,7 @@ def build_bundle(
     if "embedding" not in recipe.descriptors and "information" not in pipeline.network_outputs:
         pipeline = replace(pipeline, network=None)
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
-    trainer.spoilt = spoilt_copies(held_back, extractor, recipe)
+    trainer.copies = damaged_copies(held_back, extractor, recipe)
 
     methods: dict[str, Method] = {}
     calibrations: dict[str, Calibration] = {}
@@ -59,7 +60,7 @@ def build_bundle(
             trials = run_trials(method, trainer.held_back)
             conditions = [(trials.impostor, trials.impostor_people)] + [
                 impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
-                for poor in trainer.spoilt.poor
+                for poor in trainer.copies.poor
             ]
             margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
             calibrations[name] = strictest(
@@ -85,9 +86,10 @@ def build_bundle(
 
 
 def choose_default(validation: Mapping[str, Any]) -> str:
-    """The most accurate method, but `fused` unless another is clearly better.
+    """`fused`, unless another method is more accurate by `CLEAR_LEAD`.
 
-    Only `fused` pools frames and searches large galleries quickly, which outweighs a chance lead.
+    Only `fused` pools frames and searches large galleries quickly. That is worth more than a small
+    lead, which may be chance.
     """
     accuracy = {name: figures["balanced_accuracy"] for name, figures in validation.items()}
     if "fused" in accuracy:

@@ -81,14 +81,13 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
             figures[name] = _figures(scored, before, calibrations[name])
     roles = zip(("site", "site's references"), sets, strict=False)
     photos = [path for faces in sets for path in faces.paths]
-    known = base.manifest.training_fingerprints  # Without any, `evaluate` goes by other signs.
     manifest = base.manifest.model_copy(
         update={
             "validation": figures,
             "evaluation": {},
             "training_data": base.manifest.training_data
             + [{"role": role, **faces.summary()} for role, faces in roles],
-            "training_fingerprints": known and fingerprints_of(photos, known),
+            "training_fingerprints": fingerprints_of(photos, base.manifest.training_fingerprints),
         }
     )
     return save_calibrated(replace(base, manifest=manifest, calibrations=calibrations), out)

@@ -1,6 +1,6 @@
-"""The parts that a new bundle reuses: the detector, landmark predictor, network and cohort.
+"""The parts that a new bundle reuses: the detector, landmark model, network and cohort.
 
-They learnt from no identity label, so they suit any target.
+None of them learnt from identity labels, so they suit any target.
 """
 
 import functools
@@ -28,7 +28,7 @@ from gaussianface.training.recipe import Recipe
 class Pretrained(NamedTuple):
     extractor: Extractor
     cohort: Cohort | None
-    """Without one, `fused` takes its cohort from the faces that it learns from."""
+    """If it is None, `fused` takes its cohort from its training faces."""
 
     @property
     def network_outputs(self) -> tuple[str, ...]:

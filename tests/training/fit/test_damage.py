@@ -7,7 +7,7 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.training.fit.damage import Compared, fit_damage_model
 from gaussianface.training.measure.metrics import reliability
 
-CLEAN, SPOILT, PAIRS = (0.02, 0.15), (0.5, 0.7), 20_000
+CLEAN, DAMAGED, PAIRS = (0.02, 0.15), (0.5, 0.7), 20_000
 
 
 def pairs(rng, first, second, genuine_share, shared=1):
@@ -25,8 +25,8 @@ def score():
     rng = np.random.default_rng(0)
     model = fit_damage_model(
         pairs(rng, CLEAN, CLEAN, 0.5),
-        [pairs(rng, first, SPOILT, 0.5, shared=0) for first in (CLEAN, SPOILT)],
-        [pairs(rng, each, each, 0) for each in (CLEAN, SPOILT)],
+        [pairs(rng, first, DAMAGED, 0.5, shared=0) for first in (CLEAN, DAMAGED)],
+        [pairs(rng, each, each, 0) for each in (CLEAN, DAMAGED)],
     )
 
     def of(*kind):
@@ -36,10 +36,10 @@ def score():
     return of
 
 
-def test_strangers_spoilt_alike_are_kept_out_and_spoilt_owners_are_not(score):
+def test_strangers_damaged_alike_are_kept_out_and_damaged_owners_are_not(score):
     threshold = np.quantile(score(CLEAN, CLEAN, 0), 0.999)
-    assert np.mean(score(SPOILT, SPOILT, 0) >= threshold) < 2e-3
-    assert np.mean(score(CLEAN, SPOILT, 1) >= threshold) > 0.7
+    assert np.mean(score(DAMAGED, DAMAGED, 0) >= threshold) < 2e-3
+    assert np.mean(score(CLEAN, DAMAGED, 1) >= threshold) > 0.7
 
 
 def test_the_noise_of_poor_photos_leaves_clean_pairs_calibrated(score):

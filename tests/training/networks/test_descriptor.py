@@ -18,7 +18,7 @@ from gaussianface.models.bundle import Bundle  # noqa: E402
 from gaussianface.training.build import build_bundle  # noqa: E402
 from gaussianface.training.data import damage, odd_damage  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
-from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
+from gaussianface.training.data.extraction import CROP  # noqa: E402
 from gaussianface.training.networks.descriptor import distillation, run  # noqa: E402
 from gaussianface.training.networks.descriptor.network import Descriptor  # noqa: E402
 from gaussianface.training.networks.descriptor.teacher import Targets, Teacher  # noqa: E402
@@ -35,7 +35,9 @@ WEIGHTS = ROOT / "model_store/training/descriptor.npz"
 
 @pytest.fixture(scope="module")
 def source(folders, pretrained):
-    crops = gather_crops([read_people_folders(folders / "source")], pretrained.extractor)
+    crops = pretrained.extractor.extract(
+        read_people_folders(folders / "source"), [CROP]
+    ).descriptors[CROP]
     above_the_head = Image.open(STRANGER).crop((0, 0, 60, 60)).resize((224, 224))
     return ViewSource(crops, np.asarray(above_the_head)[None])
 
@@ -171,10 +173,10 @@ def test_the_last_phase_damages_views_and_leaves_their_targets_clean(source):
 @pytest.mark.parametrize("kind", [*damage.KINDS, *odd_damage.KINDS], ids=lambda kind: kind.__name__)
 def test_each_kind_of_damage_changes_a_copy_of_the_view(source, kind):
     rng, view = np.random.default_rng(0), source.crops[0].copy()
-    spoilt = np.stack([kind(view, source.background(rng), rng) for _ in range(30)])
-    assert (spoilt.shape[1:], spoilt.dtype) == (view.shape, np.uint8)
+    damaged_views = np.stack([kind(view, source.background(rng), rng) for _ in range(30)])
+    assert (damaged_views.shape[1:], damaged_views.dtype) == (view.shape, np.uint8)
     assert np.array_equal(view, source.crops[0])
-    assert np.median([cv2.PSNR(each, view) for each in spoilt]) < 35
+    assert np.median([cv2.PSNR(each, view) for each in damaged_views]) < 35
 
 
 def test_the_teacher_runs_a_graph_as_onnx_runtime_does(source, tmp_path):

@@ -8,7 +8,7 @@ torch = pytest.importorskip("torch")
 from gaussianface.arrays import unit_length  # noqa: E402
 from gaussianface.models.onnx_session import open_session, run_on  # noqa: E402
 from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
-from gaussianface.training.data.unlabelled import gather_crops  # noqa: E402
+from gaussianface.training.data.extraction import CROP  # noqa: E402
 from gaussianface.training.networks.descriptor.network import Descriptor  # noqa: E402
 from gaussianface.training.networks.learner import Learner  # noqa: E402
 from gaussianface.training.networks.quantise import quantise  # noqa: E402
@@ -19,7 +19,7 @@ from photos import ROOT  # noqa: E402
 
 def test_it_halves_what_eight_bits_change_on_faces_that_it_never_saw(folders, pretrained):
     shown, unseen = (
-        gather_crops([read_people_folders(folders / name)], pretrained.extractor)
+        pretrained.extractor.extract(read_people_folders(folders / name), [CROP]).descriptors[CROP]
         for name in ("source", "test")
     )
     Learner(network := Descriptor()).load_weights(ROOT / "model_store/training/descriptor.npz")

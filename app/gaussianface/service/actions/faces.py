@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from starlette.concurrency import run_in_threadpool
 
-from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.limits import compatibility_fmr

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import LivenessUnavailableError
-from gaussianface.methods.calibration import DEFAULT_FMR
 from gaussianface.service.auth import ForbiddenError
 from gaussianface.service.context import Context
 

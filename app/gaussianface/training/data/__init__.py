@@ -1,1 +1,1 @@
-"""Data sets: reading, downloading, splitting and degrading them, and extracting descriptors."""
+"""Read, download, split and damage data sets, and extract their descriptors."""

@@ -73,7 +73,7 @@ def distorted(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels
 def foreshortened(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Narrower or shorter at one end, as from a camera that is close and above, below or aside."""
     across, down = (COLUMNS - FACE_CENTRE[0]) / 40, (ROWS - FACE_CENTRE[1]) / 40
-    # The squares are centred on the landmarks' mean, as alignment would leave them.
+    # The constants make each term zero on average over the five landmarks, as alignment would.
     terms = np.stack([across**2 - 0.13, across * down, down**2 - 0.22], axis=-1)
     shifts = terms @ rng.normal(0, [[1.5, 2.5], [7.0, 2.0], [1.5, 4.5]])
     return displaced(view, shifts[..., 0], shifts[..., 1])
@@ -134,7 +134,7 @@ def overcompressed(view: Pixels, texture: Pixels, rng: np.random.Generator) -> P
     return cast(Pixels, cv2.resize(small, (SIDE, SIDE)))
 
 
-# In the order in which light meets them, with how often each is drawn.
+# Each kind's relative frequency. Kinds are applied in this order: scene, lens, then sensor.
 KINDS: dict[Damage, float] = {
     masked: 3,
     eyes_covered: 1,
@@ -152,7 +152,7 @@ KINDS: dict[Damage, float] = {
 
 
 def damaged(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
-    """The view under one to three kinds of damage, and misaligned as such faces are."""
+    """The view with one to three kinds of damage, then misaligned a little, as such faces are."""
     count = rng.choice(list(KINDS_AT_ONCE), p=list(KINDS_AT_ONCE.values()))
     weights = np.array(list(KINDS.values()))
     for index in np.sort(rng.choice(len(KINDS), count, replace=False, p=weights / weights.sum())):

@@ -31,7 +31,7 @@ class Dataset:
     landmarks: Floats | None = None
     """For a set that is already aligned, the five landmarks that all photos share: (5, 2)."""
     tight: bool = False
-    """Each photo is an upright crop of one face, so one small scan finds it."""
+    """Whether each photo is an upright crop of one face, which one small scan finds."""
 
     @cached_property
     def people_count(self) -> int:

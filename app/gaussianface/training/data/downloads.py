@@ -113,7 +113,8 @@ def download_lfw(folder: Path, files: Sequence[RemoteFile] = LFW_FILES) -> None:
     if not (folder / "lfw").exists():
         packed = archive.fetch(folder)
         with tempfile.TemporaryDirectory(dir=folder) as scratch, tarfile.open(packed) as photos:
-            # Python has no filters before 3.11.4. The checksum has vouched for the archive.
+            # Python has no extraction filters before 3.11.4. The archive's checksum was verified,
+            # so it is safe without one.
             photos.extraction_filter = getattr(tarfile, "data_filter", None)
             photos.extractall(scratch)
             Path(scratch, "lfw").replace(folder / "lfw")

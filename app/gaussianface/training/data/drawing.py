@@ -41,5 +41,5 @@ def clipped(values: Floats) -> Pixels:
 
 
 def random_colour(rng: np.random.Generator, most_spread: float = 70) -> Pixels:
-    """Any grey, with its three channels moved apart by a deviation of up to `most_spread`."""
+    """A random grey, with noise on each channel whose deviation is up to `most_spread`."""
     return clipped(rng.uniform(0, 255) + rng.uniform(0, most_spread) * rng.standard_normal(3))

@@ -26,16 +26,16 @@ from gaussianface.imaging.detected_face import DetectedFace, choose
 from gaussianface.imaging.face_finder import FaceFinder, FinderModels
 from gaussianface.training.data.cache import FeatureCache
 from gaussianface.training.data.datasets import Dataset
-from gaussianface.training.data.degradations import DEGRADATIONS, poor_photo
 from gaussianface.training.data.faces import Faces
+from gaussianface.training.data.photo_damage import POOR_KINDS, damaged_photo
 from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
 DETECTION_VERSION = 5
 DESCRIPTOR_VERSION = 1
-PHOTOS_AT_ONCE = 200  # For each core, between writes to the cache.
+PHOTOS_AT_ONCE = 200  # Each core gets this many photos between two writes to the cache.
 LANDMARKS = "landmarks"
-DEGRADED_LANDMARKS = "spoilt landmarks"
+DAMAGED_LANDMARKS = "spoilt landmarks"  # Caches hold this name.
 PROBLEM = "problem"
 CROP = "crop"
 
@@ -50,20 +50,18 @@ class Extractor:
     pipeline: FacePipeline
     cache_folder: Path
 
-    def extract(
-        self, dataset: Dataset, names: Collection[str], degradation: str | None = None
-    ) -> Faces:
+    def extract(self, dataset: Dataset, names: Collection[str], damage: str | None = None) -> Faces:
         """Compute the named descriptors. Photos without a usable face are reported and skipped.
 
-        The name "crop" gives the network's input, which is never cached. With `degradation`, a kind
-        of `poor_photo`, a poor copy of each photo is described in its place.
+        The name "crop" gives the network's input, which is never cached. If `damage` names a kind
+        for `damaged_photo`, a damaged copy of each photo is described in its place.
         """
         records = list(
-            track(self._records(dataset, names, degradation), dataset.name, len(dataset.paths))
+            track(self._records(dataset, names, damage), dataset.name, len(dataset.paths))
         )
         kept = [index for index, record in enumerate(records) if PROBLEM not in record]
         for path, record in zip(dataset.paths, records, strict=True):
-            if PROBLEM in record and not degradation:
+            if PROBLEM in record and not damage:
                 console.print(f"Skipped {path}: {record[PROBLEM]}")
         if not kept:
             raise DatasetError(f"No photo in {dataset.root} shows a face that can be used.")
@@ -78,14 +76,14 @@ class Extractor:
         """The named descriptors, for blurred, for dark and for tiny copies."""
         return [
             self.extract(replace(dataset, name=f"{dataset.name}, {kind}"), names, kind)
-            for kind in DEGRADATIONS
+            for kind in POOR_KINDS
         ]
 
     def _records(
-        self, dataset: Dataset, names: Collection[str], degradation: str | None
+        self, dataset: Dataset, names: Collection[str], damage: str | None
     ) -> Iterator[Record]:
         """Each photo's record in order: read from the cache, and completed where it lacks parts."""
-        job = _ExtractionJob(self.pipeline, replace(dataset, paths=[], people=[]), degradation)
+        job = _ExtractionJob(self.pipeline, replace(dataset, paths=[], people=[]), damage)
         cores = joblib.cpu_count() if len(dataset.paths) > 2 * PHOTOS_AT_ONCE else 1
         with closing(FeatureCache(self.cache_folder)) as store, joblib.Parallel(cores) as parallel:
             for start in range(0, len(dataset.paths), PHOTOS_AT_ONCE * cores):
@@ -120,7 +118,7 @@ class _ExtractionJob:
 
     pipeline: FacePipeline
     dataset: Dataset
-    degradation: str | None
+    damage: str | None
 
     def keys(self, path: Path, names: Collection[str]) -> dict[str, str]:
         """A cache key for each part of a photo's record, made of all that the part depends on."""
@@ -128,13 +126,13 @@ class _ExtractionJob:
             photo = f"{_digest(path.read_bytes())} {self._detection_key}"
         except OSError:
             return {}  # Decoding will name the cause.
-        cached = {*names, DEGRADED_LANDMARKS} - {CROP}
+        cached = {*names, DAMAGED_LANDMARKS} - {CROP}
         keys = {name: f"{photo} {name} {DESCRIPTOR_VERSION}" for name in cached}
         for name in keys.keys() & set(OUTPUTS):
             keys[name] += self._network_key
-        if self.degradation:
-            keys = {name: f"{key} {self.degradation}" for name, key in keys.items()}
-        return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.degradation}"}
+        if self.damage:
+            keys = {name: f"{key} {self.damage}" for name, key in keys.items()}
+        return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.damage}"}
 
     @cached_property
     def _detection_key(self) -> str:
@@ -170,11 +168,11 @@ class _ExtractionJob:
         if landmarks is None:
             found = finder.find_in_crop(pixels) if self.dataset.tight else finder.find(pixels)
             landmarks = new[LANDMARKS] = choose(found, self.dataset.faces, pixels).landmarks
-        if self.degradation:
-            pixels = poor_photo(pixels, landmarks, self.degradation)
-            if (landmarks := known.get(DEGRADED_LANDMARKS)) is None:
+        if self.damage:
+            pixels = damaged_photo(pixels, landmarks, self.damage)
+            if (landmarks := known.get(DAMAGED_LANDMARKS)) is None:
                 landmarks = choose(finder.find(pixels), "central", pixels).landmarks
-                new[DEGRADED_LANDMARKS] = landmarks
+                new[DAMAGED_LANDMARKS] = landmarks
         return Photo(pixels), DetectedFace(landmarks, score=0.0)
 
 

@@ -1,6 +1,6 @@
 """Short hashes of photo files, by which a bundle recognises the photos that it was trained on.
 
-A hash gives away no name and no pixel. It only lets whoever has the very file see that it was used.
+A hash reveals no name and no pixel. Only somebody who has the same file can tell that it was used.
 """
 
 import base64

@@ -96,7 +96,10 @@ class Lfw:
         return path
 
     def _rows(self, file: str) -> Iterator[tuple[str, list[str]]]:
-        """Each line's place (for messages) and its fields. Empty lines and counts are skipped."""
+        """Yield each line's file and number (for messages), and its fields.
+
+        Empty lines, and lines that hold only counts, are skipped.
+        """
         path = self.root / file
         try:
             lines = path.read_text(encoding="utf-8-sig").splitlines()

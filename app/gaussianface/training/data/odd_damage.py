@@ -1,7 +1,8 @@
-"""Damage that the descriptor never learns to see through, with parameters drawn at random.
+"""Kinds of damage that the descriptor is never trained on, with random parameters.
 
-What is fitted after the descriptor meets these too, and so learns what it does with the unfamiliar.
-The four kinds that `damage.py` keeps for measuring must not be added here either.
+The information head and the methods are fitted on these too, so they learn how the descriptor
+responds to damage that it has not seen. Do not add the four kinds that `damage.py` reserves for
+measuring.
 """
 
 from typing import cast
@@ -116,7 +117,7 @@ KINDS = (*FROM_CAMERAS, twisted, in_false_tones, outlined, scribbled, bled)
 
 
 def damaged_anyhow(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
-    """Damage that is familiar, odd or both. Equal generators spoil two views exactly alike."""
+    """Apply damage from `damage.py`, from here, or both. Equal generators give equal damage."""
     if rng.random() >= ODD_SHARE:
         return damaged(view, texture, rng)
     view = damaged(view, texture, rng) if rng.random() < 0.25 else view

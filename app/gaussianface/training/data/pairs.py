@@ -39,7 +39,8 @@ def balanced_pairs(people: Integers, most: int, rng: np.random.Generator) -> Lab
         own_photos = photos[genuine[:, 0]]
         chances = np.minimum(own_photos, MOST_PHOTOS_COUNTED) / (own_photos * (own_photos - 1))
         genuine = rng.choice(genuine, most // 2, replace=False, p=chances / chances.sum())
-    # Strangers come from the same photos, so that neither photo alone tells the label.
+    # Impostor pairs are drawn from the genuine pairs' photos, so that no single photo reveals the
+    # label.
     drawn = rng.choice(genuine.ravel(), (20 * len(genuine), 2))
     strangers = drawn[people[drawn[:, 0]] != people[drawn[:, 1]]][: len(genuine)]
     rows = np.vstack([genuine, strangers])

@@ -9,7 +9,7 @@ from gaussianface.training.data.faces import Faces
 
 HELD_BACK_SHARE = 1 / 3
 MANY_PHOTOS_QUANTILE = 0.9  # People with more photos than this quantile are not held back.
-LEAST_PEOPLE = 8  # This and the next count people with two or more photos.
+LEAST_PEOPLE = 8  # The fewest people with two or more photos: in all, and held back.
 LEAST_HELD_BACK = 4
 MOST_PHOTOS = 40  # Of one person.
 
@@ -19,7 +19,7 @@ def hold_back(faces: Faces, rng: np.random.Generator) -> tuple[Faces, Faces]:
 
     A model scores its own training people too well, so the last stages and the thresholds are
     fitted on the held-back people. Nothing is refitted afterwards, so the model that is measured is
-    the one that is saved. The most photographed people teach the most, and are not held back.
+    the one that is saved. The people with the most photos are kept for learning.
     """
     people = faces.person_numbers
     counts = np.bincount(people)
@@ -51,7 +51,8 @@ def at_most_each(dataset: Dataset, most: int, rng: np.random.Generator) -> Datas
 def thinned(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
     """Keep at most `most` photos of the set.
 
-    First come two photos of each person who has two, then people with one photo, then the rest.
+    Photos are kept in this order: two of each person who has two or more, then those of people with
+    only one, then the rest.
     """
     _, people, counts = np.unique(dataset.people, return_inverse=True, return_counts=True)
     priority = np.where(counts[people] == 1, 1.5, np.maximum(_ranks(people, rng), 1))

@@ -1,18 +1,16 @@
-"""Use unlabelled faces: most as crops to train the network on, and the rest as the cohort."""
+"""Split unlabelled faces into those that train the network and those that form the cohort."""
 
 import zlib
-from collections.abc import Sequence
 
 import numpy as np
 
-from gaussianface.arrays import Pixels
 from gaussianface.methods.cohort import Cohort
 from gaussianface.models.packing import round_to_8_bits
 from gaussianface.training.data.datasets import Dataset
-from gaussianface.training.data.extraction import CROP, Extractor
+from gaussianface.training.data.extraction import Extractor
 
-KEPT_BACK_ONE_IN = 8  # Of all photos, kept for the cohort.
-POOR_ONE_IN = 5  # Of the cohort's photos, added again as degraded copies.
+KEPT_BACK_ONE_IN = 8  # One photo in this many is kept for the cohort.
+POOR_ONE_IN = 5  # One cohort photo in this many is added again as poor copies.
 
 
 def split_unlabelled(unlabelled: Dataset) -> tuple[Dataset, Dataset]:
@@ -22,13 +20,8 @@ def split_unlabelled(unlabelled: Dataset) -> tuple[Dataset, Dataset]:
     return learnt, unlabelled.of_people(back, unlabelled.name)
 
 
-def gather_crops(datasets: Sequence[Dataset], extractor: Extractor) -> Pixels:
-    """The aligned RGB crops of all the sets' faces, of shape (faces, 112, 112, 3)."""
-    return np.concatenate([extractor.extract(each, [CROP]).descriptors[CROP] for each in datasets])
-
-
 def gather_cohort(unlabelled: Dataset, extractor: Extractor) -> Cohort:
-    """Embed the photos kept for the cohort, and degraded copies of some of them.
+    """Embed the photos kept for the cohort, and damaged copies of some of them.
 
     Poor photos resemble each other whoever they show, so the cohort must hold such photos too.
     """

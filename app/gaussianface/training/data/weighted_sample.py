@@ -14,7 +14,11 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import MOST_PHOTOS_COUNTED
 
 SOURCES_WORTHS = (600.0, 3000.0, math.inf)
-"""The choices for how many of the target's photos all sources together may count as."""
+"""The choices for the sources' worth, which limits their weight beside the target's.
+
+If the sources hold n photos and n > worth, each target photo gets the weight n / worth. So all
+sources together count as `worth` target photos.
+"""
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class WeightedSample:
     ) -> Self:
         """Pool the named descriptor of the target, which comes first, and the sources.
 
-        Without a name, the rows are numbered. `worth` is one of `SOURCES_WORTHS`.
+        If `descriptor` is None, each row holds its own row number. `worth` is one of
+        `SOURCES_WORTHS`.
         """
         counts = [np.bincount(faces.person_numbers) for faces in domains]
         weights = [np.minimum(1, MOST_PHOTOS_COUNTED / each) for each in counts]
@@ -55,7 +60,10 @@ class WeightedSample:
         return type(self)(self.rows[kept], people, self.weights[present])
 
     def within_people(self) -> Floats:
-        """Each photo's weighted offset from its person's mean, flat, for those with several."""
+        """Each photo's flattened, weighted offset from its person's mean.
+
+        People with only one photo are left out.
+        """
         some = self.take(np.bincount(self.people)[self.people] > 1)
         rows, counts = some.rows.reshape(len(some.rows), -1), np.bincount(some.people)[some.people]
         means = scipy.sparse.csr_array((1 / counts, (some.people, np.arange(len(rows))))) @ rows

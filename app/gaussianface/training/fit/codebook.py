@@ -18,8 +18,9 @@ from gaussianface.training.fit.last_stage import fit_probit_line
 from gaussianface.training.fit.latent import Domains, LatentSpace, fit_latent_space
 from gaussianface.training.recipe import Recipe
 
-# Joint vectors form one cloud. Its variance has several minima only if the cloud spreads over a
-# few length scales, and they stay separate clusters only if the support is its densest part.
+# The joint vectors form one cloud. The predictive variance has several minima only if that cloud
+# spreads over a few length scales (LEAST_SPREAD). Those minima stay separate clusters only if the
+# support is limited to the densest part (SUPPORT).
 LEAST_SPREAD = 2.0
 SUPPORT = 0.01
 LEAST_CLUSTER_SHARE = 0.05
@@ -78,9 +79,10 @@ def regression_inputs(codebook: Codebook, joint: Floats) -> Floats:
 
 
 def fit_extractor(codebook: Codebook, pairs: Domain, weights: Floats) -> FeatureExtractor:
-    """A logistic regression on `regression_inputs`, with a weight for each pair.
+    """Fit a logistic regression on `regression_inputs`, with a weight for each pair.
 
-    The features are many, so their coefficients are strongly shrunk. The similarity's is not.
+    There are many features, so their coefficients are strongly shrunk. The similarity is scaled up
+    by `SIMILARITY_GAIN`, so that its coefficient is hardly shrunk.
     """
     flat = pairs.observed - pairs.observed.mean(0)
     spread = np.sqrt(np.einsum("nf,nf->f", flat, flat) / len(flat)) + 1e-6

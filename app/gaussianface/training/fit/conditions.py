@@ -1,4 +1,4 @@
-"""Fit methods that allow for damage, from pairs in good conditions and in poor ones."""
+"""Fit each method's allowance for damage, from clean pairs and damaged pairs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.embedding_metric import NormalisedMetric
 from gaussianface.methods.fused import FusedMethod
 from gaussianface.methods.warps import Warps
+from gaussianface.training.data.damaged_copies import DamagedCopies
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, impostor_pairs
-from gaussianface.training.data.spoilt_copies import SpoiltCopies
 from gaussianface.training.fit.damage import Compared, fit_damage_model
 from gaussianface.training.fit.last_stage import fit_residual
 from gaussianface.training.measure.scoring import templates_of
@@ -25,11 +25,11 @@ MOST_STRANGERS = 30_000  # Pairs in each condition.
 
 @dataclass(frozen=True)
 class Conditions:
-    """The held-back faces and balanced pairs of them, with spoilt copies."""
+    """The held-back faces and balanced pairs of them, with damaged copies."""
 
     clean: Faces
     pairs: LabelledPairs
-    spoilt: SpoiltCopies
+    copies: DamagedCopies
 
     def fit(
         self,
@@ -37,7 +37,11 @@ class Conditions:
         read: Callable[[Faces], tuple[Floats, Floats]],
         compare: Callable[[Floats, Floats], Latent],
     ) -> tuple[DamageModel, Compared]:
-        """The model, and the clean pairs. `read` gives the faces' templates and faults."""
+        """Fit a `DamageModel`. Returns it, and the clean pairs as they were compared.
+
+        `read` gives a set's templates and faults, and `compare` scores two arrays of templates.
+        `needs` names the descriptors that `read` uses; sets that lack one are left out.
+        """
         rng = np.random.default_rng(0)
 
         def compared(
@@ -50,8 +54,8 @@ class Conditions:
 
         sets = [
             self.clean,
-            *self.spoilt.poor,
-            *(x for x in self.spoilt.alike if x.descriptors.keys() >= {*needs}),
+            *self.copies.poor,
+            *(x for x in self.copies.alike if x.descriptors.keys() >= {*needs}),
         ]
         readings, strangers, balanced = [*map(read, sets)], [], []
         for faces, reading in zip(sets, readings, strict=True):
@@ -59,7 +63,7 @@ class Conditions:
             strangers += (
                 [compared([reading] * 2, rows, np.zeros(len(rows), bool))] if len(rows) else []
             )
-        poor = range(1, len(self.spoilt.poor) + 1)
+        poor = range(1, len(self.copies.poor) + 1)
         for sides in [(0, 0), *((0, each) for each in poor), *((each, each) for each in poor)]:
             rows = np.column_stack(
                 [
@@ -77,7 +81,7 @@ class Conditions:
 def fit_fused_by_information(
     metric: NormalisedMetric, warps: Warps, conditions: Conditions
 ) -> FusedMethod:
-    """Fit `fused` for a network that tells each photo's information."""
+    """Fit `fused` for a network that gives each photo's information."""
     damage, clean = conditions.fit(
         FusedMethod.needs,
         lambda x: (
@@ -91,6 +95,7 @@ def fit_fused_by_information(
 
 
 def allowing_for_damage(method: Method, conditions: Conditions) -> DamageAware:
+    """Wrap a fitted method in an allowance for damage, fitted under `conditions`."""
     ordinary = templates_of(method, conditions.clean)
     squares = np.square(ordinary.reshape(len(ordinary), -1)).mean(1)
     typical = TypicalTemplate(np.array(ordinary.shape[1:]), float(np.median(squares)))

@@ -1,4 +1,4 @@
-"""Fit a `DamageModel`: what strangers gain from shared faults, and the noise that faults add."""
+"""Fit a `DamageModel`: the score that shared faults add, and the variance that each fault adds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,9 +14,13 @@ from gaussianface.methods.damage_model import DamageModel, shared_faults
 from gaussianface.training.fit.last_stage import fit_probit_line
 
 TAIL_SHARE, LEAST_TAIL = 0.003, 10
-EXCESS_WEIGHT = 200.0  # A tail above the clean one costs this many times as much as one below it.
-CLEAN_WEIGHT = 30.0  # Of the variance of what is taken off clean pairs, which blurs their order.
-# Few people in easy photos say little about noise, so its weights start from a prior.
+# If damaged strangers' highest scores exceed the clean strangers', the gap costs this many times as
+# much as if they fall short.
+EXCESS_WEIGHT = 200.0
+# The weight of a penalty on the variance of the amount taken off clean pairs. Such variance would
+# reorder them.
+CLEAN_WEIGHT = 30.0
+# A small set of easy photos says little about noise, so the noise weights have a prior.
 PRIOR_LOG_NOISE, PRIOR_NOISE_WEIGHT, LEAST_NOISE_WEIGHT = -3.0, 1.0, 0.4
 
 
@@ -32,7 +36,11 @@ class Compared(NamedTuple):
 def fit_damage_model(
     clean: Compared, poor: Sequence[Compared], strangers: Sequence[Compared]
 ) -> DamageModel:
-    """`clean` and `poor` are balanced pairs. `strangers` are clean, then in each kind of damage."""
+    """Fit the weights of shared faults, then the probit line, then the noise.
+
+    `clean` and `poor` are balanced pairs. `strangers` holds impostor pairs: first the clean ones,
+    then one set for each kind of damage.
+    """
     weights = _fit_shared_weights(strangers)
 
     def lowered(pairs: Compared) -> Floats:
@@ -46,16 +54,17 @@ def fit_damage_model(
         np.concatenate([np.stack([each.a, each.b], axis=1) for each in everything]),
         np.concatenate([each.same for each in everything]),
     )
-    # Noise that even perfect photos have would only shrink every score alike, so it is divided out.
+    # Noise that perfect photos also have would shrink every score equally, so it is divided out.
     scale = float(1 / (np.exp(-log_noise) + 2))
     model = DamageModel(weights, float(slope), intercept, scale, np.array(noise_weights))
-    # The line was fitted without noise, which would now make clean pairs' probabilities too timid.
+    # The line was fitted without noise. Noise now pulls clean pairs' scores towards zero, so the
+    # line is steepened to make up for it.
     gain = float(np.sqrt(1 + np.median(model.noise(clean.a) + model.noise(clean.b))))
     return replace(model, slope=gain * model.slope, intercept=gain * intercept)
 
 
 def _fit_shared_weights(strangers: Sequence[Compared]) -> Floats:
-    """Weights that bring the likest strangers in each kind of damage down to the clean ones."""
+    """Weights that lower each damaged set's highest impostor scores to those of the clean set."""
     spread = strangers[0].latent.mean.std()
     sets = [(each.latent.mean / spread, shared_faults(each.a, each.b)) for each in strangers]
     covariance = np.atleast_2d(np.cov(sets[0][1].T))
@@ -79,7 +88,7 @@ def _fit_shared_weights(strangers: Sequence[Compared]) -> Floats:
 
 
 def _fit_noise(mean: Floats, faults: Floats, same: Flags) -> Floats:
-    """The most probable log of the least noise, then the weights. `faults` is (pairs, 2, k)."""
+    """[log of a perfect photo's noise, *fault weights]. `faults` has shape (pairs, 2, k)."""
     inputs = np.pad(faults, [(0, 0), (0, 0), (1, 0)], constant_values=1)
     prior = np.append(PRIOR_LOG_NOISE, np.full(faults.shape[-1], PRIOR_NOISE_WEIGHT))
     return most_probable_noise(mean, inputs, same, prior, LEAST_NOISE_WEIGHT)

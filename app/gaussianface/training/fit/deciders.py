@@ -1,4 +1,4 @@
-"""Fit the 2D-JB paper's deciders, and restate them in `Decider`'s one form."""
+"""Fit the 2D-JB paper's deciders, and convert each to a `Decider`."""
 
 from dataclasses import replace
 

@@ -18,7 +18,7 @@ from gaussianface.training.data.pairs import LabelledPairs, balanced_pairs
 MOST_FOLDS = 4
 
 Measure: TypeAlias = Callable[[LocalMetric, Floats, Floats], Floats]
-"""Gives a row for each pair of templates, which the metric made."""
+"""Takes a metric and two arrays of its templates, and gives one row for each pair."""
 
 
 class Part(NamedTuple):

@@ -22,13 +22,13 @@ from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariance
 from gaussianface.training.fit.last_stage import fit_probit_line, fit_residual
 from gaussianface.training.fit.pca import partial_whitening
 
-DIRECTIONS = 96  # This and the next two are Joint Bayesian's.
+DIRECTIONS = 96  # Joint Bayesian's settings.
 SHRINKAGE = 0.1
 EM_STEPS = 10
 EXTRA_IMPOSTORS = 100_000
 COHORT_PHOTOS_A_PERSON = 6
 COHORT_PHOTOS_A_SOURCE = 1000
-# Few people in easy photos say little about noise, so its weights start from a prior.
+# A small set of easy photos says little about noise, so the noise weights have a prior.
 NOISE_PRIOR = np.array([-4.0, 1.0, 1.0, 0.5, 0.5, 0.5])
 
 
@@ -60,9 +60,9 @@ def fit_fused(
     pairs: LabelledPairs,
     poor: Sequence[Faces],
 ) -> FusedByQuality:
-    """Fit `fused` for a network that tells no information, on `pairs` of the held-back faces.
+    """Fit `fused` for a network that gives no information, on `pairs` of the held-back faces.
 
-    `poor` holds degraded copies of the held-back photos, one set for each kind of degradation.
+    `poor` holds the blurred, the dark and the tiny copies of the held-back photos.
     """
 
     def compare(*sets: Faces) -> _ComparedPairs:
@@ -108,7 +108,7 @@ def fit_metric(
         whitening = warps.ignored_by(whitening)
         model = replace(model, basis=warps.ignored_by(model.basis))
     metric = EmbeddingMetric(everyone.mean(0), whitening, model, np.ones(3))
-    # Many impostors move the fit to the strict rates at which a door works.
+    # Extra impostor pairs make the weights best at strict rates, which a door uses.
     extra = impostor_pairs(held_back.person_numbers, EXTRA_IMPOSTORS, np.random.default_rng(0))
     rows, same = np.vstack([pairs.rows, extra]), np.pad(pairs.same, (0, len(extra)))
     parts = metric.parts(*metric.vectors(held_back.descriptors["embedding"])[rows.T])

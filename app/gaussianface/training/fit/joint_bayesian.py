@@ -39,8 +39,8 @@ def fit_covariances(
     ridge = shrinkage * np.eye(len(mean)) * (np.trace(within) / photos.sum() + centres.var(0).sum())
     ridge /= len(mean)
 
-    # The spread of people's means includes some variation. EM would take many steps to
-    # remove it, so the start does.
+    # The covariance of people's means includes Sε / photos. EM would take many steps to remove
+    # that, so it is subtracted from the starting value.
     variation = within / max(photos.sum() - weights.sum(), 1) + ridge
     ratios, basis = scipy.linalg.eigh(_scatter(centres, weights) / weights.sum(), variation)
     ratios = np.maximum(ratios - np.average(1 / counts, weights=weights), LEAST_STARTING_RATIO)

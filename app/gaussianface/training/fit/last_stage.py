@@ -15,8 +15,8 @@ from gaussianface.gp.posterior import Posterior
 from gaussianface.methods.latent_classifier import LinearClassifier
 
 ANCHORS = 32
-# A small, smooth residual cannot outweigh the prior mean's slope, so more alike never scores
-# lower. Length scales are in standard deviations of the inputs.
+# These bounds keep the residual small and smooth. It then cannot reverse the prior mean's slope, so
+# a more similar pair never scores lower. Length scales are in standard deviations of the inputs.
 AMPLITUDES = (0.02, 0.2)
 BIASES = (1e-3, 0.05)
 LENGTH_SCALES = (1.5, 10.0)
@@ -24,9 +24,10 @@ LINE_PRIOR_DEVIATION = 3.0  # Of the probit regression's weights, on standardise
 
 
 def line_features(points: Floats) -> Floats:
-    """Q for a linear kernel, of shape (n, d + 1): the standardised points and a constant.
+    """A linear kernel's features Q, of shape (n, d + 1): the standardised points and a 1.
 
-    The wide prior on its weights keeps the slopes finite when the classes separate perfectly.
+    Q is scaled so that its weights have a wide normal prior. That keeps the slopes finite when the
+    classes separate perfectly.
     """
     standard = (points - points.mean(0)) / _spread(points)
     return LINE_PRIOR_DEVIATION * np.column_stack([standard, np.ones(len(points))])
@@ -40,7 +41,7 @@ def fit_probit_line(points: Floats, same: Flags) -> tuple[Floats, float]:
 
 
 def line_evidence(points: Floats, same: Flags) -> float:
-    """Eq. 4 for a probit regression on these points, by which settings are chosen."""
+    """The log evidence (Eq. 4) of a probit regression on these points. It ranks settings."""
     return find_mode(line_features(points.astype(float)), same).log_evidence
 
 
@@ -49,7 +50,8 @@ def fit_residual(
 ) -> Posterior:
     """Fit a Gaussian process to what `prior_mean` leaves unexplained, with a bounded kernel.
 
-    `start` gives anchors and a kernel from an earlier stage. Without it the anchors are k-means'.
+    `start` gives anchors and a kernel from an earlier stage. If it is None, k-means chooses the
+    anchors.
     """
     spread = _spread(points)
     lowest = Kernel(AMPLITUDES[0], (LENGTH_SCALES[1] * spread) ** -2, BIASES[0])

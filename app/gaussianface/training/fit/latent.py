@@ -68,14 +68,14 @@ def _principal_start(observed: Floats, recipe: Recipe) -> LatentModel:
     variances, axes = np.linalg.eigh(observed.T @ observed / len(observed))
     projection = axes[:, -LATENT_SIZE:] / np.sqrt(variances[-LATENT_SIZE:] + 1e-9)
     kernel = Kernel(1.0, np.full(projection.shape[1], 0.3), 0.1)
-    # More anchors than the pairs can pin down would let the prior separate any labels.
+    # Keep 20 pairs or more for each anchor. With fewer, the model could separate any labels.
     count = min(recipe.anchors, max(4, len(observed) // 20))
     points = choose_anchors(observed @ projection, count, recipe.seed)
     return LatentModel(projection, Anchors(kernel, points), noise=0.5)
 
 
 def _evidence(space: LatentSpace, validation: Domain) -> float:
-    """Eq. 4 on the validation pairs, for a line plus the learnt kernel."""
+    """The log evidence (Eq. 4) of the validation pairs, under a line plus the learnt kernel."""
     positions = space.position(validation.observed)
     features = np.hstack([line_features(positions), space.anchors.features(positions)])
     return find_mode(features, validation.labels).log_evidence

@@ -15,15 +15,16 @@ from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariance
 from gaussianface.training.fit.pca import fit_window_pca, partial_whitening
 
 QUADRANT_COMPONENTS = 40  # Kept by each quadrant's PCA.
-DIRECTIONS = 64  # This and the next two are Joint Bayesian's, for each patch.
+DIRECTIONS = 64  # Joint Bayesian's settings, for each patch.
 SHRINKAGE = 0.15
 EM_STEPS = 1
 COMMON_DIRECTIONS = 100
-REGION_DIMENSIONS = 256  # The widest are kept. Each one lengthens every template by 30 numbers.
+# The directions of most variance are kept. Each adds 30 numbers to a template.
+REGION_DIMENSIONS = 256
 
 
 class PatchMetricFitter:
-    """The parts that see no identity are fitted once, and the rest for any choice of people."""
+    """Fits the PCA and the kinds once, as they need no labels. `fit` then takes any people."""
 
     def __init__(self, quadrants: Floats) -> None:
         self._pca, reduced = fit_window_pca(quadrants, QUADRANT_COMPONENTS)
@@ -47,7 +48,8 @@ class PatchMetricFitter:
 def _common_variation(sample: WeightedSample) -> Floats:
     """The main directions in which one person's templates vary, over all patches together.
 
-    Each is shortened so that removing it leaves about as much variation as the last one has.
+    Direction i is scaled by sqrt(1 - (s_last / s_i)²), where s is its spread. Removing it then
+    leaves about as much variation along it as along the last direction.
     """
     deviations = sample.within_people()
     count = min(COMMON_DIRECTIONS, len(deviations) // 4 + 1)
@@ -57,7 +59,7 @@ def _common_variation(sample: WeightedSample) -> Floats:
 
 
 def fit_region_metric(regions: Floats, people: int) -> RegionMetric:
-    """It sees no identity. `regions` has shape (faces, regions, dimensions)."""
+    """Fit the metric without labels. `regions` has shape (faces, regions, dimensions)."""
     whitening = partial_whitening(regions.sum(1), people)[:, -REGION_DIMENSIONS:]
     return RegionMetric(regions.mean(0), round_to_16_bits(whitening), fit_kinds(regions))
 

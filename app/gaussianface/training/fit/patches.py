@@ -23,7 +23,8 @@ from gaussianface.training.fit.latent import Domains, fit_latent_classifier
 from gaussianface.training.fit.local_metrics import PatchMetricFitter, fit_region_metric
 from gaussianface.training.recipe import Recipe
 
-SOURCE_PAIR_WEIGHTS = (0.0, 0.1, 0.5)  # The choices in `fe`'s regression, beside the target's 1.
+# The weights to try for a source's pair in `fe`'s regression. A target's pair has weight 1.
+SOURCE_PAIR_WEIGHTS = (0.0, 0.1, 0.5)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class PatchTrainer:
     """Fits the stages after a metric. The codebook that methods share is fitted once."""
 
     held_back: Part
-    """Its metric is the one that is kept."""
+    """The held-back pairs, with the metric that the bundle keeps."""
     training: Sequence[Part]
     recipe: Recipe
 
@@ -39,7 +40,10 @@ class PatchTrainer:
     def on_lbp(
         cls, learnt: Sequence[Faces], held_back: Faces, pairs: LabelledPairs, recipe: Recipe
     ) -> Self:
-        """`learnt` is the target, then the sources, whose worth is chosen on `pairs`."""
+        """Fit the LBP metric. `learnt` is the target, then the sources.
+
+        Of the `SOURCES_WORTHS`, the one with the highest evidence on `pairs` is kept.
+        """
         fitter, choices = PatchMetricFitter(WeightedSample.of(learnt, "quadrants").rows), []
         for worth in SOURCES_WORTHS if learnt[1:] else SOURCES_WORTHS[:1]:
             metric = fitter.fit(sample := WeightedSample.of(learnt, None, worth))
@@ -72,7 +76,7 @@ class PatchTrainer:
         return BcMethod(metric, fit_latent_classifier(self.similarities, self.recipe))
 
     def fe(self, codebook: Codebook | None = None) -> FeMethod:
-        """`codebook` replaces the one from Gaussian process clustering."""
+        """Fit `fe`. If `codebook` is given, it replaces the one from clustering."""
         metric = self.held_back.metric
         assert isinstance(metric, PatchMetric)
         extractor, reduced = self._extract(codebook) if codebook else self._extracted
@@ -114,7 +118,10 @@ class PatchTrainer:
         return self._extract(self.codebook)
 
     def _extract(self, codebook: Codebook) -> tuple[FeatureExtractor, Domains]:
-        """The extractor, and its reduced features. Those of each fold are cross-fitted in turn."""
+        """Fit the extractor, and return it with every pair's reduced features.
+
+        Each fold's features come from an extractor that was fitted without that fold.
+        """
         encoded = [
             part.measured(
                 lambda metric, a, b: regression_inputs(codebook, metric.joint_vectors(a, b))
@@ -146,7 +153,7 @@ class PatchTrainer:
         return self._by_domain(parts, self.held_back.measured(measure))
 
     def _by_domain(self, parts: Sequence[Domain], validation: Domain) -> Domains:
-        """Join what was measured on each of `training`."""
+        """Group `parts`, one for each of `self.training`, into the target and the sources."""
         target, *sources = (
             joined(
                 [

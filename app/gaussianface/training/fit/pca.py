@@ -27,10 +27,10 @@ def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floa
 
 
 def partial_whitening(embeddings: Floats, people: int) -> Floats:
-    """A matrix that damps the directions along which whole groups of people differ.
+    """A matrix that shrinks the directions along which whole groups of people differ.
 
-    Among few `people` the widest directions are their own identities, so it then damps less.
-    The widest direction is the last column.
+    With few `people`, the directions of most variance are their own identities, so it shrinks less.
+    The last column is the direction of most variance.
     """
     variances, axes = np.linalg.eigh(np.cov(embeddings.T))
     floor = max(WHITENING_FLOOR, len(variances) / people) * variances.mean()

@@ -12,7 +12,7 @@ from gaussianface.methods.calibration import Calibration
 from gaussianface.training.fit.thresholds import allowed_false_matches
 
 LEAST_PHOTO_PAIRS, LEAST_PERSON_PAIRS = 10, 1
-"""A rate counts as measured if it allows that many of the site's pairs to match."""
+"""A rate is measured if it lets this many pairs of photos, and of people, match."""
 LAXEST_ANCHOR = 0.1
 
 
@@ -43,5 +43,5 @@ def site_thresholds(
 
 
 def _spread(base: Floats, site: Floats) -> float:
-    """How much faster the site's thresholds rise than the bundle's, and never less than 1."""
+    """The range of the site's thresholds divided by that of the bundle's, and at least 1."""
     return max(1.0, float(np.ptp(site) / np.ptp(base))) if np.ptp(base) > 0 else 1.0

@@ -1,7 +1,7 @@
-"""Extend thresholds to rates too low to count, by an exponential tail that is checked first.
+"""Extend thresholds to rates too low to count, along an exponential tail that is checked first.
 
-In such a tail the threshold rises by the same step for each tenfold fall in the rate. Scores that
-are normal need ever smaller steps, so for them it errs on the strict side.
+In an exponential tail, the threshold rises by the same step for each tenfold fall in the rate.
+Normally distributed scores need ever smaller steps, so for them the result is too strict, and safe.
 """
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from gaussianface.arrays import Floats
 
 LEAST_CHECKING_PAIRS = 30
-"""The check counts pairs at the rate that this many of them should reach."""
+"""The tail is checked at the rate at which this many pairs should match."""
 MOST_CHECKING_RATE = 3e-5
-"""A sample too small to be checked at this rate shows too little of its tail."""
+"""If that rate is higher than this, the sample is too small to extrapolate from."""
 MOST_EXCESS = 2.0
-"""How many times the predicted count the check may find."""
+"""The check fails if it finds more than this many times the predicted false matches."""
 
 
 def step_between(scores: Floats, high_rate: float, low_rate: float) -> float:
@@ -26,7 +26,7 @@ def step_between(scores: Floats, high_rate: float, low_rate: float) -> float:
 
 
 def excess(scores: Floats, rate: float) -> float:
-    """The false matches found at `rate`, over those that a tail predicts.
+    """The false matches found at `rate`, divided by the number that an exponential tail predicts.
 
     That tail is fitted only on rates from ten to a hundred times higher.
     """

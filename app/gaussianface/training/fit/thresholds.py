@@ -36,10 +36,11 @@ def measure_thresholds(
 def allowed_false_matches(
     people: Integers, rng: np.random.Generator, margin: float = 1.0
 ) -> Integers:
-    """For each of `RATES`, how many impostor pairs may match. `people` lists the likest pair first.
+    """For each of `RATES`, how many impostor pairs may match.
 
-    Pairs that share a person are not independent, so it is people who are resampled. Each count
-    holds its rate, divided by `margin`, in 90% of the resamples.
+    `people` holds each pair's two people, with the highest-scoring pair first. Pairs that share a
+    person are not independent, so people are resampled. In 90% of the resamples, the count gives a
+    false-match rate of at most rate / `margin`.
     """
     (first, second), allowed = people.T, []
     for _ in range(RESAMPLES):

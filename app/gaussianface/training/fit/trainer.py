@@ -11,10 +11,10 @@ from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.whole_face import WholeFace
 from gaussianface.models.packing import round_to_8_bits
+from gaussianface.training.data.damaged_copies import DamagedCopies
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back
-from gaussianface.training.data.spoilt_copies import SpoiltCopies
 from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.conditions import (
     Conditions,
@@ -52,7 +52,7 @@ class Trainer:
         rng = np.random.default_rng(recipe.seed)
         self.recipe, self._cohort, self._outputs = recipe, cohort, network_outputs
         self._target = target
-        self.spoilt = SpoiltCopies()
+        self.copies = DamagedCopies()
         """Copies of the target's photos, from which methods learn what damage does."""
         learnt, self.held_back = hold_back(target, rng)
         self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
@@ -90,17 +90,17 @@ class Trainer:
         warps = None
         if "information" in self._outputs:
             everyone = np.vstack([sample.rows, cohort.embeddings])
-            warps = fit_warps(self._target, self.spoilt.warped, everyone)
+            warps = fit_warps(self._target, self.copies.warped, everyone)
         metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
         if warps:
             return fit_fused_by_information(metric, warps, self._conditions())
-        return fit_fused(metric, self.held_back, self._pairs, self.spoilt.poor)
+        return fit_fused(metric, self.held_back, self._pairs, self.copies.poor)
 
     def _allowing(self, method: Method) -> Method:
         return allowing_for_damage(method, self._conditions())
 
     def _conditions(self) -> Conditions:
-        return Conditions(self.held_back, self._pairs, self.spoilt)
+        return Conditions(self.held_back, self._pairs, self.copies)
 
     @cached_property
     def whole_face(self) -> WholeFace:

@@ -9,12 +9,14 @@ from gaussianface.arrays import Floats
 from gaussianface.methods.warps import Warps
 from gaussianface.training.data.faces import Faces
 
-DIRECTIONS = 4  # Three stand out: bulge, and a slant each way. Each further one costs matches.
+# Three directions stand out: the bulge, and a slant each way. Each further one removes identity
+# too, and adds misses.
+DIRECTIONS = 4
 USUAL_SHARE = 0.95
 
 
 def fit_warps(originals: Faces, copies: Sequence[Faces], everyone: Floats) -> Warps:
-    """`copies` are warped photos of `originals`, and `everyone` the embeddings of varied faces."""
+    """Fit `Warps`. `copies` are warped `originals`; `everyone` holds varied faces' embeddings."""
     before = originals.descriptors["embedding"]
     shifts = np.vstack(
         [before[:0]]

@@ -26,7 +26,8 @@ def fit_whole_face(
 ) -> WholeFace:
     """Fit what `jb` and `2d-jb` share: both PCA steps, and Joint Bayesian.
 
-    `learnt` is the target, then the sources, whose worth is chosen on the held-back pairs.
+    `learnt` is the target, then the sources. Of the `SOURCES_WORTHS`, the one with the highest
+    evidence on the held-back pairs is kept.
     """
     cells, reduced = fit_window_pca(WeightedSample.of(learnt, "cells").rows, CELL_COMPONENTS)
     reduced = reduced.reshape(len(reduced), -1)

@@ -10,7 +10,7 @@ class Muon(torch.optim.Optimizer):
     """Momentum with orthogonalised updates. PyTorch's own does not take convolutions."""
 
     def __init__(
-        self, kernels: Iterable[Tensor], rate: float, decay: float = 0.2, bfloat16: bool = False
+        self, kernels: Iterable[Tensor], rate: float, decay: float, bfloat16: bool
     ) -> None:
         super().__init__(kernels, {"lr": rate})
         self._decay = decay

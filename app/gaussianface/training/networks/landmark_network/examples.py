@@ -1,5 +1,6 @@
 """Faces with model-labelled landmarks, and the things that the detector mistakes for faces."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,15 @@ COVERED_NAME = re.compile("mask|sunglass")
 # The most that MediaPipe's landmarks may differ from YuNet's, in face widths.
 MOST_DISAGREEMENT = 0.09
 MINING_SCALES = (0.45, 0.7, 1.0, 1.5)
+
+
+def read_labels(files: Sequence[Path]) -> dict[Path, Floats]:
+    """Each photo's five landmarks, of shape (5, 2), from files of `tools/label_landmarks.py`."""
+    return {
+        Path(path): np.array(points)
+        for file in files
+        for path, points in json.loads(file.read_bytes()).items()
+    }
 
 
 class Example(NamedTuple):

@@ -1,4 +1,7 @@
-"""Poor copies of good photos: blurred, dark, tiny or warped."""
+"""Damage a whole photo before its face is found: blur, darken, shrink or warp it.
+
+`damage.py` works on the aligned face instead.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -16,8 +19,8 @@ PORTRAIT = CropFrame((224, 224), VIEW.landmarks + 40)
 LEAST_STRENGTH = 0.4
 WARPED, WARP_RADIUS = "warped", 60
 
-Degradation = Callable[[Pixels, float, np.random.Generator], Pixels]
-"""Takes pixels and a strength from 0 to 1, meant for a face about 100 pixels wide."""
+PhotoDamage = Callable[[Pixels, float, np.random.Generator], Pixels]
+"""Takes pixels and a strength from 0 to 1. It is scaled for a face about 100 pixels wide."""
 
 
 def blurred(pixels: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
@@ -48,23 +51,16 @@ def warped(portrait: Pixels, strength: float, rng: np.random.Generator) -> Pixel
     )
 
 
-DEGRADATIONS: dict[str, Degradation] = {"blurred": blurred, "dark": dark, "tiny": tiny}
+POOR_KINDS: dict[str, PhotoDamage] = {"blurred": blurred, "dark": dark, "tiny": tiny}
+"""The kinds of damage that leave a poor photo, with little information."""
 
 
-def degrade_at_random(pixels: Pixels, rng: np.random.Generator, most: float = 1.0) -> Pixels:
-    """A blurred, dark or tiny copy at the original's size, with a strength of up to `most`."""
-    degradation = list(DEGRADATIONS.values())[rng.integers(len(DEGRADATIONS))]
-    return cast(
-        Pixels, cv2.resize(degradation(pixels, rng.uniform(0, most), rng), pixels.shape[1::-1])
-    )
-
-
-def poor_photo(pixels: Pixels, landmarks: Floats, kind: str) -> Pixels:
-    """Cut a portrait of the face, and apply the degradation named `kind`, which may be `WARPED`.
+def damaged_photo(pixels: Pixels, landmarks: Floats, kind: str) -> Pixels:
+    """Cut a portrait of the face, and damage it. `kind` is one of `POOR_KINDS`, or `WARPED`.
 
     The strength is random but seeded by the pixels, so a photo always gives the same copy.
     """
     portrait = PORTRAIT.cut(pixels, landmarks)
     rng = np.random.default_rng(zlib.crc32(portrait.tobytes() + kind.encode()))
-    degradation = warped if kind == WARPED else DEGRADATIONS[kind]
-    return degradation(portrait, rng.uniform(LEAST_STRENGTH, 1), rng)
+    damage = warped if kind == WARPED else POOR_KINDS[kind]
+    return damage(portrait, rng.uniform(LEAST_STRENGTH, 1), rng)

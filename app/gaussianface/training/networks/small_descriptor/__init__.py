@@ -1,1 +1,0 @@
-"""The 128-dimensional descriptor that `train-network` distils from MobileFaceNet."""
