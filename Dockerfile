@@ -2,19 +2,25 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 # The base's pip installs into an environment that has no pip of its own.
 ENV PIP_PYTHON=/opt/venv/bin/python PIP_NO_CACHE_DIR=1 PYTHONDONTWRITEBYTECODE=1
-COPY requirements.lock .
+COPY requirements.lock requirements-train.lock ./
 RUN python -m venv --without-pip /opt/venv \
     && pip install --no-compile --require-hashes --only-binary :all: -r requirements.lock
 COPY . .
 
 # "sface" downloads LFW and two outside networks, and fits and serves that bundle.
+# The libraries for fitting it go to /tmp/train, which the image leaves behind.
 ARG BUNDLE=default
-# "true" keeps the libraries that only training needs.
+# "true" adds the `train` extra.
 ARG TRAINING=false
 RUN pip install --no-compile --no-deps . \
+    && if [ "$TRAINING" = true ]; then \
+        pip install --no-compile --require-hashes --only-binary :all: -r requirements-train.lock; \
+    fi \
     && if [ "$BUNDLE" = sface ]; then \
-        /opt/venv/bin/gaussianface download-lfw lfw \
-        && /opt/venv/bin/gaussianface train sface --target lfw --cache cache \
+        pip install --no-compile --require-hashes --only-binary :all: -r requirements-train.lock \
+            --target /tmp/train \
+        && /opt/venv/bin/gaussianface download-lfw lfw \
+        && PYTHONPATH=/tmp/train /opt/venv/bin/gaussianface train sface --target lfw --cache cache \
             --out /opt/venv/lib/python3.11/site-packages/gaussianface/model_store/sface; \
     fi \
     && /opt/venv/bin/python tools/trim_environment.py --training "$TRAINING" \

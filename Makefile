@@ -21,7 +21,8 @@ lint: $(VENV)/.dev-installed
 
 lock:
 	$(COMPILE) pyproject.toml -o requirements.lock
-	$(COMPILE) --group dev -c requirements.lock -o requirements-dev.lock
+	$(COMPILE) pyproject.toml --extra train -c requirements.lock -o requirements-train.lock
+	$(COMPILE) --group dev -c requirements-train.lock -o requirements-dev.lock
 
 $(VENV)/.installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
@@ -30,6 +31,6 @@ $(VENV)/.installed: pyproject.toml requirements.lock
 	$(BIN)/python -m compileall -q app
 	touch $@
 
-$(VENV)/.dev-installed: $(VENV)/.installed requirements-dev.lock
-	$(LOCKED) -r requirements-dev.lock
+$(VENV)/.dev-installed: $(VENV)/.installed requirements-train.lock requirements-dev.lock
+	$(LOCKED) -r requirements-train.lock -r requirements-dev.lock
 	touch $@

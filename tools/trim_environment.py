@@ -26,19 +26,24 @@ BUILD_LEFTOVERS = [
     "onnxruntime/capi/libonnxruntime.so*",
     "sqlalchemy/testing",
 ]
-TRAINING_LIBRARIES = [
-    *("sklearn", "scikit_learn*", "narwhals*"),
-    *("matplotlib*", "mpl_toolkits", "pylab.py", "contourpy*", "cycler*", "font[Tt]ools*"),
-    *("kiwisolver*", "pyparsing*", "dateutil", "python_dateutil*"),
-    *("onnx", "onnx-*", "ml_dtypes*", "google/protobuf", "google/_upb", "protobuf-*"),
+# ONNX Runtime's tools for converting models, and protobuf, which only they import.
+MODEL_TOOLS = [
+    *("google/protobuf", "google/_upb", "protobuf-*"),
     *(f"onnxruntime/{part}" for part in ("quantization", "tools", "transformers")),
 ]
 SCIPY_FOR_SERVING = {"_external", "_lib", "special"}
 
-# Ours that need those libraries. What the service uses of `gp` is imported through `methods`.
+# Our packages that need the `train` extra or more of SciPy. The parts of `gp` that the service
+# uses are imported through `methods`.
 TRAINING_PACKAGES = {"evaluation", "gp", "training"}
 # What the service imports only once it runs: single modules, and packages that load their parts.
-LATE_MODULES = ["alembic.command", "alembic.config", "psycopg", "sqlalchemy.dialects.postgresql"]
+LATE_MODULES = [
+    "alembic.command",
+    "alembic.config",
+    "joblib",
+    "psycopg",
+    "sqlalchemy.dialects.postgresql",
+]
 LATE_PACKAGES = ["PIL", "anyio", "gaussianface", "h11", "sqlalchemy/dialects/sqlite", "uvicorn"]
 
 
@@ -65,13 +70,13 @@ def link_duplicate_libraries() -> None:
 
 
 def import_serving_modules() -> set[Path]:
-    """Import all of our code but training's, and return the source files that this loads."""
+    """Import all that serving and calibrating need, and return the source files loaded."""
     for file in sorted(PACKAGES.glob("gaussianface/**/*.py")):
         parts = file.relative_to(PACKAGES).with_suffix("").parts
         is_script = parts[-1] == "__main__" or "migrations" in parts
         if parts[1] not in TRAINING_PACKAGES and not is_script:
             importlib.import_module(".".join(parts).removesuffix(".__init__"))
-    for name in LATE_MODULES:
+    for name in [*LATE_MODULES, "gaussianface.training.calibrate"]:
         importlib.import_module(name)
     files = {Path(getattr(module, "__file__", None) or "") for module in list(sys.modules.values())}
     return {file for file in files if file.suffix == ".py" and PACKAGES in file.parents}
@@ -80,7 +85,7 @@ def import_serving_modules() -> set[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--training", choices=["true", "false"], required=True, help="Keep training's libraries."
+        "--training", choices=["true", "false"], required=True, help="Keep what training needs."
     )
     training = parser.parse_args().training == "true"
     if sys.prefix != "/opt/venv":
@@ -88,7 +93,7 @@ def main() -> None:
 
     delete(matching(BUILD_LEFTOVERS))
     if not training:
-        delete(matching(TRAINING_LIBRARIES))
+        delete(matching(MODEL_TOOLS))
         delete(part for part in matching(["scipy/*/"]) if part.name not in SCIPY_FOR_SERVING)
     link_duplicate_libraries()
 

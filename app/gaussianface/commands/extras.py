@@ -10,9 +10,11 @@ IN_A_CONTAINER = {
 def how_to_install(module: str) -> str:
     """The message for a module that could not be imported, such as `sklearn.svm`."""
     library = module.partition(".")[0]
-    missing = f"This command needs {library}, which is not installed."
+    missing = f"This command needs {module}, which is not installed."
     if not (extra := EXTRA_OF_LIBRARY.get(library)):
-        return f"{missing} Install GaussianFace again with its dependencies."
+        # The image leaves out most of SciPy, which every other install has whole.
+        reinstall = "Install GaussianFace again with its dependencies."
+        return f"{missing} {reinstall} {IN_A_CONTAINER['train']}"
     return (
         f"{missing} Install GaussianFace with its `{extra}` extra. In a checkout, run "
         f"`pip install '.[{extra}]'`. For a wheel or a git URL, run "
