@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.errors import DatasetError
 from gaussianface.imaging import geometry
 from gaussianface.imaging.crop_frames import NETWORK_FRAME
-from gaussianface.imaging.decode import decode
+from gaussianface.training.networks.photos import readable
 
 CANVAS, PHOTO_SIDE, LEAST_CONFIDENCE = 128, 100, 0.6
 BACKGROUND_SIDE = 224
@@ -40,14 +41,17 @@ class PortraitAligner:
 
     def crops(self, paths: Iterable[Path]) -> Pixels:
         """Crops of shape (faces, 112, 112, 3). Photos with no face are left out."""
-        found = ((pixels, self.landmarks(pixels)) for pixels in map(decode, paths))
-        return np.stack(
-            [NETWORK_FRAME.cut(pixels, points) for pixels, points in found if points is not None]
-        )
+        found = ((pixels, self.landmarks(pixels)) for pixels in readable(paths))
+        crops = [NETWORK_FRAME.cut(each, points) for each, points in found if points is not None]
+        if not crops:
+            raise DatasetError("No face was found in any of the photos to train on.")
+        return np.stack(crops)
 
     def backgrounds(self, paths: Iterable[Path]) -> Pixels:
         """The pictures that show no face, squeezed to shape (pictures, 224, 224, 3)."""
         size = (BACKGROUND_SIDE, BACKGROUND_SIDE)
         resize = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_AREA)
-        small = (cast(Pixels, resize(decode(path))) for path in paths)
-        return np.stack([each for each in small if self.landmarks(each) is None])
+        small = (cast(Pixels, resize(pixels)) for pixels in readable(paths))
+        if not (faceless := [each for each in small if self.landmarks(each) is None]):
+            raise DatasetError("The backgrounds hold no readable picture without a face.")
+        return np.stack(faceless)

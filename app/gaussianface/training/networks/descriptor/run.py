@@ -1,6 +1,7 @@
 """Train the descriptor in a folder, and write the finished network there."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from gaussianface.training.networks.rounding import rounded
 from gaussianface.training.networks.runs import export, run_steps
 
 NETWORK, QUANTISING_BATCHES = "descriptor.onnx", 8
+LEAST_FINISHING_SHARE = 0.01
 
 
 def train_descriptor(
@@ -38,6 +40,9 @@ def train_descriptor(
         for errors in distil(learner, teacher, source, schedule)
     )
     run_steps(learner, steps, schedule.hours, folder / "descriptor", start_from)
+    # Finishing takes many minutes. A trial run of under an hour finishes on fewer faces.
+    share = float(np.clip(learner.progress.seconds / 3600, LEAST_FINISHING_SHARE, 1))
+    schedule = replace(schedule, finishing_faces=round(share * schedule.finishing_faces))
     (folder / NETWORK).write_bytes(finish(learner.network, source, schedule))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.errors import DatasetError
-from gaussianface.imaging.decode import decode
+from gaussianface.training.networks.photos import decode_or_skip
 
 LEAST_CONFIDENCE, SURE_CONFIDENCE = 0.4, 0.7
 LONG_SIDE, TIGHT_LONG_SIDE, BORDER, MOST_DRAWS = 256, 112, 16, 100
@@ -78,7 +78,8 @@ class PhotoSet:
         return self._labelled[path]
 
     def _label(self, path: Path) -> LabelledPhoto:
-        pixels = decode(path)
+        if (pixels := decode_or_skip(path)) is None:
+            pixels = np.full((LONG_SIDE, LONG_SIDE, 3), 128, np.uint8)  # It shows no face.
         scale = self.scales[path] = min(1, self._long_side / max(pixels.shape))
         small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         landmarks, confidences = self._teacher(cast(Pixels, small))

@@ -10,13 +10,13 @@ import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.errors import DatasetError
-from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.drawing import clipped, random_patch
 from gaussianface.training.networks.liveness.attacks import COLUMNS, ROWS, captured, simulate_attack
 from gaussianface.training.networks.liveness.network import SIDE, WIDTHS
+from gaussianface.training.networks.photos import decode_or_skip
 
 HELD_BACK_ONE_IN, MOST_DRAWS = 5, 100
 REAL_ATTACK_SHARE, SIMULATED_SHARE, CAPTURED_SHARE, DARKENED_SHARE = 0.12, 0.42, 0.5, 0.15
@@ -67,7 +67,11 @@ class ViewSource:
     def _crop(self, dataset: Dataset, rng: np.random.Generator) -> Pixels:
         """A random photo's crop, misplaced a little and mirrored half the time."""
         for _ in range(MOST_DRAWS):
-            pixels = decode(path := dataset.paths[rng.integers(len(dataset.paths))])
+            path = dataset.paths[rng.integers(len(dataset.paths))]
+            known_faceless = path in self._landmarks and self._landmarks[path] is None
+            if known_faceless or (pixels := decode_or_skip(path)) is None:
+                self._landmarks[path] = None
+                continue
             if path not in self._landmarks:
                 self._landmarks[path] = self.locate(pixels)
             if (landmarks := self._landmarks[path]) is not None:
