@@ -207,3 +207,9 @@ def test_the_client_loads_no_model_runtime_and_no_storage():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "httpx" in loaded
     assert not {"cv2", "dlib", "numpy", "onnxruntime", "sqlalchemy"} & set(loaded)
+
+
+def test_detect_gives_every_face_largest_first(server, connect):
+    call = connect(server.url, "front", timeout=120)
+    near, far = call("detect", one_behind_another(TWO, STRANGER))
+    assert near.box.width > far.box.width

@@ -4,7 +4,8 @@ from typing import Any
 from urllib.parse import quote
 
 from gaussianface.client.transport import Call, Image, OneOrMore
-from gaussianface.results import Liveness, ModelCard, Verdict
+from gaussianface.results import Face, Liveness, ModelCard, Verdict
+from gaussianface.results.base import Result
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.results.subjects import (
     AuditPage,
@@ -19,6 +20,17 @@ from gaussianface.subjects.ids import clean_id
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
 WHOAMI = Call(CurrentKey.model_validate_json, "GET", "/v1/whoami")
 KEYS = Call(KeyList.model_validate_json, "GET", "/v1/keys")
+
+
+class _Detected(Result):
+    faces: list[Face]
+
+
+def detect(image: Image) -> Call[list[Face]]:
+    def parse(reply: bytes) -> list[Face]:
+        return _Detected.model_validate_json(reply).faces
+
+    return Call(parse, "POST", "/v1/detect", {"image": image})
 
 
 def verify(a: Image, b: Image, **options: Any) -> Call[Verdict]:

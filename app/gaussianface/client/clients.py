@@ -27,7 +27,7 @@ from gaussianface.client.transport import (
     ServiceError,
     network_errors_as_unreachable,
 )
-from gaussianface.results import FaceChoice, Liveness, ModelCard, Verdict
+from gaussianface.results import Face, FaceChoice, Liveness, ModelCard, Verdict
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey, Role
 from gaussianface.results.subjects import (
     AuditPage,
@@ -81,6 +81,10 @@ class Client(_Connection[httpx.Client]):
 
     def verify(self, a: Image, b: Image, **options: Unpack[VerifyOptions]) -> Verdict:
         return self._send(calls.verify(a, b, **options))
+
+    def detect(self, image: Image) -> list[Face]:
+        """Every face, largest first."""
+        return self._send(calls.detect(image))
 
     def liveness(self, image: OneOrMore, *, faces: FaceChoice | None = None) -> Liveness:
         return self._send(calls.liveness(image, faces=faces))
@@ -162,6 +166,10 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
 
     async def verify(self, a: Image, b: Image, **options: Unpack[VerifyOptions]) -> Verdict:
         return await self._send(calls.verify(a, b, **options))
+
+    async def detect(self, image: Image) -> list[Face]:
+        """Every face, largest first."""
+        return await self._send(calls.detect(image))
 
     async def liveness(self, image: OneOrMore, *, faces: FaceChoice | None = None) -> Liveness:
         return await self._send(calls.liveness(image, faces=faces))
