@@ -83,6 +83,7 @@ for _command in (
     networks.train_detector,
     networks.train_landmark_network,
     networks.train_liveness,
+    networks.train_pose,
     training.download_lfw,
 ):
     app.command(_command.__name__.strip("_").replace("_", "-"))(_with_plain_errors(_command))

@@ -1,4 +1,4 @@
-"""`train-descriptor`, `train-detector`, `train-landmark-network` and `train-liveness`."""
+"""The `train-` commands that rebuild the shipped networks."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +16,9 @@ RunFolder = Annotated[Path, typer.Option(help="A folder for pictures, checkpoint
 Hours = Annotated[float, typer.Option(min=0.001, help="Of processor time, in all.")]
 StartFrom = Annotated[Path | None, typer.Option(exists=True, help="The .npz of an earlier run.")]
 Seed = Annotated[int, typer.Option(min=0)]
+Bfloat16 = Annotated[
+    bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
+]
 PeopleSets = Annotated[list[Path], typer.Option(help="LFW, or photos in sub-folders. Repeatable.")]
 CropSets = Annotated[list[Path], typer.Option(help="Tight crops of faces. Repeatable.")]
 BackgroundSets = Annotated[list[Path], typer.Option(help="Pictures of anything. Repeatable.")]
@@ -34,9 +37,7 @@ def train_descriptor(
     threads: Annotated[int, typer.Option(min=1, help="Each counts towards --hours.")] = 1,
     start_from: StartFrom = None,
     seed: Seed = 0,
-    bfloat16: Annotated[
-        bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
-    ] = False,
+    bfloat16: Bfloat16 = False,
 ) -> None:
     """Distil the 512-dimensional descriptor. Run it again to go on from its checkpoint."""
     _set_up_torch(threads)
@@ -173,6 +174,32 @@ def train_liveness(
     onnx = distillation.train_liveness(out, Teacher(teacher), views, schedule, start_from)
     threshold.save_with_threshold(onnx, held_back, out / "model")
     typer.echo(f"Wrote {out / 'model'}.")
+
+
+def train_pose(
+    meshes: Annotated[
+        list[Path], typer.Argument(exists=True, help="Files from tools/label_meshes.py.")
+    ],
+    out: RunFolder,
+    hours: Hours = 2,
+    second_process: Annotated[
+        bool, typer.Option(help="Draw the views on another core. It counts towards --hours.")
+    ] = False,
+    start_from: StartFrom = None,
+    seed: Seed = 0,
+    bfloat16: Bfloat16 = False,
+) -> None:
+    """Train the network that reads turn and pitch. Run it again to go on from its checkpoint."""
+    _set_up_torch(1)
+    from gaussianface.defaults import DEFAULT_BUNDLE
+    from gaussianface.models.shipped import shipped_folder
+    from gaussianface.training.networks.pose import examples, training, views
+
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    bundle = shipped_folder("model_store") / DEFAULT_BUNDLE
+    source = views.ViewSource(examples.Examples.cached(out / "examples.npz", meshes, bundle))
+    schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16, second_process=second_process)
+    typer.echo(f"Wrote {training.train_pose_network(out, source, schedule, start_from)}.")
 
 
 def _set_up_torch(threads: int) -> None:

@@ -60,12 +60,18 @@ def run_steps(
             errors, saved_at = [], time.monotonic()
 
 
-def export(network: nn.Module, side: int, outputs: Sequence[str], any_size: bool = False) -> bytes:
-    """The network as ONNX in single precision. Its input, `pixels`, is (1, 3, side, side)."""
+def export(
+    network: nn.Module,
+    side: int,
+    outputs: Sequence[str],
+    any_size: bool = False,
+    planes: tuple[int, int] = (1, 3),
+) -> bytes:
+    """The network as ONNX in single precision. Its input, `pixels`, is (*planes, side, side)."""
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, 3, side, side),),
+            (torch.zeros(*planes, side, side),),
             file := io.BytesIO(),  # type: ignore[arg-type]
             input_names=["pixels"],
             output_names=outputs,
