@@ -15,6 +15,7 @@ from gaussianface.models.bundle import Bundle
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.settings import Settings
 from gaussianface.subjects.details import search_text
+from gaussianface.subjects.storage.scope import DEFAULT_SCOPE
 from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.storage.tables import faces, state, subjects
 from service import running, upload
@@ -40,7 +41,7 @@ def fill(store: Store, method: Method, numbers: range) -> None:
     """Write subjects straight into the tables. Enrolling 100,000 photos takes most of an hour."""
     model, now = store.registry.served_id, time.time()
     subject = {"created_at": now, "active_at": now, "failures": 0, "failed_at": 0}
-    with store.database.writing() as connection:
+    with store.database.within(DEFAULT_SCOPE).writing() as connection:
         for start in numbers[::AT_ONCE]:
             part = range(start, min(start + AT_ONCE, numbers.stop))
             templates = synthetic_templates(method, len(part), np.random.default_rng(start))

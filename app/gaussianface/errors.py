@@ -73,6 +73,26 @@ class NotFoundError(GaussianFaceError):
     code = "not_found"
 
 
+class ForbiddenError(GaussianFaceError):
+    """The caller's key does not allow this."""
+
+    code = "forbidden"
+
+
+class AlreadyExistsError(GaussianFaceError):
+    code = "already_exists"
+
+
+class ConflictError(GaussianFaceError):
+    """What the caller said must hold, for their change to be made, does not hold."""
+
+    code = "conflict"
+
+
+class ConsentRequiredError(GaussianFaceError):
+    code = "consent_required"
+
+
 class ModelMismatchError(GaussianFaceError):
     code = "model_mismatch"
 

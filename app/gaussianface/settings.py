@@ -46,6 +46,7 @@ class Settings(BaseSettings):
 
     database_url: SecretStr = SecretStr("")
     encryption_key: SecretStr = SecretStr("")
+    gallery_megabytes: float = Field(default=1024, gt=0)
     identify_failures_per_minute: int = Field(default=60, ge=1, le=10**9)
     subject_retention_days: float | None = Field(default=None, gt=0)
     audit_retention_days: float = Field(default=365, gt=0)

@@ -5,6 +5,7 @@ import pytest
 
 from calls import enrol, path_of, trail, verify
 from databases import engine_of
+from gaussianface.subjects.storage.scope import of_all_collections
 from gaussianface.subjects.storage.tables import audit
 from photos import ONE, STRANGER, TWO, blank
 from servers import problem
@@ -16,7 +17,7 @@ def add_entries(server, entries):
     usual = {"time": MIDNIGHT_IN_TOKYO, "key": "k", "action": "verify", "decision": "match"}
     with engine_of(server.database).connect() as connection:
         connection.exec_driver_sql("BEGIN")
-        connection.execute(audit.insert(), [usual | entry for entry in entries])
+        connection.execute(of_all_collections(audit).insert(), [usual | entry for entry in entries])
         connection.exec_driver_sql("COMMIT")
 
 

@@ -93,6 +93,7 @@ def test_bad_details_change_nothing(server):
 def test_subjects_are_found_by_part_of_an_id_or_a_name(server):
     for subject, name in {"Ü-100%": "Straße", "b_2": "ΟΔΟΣ Склад", "bx2": "Kapı"}.items():
         enrol(server, subject, STRANGER, name=name)
+    enrol(server, "p", STRANGER, name="Zoë Łukasz Søren O\u2019Brien Müller")
     for text, expected in {
         "ü-1": ["Ü-100%"],
         "%": ["Ü-100%"],
@@ -101,7 +102,13 @@ def test_subjects_are_found_by_part_of_an_id_or_a_name(server):
         "οδος СКЛ": ["b_2"],
         "KAPI": ["bx2"],
         "2": ["b_2", "bx2"],
-        "2 kap": [],
+        "kap 2": ["bx2"],
+        "kap 3": [],
+        "lukasz": ["p"],
+        "soren": ["p"],
+        "O'Brien": ["p"],
+        "obrien": ["p"],
+        "Müller Zoë": ["p"],
     }.items():
         assert listed(server, q=text) == expected
     update(server, "bx2", name="Lobby")

@@ -5,8 +5,6 @@ import pytest
 from databases import execute
 from gaussianface.errors import InvalidRequestError, UnavailableError, UnreadableTemplateError
 from gaussianface.subjects.audit import AuditFilter
-from gaussianface.subjects.faces import FaceAdmin
-from gaussianface.subjects.renaming import Renamer
 from photos import ONE, STRANGER, TWO
 from stores import reading_of, site_at
 
@@ -19,7 +17,7 @@ def readings(verifier):
 @pytest.fixture
 def site(url, tmp_path, readings):
     with site_at(url, tmp_path, encryption_key="k" * 32) as site:
-        renamer, model = Renamer(site.store), site.enroller.prepare()[0]
+        renamer, model = site.renamer, site.enroller.prepare()[0]
 
         def add(subject, face_id, photo, **details):
             site.enroller.enrol("local", subject, face_id, [(model, readings[photo])], details)
@@ -29,8 +27,7 @@ def site(url, tmp_path, readings):
                 merge.require_one_person(readings[ONE].template.shape, 1e-3)
             renamer.rename("local", renaming)
 
-        site.add, site.rename, site.renamer = add, rename, renamer
-        site.faces = FaceAdmin(site.database)
+        site.add, site.rename = add, rename
         yield site
 
 
@@ -38,9 +35,11 @@ def test_a_renamed_subject_keeps_everything(site):
     site.add("old", "1", ONE, name="Front desk", suspended=True)
     before = site.admin.subject("old")
     site.rename("old", "new")
-    assert site.admin.subject("new") == before.model_copy(update={"subject_id": "new"})
-    assert [site.admin.page(9, None, None, text).total for text in ("old", "new")] == [0, 1]
-    entries = site.admin.trail(AuditFilter(decision="renamed"), 9, None).entries
+    assert site.admin.subject("new") == before.model_copy(
+        update={"subject_id": "new", "former_ids": ["old"]}
+    )
+    assert [site.listed(q=text) for text in ("old", "new")] == [[], ["new"]]
+    entries = site.trail.page(AuditFilter(decision=["renamed"]), 9, None).entries
     assert [each.subject_id for each in entries] == ["new", "old"]
 
 
@@ -50,7 +49,7 @@ def test_a_merge_lifts_no_restriction(site, url, old, new):
     site.add("b", "2", TWO, valid_from=200.0)
     execute(url, "UPDATE subjects SET failures = 50 WHERE id = 'b'")
     site.rename(old, new)
-    (merged,) = site.admin.page(9, None, None, None).subjects
+    (merged,) = map(site.admin.subject, site.listed())
     assert (merged.subject_id, merged.suspended, merged.disabled) == (new, True, True)
     assert (merged.valid_from.timestamp(), merged.valid_until.timestamp()) == (200, 900)
     assert [(face.face_id, face.readable) for face in merged.faces] == [("1", True), ("2", True)]

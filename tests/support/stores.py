@@ -5,18 +5,37 @@ from functools import cache
 
 from gaussianface.models.bundle import Bundle
 from gaussianface.settings import Settings
-from gaussianface.subjects.admin import SubjectAdmin
-from gaussianface.subjects.enrolment import Enroller
-from gaussianface.subjects.search.gallery import Gallery
+from gaussianface.subjects.admin import SubjectFilter
+from gaussianface.subjects.collection import Collection
+from gaussianface.subjects.collection_admin import CollectionAdmin
+from gaussianface.subjects.search.gallery import Galleries
+from gaussianface.subjects.storage.scope import Scope
 from gaussianface.subjects.storage.store import Store
 
 shipped_bundle = cache(Bundle.load)
 
 
-class Site:
-    def __init__(self, store):
-        self.store, self.database, gallery = store, store.database, Gallery(store)
-        self.admin, self.enroller = SubjectAdmin(store, gallery), Enroller(store, gallery)
+class Site(Collection):
+    """The default collection, or another. `whole` is the service's store, which has no scope."""
+
+    def __init__(self, whole, galleries, collection_id="default", number=0):
+        super().__init__(collection_id, Scope(number), whole, galleries)
+        self.whole, self.galleries = whole, galleries
+        self.collections = CollectionAdmin(whole.database)
+
+    def add_collection(self, collection_id, **settings):
+        self.collections.create("local", collection_id, settings)
+        return self.collection(collection_id)
+
+    def collection(self, collection_id):
+        number = self.collections.number_of(collection_id)
+        return Site(self.whole, self.galleries, collection_id, number)
+
+    def listed(self, **filters):
+        return [
+            each.subject_id
+            for each in self.admin.page(SubjectFilter(**filters), 1000, None).subjects
+        ]
 
     def enrol(self, subject, reading, **details):
         readings = [(self.enroller.prepare()[0], reading)]
@@ -27,7 +46,7 @@ class Site:
 def site_at(url, folder, **settings):
     store = Store(Settings(database_url=url, data_dir=folder, **settings), shipped_bundle())
     with closing(store.database):
-        yield Site(store)
+        yield Site(store, Galleries(store, store.settings.gallery_megabytes * 2**20))
 
 
 def reading_of(verifier, photo):

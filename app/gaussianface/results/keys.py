@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from gaussianface.results.base import Result
 
-Role: TypeAlias = Literal["admin", "door"]
+Role: TypeAlias = Literal["admin", "enrol", "door"]
 
 
 class KeyRights(Result):
@@ -16,6 +16,15 @@ class KeyRights(Result):
     """The laxest false-match rate that the key may ask for."""
     require_liveness: bool
     """Whether the key's tries must pass a liveness check."""
+    collection: str | None = None
+    """The one that it is bound to. Unbound, an admin's key reaches all, and others `default`."""
+    groups: list[str] | None = None
+    """If set, the key deals only with the members of these groups."""
+    expires_at: datetime | None = None
+    badge_only: bool = False
+    """Whether the key may verify a named subject, but not search."""
+    challenge_only: bool = False
+    """Whether the key may try and enrol only through challenges."""
 
 
 class NamedKey(KeyRights):

@@ -1,7 +1,9 @@
 """What the subject routes return."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
 
 from gaussianface.results.base import Result
 from gaussianface.results.faces import Face
@@ -21,6 +23,8 @@ Action: TypeAlias = Literal[
     "revoke_key",
 ]
 Status: TypeAlias = Literal["active", "suspended", "not_yet_valid", "expired"]
+ListedStatus: TypeAlias = Literal[Status, "locked"]
+Cursor: TypeAlias = Annotated[int, Field(json_schema_extra={"format": "int64"})]
 
 
 class SubjectVerdict(Judgement):
@@ -57,6 +61,14 @@ class StoredFace(Result):
     """False if the template is damaged, or needs an encryption key that is not set."""
 
 
+class Consent(Result):
+    given_at: datetime
+    method: str
+    """How it was given, such as `signed form`."""
+    notice: str | None
+    """What was agreed to: the notice's text, its address or its version."""
+
+
 class Subject(Result):
     subject_id: str
     name: str | None = None
@@ -66,6 +78,11 @@ class Subject(Result):
     valid_until: datetime | None = None
     """The last moment at which the subject is admitted."""
     suspended: bool = False
+    groups: list[str] = Field(default_factory=list)
+    """A key with groups admits only their members."""
+    consent: Consent | None = None
+    former_ids: list[str] = Field(default_factory=list)
+    """The ids that the subject had before, oldest first."""
     created_at: datetime
     active_at: datetime
     """The last enrolment or match. The retention period counts from here."""
@@ -85,7 +102,7 @@ class Subject(Result):
 class SubjectPage(Result):
     subjects: list[Subject]
     total: int
-    next: int | None
+    next: Cursor | None
     """Pass it as `cursor` for the next page; null on the last."""
 
 
@@ -110,5 +127,16 @@ class AuditEntry(Result):
 class AuditPage(Result):
     entries: list[AuditEntry]
     """Newest first."""
-    next: int | None
+    next: Cursor | None
     """Pass it as `cursor` for the next page; null on the last."""
+
+
+class SubjectRecord(Result):
+    """All that is held about a person. Templates are listed, and never given out."""
+
+    collection: str
+    subject: Subject
+    trail: list[AuditEntry]
+    """Newest first, under each of their ids while they had it."""
+    other_rows: dict[str, int]
+    """How many further rows refer to them, by table."""

@@ -13,7 +13,15 @@ from gaussianface.service.compatibility.rekognition import compare_faces
 from gaussianface.service.problems import answer_with_problems
 from gaussianface.service.request_log import RequestLogMiddleware
 from gaussianface.service.root_path import RootPathMiddleware
-from gaussianface.service.routes import audit, keys, operations, photos, subjects
+from gaussianface.service.routes import (
+    audit,
+    collections,
+    erasures,
+    keys,
+    operations,
+    photos,
+    subjects,
+)
 from gaussianface.service.routes.page import serve_page
 from gaussianface.service.state import Service
 from gaussianface.settings import read_settings
@@ -38,7 +46,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (photos, subjects, audit, keys, operations):
+    for module in (photos, subjects, audit, erasures, collections, keys, operations):
         app.include_router(module.router)
     for module in (compreface_photos, compreface_subjects, compare_faces):
         app.include_router(module.router, include_in_schema=False)

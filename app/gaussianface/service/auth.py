@@ -3,14 +3,14 @@
 import ipaddress
 import logging
 import re
+import time
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from gaussianface.errors import GaussianFaceError, SettingsError, UnavailableError
-from gaussianface.results.keys import NamedKey
+from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError, UnavailableError
 from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
 from gaussianface.settings import Settings
 from gaussianface.subjects import named_keys
@@ -26,10 +26,6 @@ class UnauthorizedError(GaussianFaceError):
     code = "unauthorized"
 
 
-class ForbiddenError(GaussianFaceError):
-    code = "forbidden"
-
-
 class Authenticator:
     """With configured keys, admits the bearers of keys. Without, admits programs on this machine.
 
@@ -37,7 +33,7 @@ class Authenticator:
     """
 
     def __init__(
-        self, settings: Settings, find_named: Callable[[str], Awaitable[NamedKey | None]]
+        self, settings: Settings, find_named: Callable[[str], Awaitable[Caller | None]]
     ) -> None:
         listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
         self._find_named = find_named
@@ -55,8 +51,10 @@ class Authenticator:
         if caller := bearer_of(token, keys):
             return caller
         if token.startswith(named_keys.PREFIX):
-            if key := await self._find_named(token):
-                return Caller(key.role, key.key_id, key.name, key.max_fmr, key.require_liveness)
+            if caller := await self._find_named(token):
+                if caller.expires_at is not None and caller.expires_at < time.time():
+                    raise UnauthorizedError("This key has expired. Ask an admin for a new one.")
+                return caller
         elif not keys:
             return LOCAL
         raise UnauthorizedError(f"Send a valid key, {where}.")
@@ -77,8 +75,21 @@ class Authenticator:
 
 
 def require_admin(caller: Caller) -> None:
+    require_enroller(caller)
     if caller.role != "admin":
+        raise ForbiddenError("This key can only enrol, verify and identify. Use an admin's key.")
+
+
+def require_enroller(caller: Caller) -> None:
+    if caller.role == "door":
         raise ForbiddenError("A door's key can only verify and identify. Use an admin's key.")
+
+
+def require_operator(caller: Caller) -> None:
+    """For what concerns the whole service."""
+    require_admin(caller)
+    if caller.collection is not None or caller.groups is not None:
+        raise ForbiddenError("This needs an admin's key that has no collection and no groups.")
 
 
 async def any_key(

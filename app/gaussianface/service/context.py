@@ -1,4 +1,4 @@
-"""One request's view of the service: who calls, and how to run a job for them."""
+"""One request's context: who calls, in which collection, and how to run their jobs."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -8,9 +8,10 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 from fastapi import Depends, Request
 
 from gaussianface.pipeline.verifier import Verifier
-from gaussianface.service.auth import AdminKey, AnyKey
+from gaussianface.service.auth import AdminKey, AnyKey, require_enroller
 from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service, ServiceDependency
+from gaussianface.subjects.collection import Collection
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.workers.jobs import Job
 
@@ -24,10 +25,14 @@ class Context:
 
     service: Service
     caller: Caller
+    collection: Collection
+    """The only way to stored data. It reaches no other collection's, whatever an action asks."""
     disconnected: Callable[[], Awaitable[bool]]
     """Whether the caller has gone, in which case a queued job is dropped."""
     seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     """What this request's jobs have taken so far, by stage of the pipeline."""
+    in_challenge: bool = False
+    """Whether the photos come from a challenge, which a key with `challenge_only` needs."""
 
     @property
     def requires_liveness(self) -> bool:
@@ -74,13 +79,25 @@ class Context:
         return value
 
 
+async def open_context(request: Request, service: Service, caller: Caller) -> Context:
+    """The context of a request, in the collection that its option names or else the key's."""
+    collection = await service.open_collection(caller, request.query_params.get("collection"))
+    return Context(service, caller, collection, request.is_disconnected)
+
+
 async def _any_role(request: Request, service: ServiceDependency, caller: AnyKey) -> Context:
-    return Context(service, caller, request.is_disconnected)
+    return await open_context(request, service, caller)
+
+
+async def _enroller(request: Request, service: ServiceDependency, caller: AnyKey) -> Context:
+    require_enroller(caller)
+    return await open_context(request, service, caller)
 
 
 async def _admin(request: Request, service: ServiceDependency, caller: AdminKey) -> Context:
-    return Context(service, caller, request.is_disconnected)
+    return await open_context(request, service, caller)
 
 
 AnyRole = Annotated[Context, Depends(_any_role)]
+MayEnrol = Annotated[Context, Depends(_enroller)]
 Admin = Annotated[Context, Depends(_admin)]

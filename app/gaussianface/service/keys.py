@@ -8,14 +8,15 @@ import secrets
 import sys
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from pydantic import SecretStr
 
 from gaussianface.errors import SettingsError
-from gaussianface.results.keys import Role
+from gaussianface.results.keys import NamedKey, Role
 
-KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|door))?")
+ROLES: tuple[Role, ...] = ("door", "enrol", "admin")  # Each may do more than the one before.
+KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|enrol|door))?")
 
 
 class Caller(NamedTuple):
@@ -28,6 +29,31 @@ class Caller(NamedTuple):
     """What an admin called a named key."""
     max_fmr: float | None = None
     require_liveness: bool = False
+    collection: str | None = None
+    """The id of the collection that the key is bound to."""
+    collection_number: int = 0
+    """Of the collection that a request is in if it names none."""
+    groups: tuple[str, ...] | None = None
+    expires_at: float | None = None
+    badge_only: bool = False
+    challenge_only: bool = False
+
+    @classmethod
+    def of(cls, key: NamedKey, collection_number: int) -> "Caller":
+        same = {"role", "max_fmr", "require_liveness", "collection", "badge_only", "challenge_only"}
+        return cls(
+            name=key.key_id,
+            key_name=key.name,
+            collection_number=collection_number,
+            groups=None if key.groups is None else tuple(key.groups),
+            expires_at=key.expires_at.timestamp() if key.expires_at else None,
+            **key.model_dump(include=same),
+        )
+
+    @property
+    def reaches_all_collections(self) -> bool:
+        """Any other unbound key stays in `default`, so no new collection is opened to old doors."""
+        return self.role == "admin" and self.collection is None
 
 
 class Key(NamedTuple):
@@ -42,7 +68,7 @@ def bearer_of(token: str, keys: tuple[Key, ...]) -> Caller | None:
     digest = hashlib.sha256(token.encode()).digest()
     callers = [key.caller for key in keys if hmac.compare_digest(digest, key.digest)]
     # A key that is listed twice gets the lesser role.
-    return min(callers, key=lambda caller: caller.role == "admin", default=None)
+    return min(callers, key=lambda caller: ROLES.index(caller.role), default=None)
 
 
 @lru_cache(4)
@@ -51,15 +77,11 @@ def parse_keys(text: str, setting: str) -> tuple[Key, ...]:
     matches = [KEY_ENTRY.fullmatch(entry) for entry in entries if entry]
     if not matches or not all(matches):
         raise SettingsError(
-            "Write KEY[:role],... with the role admin or door, and keys in ASCII "
+            "Write KEY[:role],... with the role admin, enrol or door, and keys in ASCII "
             "without spaces, commas or colons.",
             setting,
         )
-    return tuple(
-        _key(match["key"], "door" if match["role"] == "door" else "admin")
-        for match in matches
-        if match
-    )
+    return tuple(_key(m["key"], cast(Role, m["role"] or "admin")) for m in matches if m)
 
 
 def read_keys(path: Path) -> tuple[Key, ...]:

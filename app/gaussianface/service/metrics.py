@@ -8,13 +8,14 @@ from prometheus_client.core import CounterMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from gaussianface.service.upload_budget import UploadBudget
+from gaussianface.subjects.search.gallery import Galleries
 from gaussianface.workers.pool import WorkerPool
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
 class Metrics:
-    def __init__(self, pool: WorkerPool, upload_budget: UploadBudget) -> None:
+    def __init__(self, pool: WorkerPool, upload_budget: UploadBudget, galleries: Galleries) -> None:
         self.registry = CollectorRegistry()
         self.registry.register(_ProcessesCollector(pool))
         self.requests = self._counter("requests", "Requests answered.", "route", "status")
@@ -28,6 +29,7 @@ class Metrics:
             ("queue_capacity", "The most jobs that are accepted.", lambda: pool.queue.capacity),
             ("workers_ready", "Workers that are warm.", lambda: pool.warm),
             ("upload_bytes", "Bytes of request bodies in memory.", lambda: upload_budget.held),
+            ("gallery_bytes", "Bytes of templates in memory.", lambda: galleries.bytes_held),
         ]:
             Gauge(f"gaussianface_{name}", meaning, registry=self.registry).set_function(read)
 

@@ -22,7 +22,7 @@ CODES = {
     403: ("forbidden", "inactive"),
     404: ("not_found",),
     405: ("method_not_allowed",),
-    409: ("model_mismatch", "liveness_unavailable"),
+    409: ("model_mismatch", "liveness_unavailable", "already_exists", "conflict"),
     413: ("too_large",),
     415: ("unsupported_media_type",),
     422: (
@@ -32,6 +32,7 @@ CODES = {
         "poor_quality",
         "unreadable_image",
         "fmr_unsupported",
+        "consent_required",
     ),
     429: ("locked",),
     500: ("internal",),

@@ -8,6 +8,8 @@ from starlette.types import Scope
 from gaussianface.errors import InvalidRequestError
 from gaussianface.subjects.ids import ID_RULE
 
+REPEATABLE = ("decision",)
+
 
 def fault_in_address(scope: Scope) -> InvalidRequestError | None:
     """The error for a request's path or query string, or None if they are sound."""
@@ -15,9 +17,11 @@ def fault_in_address(scope: Scope) -> InvalidRequestError | None:
     path = (scope.get("raw_path") or b"").lower()
     if b"/v1/subjects/" in path and (b"%2f" in path or b"%0a" in path):
         return InvalidRequestError(ID_RULE, "subject_id")
-    # No option is a list. Of `fmr=1e-4&fmr=0.5`, FastAPI would silently use the last.
+    if b"/v1/collections/" in path and (b"%2f" in path or b"%0a" in path):
+        return InvalidRequestError("A collection's id has no slash or line break.", "collection")
+    # Of `fmr=1e-4&fmr=0.5`, FastAPI would silently use the last.
     names = Counter(name for name, _ in QueryParams(scope["query_string"]).multi_items())
     for name, count in names.items():
-        if count > 1:
+        if count > 1 and name not in REPEATABLE:
             return InvalidRequestError("Give this option only once.", name)
     return None

@@ -11,29 +11,29 @@ import anyio
 from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
-from gaussianface.errors import BusyError, GaussianFaceError, SettingsError
+from gaussianface.errors import BusyError, ForbiddenError, GaussianFaceError, SettingsError
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import Bundle, locate
 from gaussianface.pipeline.decisions import JudgedFace
 from gaussianface.pipeline.replies import model_card
 from gaussianface.results import Judgement
-from gaussianface.results.keys import NamedKey
+from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.service.auth import Authenticator
+from gaussianface.service.keys import Caller
 from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
 from gaussianface.settings import PREFIX, Settings
-from gaussianface.subjects.admin import SubjectAdmin
-from gaussianface.subjects.enrolment import Enroller
-from gaussianface.subjects.faces import FaceAdmin
-from gaussianface.subjects.named_keys import NamedKeys
-from gaussianface.subjects.renaming import Renamer
-from gaussianface.subjects.search.gallery import Gallery
-from gaussianface.subjects.search.identification import Identifier
+from gaussianface.subjects.backups.ledger_file import LedgerFile
+from gaussianface.subjects.collection import Collection
+from gaussianface.subjects.collection_admin import CollectionAdmin
+from gaussianface.subjects.ids import clean_collection_id
+from gaussianface.subjects.named_keys import AllKeys
+from gaussianface.subjects.search.gallery import Galleries
 from gaussianface.subjects.storage.database import CONNECTIONS
 from gaussianface.subjects.storage.maintenance import report_unreadable, run_maintenance
+from gaussianface.subjects.storage.scope import DEFAULT_SCOPE, Scope
 from gaussianface.subjects.storage.scrubbing import Scrubber
 from gaussianface.subjects.storage.store import Store
-from gaussianface.subjects.verification import SubjectVerifier
 from gaussianface.workers.pool import WorkerPool
 from gaussianface.workers.process import Worker
 
@@ -63,22 +63,19 @@ class Service:
         self._store = Store(settings, bundle)
         self.served_id = self._store.registry.served_id
         """The id that the served bundle's templates carry."""
-        self._gallery = Gallery(self._store)
-        self.verification = SubjectVerifier(self._store, self._gallery)
-        self.identification = Identifier(self._store, self._gallery)
-        self.admin = SubjectAdmin(self._store, self._gallery)
-        self.enroller = Enroller(self._store, self._gallery)
-        self.faces, self.renamer = FaceAdmin(self._store.database), Renamer(self._store)
-        self.named_keys = NamedKeys(self._store.database)
+        self._galleries = Galleries(self._store, settings.gallery_megabytes * 2**20)
+        self.collections = CollectionAdmin(self._store.database)
+        self.all_keys = AllKeys(self._store.database)
+        self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
         self.authenticator = Authenticator(settings, self._find_named_key)
         self.upload_budget = UploadBudget(settings)
         self.pool = WorkerPool(settings, self.folder)
-        self.metrics = Metrics(self.pool, self.upload_budget)
+        self.metrics = Metrics(self.pool, self.upload_budget, self._galleries)
         # Each kind of work has its own threads, so that none can use up the doors'.
         self._door_threads = anyio.CapacityLimiter(CONNECTIONS)
         self._admin_threads = anyio.CapacityLimiter(ADMIN_THREADS)
         self._key_threads = anyio.CapacityLimiter(KEY_THREADS)
-        self._maintenance_threads = anyio.CapacityLimiter(3)
+        self._maintenance_threads = anyio.CapacityLimiter(4)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -92,6 +89,7 @@ class Service:
                     await asyncio.wait(tasks, timeout=MOST_START_SECONDS)
                     for job, seconds in [
                         (self._tidy_database, MAINTENANCE_SECONDS),
+                        (self.ledger_file.sync, SCRUB_SECONDS),
                         (Scrubber(self._store.database).run, SCRUB_SECONDS),
                     ]:
                         tasks.append(asyncio.create_task(self._repeat(job, seconds)))
@@ -101,13 +99,30 @@ class Service:
                     task.cancel()
                 self._store.database.close()
 
+    async def open_collection(self, caller: Caller, collection_id: str | None) -> Collection:
+        """The named collection, or else the key's own. This decides which ones a key reaches."""
+        own = caller.collection or DEFAULT_COLLECTION
+        if collection_id is None or clean_collection_id(collection_id) == own:
+            collection_id, number = own, caller.collection_number
+        elif caller.reaches_all_collections:
+            number = await _in_thread(self._key_threads, self.collections.number_of, collection_id)
+        else:  # Before any look-up, so that the reply is the same whether or not it exists.
+            raise ForbiddenError(f"This key works only in the collection {own}.", "collection")
+        return Collection(collection_id, Scope(number, caller.groups), self._store, self._galleries)
+
     async def in_database(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """Run a short blocking call that uses the database, on a thread kept for the doors."""
         return await _in_thread(self._door_threads, call, *arguments)
 
     async def in_admin_thread(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """As `in_database`, for listings, deletions and other calls that may be slow."""
-        return await _in_thread(self._admin_threads, call, *arguments)
+
+        def call_and_keep_ledger() -> Value:
+            value = call(*arguments)
+            self.ledger_file.sync()  # Before the reply says that anything was erased.
+            return value
+
+        return await _in_thread(self._admin_threads, call_and_keep_ledger)
 
     async def yield_to_doors(self) -> None:
         """Wait, for a fifth of a second at most, until no try is using the database."""
@@ -122,16 +137,22 @@ class Service:
             if verdict is not None:
                 self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
 
-    async def _find_named_key(self, secret: str) -> NamedKey | None:
-        return await _in_thread(self._key_threads, self.named_keys.find, secret)
+    async def _find_named_key(self, secret: str) -> Caller | None:
+        found = await _in_thread(self._key_threads, self.all_keys.find, secret)
+        return Caller.of(*found) if found else None
 
     def _open_database(self) -> None:
-        self.enroller.prepare()  # Migrates, and loads the templates and their bundles.
+        """Migrate, apply the ledger if the database was restored, and load the templates."""
+        self.ledger_file.sync()
+        self._galleries.load_all()
+        Collection(
+            DEFAULT_COLLECTION, DEFAULT_SCOPE, self._store, self._galleries
+        ).enroller.prepare()
         report_unreadable(self._store)
 
     def _tidy_database(self) -> None:
         run_maintenance(self._store)
-        self._gallery.refresh()
+        self._galleries.refresh_held()
 
     async def _repeat(self, job: Callable[[], None], seconds: float) -> None:
         while True:

@@ -35,6 +35,12 @@ OPTIONS = (
     "liveness",
     "valid_from",
     "valid_until",
+    "collection",
+    "groups",
+    "consent",
+    "consent_method",
+    "consent_notice",
+    "consent_given_at",
 )
 RAW_MEDIA_TYPES = (b"image/", b"application/octet-stream")
 ENVELOPE_BYTES = 2**16  # Room for the parts' headers, or the JSON around the images.

@@ -1,33 +1,59 @@
-"""List, change, unlock and delete subjects, and read the audit trail."""
+"""List, describe, change and unlock subjects."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.errors import NotFoundError
+from gaussianface.errors import InvalidRequestError
+from gaussianface.results.collections import LedgerKind
 from gaussianface.results.subjects import (
-    Action,
     AuditEntry,
-    AuditPage,
+    ListedStatus,
     StoredFace,
     Subject,
     SubjectPage,
+    SubjectRecord,
 )
-from gaussianface.subjects import audit, lockout
-from gaussianface.subjects.audit import AuditFilter
-from gaussianface.subjects.audit_csv import csv_lines
-from gaussianface.subjects.details import folded, status_of, write_details
+from gaussianface.subjects import audit, ledger, lockout
+from gaussianface.subjects.cursors import next_cursor, number_in
+from gaussianface.subjects.details import (
+    NO_CONSENT,
+    consent_of,
+    folded,
+    require_same_subject,
+    status_of,
+    write_details,
+)
+from gaussianface.subjects.removal import withdraw_consent
+from gaussianface.subjects.renaming import change_id
 from gaussianface.subjects.search.gallery import Gallery
-from gaussianface.subjects.storage.database import ROWS_A_BATCH, count_change
-from gaussianface.subjects.storage.store import FACES_WITH_OWNERS, Store, find_subject
-from gaussianface.subjects.storage.tables import faces, removals, subjects
+from gaussianface.subjects.storage.database import count_change
+from gaussianface.subjects.storage.store import (
+    FACES_WITH_OWNERS,
+    Store,
+    find_subject,
+    in_callers_groups,
+    in_groups,
+)
+from gaussianface.subjects.storage.tables import faces, former_ids, subject_columns, subjects
 from gaussianface.subjects.times import as_datetime
 
 
+class SubjectFilter(NamedTuple):
+    """A subject must meet all that are given."""
+
+    needs_reenrolment: bool | None = None
+    q: str | None = None
+    """Each of its words is part of the id or the name."""
+    group: str | None = None
+    status: ListedStatus | None = None
+
+
 class SubjectAdmin:
-    """`key`, in every method, is the id under which the trail records the caller."""
+    """`key` is the caller's key's id. `created_at`, if given, must be the subject's."""
 
     def __init__(self, store: Store, gallery: Gallery) -> None:
         self._store, self._gallery = store, gallery
@@ -37,84 +63,76 @@ class SubjectAdmin:
         with self._database.reading() as connection:
             return self._described(connection, [find_subject(connection, subject_id)])[0]
 
-    def page(
-        self, limit: int, cursor: int | None, needs_reenrolment: bool | None, text: str | None
-    ) -> SubjectPage:
-        """In the order of enrolment. `text` is part of an id or a name."""
-        chosen = []
-        if needs_reenrolment is not None:
-            chosen.append(~self._up_to_date() if needs_reenrolment else self._up_to_date())
-        if text:
-            chosen.append(subjects.c.search_text.contains(folded(text), autoescape=True))
-        query = subjects.select().where(*chosen, subjects.c.number > (cursor or 0))
-        count = sa.select(sa.func.count()).select_from(subjects).where(*chosen)
+    def page(self, wanted: SubjectFilter, limit: int, cursor: int | None) -> SubjectPage:
+        """In the order of enrolment."""
+        chosen = self._conditions(wanted)
         with self._database.reading() as connection:
-            rows = connection.execute(query.order_by(subjects.c.number).limit(limit + 1)).all()
+            chosen.append(in_callers_groups())
+            after = subjects.c.number > (number_in(connection, cursor) or 0)
+            query = subjects.select().where(*chosen, after).order_by(subjects.c.number)
+            rows = connection.execute(query.limit(limit + 1)).all()
+            count = sa.select(sa.func.count()).select_from(subjects).where(*chosen)
             return SubjectPage(
                 subjects=self._described(connection, rows[:limit]),
                 total=connection.execute(count).scalar_one(),
-                next=_next_cursor(rows, limit),
+                next=next_cursor(connection, rows, limit),
             )
 
-    def trail(self, chosen: AuditFilter, limit: int, cursor: int | None) -> AuditPage:
+    def record(self, subject_id: str) -> SubjectRecord:
+        """All that is held about the subject, and nothing about others who had their ids."""
         with self._database.reading() as connection:
-            rows = audit.read_entries(connection, chosen, limit + 1, cursor)
-        entries = [AuditEntry(**row._asdict()) for row in rows[:limit]]
-        return AuditPage(entries=entries, next=_next_cursor(rows, limit))
-
-    def trail_as_csv(self, chosen: AuditFilter, cursor: int | None) -> tuple[bytes, int | None]:
-        """One batch of lines, and the next one's cursor. A slow download holds no transaction."""
-        with self._database.reading() as connection:
-            rows = audit.read_entries(connection, chosen, ROWS_A_BATCH + 1, cursor)
-        return csv_lines(rows[:ROWS_A_BATCH]), _next_cursor(rows, ROWS_A_BATCH)
-
-    def update(self, key: str, subject_id: str, columns: dict[str, Any]) -> Subject:
-        """`columns` come from `parse_details`."""
-        with self._database.writing() as connection:
             subject = find_subject(connection, subject_id)
-            if differing := {n: v for n, v in columns.items() if v != getattr(subject, n)}:
-                changed = count_change(connection, removes=False)
-                write_details(connection, subject, differing | {"changed": changed})
-                audit.record(connection, key, "update", subject_id, _update_kind(differing))
-            return self._described(connection, [find_subject(connection, subject_id)])[0]
+            counts = {
+                column.table.name: connection.execute(
+                    sa.select(sa.func.count()).where(column == subject.number)
+                ).scalar_one()
+                for column in subject_columns()
+                if column.table not in (faces, former_ids)
+            }
+            return SubjectRecord(
+                collection=ledger.Hashes.of_scope(connection).collection_id,
+                subject=self._described(connection, [subject])[0],
+                trail=[AuditEntry(**row._asdict()) for row in audit.history(connection, subject)],
+                other_rows={table: count for table, count in counts.items() if count},
+            )
 
-    def unlock(self, key: str, subject_id: str) -> None:
+    def update(
+        self, key: str, subject_id: str, columns: dict[str, Any], created_at: float | None = None
+    ) -> Subject:
+        """`columns` come from `parse_details`. All of them are set, or none."""
+        columns = dict(columns)
+        new_id = columns.pop("id", subject_id)
+        if withdrawing := NO_CONSENT.items() <= columns.items():
+            columns = {name: columns[name] for name in columns.keys() - NO_CONSENT.keys()}
         with self._database.writing() as connection:
-            lockout.set_failures(connection, find_subject(connection, subject_id), 0)
+            require_same_subject(subject := find_subject(connection, subject_id), created_at)
+            if withdrawing:
+                _withdraw(connection, key, subject)
+            change_details(connection, key, subject, columns)
+            if new_id != subject_id:
+                change_id(self._store, connection, key, subject_id, new_id)
+            updated = connection.execute(subjects.select().where(subjects.c.id == new_id)).one()
+            described = self._described(connection, [updated])[0]
+        if withdrawing:
+            self._database.empty_log()
+        return described
+
+    def unlock(self, key: str, subject_id: str, created_at: float | None = None) -> None:
+        with self._database.writing() as connection:
+            require_same_subject(subject := find_subject(connection, subject_id), created_at)
+            lockout.set_failures(connection, subject, 0)
             audit.record(connection, key, "unlock", subject_id)
 
-    def delete(self, key: str, subject_id: str, erase_trail: bool) -> None:
-        """With `erase_trail`, the subject may have been deleted already."""
-        last_entry = None
-        with self._database.writing() as connection:
-            if subject := connection.execute(
-                subjects.select().where(subjects.c.id == subject_id)
-            ).first():
-                remove(connection, key, "delete", subject)
-            if erase_trail:
-                last_entry = audit.begin_erasure(connection, subject_id)
-            if not subject:
-                if last_entry is None:
-                    raise NotFoundError("Nobody is enrolled under this id.", "subject_id")
-                audit.record(connection, key, "delete", None)
-        if last_entry is not None:
-            audit.erase(self._database, subject_id, last_entry)
-        self._database.empty_log()
-
-    def delete_face(self, key: str, subject_id: str, face_id: str) -> None:
-        """Deleting a subject's last face deletes the subject."""
-        with self._database.writing() as connection:
-            subject = find_subject(connection, subject_id)
-            own = faces.c.subject == subject.number
-            if not connection.execute(faces.delete().where(own, faces.c.id == face_id)).rowcount:
-                raise NotFoundError("The subject has no face with this id.", "face_id")
-            audit.record(connection, key, "delete_face", subject_id)
-            if connection.scalar(sa.select(sa.exists().where(own))):
-                update = subjects.update().where(subjects.c.number == subject.number)
-                connection.execute(update.values(changed=count_change(connection, removes=True)))
-            else:
-                remove(connection, key, "delete", subject)
-        self._database.empty_log()
+    def _conditions(self, wanted: SubjectFilter) -> list[sa.ColumnElement[bool]]:
+        words = folded(wanted.q or "").split()
+        chosen = [subjects.c.search_text.contains(word, autoescape=True) for word in words]
+        if wanted.needs_reenrolment is not None:
+            chosen.append(~self._up_to_date() if wanted.needs_reenrolment else self._up_to_date())
+        if wanted.group is not None:
+            chosen.append(in_groups([wanted.group]))
+        if wanted.status is not None:
+            chosen.append(_has_status(wanted.status))
+        return chosen
 
     def _up_to_date(self) -> sa.ColumnElement[bool]:
         """Whether a subject has a readable template from the served bundle."""
@@ -126,18 +144,23 @@ class SubjectAdmin:
         return sa.exists().where(served) & subjects.c.number.not_in(unreadable)
 
     def _described(self, connection: sa.Connection, rows: Sequence[Any]) -> list[Subject]:
-        stored = defaultdict(list)
-        own = FACES_WITH_OWNERS.where(faces.c.subject.in_([row.number for row in rows]))
-        for face in connection.execute(own.order_by(faces.c.created_at)):
+        stored, earlier = defaultdict(list), defaultdict(list)
+        numbers = [row.number for row in rows]
+        for face in connection.execute(
+            FACES_WITH_OWNERS.where(faces.c.subject.in_(numbers)).order_by(faces.c.created_at)
+        ):
             readable = self._store.cipher.decrypt(face) is not None
             stored[face.subject].append(
                 StoredFace(
                     face_id=face.id, model=face.model, created_at=face.created_at, readable=readable
                 )
             )
-        return [self._subject(row, stored[row.number]) for row in rows]
+        own = former_ids.select().where(former_ids.c.subject.in_(numbers))
+        for former in sorted(connection.execute(own), key=lambda former: former.until):
+            earlier[former.subject].append(former.id)
+        return [self._subject(row, stored[row.number], earlier[row.number]) for row in rows]
 
-    def _subject(self, row: Any, stored: list[StoredFace]) -> Subject:
+    def _subject(self, row: Any, stored: list[StoredFace], earlier_ids: list[str]) -> Subject:
         return Subject(
             subject_id=row.id,
             name=row.name,
@@ -145,6 +168,9 @@ class SubjectAdmin:
             valid_from=as_datetime(row.valid_from),
             valid_until=as_datetime(row.valid_until),
             suspended=row.suspended,
+            groups=row.groups,
+            consent=consent_of(row),
+            former_ids=earlier_ids,
             created_at=row.created_at,
             active_at=row.active_at,
             faces=stored,
@@ -156,18 +182,42 @@ class SubjectAdmin:
         )
 
 
-def remove(connection: sa.Connection, key: str, action: Action, subject: Any) -> None:
-    """Delete a row of `subjects` with its faces, tell the replicas, and record it."""
-    connection.execute(subjects.delete().where(subjects.c.number == subject.number))
-    changed = count_change(connection, removes=True)
-    connection.execute(removals.insert().values(subject=subject.number, changed=changed))
-    audit.record(connection, key, action, subject.id)
+def change_details(
+    connection: sa.Connection, key: str, subject: Any, columns: dict[str, Any]
+) -> None:
+    """Set those of the columns that differ, tell the replicas, and record it."""
+    if not (differing := {n: v for n, v in columns.items() if v != getattr(subject, n)}):
+        return
+    changed = count_change(connection, removes=False)
+    write_details(connection, subject, columns | {"changed": changed})
+    kind: LedgerKind | None = None
+    if "suspended" in differing:
+        kind = "suspended" if differing["suspended"] else "reinstated"
+        ledger.record_subject(connection, kind, subject)
+    audit.record(connection, key, "update", subject.id, kind)
 
 
-def _update_kind(differing: dict[str, Any]) -> str | None:
-    return {True: "suspended", False: "reinstated", None: None}[differing.get("suspended")]
+def _withdraw(connection: sa.Connection, key: str, subject: Any) -> None:
+    if subject.consent_at is not None:
+        withdraw_consent(connection, key, subject)
+    # A caller who sends null for "unchanged" must not lose the faces.
+    elif connection.scalar(sa.select(sa.exists().where(faces.c.subject == subject.number))):
+        raise InvalidRequestError(
+            "No consent is recorded for this subject, so none was withdrawn and nothing was "
+            "changed. To erase their faces, delete the subject.",
+            "consent",
+        )
 
 
-def _next_cursor(rows: Sequence[Any], limit: int) -> int | None:
-    """`rows` were asked for with one to spare."""
-    return rows[limit - 1].number if len(rows) > limit else None
+def _has_status(status: ListedStatus) -> sa.ColumnElement[bool]:
+    """As `details.status_of`, in SQL. A locked subject also has one of the other statuses."""
+    if status == "locked":
+        return subjects.c.failures >= lockout.FREE_FAILURES
+    now = time.time()
+    own_status = sa.case(
+        (subjects.c.suspended, "suspended"),
+        (subjects.c.valid_from > now, "not_yet_valid"),
+        (subjects.c.valid_until < now, "expired"),
+        else_="active",
+    )
+    return own_status == status

@@ -1,4 +1,4 @@
-"""Write, filter and erase the audit trail."""
+"""Write and filter the audit trail."""
 
 import hashlib
 import time
@@ -9,20 +9,31 @@ import sqlalchemy as sa
 
 from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
-from gaussianface.subjects.storage.database import ROWS_A_BATCH, Database, count_change
-from gaussianface.subjects.storage.tables import audit, erasures, keys, subjects
+from gaussianface.subjects.storage.scope import current_scope, of_all_collections
+from gaussianface.subjects.storage.store import in_callers_groups
+from gaussianface.subjects.storage.tables import audit, erasures, former_ids, keys, subjects
 
 COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity.
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
+REFUSED = "refused"  # As a filter's decision: any try that did not admit.
+TRIES = ("verify", "identify")
+NEWEST_FIRST = audit.c.time.desc(), audit.c.number.desc()
+
+# An admin who is bound to no collection acts in this one with a key that `default` holds.
+_ALL_KEYS = of_all_collections(keys)
+_KEY_NAME = sa.select(_ALL_KEYS.c.name).where(_ALL_KEYS.c.id == audit.c.key).scalar_subquery()
+_ENTRIES = sa.select(audit, _KEY_NAME.label("key_name"))
 
 
 class AuditFilter(NamedTuple):
     """An entry must meet all that are given. Times are seconds since 1970, and both count."""
 
     subject_id: str | None = None
+    """Also finds that subject's entries under their former ids."""
     key: str | None = None
     """A key's id or a named key's name."""
-    decision: str | None = None
+    decision: Sequence[str] = ()
+    """Any of these."""
     action: str | None = None
     since: float | None = None
     until: float | None = None
@@ -58,7 +69,10 @@ def read_entries(
     connection: sa.Connection, chosen: AuditFilter, limit: int, cursor: int | None
 ) -> Sequence[Any]:
     """Rows of `audit` with their `key_name`, newest first, after the row numbered `cursor`."""
-    conditions = _equalities(connection, chosen)
+    conditions = _conditions(connection, chosen)
+    if current_scope().groups is not None:
+        members = sa.select(subjects.c.id).where(in_callers_groups())
+        conditions.append(audit.c.subject_id.in_(members))
     if chosen.since is not None:
         conditions.append(audit.c.time >= chosen.since - ROUNDING)
     until = None if chosen.until is None else chosen.until + ROUNDING
@@ -70,50 +84,73 @@ def read_entries(
             conditions.append((audit.c.time < last) | (audit.c.number < cursor))
     if until is not None:
         conditions.append(audit.c.time <= until)
-    key_name = sa.select(keys.c.name).where(keys.c.id == audit.c.key).scalar_subquery()
-    query = sa.select(audit, key_name.label("key_name")).where(*conditions)
-    newest_first = audit.c.time.desc(), audit.c.number.desc()
-    return connection.execute(query.order_by(*newest_first).limit(limit)).all()
+    query = _ENTRIES.where(*conditions).order_by(*NEWEST_FIRST)
+    return connection.execute(query.limit(limit)).all()
 
 
-def begin_erasure(connection: sa.Connection, subject_id: str) -> int | None:
-    """Keep tries under way from writing the id. Returns the last entry that holds it, if any."""
+def history(connection: sa.Connection, subject: Any) -> Sequence[Any]:
+    """As `read_entries`, for all of one subject's entries under each id while they had it."""
+    former = _former_ids(connection, subject.id)
+    present = (audit.c.subject_id == subject.id) & (
+        audit.c.time >= (subject.id_since or subject.created_at)
+    )
+    ids = audit.c.subject_id.in_([subject.id, *(each.id for each in former)])
+    query = _ENTRIES.where(ids, sa.or_(present, *map(_while_held, former)))
+    return sorted(connection.execute(query), key=lambda row: (row.time, row.number), reverse=True)
+
+
+def block_rewriting(connection: sa.Connection, subject_id: str) -> None:
+    """Keep the tries that are under way from writing an erased id back."""
     digest = _digest(subject_id)
     connection.execute(erasures.delete().where(erasures.c.digest == digest))
     connection.execute(erasures.insert().values(digest=digest, time=time.time()))
-    last = sa.select(sa.func.max(audit.c.number + 0)).where(audit.c.subject_id == subject_id)
-    number: int | None = connection.scalar(last)
-    return number
 
 
-def erase(database: Database, subject_id: str, last: int) -> None:
-    """Take the id out of the entries up to the one numbered `last`."""
-    # Adding 0, here and above, keeps the databases to the index on `subject_id`.
-    named = sa.select(audit.c.number).where(
-        audit.c.subject_id == subject_id, audit.c.number + 0 <= last
+def _former_ids(connection: sa.Connection, subject_id: str) -> Sequence[Any]:
+    query = sa.select(former_ids).join(subjects).where(subjects.c.id == subject_id)
+    return connection.execute(query).all()
+
+
+def _while_held(former: Any) -> sa.ColumnElement[bool]:
+    return sa.and_(
+        audit.c.subject_id == former.id, audit.c.time.between(former.since, former.until)
     )
-    update = audit.update().where(audit.c.number.in_(named.limit(ROWS_A_BATCH)))
-
-    def batch(connection: sa.Connection) -> bool:
-        count_change(connection, removes=True)
-        return connection.execute(update.values(subject_id=None)).rowcount == ROWS_A_BATCH
-
-    database.in_batches(batch)
 
 
-def _equalities(connection: sa.Connection, chosen: AuditFilter) -> list[sa.ColumnElement[bool]]:
+def _conditions(connection: sa.Connection, chosen: AuditFilter) -> list[sa.ColumnElement[bool]]:
     # In this order, each column's index also holds the later ones, but for `subject_id`'s.
-    names = ("subject_id", "key", "decision", "action")
-    wanted = {name: [value] for name in names if (value := getattr(chosen, name)) is not None}
+    wanted: dict[str, list[str]] = {}
+    more = []
+    if chosen.subject_id is not None:
+        former = _former_ids(connection, chosen.subject_id)
+        wanted["subject_id"] = [chosen.subject_id, *(each.id for each in former)]
+        if former:
+            more.append(sa.or_(audit.c.subject_id == chosen.subject_id, *map(_while_held, former)))
     if chosen.key is not None:
-        named = [*connection.scalars(sa.select(keys.c.id).where(keys.c.name == chosen.key))]
+        with_name = sa.select(_ALL_KEYS.c.id).where(_ALL_KEYS.c.name == chosen.key)
+        own = _ALL_KEYS.c.collection.in_((0, current_scope().collection))
+        named = [*connection.scalars(with_name.where(own))]
         used_as_id = connection.scalar(sa.select(sa.exists().where(audit.c.key == chosen.key)))
-        wanted["key"] = named + wanted["key"] if used_as_id or not named else named
+        wanted["key"] = [*named, chosen.key] if used_as_id or not named else named
+    if REFUSED in chosen.decision:
+        refused = (audit.c.action + "").in_(TRIES) & (audit.c.decision != "match")
+        more.append(refused | (audit.c.decision + "").in_(chosen.decision))
+    elif chosen.decision:
+        wanted["decision"] = [*chosen.decision]
+    if chosen.action is not None:
+        wanted["action"] = [chosen.action]
+    return [*_equalities(connection, wanted), *more]
+
+
+def _equalities(
+    connection: sa.Connection, wanted: dict[str, list[str]]
+) -> list[sa.ColumnElement[bool]]:
+    """That each column has one of its wanted values, written so that the best index is used."""
     plain = {name: audit.c[name].in_(values) for name, values in wanted.items()}
     if len(wanted) < 2:
         return [*plain.values()]
     if connection.dialect.name != "sqlite":
-        if len(wanted.get("key", ())) < 2:  # Several keys' entries must be merged by time.
+        if max(map(len, wanted.values())) < 2:  # Several values' entries must be merged by time.
             # PostgreSQL expects two common values to meet often, and would read the whole trail
             # in order of time if they never do. This leaves it the filters' own indexes.
             connection.exec_driver_sql("SET LOCAL enable_incremental_sort = off")

@@ -7,18 +7,25 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.defaults import DEFAULT_FMR
-from gaussianface.errors import InvalidRequestError, PoorQualityError
+from gaussianface.errors import ForbiddenError, InvalidRequestError, PoorQualityError
 from gaussianface.pipeline.rates import extended_threshold, rate_for_each
 from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.results.subjects import Enrolment
 from gaussianface.subjects import audit
-from gaussianface.subjects.details import require_active, write_details
-from gaussianface.subjects.ids import face_id_of, require_visible
+from gaussianface.subjects.details import (
+    NO_CONSENT,
+    create_subject,
+    first_groups,
+    require_active,
+    require_consent,
+    write_details,
+)
+from gaussianface.subjects.ids import face_id_of
 from gaussianface.subjects.search.candidates import best_of
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.subjects.storage.store import Store, find_subject
+from gaussianface.subjects.storage.store import Store, find_subject, subject_if_any
 from gaussianface.subjects.storage.tables import faces, subjects
 
 MOST_FACES = 100
@@ -73,8 +80,12 @@ class Enroller:
         face_id: str,
         readings: Sequence[tuple[Model, FaceTemplate]],
         details: dict[str, Any],
+        may_change: bool = True,
     ) -> Enrolment:
-        """`readings` start with the served model's. `details` come from `parse_details`."""
+        """`readings` start with the served model's. `details` come from `parse_details`.
+
+        Without `may_change`, the details of a subject who exists already must stay as they are.
+        """
         model, reading = readings[0]
         if faults := [f"{REMEDIES[code]} ({code})" for code in refusals(reading)]:
             raise PoorQualityError(
@@ -82,8 +93,13 @@ class Enroller:
             )
         twin, unlike = self._resemblances(subject_id, readings)
         with self._store.database.writing() as connection:
-            self._write(connection, subject_id, face_id, model, reading)
-            write_details(connection, find_subject(connection, subject_id), details)
+            if (subject := subject_if_any(connection, subject_id)) is None:
+                subject = create_subject(connection, subject_id, first_groups(details))
+            elif not may_change:
+                _require_no_change(subject, details)
+            write_details(connection, subject, details)
+            require_consent(connection, subject := find_subject(connection, subject_id))
+            self._write(connection, subject, face_id, model, reading)
             audit.record(connection, key, "enrol", subject_id, model=model.id)
         doubts = {"already_enrolled": twin is not None, "unlike_other_faces": unlike}
         return Enrolment(
@@ -123,7 +139,7 @@ class Enroller:
             require_active(subject := find_subject(connection, subject_id))
             in_use = self._store.references(connection, subjects.c.number == subject.number)
             if [each.model_id for each in in_use] == [old.id]:
-                self._write(connection, subject_id, face_id, model, reading)
+                self._write(connection, subject, face_id, model, reading)
                 audit.record(connection, key, "upgrade", subject_id, model=model.id, score=score)
 
     def _resemblances(
@@ -152,33 +168,32 @@ class Enroller:
     def _write(
         self,
         connection: sa.Connection,
-        subject_id: str,
+        subject: Any,
         face_id: str,
         model: Model,
         reading: FaceTemplate,
     ) -> None:
         self._store.registry.archive_served(connection, model)
-        now, number = time.time(), connection.scalar(_number_of(subject_id))
-        own = faces.c.subject == number
+        now, own = time.time(), faces.c.subject == subject.number
         known = set(connection.scalars(sa.select(faces.c.id).where(own)))
         if len(known - {face_id}) >= MOST_FACES:
             raise InvalidRequestError(
                 f"A subject has at most {MOST_FACES} faces. Delete one first."
             )
-        counter = count_change(connection, removes=face_id in known)
-        change = {"changed": counter, "active_at": now}
-        if number is None:
-            require_visible(subject_id)
-            number = counter
-            new = {"id": subject_id, "created_at": now, "failures": 0, "failed_at": 0}
-            connection.execute(subjects.insert().values(number=number, **new, **change))
-        else:
-            connection.execute(subjects.update().where(subjects.c.number == number).values(change))
-            # The same photo again replaces its template, which an earlier model may have made.
+        change = {"changed": count_change(connection, removes=face_id in known), "active_at": now}
+        connection.execute(subjects.update().where(subjects.c.number == subject.number), change)
+        if face_id in known:  # The same photo again replaces an earlier model's template.
             connection.execute(faces.delete().where(own, faces.c.id == face_id))
-        face = {"subject": number, "id": face_id, "model": model.id, "created_at": now}
-        sealed = self._store.cipher.encrypt(reading.template, subject_id, face_id, model.id)
+        face = {"subject": subject.number, "id": face_id, "model": model.id, "created_at": now}
+        sealed = self._store.cipher.encrypt(reading.template, subject.id, face_id, model.id)
         connection.execute(faces.insert().values(face | sealed))
+
+
+def _require_no_change(subject: Any, details: dict[str, Any]) -> None:
+    """Recording a fresh consent is no change, since it comes with each enrolment."""
+    for name in details.keys() - NO_CONSENT.keys():
+        if details[name] != getattr(subject, name):
+            raise ForbiddenError("This key may add a face, but not change a subject.", name)
 
 
 def _number_of(subject_id: str) -> sa.Select[int]:

@@ -1,12 +1,14 @@
-"""The rules for subject ids, face ids and display names."""
+"""The rules for the ids of subjects, faces and collections, and for names and groups."""
 
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from gaussianface.errors import InvalidRequestError
 
-LONGEST_ID, LONGEST_NAME = 128, 200
+LONGEST_ID, LONGEST_NAME, LONGEST_NOTICE, MOST_GROUPS = 128, 200, 2000, 100
+COLLECTION_ID = re.compile(r"(?!\.\.?$)[\w.-]{1,255}", re.ASCII)  # As Rekognition's.
 ID_RULE = (
     f"An id has 1 to {LONGEST_ID} printable characters in UTF-8, with no slash and no space at "
     "either end, and is not '.' or '..'."
@@ -32,6 +34,26 @@ def clean_id(text: str, field: str = "subject_id") -> str:
     return text
 
 
+def clean_collection_id(text: str, field: str = "collection") -> str:
+    if not COLLECTION_ID.fullmatch(text):
+        raise InvalidRequestError(
+            "A collection's id has 1 to 255 of A-Z, a-z, 0-9, '_', '-' and '.', "
+            "and is not '.' or '..'.",
+            field,
+        )
+    return text
+
+
+def clean_groups(names: Iterable[str]) -> tuple[str, ...]:
+    """The names, sorted and each once. A group is named like an id, but without commas."""
+    groups = tuple(sorted({clean_id(name, "groups") for name in names}))
+    if len(groups) > MOST_GROUPS or any("," in name for name in groups):
+        raise InvalidRequestError(
+            f"Give at most {MOST_GROUPS} groups, with no comma in a name.", "groups"
+        )
+    return groups
+
+
 def require_visible(subject_id: str) -> None:
     """Refuse an id that looks like another. Only new ids are checked: stored ones must work."""
     if hidden := INVISIBLE.search(subject_id):
@@ -41,13 +63,13 @@ def require_visible(subject_id: str) -> None:
         )
 
 
-def clean_name(text: str) -> str:
+def clean_name(text: str, field: str = "name") -> str:
     """A person's or a key's name, on one line and with single spaces. It may be empty."""
     name = " ".join(unicodedata.normalize("NFC", text).split())
     # Joiners and direction marks belong to some names; overrides would scramble a listing.
     if len(name) > LONGEST_NAME or not re.sub("[\xad\u200b-\u200f\ufeff]", "", name).isprintable():
         raise InvalidRequestError(
-            f"A name has at most {LONGEST_NAME} characters, all of them printable.", "name"
+            f"A name has at most {LONGEST_NAME} characters, all of them printable.", field
         )
     return name
 

@@ -5,56 +5,97 @@ import secrets
 import time
 from typing import Any
 
+import sqlalchemy as sa
+
 from gaussianface.errors import InvalidRequestError, NotFoundError
 from gaussianface.results.keys import NamedKey, Role
-from gaussianface.subjects import audit
+from gaussianface.subjects import audit, ledger
 from gaussianface.subjects.ids import clean_name
 from gaussianface.subjects.storage.database import Database
-from gaussianface.subjects.storage.tables import keys
+from gaussianface.subjects.storage.scope import of_all_collections
+from gaussianface.subjects.storage.tables import collections, keys
+from gaussianface.subjects.times import as_datetime
 
 PREFIX = "gfk_"  # Tells a named key from a wrong one without asking the database.
-LIVE = keys.select().add_columns(keys.c.id.label("key_id")).where(keys.c.revoked_at.is_(None))
+NO_SUCH_KEY = "No named key has this id. Remove a configured key from the settings."
+
+_ALL_KEYS = of_all_collections(keys)
 
 
 class NamedKeys:
+    """The keys that one collection holds. `by` is the id of the admin's key."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def create(
-        self, by: str, name: str, role: Role, max_fmr: float | None, require_liveness: bool
+        self, by: str, name: str, role: Role, limits: dict[str, Any]
     ) -> tuple[NamedKey, str]:
-        """Returns the key's description and its secret. `by` is the id of the admin's key."""
+        """Returns the key's description and its secret. `limits` are columns of `keys`."""
         if not (name := clean_name(name)):
             raise InvalidRequestError("Give the key a name, such as its door's.", "name")
-        key_id, secret = f"{role}-{secrets.token_hex(6)}", PREFIX + secrets.token_urlsafe(32)
-        limits = {"max_fmr": max_fmr, "require_liveness": require_liveness}
-        row: dict[str, Any] = {"name": name, "role": role, "created_at": time.time(), **limits}
+        key_id = f"{role}-{secrets.token_hex(6)}"
+        secret = PREFIX + secrets.token_urlsafe(32)
+        row = {"id": key_id, "digest": _digest(secret), "name": name, "created_at": time.time()}
         with self._database.writing() as connection:
-            connection.execute(keys.insert().values(id=key_id, digest=_digest(secret), **row))
+            connection.execute(keys.insert().values(role=role, **row, **limits))
             audit.record(connection, by, "create_key", None, key_id)
-        return NamedKey(key_id=key_id, **row), secret
+            made = connection.execute(_unrevoked(keys).where(keys.c.id == key_id)).one()
+        return _described(made), secret
 
-    def live(self) -> list[NamedKey]:
-        """Oldest first."""
+    def bound(self) -> list[NamedKey]:
+        """The unrevoked keys that are bound to the collection, oldest first."""
         with self._database.reading() as connection:
-            rows = connection.execute(LIVE.order_by(keys.c.created_at))
-            return [NamedKey(**row._asdict()) for row in rows]
-
-    def find(self, secret: str) -> NamedKey | None:
-        """Nothing is cached, so a revoked key stops at once on every replica."""
-        with self._database.reading() as connection:
-            row = connection.execute(LIVE.where(keys.c.digest == _digest(secret))).first()
-        return NamedKey(**row._asdict()) if row else None
+            return [*map(_described, connection.execute(_unrevoked(keys).where(keys.c.bound)))]
 
     def revoke(self, by: str, key_id: str) -> None:
-        """The row stays, so that the trail goes on showing the key's name."""
-        update = keys.update().where(keys.c.id == key_id, keys.c.revoked_at.is_(None))
         with self._database.writing() as connection:
-            if not connection.execute(update.values(revoked_at=time.time())).rowcount:
-                raise NotFoundError(
-                    "No named key has this id. Remove a configured key from the settings.", "key_id"
-                )
-            audit.record(connection, by, "revoke_key", None, key_id)
+            if not revoke(connection, by, key_id):
+                raise NotFoundError(NO_SUCH_KEY, "key_id")
+
+
+class AllKeys:
+    """The unrevoked keys of every collection."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def listed(self) -> list[NamedKey]:
+        """Oldest first."""
+        with self._database.reading() as connection:
+            return [*map(_described, connection.execute(_unrevoked(_ALL_KEYS)))]
+
+    def find(self, secret: str) -> tuple[NamedKey, int] | None:
+        """The key and its collection's number. Nothing is cached, so revoking acts at once."""
+        query = _unrevoked(_ALL_KEYS).where(_ALL_KEYS.c.digest == _digest(secret))
+        with self._database.reading() as connection:
+            row = connection.execute(query).first()
+        return (_described(row), row.collection) if row else None
+
+
+def revoke(connection: sa.Connection, by: str, key_id: str) -> bool:
+    """Returns whether there was such a key. Its row stays, so the trail still shows its name."""
+    update = keys.update().where(keys.c.id == key_id, keys.c.revoked_at.is_(None))
+    revoked = update.values(revoked_at=time.time()).returning(keys.c.id, keys.c.created_at)
+    if key := connection.execute(revoked).first():
+        ledger.record_key(connection, key)
+        audit.record(connection, by, "revoke_key", None, key_id)
+    return key is not None
+
+
+def _unrevoked(table: sa.TableClause) -> sa.Select[Any]:
+    return (
+        sa.select(table, collections.c.id.label("collection_id"))
+        .join_from(table, collections, table.c.collection == collections.c.number)
+        .where(table.c.revoked_at.is_(None), collections.c.id.is_not(None))
+        .order_by(table.c.created_at)
+    )
+
+
+def _described(row: Any) -> NamedKey:
+    bound_to = row.collection_id if row.bound else None
+    fields = {"key_id": row.id, "collection": bound_to, "expires_at": as_datetime(row.expires_at)}
+    return NamedKey(**row._asdict() | fields)
 
 
 def _digest(secret: str) -> str:

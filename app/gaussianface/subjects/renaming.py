@@ -1,22 +1,33 @@
 """Give a subject another id. If that id is taken, merge the two, provided they are one person."""
 
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.errors import InvalidRequestError, UnavailableError, UnreadableTemplateError
+from gaussianface.errors import (
+    AlreadyExistsError,
+    InvalidRequestError,
+    UnavailableError,
+    UnreadableTemplateError,
+)
 from gaussianface.gp.posterior import Latent
 from gaussianface.subjects import audit
-from gaussianface.subjects.admin import remove
-from gaussianface.subjects.details import write_details
+from gaussianface.subjects.details import require_consent, write_details
 from gaussianface.subjects.enrolment import MOST_FACES
 from gaussianface.subjects.ids import require_visible
+from gaussianface.subjects.removal import delete_row
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.subjects.storage.store import FACES_WITH_OWNERS, Store, find_subject
-from gaussianface.subjects.storage.tables import faces, subjects
+from gaussianface.subjects.storage.store import (
+    FACES_WITH_OWNERS,
+    Store,
+    find_subject,
+    subject_if_any,
+)
+from gaussianface.subjects.storage.tables import faces, former_ids, subjects
 
 INSTEAD = "If they are one person, enrol the photos under one id and delete the other subject."
 
@@ -64,8 +75,6 @@ class Renamer:
     def prepare(self, old_id: str, new_id: str) -> Renaming:
         with self._store.database.reading() as connection:
             source, target = pair = _find_pair(connection, old_id, new_id)
-            if target is None:
-                require_visible(new_id)
             merging = target is not None and old_id != new_id
             merge = self._faces_to_compare(connection, source, target) if merging else None
         return Renaming(old_id, new_id, _versions(pair), merge)
@@ -82,19 +91,10 @@ class Renamer:
             source, target = current = _find_pair(connection, old_id, new_id)
             if _versions(current) != versions:
                 raise UnavailableError("One of the subjects changed just now. Try again.")
-            kept = target or source
-            self._move_faces(connection, source, kept.number, new_id)
-            changes = {"id": new_id, "changed": count_change(connection, removes=True)}
             if target is None:
-                audit.record(connection, key, "update", old_id, "renamed")
+                change_id(self._store, connection, key, old_id, new_id)
             else:
-                changes |= _stricter_details(source, target)
-                remove(connection, key, "delete", source)
-            connection.execute(
-                subjects.update().where(subjects.c.number == kept.number).values(id=new_id)
-            )
-            write_details(connection, find_subject(connection, new_id), changes)
-            audit.record(connection, key, "update", new_id, "merged" if target else "renamed")
+                _merge(self._store, connection, key, source, target)
         self._store.database.empty_log()
 
     def _faces_to_compare(
@@ -123,21 +123,64 @@ class Renamer:
         model = self._store.registry.model(connection, moving.model_id)
         return Merge(model, moving.templates, staying.templates)
 
-    def _move_faces(self, connection: sa.Connection, source: Any, number: int, new_id: str) -> None:
-        """Encrypt each template again, since it opens only under its subject's id."""
-        own = faces.c.subject == source.number
-        for face in connection.execute(FACES_WITH_OWNERS.where(own)).all():
-            if (template := self._store.cipher.decrypt(face)) is None:
-                raise UnreadableTemplateError  # Moved as it is, no key could ever open it.
-            sealed = self._store.cipher.encrypt(template, new_id, face.id, face.model)
-            update = faces.update().where(own, faces.c.id == face.id)
-            connection.execute(update.values(subject=number, **sealed))
+
+def change_id(store: Store, connection: sa.Connection, key: str, old_id: str, new_id: str) -> None:
+    """Give a subject an id that nobody has. They keep their faces and their history."""
+    if connection.scalar(sa.select(sa.exists().where(subjects.c.id == new_id))):
+        raise AlreadyExistsError("Another subject has this id.", "subject_id")
+    require_visible(new_id)
+    subject = find_subject(connection, old_id)
+    _move_faces(store, connection, subject, subject.number, new_id)
+    audit.record(connection, key, "update", old_id, "renamed")
+    since = _keep_former_id(connection, subject, subject.number)
+    update = subjects.update().where(subjects.c.number == subject.number)
+    connection.execute(update.values(id=new_id, id_since=since))
+    changed = {"changed": count_change(connection, removes=True)}
+    write_details(connection, connection.execute(_named(new_id)).one(), changed)
+    audit.record(connection, key, "update", new_id, "renamed")  # `erasure` pairs the two entries.
+
+
+def _merge(store: Store, connection: sa.Connection, key: str, source: Any, target: Any) -> None:
+    require_consent(connection, target)
+    _move_faces(store, connection, source, target.number, target.id)
+    audit.record(connection, key, "delete", source.id)
+    earlier = former_ids.update().where(former_ids.c.subject == source.number)
+    connection.execute(earlier.values(subject=target.number))
+    _keep_former_id(connection, source, target.number)
+    delete_row(connection, source)
+    changed = {"changed": count_change(connection, removes=True)}
+    write_details(connection, target, _stricter_details(source, target) | changed)
+    audit.record(connection, key, "update", target.id, "merged")
+
+
+def _keep_former_id(connection: sa.Connection, subject: Any, number: int) -> float:
+    """Note that the subject with this number had `subject`'s id until now, and return now."""
+    period = {"since": subject.id_since or subject.created_at, "until": (now := time.time())}
+    row = {"subject": number, "id": subject.id, "created_at": subject.created_at}
+    connection.execute(former_ids.insert().values(row | period))
+    return now
+
+
+def _move_faces(
+    store: Store, connection: sa.Connection, source: Any, number: int, new_id: str
+) -> None:
+    """Encrypt each template again, since it opens only under its subject's id."""
+    own = faces.c.subject == source.number
+    for face in connection.execute(FACES_WITH_OWNERS.where(own)).all():
+        if (template := store.cipher.decrypt(face)) is None:
+            raise UnreadableTemplateError  # Moved as it is, no key could ever open it.
+        sealed = store.cipher.encrypt(template, new_id, face.id, face.model)
+        update = faces.update().where(own, faces.c.id == face.id)
+        connection.execute(update.values(subject=number, **sealed))
+
+
+def _named(subject_id: str) -> sa.Select[Any]:
+    return subjects.select().where(subjects.c.id == subject_id)
 
 
 def _find_pair(connection: sa.Connection, old_id: str, new_id: str) -> tuple[Any, Any]:
     """Both rows of `subjects`. The second is None if the new id is free."""
-    target = connection.execute(subjects.select().where(subjects.c.id == new_id)).first()
-    return find_subject(connection, old_id), target
+    return find_subject(connection, old_id), subject_if_any(connection, new_id)
 
 
 def _versions(pair: tuple[Any, Any]) -> list[Any]:
@@ -145,7 +188,10 @@ def _versions(pair: tuple[Any, Any]) -> list[Any]:
 
 
 def _stricter_details(source: Any, target: Any) -> dict[str, Any]:
-    """Columns for the merged subject, so that no merge lifts a suspension, a date or a lock."""
+    """Columns for the merged subject, so that no merge lifts a suspension, a date or a lock.
+
+    The groups and the consent stay those of `target`, whose id the merged subject has.
+    """
 
     def values(column: str) -> list[Any]:
         return [value for row in (source, target) if (value := getattr(row, column)) is not None]

@@ -77,6 +77,6 @@ def test_a_damaged_template_does_not_stop_the_others_encryption(tmp_path, verifi
             site.enrol(subject, reading)
     damage(url, "a", lambda content: flipped(content, 0))
     with site_at(url, tmp_path, encryption_key="0" * 32) as site:
-        run_maintenance(site.store)
+        run_maintenance(site.whole)
     encrypted = execute(url, "SELECT sealed_by != '' FROM faces ORDER BY subject")
     assert encrypted == [(False,)] + [(True,)] * 4

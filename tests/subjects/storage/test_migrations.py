@@ -10,15 +10,16 @@ from alembic.script import ScriptDirectory
 import killed_migrations
 from databases import KINDS, execute
 from gaussianface.errors import InvalidRequestError
+from gaussianface.subjects.backups.exporting import export_to
+from gaussianface.subjects.backups.importing import import_from
 from gaussianface.subjects.storage import database
 from gaussianface.subjects.storage.maintenance import run_maintenance
-from gaussianface.subjects.storage.transfer import export_to, import_from
 from photos import ROOT
 from stores import site_at
 
 
 def found(site, text):
-    return [each.subject_id for each in site.admin.page(100, None, None, text).subjects]
+    return site.listed(q=text)
 
 
 def test_the_listed_revisions_are_the_migrations():
@@ -47,7 +48,7 @@ def test_maintenance_completes_what_the_release_stored(release, tmp_path):
     ):
         assert found(site, "00") == ["007"]
         before = execute(url, "SELECT template FROM faces")
-        run_maintenance(site.store)
+        run_maintenance(site.whole)
         assert execute(url, "SELECT template FROM faces WHERE checksum IS NOT NULL") == before
 
 
@@ -57,7 +58,7 @@ def test_import_needs_no_temporary_folder_and_leaves_the_export_alone(
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     before = (file := release.folder / "plain.export").read_bytes()
     with site_at(url, tmp_path) as site:
-        assert import_from(file, site.database, site.store.cipher) == 3
+        assert import_from(file, site.whole.database, site.store.cipher).subjects == 3
         assert found(site, "ZOË") == ["Zoë"]
     assert file.read_bytes() == before
 
@@ -66,7 +67,8 @@ def test_import_refuses_at_once_what_it_could_not_use(release, tmp_path):
     whole = (release.folder / "plain.export").read_bytes()
     (cut := tmp_path / "cut").write_bytes(whole[: len(whole) // 2])
     with site_at(f"sqlite:///{tmp_path}/new", tmp_path) as site:
-        export_to(site.database, newer := tmp_path / "newer")
+        assert found(site, None) == []  # Makes the tables.
+        export_to(site.whole.database, newer := tmp_path / "newer")
         execute(f"sqlite:///{newer}", "UPDATE alembic_version SET version_num = 'future'")
         for file, cause in [
             (release.folder / "encrypted.export", "GAUSSIANFACE_ENCRYPTION_KEY"),
@@ -74,5 +76,5 @@ def test_import_refuses_at_once_what_it_could_not_use(release, tmp_path):
             (newer, "newer GaussianFace"),
         ]:
             with pytest.raises(InvalidRequestError, match=cause):
-                import_from(file, site.database, site.store.cipher)
+                import_from(file, site.whole.database, site.store.cipher)
         assert found(site, None) == []

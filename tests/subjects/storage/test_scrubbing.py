@@ -53,8 +53,8 @@ def test_erasure_leaves_nothing_in_the_files_or_the_statistics(url, tmp_path, ve
         # In no order, which makes the databases move the remaining rows between pages.
         kept, erased = sorted(traces)[:20], sorted(traces)[20:]
         for subject in erased:
-            site.admin.delete("local", subject, erase_trail=True)
-        scrubber = Scrubber(site.database)
+            site.eraser.delete("local", subject, erase_trail=True)
+        scrubber = Scrubber(site.whole.database)
         eventually(lambda: is_scrubbed(url, scrubber))
         assert left_of(url, [trace for subject in erased for trace in traces[subject]]) == []
         assert traces[kept[0]][0] in stored_bytes(url)
@@ -73,20 +73,20 @@ def test_sqlite_zeroes_a_row_at_once_and_stray_copies_in_the_scrub(tmp_path, ver
         name = copies[-1]
         assert left_of(url, [copies[1], name]) == [copies[1], name]
         before = site.admin.subject(kept)
-        assert is_scrubbed(url, Scrubber(site.database))
+        assert is_scrubbed(url, Scrubber(site.whole.database))
         assert left_of(url, [*copies[:3], name]) == []
         assert site.admin.subject(kept) == before
-        site.admin.delete("local", deleted, erase_trail=False)
+        site.eraser.delete("local", deleted, erase_trail=False)
         assert left_of(url, traces[:3]) == []
 
 
 def test_a_backup_puts_the_scrub_off_and_holds_up_no_write(url, tmp_path, verifier):
     with site_at(url, tmp_path) as site:
         ((subject, traces),) = enrol_people(site, verifier, 1).items()
-        scrubber = Scrubber(site.database)
+        scrubber = Scrubber(site.whole.database)
         with site.database.reading() as backup:
             backup.execute(faces.select()).all()
-            site.admin.delete("local", subject, erase_trail=True)
+            site.eraser.delete("local", subject, erase_trail=True)
             assert not is_scrubbed(url, scrubber)
             site.enrol("next", reading_of(verifier, ONE))
             assert left_of(url, traces)
@@ -103,8 +103,8 @@ def test_a_user_who_cannot_scrub_says_so_and_leaves_it_pending(
     for kind in ("TABLES", "SEQUENCES"):
         execute(postgresql, f"GRANT ALL ON ALL {kind} IN SCHEMA public TO {user}")
     with site_at(sa.make_url(postgresql).set(username=user).render_as_string(), tmp_path) as site:
-        site.admin.delete("local", subject, erase_trail=False)
-        assert not is_scrubbed(postgresql, Scrubber(site.database))
+        site.eraser.delete("local", subject, erase_trail=False)
+        assert not is_scrubbed(postgresql, Scrubber(site.whole.database))
     assert "does not own the tables" in caplog.text
 
 

@@ -1,13 +1,18 @@
-"""What an admin can do with subjects, named keys and the audit trail."""
+"""What an admin can do with a collection's subjects and its audit trail.
+
+`if_created_at` is the subject's `created_at` as the caller last saw it. With it, a change cannot
+reach another person who has been given the same id since.
+"""
 
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeVar
 
-from gaussianface.results.keys import KeyList, NewKey, Role
-from gaussianface.results.subjects import AuditPage, Subject, SubjectPage
+from gaussianface.results.collections import ErasureList
+from gaussianface.results.subjects import AuditPage, Subject, SubjectPage, SubjectRecord
 from gaussianface.service.auth import require_admin
 from gaussianface.service.context import Context
 from gaussianface.subjects import audit_csv
+from gaussianface.subjects.admin import SubjectFilter
 from gaussianface.subjects.audit import AuditFilter
 from gaussianface.subjects.details import Details, parse_details
 from gaussianface.subjects.ids import clean_id
@@ -17,53 +22,79 @@ Value = TypeVar("Value")
 
 
 async def list_subjects(
-    context: Context,
-    limit: int = 100,
-    cursor: int | None = None,
-    needs_reenrolment: bool | None = None,
-    q: str | None = None,
+    context: Context, limit: int = 100, cursor: int | None = None, **filters: Any
 ) -> SubjectPage:
-    """In the order of enrolment. `q` is part of an id or a name."""
-    return await as_admin(context, context.service.admin.page, limit, cursor, needs_reenrolment, q)
+    """In the order of enrolment. `filters` are the fields of `SubjectFilter`."""
+    if filters.get("group") is not None:
+        filters["group"] = clean_id(filters["group"], "group")
+    page = context.collection.admin.page
+    return await as_admin(context, page, SubjectFilter(**filters), limit, cursor)
 
 
 async def get_subject(context: Context, subject_id: str) -> Subject:
-    return await as_admin(context, context.service.admin.subject, subject_id)
+    return await as_admin(context, context.collection.admin.subject, subject_id)
 
 
-async def update_subject(context: Context, subject_id: str, details: Details) -> Subject:
-    service, key = context.service, context.caller.name
-    columns = parse_details(details, service.settings.zone)
-    return await as_admin(context, service.admin.update, key, subject_id, columns)
+async def get_record(context: Context, subject_id: str) -> SubjectRecord:
+    return await as_admin(context, context.collection.admin.record, subject_id)
 
 
-async def delete_subject(context: Context, subject_id: str, erase_trail: bool = False) -> None:
+async def update_subject(
+    context: Context, subject_id: str, details: Details, if_created_at: str | None = None
+) -> Subject:
+    columns = parse_details(details, context.service.settings.zone)
+    update, expected = context.collection.admin.update, _moment(context, if_created_at)
+    return await as_admin(context, update, context.caller.name, subject_id, columns, expected)
+
+
+async def delete_subject(
+    context: Context, subject_id: str, erase_trail: bool = False, if_created_at: str | None = None
+) -> None:
+    delete, expected = context.collection.eraser.delete, _moment(context, if_created_at)
+    await as_admin(context, delete, context.caller.name, subject_id, erase_trail, expected)
+
+
+async def erase_trail(context: Context, subject_id: str) -> None:
+    await as_admin(context, context.collection.eraser.erase_trail, context.caller.name, subject_id)
+
+
+async def delete_face(
+    context: Context,
+    subject_id: str,
+    face_id: str,
+    keep_subject: bool = False,
+    if_created_at: str | None = None,
+) -> None:
+    delete, key = context.collection.eraser.delete_face, context.caller.name
+    expected = _moment(context, if_created_at)
+    await as_admin(context, delete, key, subject_id, face_id, keep_subject, expected)
+
+
+async def unlock(context: Context, subject_id: str, if_created_at: str | None = None) -> None:
+    expected = _moment(context, if_created_at)
     await as_admin(
-        context, context.service.admin.delete, context.caller.name, subject_id, erase_trail
+        context, context.collection.admin.unlock, context.caller.name, subject_id, expected
     )
 
 
-async def delete_face(context: Context, subject_id: str, face_id: str) -> None:
-    await as_admin(
-        context, context.service.admin.delete_face, context.caller.name, subject_id, face_id
+async def list_erasures(context: Context, subject_id: str) -> ErasureList:
+    entries = await as_admin(
+        context, context.collection.eraser.ledger_entries, clean_id(subject_id)
     )
-
-
-async def unlock(context: Context, subject_id: str) -> None:
-    await as_admin(context, context.service.admin.unlock, context.caller.name, subject_id)
+    return ErasureList(erasures=[e for e in entries if e.kind not in ("suspended", "reinstated")])
 
 
 async def read_trail(
-    context: Context, limit: int = 100, cursor: int | None = None, **filters: str | None
+    context: Context, limit: int = 100, cursor: int | None = None, **filters: Any
 ) -> AuditPage:
     """Newest first. `filters` are the fields of `AuditFilter`, as a caller writes them."""
     chosen = _audit_filter(context, filters)
-    return await as_admin(context, context.service.admin.trail, chosen, limit, cursor)
+    return await as_admin(context, context.collection.trail.page, chosen, limit, cursor)
 
 
-async def trail_as_csv(context: Context, **filters: str | None) -> AsyncIterator[bytes]:
+async def trail_as_csv(context: Context, **filters: Any) -> AsyncIterator[bytes]:
     """Every matching entry, in pieces. Errors that can be known at the start are raised now."""
-    read, chosen = context.service.admin.trail_as_csv, _audit_filter(context, filters)
+    read, chosen = context.collection.trail.as_csv, _audit_filter(context, filters)
 
     async def pieces(lines: bytes, cursor: int | None) -> AsyncIterator[bytes]:
         yield audit_csv.HEADER + lines
@@ -75,37 +106,19 @@ async def trail_as_csv(context: Context, **filters: str | None) -> AsyncIterator
     return pieces(*await as_admin(context, read, chosen, None))
 
 
-async def create_key(
-    context: Context,
-    name: str,
-    role: Role,
-    max_fmr: float | None = None,
-    require_liveness: bool = False,
-) -> NewKey:
-    service, rights = context.service, (role, max_fmr, require_liveness)
-    warnings = [] if service.authenticator.configured_keys() else ["keys_not_required"]
-    made, secret = await as_admin(
-        context, service.named_keys.create, context.caller.name, name, *rights
-    )
-    return NewKey(**made.model_dump(), key=secret, warnings=warnings)
-
-
-async def list_keys(context: Context) -> KeyList:
-    return KeyList(keys=await as_admin(context, context.service.named_keys.live))
-
-
-async def revoke_key(context: Context, key_id: str) -> None:
-    await as_admin(context, context.service.named_keys.revoke, context.caller.name, key_id)
-
-
 async def as_admin(context: Context, call: Callable[..., Value], *arguments: Any) -> Value:
-    """Refuse a door's key, and run a blocking call on one of the admins' threads."""
+    """Refuse any key but an admin's, and run a blocking call on one of the admins' threads."""
     require_admin(context.caller)
     return await context.service.in_admin_thread(call, *arguments)
 
 
-def _audit_filter(context: Context, filters: dict[str, str | None]) -> AuditFilter:
-    parsed: dict[str, Any] = {name: text for name, text in filters.items() if text is not None}
+def _moment(context: Context, text: str | None) -> float | None:
+    zone = context.service.settings.zone
+    return None if text is None else parse_time(text, zone, "if_created_at", end=False)
+
+
+def _audit_filter(context: Context, filters: dict[str, Any]) -> AuditFilter:
+    parsed = {name: text for name, text in filters.items() if text is not None}
     for name in parsed.keys() & {"since", "until"}:
         zone = context.service.settings.zone
         parsed[name] = parse_time(parsed[name], zone, name, end=name == "until")

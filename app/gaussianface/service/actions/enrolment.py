@@ -7,8 +7,9 @@ from starlette.concurrency import run_in_threadpool
 from gaussianface.errors import GaussianFaceError
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Enrolment, Identification, SubjectVerdict
+from gaussianface.service.actions.limits import refuse_bare_photos
 from gaussianface.service.actions.reading import read_one
-from gaussianface.service.auth import require_admin
+from gaussianface.service.auth import require_enroller
 from gaussianface.service.context import Context
 from gaussianface.subjects.details import Details, parse_details
 from gaussianface.subjects.ids import face_id_of
@@ -19,18 +20,23 @@ async def enrol(
     context: Context, subject_id: str, image: bytes, details: Details | None = None
 ) -> Enrolment:
     """Add the photo's one face to a subject, who is created if need be, and set `details`."""
-    require_admin(context.caller)
-    service, key = context.service, context.caller.name
+    require_enroller(caller := context.caller)
+    refuse_bare_photos(context)
+    service, enroller = context.service, context.collection.enroller
     columns = parse_details(details or {}, service.settings.zone)
-    served, *earlier = await service.in_database(service.enroller.prepare)
+    served, *earlier = await service.in_database(enroller.prepare)
     templates = [(served, await read_one(context, served, image, "single"))]
     for model in earlier:  # These only look for the same face under another id.
         with suppress(GaussianFaceError):
             templates.append((model, await read_one(context, model, image, "largest")))
-    face_id = await service.in_database(service.enroller.face_id_for, subject_id, image)
-    return await service.in_database(
-        service.enroller.enrol, key, subject_id, face_id, templates, columns
+    face_id = await service.in_database(enroller.face_id_for, subject_id, image)
+    may_change = caller.role == "admin"
+    enrolment = await service.in_database(
+        enroller.enrol, caller.name, subject_id, face_id, templates, columns, may_change
     )
+    if caller.groups is not None or caller.badge_only:  # The name would make this a search of all.
+        return enrolment.model_copy(update={"also_enrolled_as": None})
+    return enrolment
 
 
 async def upgrade_if_sure(
@@ -47,7 +53,7 @@ async def upgrade_if_sure(
         return
     if template.frames:  # No single one of them has earned the score.
         return
-    steps, search = service.enroller, isinstance(verdict, Identification)
+    steps, search = context.collection.enroller, isinstance(verdict, Identification)
     with suppress(GaussianFaceError):  # The verdict is recorded, and stands whatever happens here.
         served = await service.in_database(steps.prepare_upgrade, model, score, verdict.fmr, search)
         if served:

@@ -9,51 +9,52 @@ from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.limits import compatibility_fmr
 from gaussianface.service.actions.reading import read_one
+from gaussianface.service.auth import require_enroller
 from gaussianface.service.context import Context
 from gaussianface.subjects.faces import OwnedFace
 
 
 async def owner_of(context: Context, face_id: str) -> str:
     """The subject who has this face. A door may ask, so do not pass the answer on unmatched."""
-    return await context.service.in_database(context.service.faces.owner, face_id)
+    return await context.service.in_database(context.collection.faces.owner, face_id)
 
 
 async def list_faces(
     context: Context, subject_id: str | None, offset: int, limit: int
 ) -> tuple[list[OwnedFace], int]:
     """Some faces of one subject or of all, and how many there are altogether."""
-    return await as_admin(context, context.service.faces.page, subject_id, offset, limit)
+    return await as_admin(context, context.collection.faces.page, subject_id, offset, limit)
 
 
 async def delete_faces(context: Context, face_ids: Sequence[str]) -> list[OwnedFace]:
     """Delete those of the faces that exist, and return them. Their subjects stay."""
-    return await as_admin(context, context.service.faces.delete, context.caller.name, face_ids)
+    return await as_admin(context, context.collection.faces.delete, context.caller.name, face_ids)
 
 
 async def delete_all_faces(context: Context, subject_id: str | None) -> int:
     """Delete the faces of one subject, or of all, and count them. The subjects stay."""
-    delete = context.service.faces.delete_all
+    delete = context.collection.faces.delete_all
     return await as_admin(context, delete, context.caller.name, subject_id)
 
 
 async def subject_ids(context: Context) -> list[str]:
-    return await as_admin(context, context.service.faces.subject_ids)
+    return await as_admin(context, context.collection.faces.subject_ids)
 
 
 async def add_subject(context: Context, subject_id: str) -> bool:
     """Create a subject without a face. Returns False if the id is taken."""
-    add = context.service.faces.add_subject
-    return await as_admin(context, add, context.caller.name, subject_id)
+    require_enroller(context.caller)
+    add = context.collection.faces.add_subject
+    return await context.service.in_admin_thread(add, context.caller.name, subject_id)
 
 
 async def delete_all_subjects(context: Context) -> int:
-    return await as_admin(context, context.service.faces.delete_subjects, context.caller.name)
+    return await as_admin(context, context.collection.faces.delete_subjects, context.caller.name)
 
 
 async def rename_subject(context: Context, old_id: str, new_id: str) -> None:
     """If `new_id` is taken, the two subjects are merged, provided that their faces match."""
-    service = context.service
-    renaming = await as_admin(context, service.renamer.prepare, old_id, new_id)
+    renaming = await as_admin(context, context.collection.renamer.prepare, old_id, new_id)
     if merge := renaming.merge:
         # Stored templates are flat. Only reading some face shows the shape that the model needs.
         sample = await run_in_threadpool((shipped_folder("samples") / "one.jpg").read_bytes)
@@ -61,4 +62,4 @@ async def rename_subject(context: Context, old_id: str, new_id: str) -> None:
         # A wrong merge admits somebody for good, so a lax setting does not apply to it.
         fmr = min(DEFAULT_FMR, compatibility_fmr(context))
         await as_admin(context, merge.require_one_person, shape, fmr)
-    await as_admin(context, service.renamer.rename, context.caller.name, renaming)
+    await as_admin(context, context.collection.renamer.rename, context.caller.name, renaming)

@@ -28,7 +28,7 @@ async def verify_subject(
     context: Context, subject_id: str, photos: Photos, fmr: float | None, liveness: bool = False
 ) -> list[JudgedFace[SubjectVerdict]]:
     """Whether each selected face is this subject's. The photos are one try in their lock-out."""
-    service, key, steps = context.service, context.caller.name, context.service.verification
+    service, key, steps = context.service, context.caller.name, context.collection.verification
     async with recording_refusals(context, "verify", subject_id):
         fmr, liveness = permitted(context, fmr, liveness)
         model = await service.in_database(steps.prepare, subject_id, fmr)
@@ -45,9 +45,9 @@ async def identify(
     context: Context, photos: Photos, fmr: float | None, liveness: bool = False
 ) -> list[JudgedFace[Identification]]:
     """Which subject each selected face shows, if any."""
-    service, key, steps = context.service, context.caller.name, context.service.identification
+    service, key, steps = context.service, context.caller.name, context.collection.identification
     async with recording_refusals(context, "identify", None):
-        fmr, liveness = permitted(context, fmr, liveness)
+        fmr, liveness = permitted(context, fmr, liveness, search=True)
         models = await service.in_database(steps.prepare, key, fmr)
         faces = await read_with_each(context, models, photos, liveness)
         judged = await service.in_database(steps.identify, key, fmr, models, faces)
@@ -69,7 +69,7 @@ async def recording_refusals(
     except GaussianFaceError as error:
         outage = isinstance(error, BusyError | UnavailableError)
         if not outage or isinstance(error, UnreadableTemplateError):
-            record = context.service.verification.record_refusal
+            record = context.collection.verification.record_refusal
             await context.service.in_database(
                 record, context.caller.name, action, subject_id, error.code
             )

@@ -1,21 +1,27 @@
 """The query strings and JSON bodies of the admin's routes."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from gaussianface.errors import InvalidRequestError
 from gaussianface.results.keys import Role
-from gaussianface.results.subjects import Action
-from gaussianface.service.routes.options import Options
-from gaussianface.subjects.ids import LONGEST_NAME
+from gaussianface.results.subjects import Action, Cursor, ListedStatus
+from gaussianface.service.routes.options import InCollection
+from gaussianface.subjects.ids import LONGEST_NAME, LONGEST_NOTICE
 
-# PostgreSQL's text cannot hold a NUL.
-Text: TypeAlias = Annotated[str, Field(max_length=LONGEST_NAME, pattern=r"^[^\x00]*$")]
+NO_NUL = r"^[^\x00]*$"  # PostgreSQL's text cannot hold one.
+Text: TypeAlias = Annotated[str, Field(max_length=LONGEST_NAME, pattern=NO_NUL)]
+Notice: TypeAlias = Annotated[str, Field(max_length=LONGEST_NOTICE, pattern=NO_NUL)]
 
 
-class PageOptions(Options):
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class PageOptions(InCollection):
     limit: int = Field(100, ge=1, le=1000)
-    cursor: int | None = Field(None, ge=0, lt=2**53)
+    cursor: Cursor | None = Field(None, ge=0, lt=2**53)
     """The last page's `next`."""
 
 
@@ -23,30 +29,43 @@ class ListOptions(PageOptions):
     needs_reenrolment: bool | None = None
     """Only those who have no readable face from the served bundle, or only the others."""
     q: Text | None = None
-    """Part of an id or a name. Letter case and accents do not matter."""
+    """Words that are each part of the id or the name. Order, case and accents do not matter."""
+    group: str | None = None
+    """Only this group's members."""
+    status: ListedStatus | None = None
+    """Only those with this `status`, or those who are `locked`."""
 
 
 class AuditOptions(PageOptions):
     subject_id: str | None = None
+    """Also finds that subject's entries under their former ids."""
     since: str | None = None
     """An RFC 3339 time, or a date for the start of that day."""
     until: str | None = None
     """An RFC 3339 time, or a date for the end of that day."""
     action: Action | None = None
-    decision: Text | None = None
-    """Such as `match`, `no_match`, `locked` or `inactive`."""
+    decision: list[Text] = Field(default_factory=list, max_length=50)
+    """Such as `match` or `locked`. Repeat it for several. `refused` is any try that failed."""
     key: Text | None = None
     """A key's id, or a named key's name."""
 
 
-class DeleteOptions(Options):
+class SameSubject(InCollection):
+    if_created_at: str | None = None
+    """The subject's `created_at`. If somebody else has the id by now, nothing is changed."""
+
+
+class DeleteOptions(SameSubject):
     erase_trail: bool = False
-    """Also take the subject's id out of the audit trail, even if they were deleted earlier."""
+    """Also take the subject's ids out of the audit trail, even if they were deleted earlier."""
 
 
-class DetailFields(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+class DeleteFaceOptions(SameSubject):
+    keep_subject: bool = False
+    """Refuse to delete the last face, which would delete the subject too."""
 
+
+class DetailFields(Body):
     name: str | None = None
     valid_from: str | None = Field(None, examples=["2030-01-01"])
     """An RFC 3339 time, or a date for the start of that day in the service's time zone."""
@@ -54,18 +73,54 @@ class DetailFields(BaseModel):
     """An RFC 3339 time, or a date for the end of that day in the service's time zone."""
 
 
-class EnrolOptions(DetailFields, Options):
+class EnrolOptions(DetailFields, InCollection):
     """What is left out stays as it is."""
+
+    groups: str | None = Field(None, examples=["staff,server-room"])
+    """All the subject's groups, with commas between them."""
+    consent_method: str | None = Field(None, examples=["signed form"])
+    """How the person consented. Giving this records their consent."""
+    consent_notice: Notice | None = None
+    """What they agreed to. By default the collection's `consent_notice`."""
+    consent_given_at: str | None = None
+    """An RFC 3339 time or a date. By default now."""
+
+    def details(self) -> Any:
+        """As the body of `PATCH` has them."""
+        details = self.model_dump(include=set(DetailFields.model_fields), exclude_none=True)
+        if self.groups is not None:
+            details["groups"] = [name.strip() for name in self.groups.split(",") if name.strip()]
+        if self.consent_method is not None:
+            more = {"notice": self.consent_notice, "given_at": self.consent_given_at}
+            details["consent"] = {"method": self.consent_method, **more}
+        elif self.consent_notice or self.consent_given_at:
+            raise InvalidRequestError("Say how consent was given, too.", "consent_method")
+        return details
+
+
+class NewConsent(Body):
+    method: str = Field(examples=["signed form"])
+    """How the person consented."""
+    notice: Notice | None = None
+    """What they agreed to. By default the collection's `consent_notice`."""
+    given_at: str | None = None
+    """An RFC 3339 time or a date. By default now."""
 
 
 class SubjectChanges(DetailFields):
     """What is left out stays as it is, and null clears a name or a date."""
 
     suspended: bool = Field(False, strict=True)
+    subject_id: str = Field(default_factory=str)
+    """A new id, which nobody has. The subject keeps their faces and their history."""
+    groups: list[str] | None = None
+    """All the subject's groups."""
+    consent: NewConsent | None = None
+    """Null withdraws the recorded consent, which erases the subject's faces."""
 
 
-class KeyRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+class KeyRequest(Body):
+    """A limit that is left unset is that of the key which makes this one."""
 
     name: str
     """Shown in the audit trail, such as the door's name."""
@@ -74,3 +129,13 @@ class KeyRequest(BaseModel):
     """The laxest false-match rate that the key may ask for."""
     require_liveness: bool = Field(False, strict=True)
     """Refuse the key's tries unless they pass a liveness check."""
+    collection: str | None = None
+    """Bind the key to this collection. It then learns nothing of any other."""
+    groups: list[str] | None = Field(None, min_length=1)
+    """The key deals only with the members of these groups."""
+    expires_at: str | None = Field(None, examples=["2030-01-31"])
+    """An RFC 3339 time, or a date for the end of that day in the service's time zone."""
+    badge_only: bool = Field(False, strict=True)
+    """The key may verify a named subject, but not search."""
+    challenge_only: bool = Field(False, strict=True)
+    """The key may try and enrol only through challenges."""

@@ -14,7 +14,7 @@ from gaussianface.service.routes.admin_options import AuditOptions
 CSV = "text/csv"
 DOWNLOAD = {"Content-Disposition": 'attachment; filename="audit.csv"'}
 
-router = APIRouter(tags=["Subjects"], responses=documented(401, 403, 422, 500, 503))
+router = APIRouter(tags=["Subjects"], responses=documented(401, 403, 404, 422, 500, 503))
 
 
 @router.get(

@@ -37,8 +37,20 @@ class JsonBody(Generic[Body]):
 
     def described(self) -> dict[str, Any]:
         """The route's arguments that describe this body in OpenAPI."""
-        content = {"application/json": {"schema": self._model.model_json_schema()}}
+        schema = self._model.model_json_schema()
+        content = {"application/json": {"schema": _inlined(schema, schema.pop("$defs", {}))}}
         return {
             "openapi_extra": {"requestBody": {"required": True, "content": content}},
             "responses": documented(413),
         }
+
+
+def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
+    """The schema without references, which would be looked up from the whole document's root."""
+    if isinstance(schema, list):
+        return [_inlined(each, definitions) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return _inlined(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    return {name: _inlined(each, definitions) for name, each in schema.items()}

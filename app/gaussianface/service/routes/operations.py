@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from gaussianface.errors import UnavailableError
+from gaussianface.errors import ForbiddenError, UnavailableError
 from gaussianface.service.auth import AnyKey
 from gaussianface.service.problems import documented
 from gaussianface.service.state import ServiceDependency
@@ -34,6 +34,8 @@ async def readyz(service: ServiceDependency) -> Health:
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=documented(401, 403, 503))
-async def metrics(service: ServiceDependency, _: AnyKey) -> Response:
-    """In Prometheus's text format."""
+async def metrics(service: ServiceDependency, caller: AnyKey) -> Response:
+    """In Prometheus's text format. They cover all collections, so a bound key is refused."""
+    if caller.collection is not None:
+        raise ForbiddenError("The metrics cover all collections. Use a key that is bound to none.")
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

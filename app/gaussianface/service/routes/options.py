@@ -21,6 +21,13 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
+class InCollection(Options):
+    """The request's `Context` reads this option, so a route only declares it."""
+
+    collection: str | None = Field(None, exclude=True)
+    """By default the one that the key is bound to, or else `default`."""
+
+
 class FaceOptions(Options):
     faces: FaceChoice = "largest"
     """Which of several faces to use; `single` refuses a photo with more than one."""
@@ -36,6 +43,10 @@ class DoorOptions(FaceOptions):
     def asked_fmr(self) -> float | None:
         """None if the request names no rate, in which case its key chooses."""
         return self.fmr if "fmr" in self.model_fields_set else None
+
+
+class TryOptions(DoorOptions, InCollection):
+    """Of a try against one subject or all."""
 
 
 class VerifyOptions(DoorOptions):

@@ -11,20 +11,23 @@ from gaussianface.results.subjects import (
     Identification,
     Subject,
     SubjectPage,
+    SubjectRecord,
     SubjectVerdict,
 )
 from gaussianface.service.actions import admin, enrolment, recognition
 from gaussianface.service.actions.reading import Photos
-from gaussianface.service.context import Admin, AnyRole
+from gaussianface.service.context import Admin, AnyRole, MayEnrol
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import (
+    DeleteFaceOptions,
     DeleteOptions,
     EnrolOptions,
     ListOptions,
+    SameSubject,
     SubjectChanges,
 )
 from gaussianface.service.routes.json_body import JsonBody
-from gaussianface.service.routes.options import DoorOptions
+from gaussianface.service.routes.options import InCollection, TryOptions
 from gaussianface.service.uploads import FRAMES, ONE, OneImage, UpToFiveImages
 from gaussianface.subjects.ids import clean_id
 
@@ -34,19 +37,23 @@ async def _subject_id(subject_id: str) -> str:
 
 
 SubjectId = Annotated[str, Depends(_subject_id)]
-AtTheDoor = Annotated[DoorOptions, Query()]
+AtTheDoor = Annotated[TryOptions, Query()]
+NoOtherOption = Annotated[InCollection, Query()]
+IfSame = Annotated[SameSubject, Query()]
 CHANGES = JsonBody(SubjectChanges)
 
-router = APIRouter(tags=["Subjects"], responses=documented(401, 403, 404, 422, 500, 503))
+router = APIRouter(tags=["Subjects"], responses=documented(401, 403, 404, 409, 422, 500, 503))
 
 
 @router.post("/v1/subjects/{subject_id}/faces", status_code=201, **ONE.described(409))
 async def enrol(
-    context: Admin, subject: SubjectId, image: OneImage, options: Annotated[EnrolOptions, Query()]
+    context: MayEnrol,
+    subject: SubjectId,
+    image: OneImage,
+    options: Annotated[EnrolOptions, Query()],
 ) -> Enrolment:
     """Add a face, and create the subject if need be. The photo must be good and show one face."""
-    details: Any = options.model_dump(exclude_none=True)
-    return await enrolment.enrol(context, subject, image[0], details)
+    return await enrolment.enrol(context, subject, image[0], options.details())
 
 
 @router.post("/v1/subjects/{subject_id}/verify", **FRAMES.described(409, 429))
@@ -72,17 +79,26 @@ async def list_subjects(context: Admin, options: Annotated[ListOptions, Query()]
 
 
 @router.get("/v1/subjects/{subject_id}")
-async def get_subject(context: Admin, subject: SubjectId) -> Subject:
+async def get_subject(context: Admin, subject: SubjectId, _: NoOtherOption) -> Subject:
     return await admin.get_subject(context, subject)
+
+
+@router.get("/v1/subjects/{subject_id}/record")
+async def get_record(context: Admin, subject: SubjectId, _: NoOtherOption) -> SubjectRecord:
+    """All that is held about a person, to give them when they ask."""
+    return await admin.get_record(context, subject)
 
 
 @router.patch("/v1/subjects/{subject_id}", **CHANGES.described())
 async def update_subject(
-    context: Admin, subject: SubjectId, changes: Annotated[SubjectChanges, Depends(CHANGES)]
+    context: Admin,
+    subject: SubjectId,
+    changes: Annotated[SubjectChanges, Depends(CHANGES)],
+    options: IfSame,
 ) -> Subject:
-    """Change a subject's name or validity dates, suspend them or reinstate them."""
+    """Change a subject's id, name, dates, groups or consent, suspend them or reinstate them."""
     details: Any = changes.model_dump(exclude_unset=True)
-    return await admin.update_subject(context, subject, details)
+    return await admin.update_subject(context, subject, details, options.if_created_at)
 
 
 @router.delete("/v1/subjects/{subject_id}", status_code=204)
@@ -90,16 +106,24 @@ async def delete_subject(
     context: Admin, subject: SubjectId, options: Annotated[DeleteOptions, Query()]
 ) -> None:
     """Delete a subject and all their templates."""
-    await admin.delete_subject(context, subject, options.erase_trail)
+    await admin.delete_subject(context, subject, **options.model_dump())
+
+
+@router.delete("/v1/subjects/{subject_id}/trail", status_code=204)
+async def erase_trail(context: Admin, subject: SubjectId, _: NoOtherOption) -> None:
+    """Take the id out of the entries of deleted people. Whoever has it now is not affected."""
+    await admin.erase_trail(context, subject)
 
 
 @router.delete("/v1/subjects/{subject_id}/faces/{face_id}", status_code=204)
-async def delete_face(context: Admin, subject: SubjectId, face_id: str) -> None:
+async def delete_face(
+    context: Admin, subject: SubjectId, face_id: str, options: Annotated[DeleteFaceOptions, Query()]
+) -> None:
     """Delete one template. Deleting the last one deletes the subject."""
-    await admin.delete_face(context, subject, clean_id(face_id, "face_id"))
+    await admin.delete_face(context, subject, clean_id(face_id, "face_id"), **options.model_dump())
 
 
 @router.delete("/v1/subjects/{subject_id}/lock", status_code=204)
-async def unlock(context: Admin, subject: SubjectId) -> None:
+async def unlock(context: Admin, subject: SubjectId, options: IfSame) -> None:
     """Forget the subject's failed tries."""
-    await admin.unlock(context, subject)
+    await admin.unlock(context, subject, options.if_created_at)

@@ -72,7 +72,9 @@ class Identifier:
         thresholds = _thresholds(fmr, models, sizes)
         if not (searched := [model for model in read if model.id in thresholds]):
             raise UnavailableError("The subjects changed just now. Try again.")
-        warnings = ["subjects_skipped"] if sizes.keys() - {model.id for model in searched} else []
+        unreadable = self._gallery.unreadable()
+        skipped = sizes.keys() - {model.id for model in searched} or any(unreadable)
+        warnings = ["subjects_skipped"] if skipped else []
         if probes[searched[0].id].denial:  # An older model's reading is no second chance.
             searched = searched[:1]
         with self._store.database.writing() as connection:
@@ -90,6 +92,13 @@ class Identifier:
                 lockout.count_found(connection, find_subject(connection, result.subject_id))
             outcome = result.subject_id, result.decision, result.model, result.score
             audit.record(connection, key, "identify", *outcome)
+        # The try is recorded first, so that it counts against the key as any failure does.
+        if unreadable.locked and not result.match:
+            raise UnavailableError(
+                "Some subjects' templates are encrypted with a key that "
+                "GAUSSIANFACE_ENCRYPTION_KEY lacks, and this face may be one of theirs. "
+                "Add that key, or delete those subjects."
+            )
         return JudgedFace(_first(probes).face, result, threshold.stricter)
 
     def _require_searches_left(self, connection: sa.Connection, key: str) -> None:

@@ -1,1 +1,1 @@
-"""The database: its tables, migrations, encryption, stored bundles, backups and maintenance."""
+"""The database: its tables, migrations, encryption, stored bundles and maintenance."""

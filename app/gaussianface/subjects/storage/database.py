@@ -1,5 +1,6 @@
 """Transactions on SQLite or PostgreSQL. Any fault of the database becomes `unavailable`."""
 
+import copy
 import logging
 import sqlite3
 import threading
@@ -11,12 +12,13 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from gaussianface.errors import SettingsError, UnavailableError
+from gaussianface.errors import NotFoundError, SettingsError, UnavailableError
 from gaussianface.settings import Settings
-from gaussianface.subjects.storage.tables import state
+from gaussianface.subjects.storage.scope import Scope, in_scope
+from gaussianface.subjects.storage.tables import collections, state
 
 SQLITE_FILE = "subjects.sqlite"
-REVISIONS = ("0001", "0002")  # Of the migrations, in order.
+REVISIONS = ("0001", "0002", "0003")  # Of the migrations, in order.
 ROWS_A_BATCH = 1000
 CONNECTIONS, WAIT_SECONDS, MIGRATION_LOCK = 8, 10, 0x6761_7573
 POSTGRESQL_DEFAULTS = {
@@ -43,12 +45,16 @@ log = logging.getLogger(__name__)
 
 
 class Database:
-    """Connects and migrates on first use, and again after any failure."""
+    """Connects and migrates on first use, and again after any failure.
+
+    Its transactions reach no collection's tables. `within` gives one whose transactions do.
+    """
 
     def __init__(self, url: sa.URL) -> None:
         self.file = Path(str(url.database)) if url.drivername == "sqlite" else None
         """None for PostgreSQL."""
-        self._migrated, self._closed = False, threading.Event()
+        self.scope: Scope | None = None
+        self._migrated, self._closed = threading.Event(), threading.Event()
         # SQLite makes its writers poll, and an unlucky one could wait for seconds.
         self._sqlite_writer = threading.Lock()
         self._engine = sa.create_engine(
@@ -85,6 +91,14 @@ class Database:
             "GAUSSIANFACE_DATABASE_URL",
         )
 
+    def within(self, scope: Scope) -> Self:
+        """The same connections, for one collection. The result cannot move to another."""
+        if self.scope and self.scope.collection != scope.collection:
+            raise RuntimeError("A collection's database was asked for another collection.")
+        confined = copy.copy(self)
+        confined.scope = scope
+        return confined
+
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         """A transaction with one consistent view. It holds up no writer."""
@@ -92,10 +106,20 @@ class Database:
             yield connection
 
     @contextmanager
+    def reading_as_found(self) -> Iterator[sa.Connection]:
+        """As `reading`, but it migrates nothing, so the tables may be an earlier release's."""
+        with self._transaction("REPEATABLE READ", migrate=False) as connection:
+            yield connection
+
+    @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """A transaction during which no other write runs, from any replica. Keep it short."""
         with self._turn_to_write(), self._transaction("READ COMMITTED") as connection:
             connection.execute(state.update().values(counter=state.c.counter))
+            if self.scope and self.scope.collection:  # The default one is never deleted.
+                own = collections.c.number == self.scope.collection
+                if connection.scalar(sa.select(collections.c.id).where(own)) is None:
+                    raise NotFoundError("This collection has been deleted.", "collection")
             yield connection
 
     def in_batches(self, batch: Callable[[sa.Connection], bool]) -> None:
@@ -186,9 +210,9 @@ class Database:
             self._sqlite_writer.release()
 
     @contextmanager
-    def _transaction(self, isolation: str) -> Iterator[sa.Connection]:
-        with self._guarded():
-            if not self._migrated:
+    def _transaction(self, isolation: str, *, migrate: bool = True) -> Iterator[sa.Connection]:
+        with self._guarded(), in_scope(self.scope):
+            if migrate and not self._migrated.is_set():
                 self._migrate()
             with self._engine.connect() as connection:
                 if not self.file:
@@ -202,7 +226,7 @@ class Database:
         try:
             yield
         except (sa.exc.SQLAlchemyError, OSError) as error:
-            self._migrated = False
+            self._migrated.clear()
             # Only the first line: later ones can quote a row.
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             log.error("The database failed: %s", cause)
@@ -218,28 +242,33 @@ class Database:
         with self._engine.connect() as connection:
             current = revision_of(connection) == REVISIONS[-1]
         if not current:
-            self._upgrade()
+            self.upgrade(REVISIONS[-1])
         if self.file:
             with self._engine.connect() as connection:  # Readers then never block the writer.
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
-        self._migrated = True
+        self._migrated.set()
 
-    def _upgrade(self) -> None:
-        """Run all pending migrations in one transaction, so that a kill changes nothing."""
+    def upgrade(self, revision: str) -> None:
+        """Migrate up to `revision` in one transaction, so that a kill changes nothing."""
         from alembic import command, config, util  # Slow to import, and rarely needed.
 
-        with self._engine.begin() as connection, _MIGRATING:
+        with self._engine.connect() as connection, _MIGRATING:
+            if self.file:
+                # SQLite alters a table by copying and dropping it, which must not cascade.
+                connection.detach()
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
             lock = f"{POSTGRESQL_LIMITS}; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else lock)
             options = config.Config(attributes={"connection": connection})
             options.set_main_option("script_location", "gaussianface.subjects.storage:migrations")
             try:
-                command.upgrade(options, "head")
+                command.upgrade(options, revision)
             except util.CommandError as error:
                 raise UnavailableError(
                     "The database was written by a newer GaussianFace, or by another program. "
                     "Upgrade GaussianFace, or name another database."
                 ) from error
+            connection.commit()
 
 
 def revision_of(connection: sa.Connection) -> str | None:

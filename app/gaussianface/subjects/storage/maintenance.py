@@ -2,32 +2,54 @@
 
 import logging
 import time
+from typing import Any
 
 import sqlalchemy as sa
 
-from gaussianface.subjects.admin import remove
-from gaussianface.subjects.details import write_details
+from gaussianface.subjects.collection_admin import finish_deletions
+from gaussianface.subjects.details import DAY
 from gaussianface.subjects.lockout import IDENTIFY_WINDOW
-from gaussianface.subjects.storage.database import ROWS_A_BATCH, count_change
+from gaussianface.subjects.removal import SUBJECTS_A_BATCH, remove
+from gaussianface.subjects.storage.database import ROWS_A_BATCH, Database, count_change
+from gaussianface.subjects.storage.encryption import TemplateCipher
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.subjects.storage.store import FACES_WITH_OWNERS, Store
-from gaussianface.subjects.storage.tables import audit, erasures, faces, models, subjects
-from gaussianface.subjects.storage.transfer import count_locked
+from gaussianface.subjects.storage.scope import Scope, of_all_collections
+from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.storage.tables import (
+    audit,
+    collections,
+    erasures,
+    faces,
+    models,
+    subjects,
+)
 
-DAY, SUBJECTS_A_BATCH, FACES_A_BATCH = 86_400, 25, 100
+FACES_A_BATCH = 100
 ERASURE_SECONDS = 600  # Longer than a request can be under way.
+
+_AUDIT, _ERASURES = of_all_collections(audit), of_all_collections(erasures)
+_FACES, _SUBJECTS = of_all_collections(faces), of_all_collections(subjects)
 
 log = logging.getLogger(__name__)
 
 
 def run_maintenance(store: Store) -> None:
+    """`store` is the whole service's."""
     with store.database.writing() as connection:
         store.registry.record_site(connection)
+    finish_deletions(store.database)
     _expire_subjects(store)
     _reencrypt(store)
     _adopt_templates(store)
-    _fill_search_text(store)
     _expire_trail(store)
+    _delete_leftovers(store.database)
+
+
+def count_locked(database: Database, cipher: TemplateCipher) -> int:
+    """How many stored templates need an encryption key that is not set."""
+    by_key = sa.select(_FACES.c.sealed_by, sa.func.count()).group_by(_FACES.c.sealed_by)
+    with database.reading() as connection:
+        return sum(count for key_id, count in connection.execute(by_key) if not cipher.has(key_id))
 
 
 def report_unreadable(store: Store) -> None:
@@ -47,66 +69,85 @@ def report_unreadable(store: Store) -> None:
 
 
 def _expire_subjects(store: Store) -> None:
-    if not (days := store.settings.subject_retention_days):
-        return
-    expired = subjects.select().where(subjects.c.active_at < time.time() - days * DAY)
+    days = sa.func.coalesce(
+        collections.c.subject_retention_days,
+        sa.cast(store.settings.subject_retention_days, sa.Double),
+    )
+    for number, before in _overdue(store.database, _SUBJECTS.c.active_at, days):
+        expired = subjects.select().where(subjects.c.active_at < before).limit(SUBJECTS_A_BATCH)
 
-    def batch(connection: sa.Connection) -> bool:
-        for subject in (rows := connection.execute(expired.limit(SUBJECTS_A_BATCH)).all()):
-            remove(connection, "service", "expire", subject)
-        return len(rows) == SUBJECTS_A_BATCH
+        def batch(connection: sa.Connection, expired: sa.Select[Any] = expired) -> bool:
+            for subject in (rows := connection.execute(expired).all()):
+                remove(connection, "service", "expire", subject)
+            return len(rows) == SUBJECTS_A_BATCH
 
-    store.database.in_batches(batch)
+        store.database.within(Scope(number)).in_batches(batch)
 
 
 def _expire_trail(store: Store) -> None:
-    now, kept_seconds = time.time(), store.settings.audit_retention_days * DAY
-    old = sa.select(audit.c.number).where(audit.c.time < now - max(kept_seconds, IDENTIFY_WINDOW))
-    purge = audit.delete().where(audit.c.number.in_(old.order_by(audit.c.time).limit(ROWS_A_BATCH)))
-    with store.database.writing() as connection:
-        connection.execute(models.delete().where(~sa.exists().where(faces.c.model == models.c.id)))
-        past = erasures.delete().where(erasures.c.time < now - ERASURE_SECONDS)
+    days = sa.func.coalesce(collections.c.audit_retention_days, store.settings.audit_retention_days)
+    for number, before in _overdue(store.database, _AUDIT.c.time, days):
+        before = min(before, time.time() - IDENTIFY_WINDOW)  # The lock-out counts these entries.
+        old = sa.select(audit.c.number).where(audit.c.time < before).order_by(audit.c.time)
+        purge = audit.delete().where(audit.c.number.in_(old.limit(ROWS_A_BATCH)))
+
+        def batch(connection: sa.Connection, purge: sa.Delete = purge) -> bool:
+            return connection.execute(purge).rowcount == ROWS_A_BATCH
+
+        store.database.within(Scope(number)).in_batches(batch)
+
+
+def _overdue(
+    database: Database, moment: sa.ColumnClause[float], days: sa.ColumnElement[Any]
+) -> list[tuple[int, float]]:
+    """The collections that hold a row whose `moment` is over `days` ago, each with that time."""
+    assert moment.table is not None
+    before = time.time() - days * DAY
+    oldest = sa.select(sa.func.min(moment)).where(moment.table.c.collection == collections.c.number)
+    query = sa.select(collections.c.number, before).where(
+        collections.c.id.is_not(None), days.is_not(None), oldest.scalar_subquery() < before
+    )
+    with database.reading() as connection:
+        return [(number, seconds) for number, seconds in connection.execute(query)]
+
+
+def _delete_leftovers(database: Database) -> None:
+    used = sa.exists().where(_FACES.c.model == models.c.id)
+    importing = sa.exists().where(collections.c.id.is_(None))  # Its bundles come before its faces.
+    with database.writing() as connection:
+        connection.execute(models.delete().where(~used, ~importing))
+        past = _ERASURES.delete().where(_ERASURES.c.time < time.time() - ERASURE_SECONDS)
         if connection.execute(past).rowcount:
             count_change(connection, removes=True)
-    store.database.in_batches(lambda connection: connection.execute(purge).rowcount == ROWS_A_BATCH)
-
-
-def _fill_search_text(store: Store) -> None:
-    """A replica of the release before names may have enrolled people since the migration."""
-    unsearchable = subjects.select().where(subjects.c.search_text == "").limit(SUBJECTS_A_BATCH)
-
-    def batch(connection: sa.Connection) -> bool:
-        for subject in (rows := connection.execute(unsearchable).all()):
-            write_details(connection, subject, {})
-        return len(rows) == SUBJECTS_A_BATCH
-
-    store.database.in_batches(batch)
 
 
 def _reencrypt(store: Store) -> None:
     """Bring every readable template under the first encryption key, with a checksum."""
-    outdated = (faces.c.sealed_by != store.cipher.key_id) | faces.c.checksum.is_(None)
+    outdated = (_FACES.c.sealed_by != store.cipher.key_id) | _FACES.c.checksum.is_(None)
     _seal_again(store, outdated)
 
 
 def _adopt_templates(store: Store) -> None:
-    """Move templates that the served bundle would have made just so to its thresholds."""
+    """Give the served bundle the templates of other bundles that have the same networks."""
     with store.database.reading() as connection:
         served = store.registry.model(connection, store.registry.served_id)
         if not (alike := store.registry.with_the_served_networks(connection)):
             return
-    _seal_again(store, faces.c.model.in_(alike), served)
+    _seal_again(store, _FACES.c.model.in_(alike), served)
 
 
 def _seal_again(store: Store, outdated: sa.ColumnElement[bool], model: Model | None = None) -> None:
     """Encrypt these faces' templates afresh, as `model`'s if one is given."""
     with store.database.reading() as connection:
-        found = connection.execute(sa.select(faces.c.subject, faces.c.sealed_by).where(outdated))
+        found = connection.execute(sa.select(_FACES.c.subject, _FACES.c.sealed_by).where(outdated))
         pending = sorted({number for number, key_id in found if store.cipher.has(key_id)})
+    with_owners = sa.select(_FACES, _SUBJECTS.c.id.label("subject_id")).where(
+        _SUBJECTS.c.number == _FACES.c.subject, outdated
+    )
 
     def batch(connection: sa.Connection) -> bool:
-        chosen = FACES_WITH_OWNERS.where(outdated, faces.c.subject.in_(pending[:FACES_A_BATCH]))
-        rows = connection.execute(chosen.order_by(faces.c.subject)).all()
+        chosen = with_owners.where(_FACES.c.subject.in_(pending[:FACES_A_BATCH]))
+        rows = connection.execute(chosen.order_by(_FACES.c.subject)).all()
         done = pending[:FACES_A_BATCH][-1]
         if len(rows) > FACES_A_BATCH:  # Subjects with many faces make a shorter batch.
             done = rows[FACES_A_BATCH - 1].subject
@@ -120,13 +161,13 @@ def _seal_again(store: Store, outdated: sa.ColumnElement[bool], model: Model | N
         for face, template in readable:
             model_id = model.id if model else face.model
             sealed = store.cipher.encrypt(template, face.subject_id, face.id, model_id)
-            this = (faces.c.subject == face.subject) & (faces.c.id == face.id)
-            connection.execute(faces.update().where(this).values(model=model_id, **sealed))
+            this = (_FACES.c.subject == face.subject) & (_FACES.c.id == face.id)
+            connection.execute(_FACES.update().where(this).values(model=model_id, **sealed))
         if readable:
             counter = count_change(connection, removes=True)
             if model:
-                owners = subjects.c.number.in_({face.subject for face, _ in readable})
-                connection.execute(subjects.update().where(owners).values(changed=counter))
+                owners = _SUBJECTS.c.number.in_({face.subject for face, _ in readable})
+                connection.execute(_SUBJECTS.update().where(owners).values(changed=counter))
         del pending[: pending.index(done) + 1]
         return bool(pending)
 

@@ -12,7 +12,7 @@ from gaussianface.subjects.storage.tables import state
 
 # Both databases keep copies of deleted rows until a table is rewritten. These are the tables,
 # each with the index that PostgreSQL orders it by.
-REWRITTEN = {"faces": "faces_pkey", "subjects": "subjects_pkey", "erasures": "erasures_pkey"}
+REWRITTEN = {name: f"{name}_pkey" for name in ("faces", "subjects", "former_ids", "erasures")}
 LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
 PAUSE_FACTOR = 50  # Rewrites hold their locks for at most one part in this many of the time.
 # Ages count transactions back from now, so a smaller age is a later transaction.

@@ -10,10 +10,10 @@ from starlette.datastructures import QueryParams
 
 from gaussianface.errors import InvalidRequestError
 from gaussianface.pipeline.selection import Selection
-from gaussianface.service.auth import require_admin
+from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.compatibility.compreface.errors import KEY_HEADER
 from gaussianface.service.compatibility.scales import least_confidence
-from gaussianface.service.context import Context
+from gaussianface.service.context import Context, open_context
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import Images
 from gaussianface.subjects.ids import clean_id
@@ -73,7 +73,7 @@ async def _options(request: Request) -> Options:
 async def _any_role(request: Request, service: ServiceDependency) -> Context:
     key = request.headers.get(KEY_HEADER, "")
     caller = await service.authenticator.admit(request, key, f"in the header {KEY_HEADER}")
-    return Context(service, caller, request.is_disconnected)
+    return await open_context(request, service, caller)
 
 
 AnyRole = Annotated[Context, Depends(_any_role)]
@@ -84,6 +84,12 @@ async def _admin(context: AnyRole) -> Context:
     return context
 
 
+async def _enroller(context: AnyRole) -> Context:
+    require_enroller(context.caller)
+    return context
+
+
+MayEnrol = Annotated[Context, Depends(_enroller)]
 Admin = Annotated[Context, Depends(_admin)]
 GivenOptions = Annotated[Options, Depends(_options)]
 

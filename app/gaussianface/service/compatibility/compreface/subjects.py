@@ -1,4 +1,4 @@
-"""The routes that manage subjects and their faces. They need an admin's key."""
+"""The routes that manage subjects and their faces. Only adding is open to the role `enrol`."""
 
 from typing import Annotated, Any
 
@@ -14,7 +14,12 @@ from gaussianface.service.compatibility.compreface.errors import (
     NumberedError,
 )
 from gaussianface.service.compatibility.compreface.image_ids import face_id_in, image_id_of
-from gaussianface.service.compatibility.compreface.requests import Admin, GivenOptions, uploaded
+from gaussianface.service.compatibility.compreface.requests import (
+    Admin,
+    GivenOptions,
+    MayEnrol,
+    uploaded,
+)
 from gaussianface.service.routes.json_body import JsonBody
 from gaussianface.subjects.ids import clean_id
 
@@ -39,7 +44,7 @@ async def list_subjects(context: Admin) -> Json:
 
 @router.post("/recognition/subjects/", status_code=201)
 @router.post("/recognition/subjects", status_code=201)
-async def add_subject(context: Admin, body: NamedBody) -> Json:
+async def add_subject(context: MayEnrol, body: NamedBody) -> Json:
     if not await faces.add_subject(context, subject_id := clean_id(body.subject)):
         raise NumberedError(SUBJECT_EXISTS, "This subject exists already.", "subject_id")
     return {"subject": subject_id}
@@ -65,7 +70,7 @@ async def delete_all_subjects(request: Request, context: Admin) -> Json:
 
 
 @router.post("/recognition/faces", status_code=201)
-async def add_face(request: Request, context: Admin, options: GivenOptions) -> Json:
+async def add_face(request: Request, context: MayEnrol, options: GivenOptions) -> Json:
     if (subject_id := options.subject_id) is None:
         raise NumberedError(MISSING_PARAMETER, "Name the subject in the query string.", "subject")
     async with uploaded(request, context, "file") as (image,):

@@ -12,7 +12,7 @@ from gaussianface.errors import InvalidRequestError, TooLargeError
 from gaussianface.service.auth import LOCAL
 from gaussianface.service.compatibility.rekognition.errors import NamedError
 from gaussianface.service.compatibility.rekognition.signature import Signature
-from gaussianface.service.context import Context
+from gaussianface.service.context import Context, open_context
 from gaussianface.service.state import Service
 from gaussianface.service.uploads import (
     BASE64_GROWTH,
@@ -78,7 +78,7 @@ async def signed_body(
             candidates = [token] if token else secrets
             secret = await run_in_threadpool(signature.secret_among, candidates, body)
         caller = caller or await authenticator.admit(request, secret)
-        yield Context(service, caller, request.is_disconnected), body
+        yield await open_context(request, service, caller), body
 
 
 def parse_body(body: bytearray) -> tuple[bytes, bytes, Options]:

@@ -1,0 +1,60 @@
+"""Create, describe, change and delete collections, and hand out the ledger."""
+
+from typing import Any
+
+from gaussianface.errors import ForbiddenError
+from gaussianface.results.collections import CollectionInfo, CollectionList
+from gaussianface.service.actions.admin import as_admin
+from gaussianface.service.auth import require_enroller, require_operator
+from gaussianface.service.context import Context
+from gaussianface.subjects.ids import clean_collection_id
+
+
+async def create_collection(
+    context: Context, collection_id: str, **settings: Any
+) -> CollectionInfo:
+    require_operator(context.caller)
+    create, key = context.service.collections.create, context.caller.name
+    collection_id = clean_collection_id(collection_id, "collection_id")
+    return await as_admin(context, create, key, collection_id, settings)
+
+
+async def list_collections(context: Context) -> CollectionList:
+    """A key that is bound to a collection sees only that one."""
+    own = None if context.caller.reaches_all_collections else context.caller.collection_number
+    described = await as_admin(context, context.service.collections.describe, own)
+    return CollectionList(collections=described)
+
+
+async def get_collection(context: Context, collection_id: str) -> CollectionInfo:
+    """A key that enrols may ask too, since it must know which consent to ask for."""
+    require_enroller(context.caller)
+    service, number = context.service, await _number_of(context, collection_id)
+    return (await service.in_admin_thread(service.collections.describe, number))[0]
+
+
+async def update_collection(
+    context: Context, collection_id: str, **settings: Any
+) -> CollectionInfo:
+    number = await _number_of(context, collection_id)
+    if context.caller.groups is not None:
+        raise ForbiddenError(
+            "These settings affect everybody, so a key with groups cannot set them."
+        )
+    update = context.service.collections.update
+    return await as_admin(context, update, context.caller.name, number, settings)
+
+
+async def delete_collection(context: Context, collection_id: str) -> None:
+    require_operator(context.caller)
+    await as_admin(context, context.service.collections.delete, clean_collection_id(collection_id))
+
+
+async def ledger(context: Context) -> bytes:
+    """All collections' entries, as the ledger's file holds them."""
+    require_operator(context.caller)
+    return await as_admin(context, context.service.ledger_file.content)
+
+
+async def _number_of(context: Context, collection_id: str) -> int:
+    return (await context.service.open_collection(context.caller, collection_id)).scope.collection

@@ -1,0 +1,1 @@
+"""Export, import, and the ledger that keeps a restore from undoing an erasure."""
