@@ -45,13 +45,19 @@ def test_each_turn_is_asked_for_from_rest_and_only_then_is_it_a_try():
 def test_an_owner_may_overshoot_into_profile_and_lose_frames(kind):
     rng = Random(0)
 
-    def change(seen, now):
-        if abs(seen.turn) > 0.6:
-            return seen._replace(turn=seen.turn / 2.3, likeness=STRANGER)
-        return rng.choices([seen, None, seen._replace(likeness=STRANGER)], [90, 8, 2])[0]
+    def owner():
+        person = Person(0.8, 1.6)
 
-    runs = [outcome(altered(change, Person(0.8, 1.6)), kind=kind, seed=n) for n in range(10)]
-    assert set(runs) == {"live"}
+        def change(seen, now):
+            # Nobody stays in profile, where they cannot see the screen.
+            person.reach = {0: 0.8, 0.8: 0.4}.get(round(abs(seen.turn), 2), person.reach)
+            if abs(seen.turn) > 0.6:
+                return seen._replace(turn=seen.turn / 2.3, likeness=STRANGER)
+            return rng.choices([seen, None, seen._replace(likeness=STRANGER)], [90, 8, 2])[0]
+
+        return altered(change, person)
+
+    assert {outcome(owner(), kind=kind, seed=n) for n in range(10)} == {"live"}
 
 
 def test_a_turn_that_is_too_quick_to_see_is_asked_for_again():
@@ -102,7 +108,7 @@ def test_another_face_in_place_of_the_first_fails():
 
 
 @pytest.mark.parametrize("sides", [(1, -1), (1,)])
-@pytest.mark.parametrize("pause", [0.5, 1.2])
+@pytest.mark.parametrize("pause", [0.9, 1.5])
 def test_a_video_that_sweeps_for_ever_never_passes(sides, pause):
     camera = recording(sides, pause, loop=True)
     assert "live" not in {outcome(camera, seed=n) for n in range(30)}

@@ -76,22 +76,28 @@ class Paper:
     """Where the camera is in that frame."""
 
     @classmethod
+    def bent(cls, slopes: Floats, angle: float, tilt: Floats, distance: float) -> Self:
+        """In radians: the slopes at `ACROSS`, the axis's lean, and a rotation vector."""
+        cos, sin = math.cos(angle), math.sin(angle)
+        axis = np.array([[cos, sin], [-sin, cos]])
+        rotation = np.asarray(cv2.Rodrigues(tilt)[0], float)
+        rotation[:, :2] = rotation[:, :2] @ axis.T
+        x, z = (np.cumsum(f(slopes)) * (ACROSS[1] - ACROSS[0]) for f in (np.cos, np.sin))
+        middle = len(ACROSS) // 2
+        return cls(axis, x - x[middle], z - z[middle], rotation, -distance * rotation[2])
+
+    @classmethod
     def draw(cls, nose: Floats, rng: np.random.Generator) -> Self:
         """A random bend and tilt that leave the face in sight."""
         while True:
             angle = rng.normal(0, 0.07) if rng.random() < 0.65 else rng.uniform(-1.6, 1.6)
-            cos, sin = math.cos(angle), math.sin(angle)
-            axis = np.array([[cos, sin], [-sin, cos]])
-            slopes = BENDS[rng.integers(len(BENDS))](axis[0] @ nose, rng)
+            across = math.cos(angle) * nose[0] + math.sin(angle) * nose[1]
+            slopes = BENDS[rng.integers(len(BENDS))](across, rng)
             tilt = np.array([rng.normal(0, 0.3), rng.uniform(-1.0, 1.0), 0])
-            rotation = np.asarray(cv2.Rodrigues(tilt)[0], float)
-            rotation[:, :2] = rotation[:, :2] @ axis.T
-            facing = rotation[2, 2] * np.cos(slopes) - rotation[2, 0] * np.sin(slopes)
+            paper = cls.bent(slopes, angle, tilt, 1 / rng.uniform(0.03, 0.22))
+            facing = paper.rotation[2, 2] * np.cos(slopes) - paper.rotation[2, 0] * np.sin(slopes)
             if facing[FACE].min() > LEAST_FACING:
-                break
-        x, z = (np.cumsum(f(slopes)) * (ACROSS[1] - ACROSS[0]) for f in (np.cos, np.sin))
-        middle, distance = len(ACROSS) // 2, 1 / rng.uniform(0.03, 0.22)
-        return cls(axis, x - x[middle], z - z[middle], rotation, -distance * rotation[2])
+                return paper
 
     def seen(self, points: Floats) -> Floats:
         """Where points of the photo, of shape (n, 2), lie on the camera's plane at distance 1."""
