@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from gaussianface.methods.calibration import DEFAULT_FMR
+from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.results import FaceChoice
 
 # The page at /docs refuses a `number` that has an exponent, unless it may also be a string.
