@@ -31,9 +31,15 @@ def calibrate(
         for rate, after in figures["at_fmr"].items():
             before = figures["before"][rate]
             typer.echo(f"  Asked {rate}. Before: {_errors(before)}. After: {_errors(after)}.")
+        for search in figures["searches"]:
+            asked = f"A search of {search['subjects']:,} people, asked {search['fmr']:g}"
+            typer.echo(f"  {asked}. After: misses {_misses(search)}.")
     typer.echo(f"Wrote {manifest.id}. Set GAUSSIANFACE_MODEL={out.resolve()} to serve it.")
 
 
 def _errors(figures: dict[str, Any]) -> str:
-    misses = "not measured" if figures["miss_rate"] is None else f"{figures['miss_rate']:.1%}"
-    return f"false matches {figures['false_match_rate']:.2g}, misses {misses}"
+    return f"false matches {figures['false_match_rate']:.2g}, misses {_misses(figures)}"
+
+
+def _misses(figures: dict[str, Any]) -> str:
+    return "not measured" if figures["miss_rate"] is None else f"{figures['miss_rate']:.1%}"

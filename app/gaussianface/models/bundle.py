@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ from gaussianface.methods.damage_aware import Allowance, DamageAware
 from gaussianface.models.packing import Packer
 from gaussianface.models.shipped import shipped_folder
 
-FORMATS = (1, 2)
+FORMATS = (1, 2, 3)
 MANIFEST = "manifest.json"
 SITE = "site.json"
 
@@ -81,6 +81,15 @@ class Bundle:
     calibrations: Mapping[str, Calibration]
     folder: Path = Path()
     """Where `load` read it from."""
+    base_calibrations: Mapping[str, Calibration] = field(default_factory=dict)
+    """The thresholds from training. In a calibrated bundle, `calibrations` are the site's."""
+    calibrated_id: str | None = None
+    """Set if a site's stored thresholds were applied after loading."""
+
+    @property
+    def id(self) -> str:
+        """The id that replies give."""
+        return self.calibrated_id or self.manifest.id
 
     @classmethod
     def load(cls, name_or_folder: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
@@ -92,7 +101,9 @@ class Bundle:
         try:
             pipeline = _pipeline_of(folder, files)
             methods = {name: _unpack_method(packer, name, pipeline) for name in manifest.methods}
-            calibrations = {n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods}
+            calibrations = base = {
+                n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods
+            }
             if SITE in files:
                 site = json.loads(files[SITE])
                 calibrations = {name: Calibration.from_json(site[name]) for name in methods}
@@ -100,7 +111,7 @@ class Bundle:
             raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
-        return cls(manifest, pipeline, methods, calibrations, folder)
+        return cls(manifest, pipeline, methods, calibrations, folder, base)
 
     def save(self, folder: Path) -> Manifest:
         """Write the bundle to a new or empty folder, whole or not at all. Returns its manifest."""
@@ -126,7 +137,7 @@ def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
         {n: each.as_json() for n, each in bundle.calibrations.items()}
     ).encode()
     # A version that reads only format 1 would ignore these thresholds, so it must refuse them.
-    changes = {"format": 2, "name": folder.resolve().name, "base_name": base.name}
+    changes = {"format": max(2, base.format), "name": folder.resolve().name, "base_name": base.name}
     return _write(folder, base.model_copy(update=changes), files)
 
 

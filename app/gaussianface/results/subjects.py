@@ -48,7 +48,7 @@ class Enrolment(Result):
     model: str
     face: Face
     warnings: list[str]
-    """Among them `already_enrolled` and `unlike_other_faces`."""
+    """Among them `already_enrolled`, and after `force`, `unlike_other_faces`."""
     also_enrolled_as: str | None
     """With `already_enrolled`: the other subject whom this face matches."""
 
@@ -122,6 +122,10 @@ class AuditEntry(Result):
     """As in the verdict."""
     request_id: str | None = None
     """As in the reply's `X-Request-ID` and the log."""
+    subject_name: str | None = None
+    """The subject's name today, if they still exist."""
+    changes: str | None = None
+    """For an update, what it changed."""
 
 
 class AuditPage(Result):

@@ -1,7 +1,9 @@
 """Calibrate a bundle for a site: score its camera's photos, raise the thresholds, and save."""
 
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle, Manifest, check_free, save_calibrated
+from gaussianface.pipeline.rates import rate_for_each
 from gaussianface.training.data.datasets import read_people_folders, read_references
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.faces import Faces
@@ -23,6 +26,7 @@ from gaussianface.training.progress import console, stage
 
 # The most photos used of one person. More would add time, and no evidence about other people.
 MOST_PHOTOS = 20
+LARGE_SITE = 1000
 MOST_PAIRS, REPORTED_RATES = 300_000, (1e-2, 1e-3, 1e-4)
 # Two names look like one person if their mean score is this far along the way from strangers'
 # scores to a person's own.
@@ -71,10 +75,11 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
         console.print(f"Warning: {references} lacks {', '.join(unknown)}. {advice}")
     calibrations: dict[str, Calibration] = {}
     figures: dict[str, Any] = {}
-    for name, method in base.methods.items():
+    default = base.manifest.default_method
+    for name, method in sorted(base.methods.items(), key=lambda item: item[0] != default):
         with stage(f"Calibrating {name}"):
             scored, before = score_site(method, sets, rng), base.calibrations[name]
-            if name == base.manifest.default_method:
+            if name == default:
                 _warn_of_repeated_people(scored)
             strangers = scored.scores[~scored.same], scored.people[~scored.same]
             calibrations[name] = site_thresholds(before, *strangers, rng)
@@ -121,7 +126,16 @@ def _figures(scored: SiteScores, before: Calibration, after: Calibration) -> dic
             }
             for name, calibration in {"before": before, "at_fmr": after}.items()
         },
+        "searches": [*_searches(scored, after)],
     }
+
+
+def _searches(scored: SiteScores, calibration: Calibration) -> Iterator[dict[str, Any]]:
+    """The misses of a search among the site's people, and among 1,000, at each supported rate."""
+    for subjects, fmr in product(sorted({len(scored.names), LARGE_SITE}), REPORTED_RATES):
+        if (rate := rate_for_each(fmr, subjects)) >= calibration.min_fmr:
+            missed = scored.errors(calibration.threshold(rate))["miss_rate"]
+            yield {"subjects": subjects, "fmr": fmr, "miss_rate": missed}
 
 
 def _warn_of_repeated_people(scored: SiteScores) -> None:
