@@ -12,6 +12,10 @@ import typer
 from gaussianface.commands.options import AsJson, LivenessModelName, Model
 from gaussianface.defaults import DEFAULT_BUNDLE, DEFAULT_FMR, DEFAULT_LIVENESS
 
+# A proxy must be the one to close an idle connection, or it may send a request on one that we are
+# closing, and answer 502. Most proxies keep one for 60 to 120 s, and Google's balancer for 600 s.
+KEEP_ALIVE_SECONDS = 620
+
 
 def serve(
     host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
@@ -50,6 +54,7 @@ def serve(
             workers=1,  # HTTP processes. Left out, uvicorn would take it from WEB_CONCURRENCY.
             log_config=None,
             access_log=False,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=math.ceil(settings.upload_seconds + settings.work_seconds),
         )
     finally:

@@ -17,6 +17,7 @@ DEEP_LAYOUTS = (
 # 14 is left out: a dim 16-bit photo fits in 14 bits, and must not be brightened. A 16-bit photo
 # that fits in 12 bits would be almost black, so such a file is taken for a 12-bit one.
 SENSOR_BITS = (8, 10, 12, 16, 32)
+BAND_SAMPLES = 4_000_000
 
 
 def deep_tiff_size(content: bytes) -> tuple[int, int] | None:
@@ -45,12 +46,25 @@ def to_eight_bits(samples: Floats) -> Pixels:
     Cameras store 10 or 12 bits in files that declare 16, so the depth is taken from the
     brightest sample.
     """
-    if samples.dtype.kind == "f":
-        samples = np.nan_to_num(samples, posinf=0).clip(0, 2**31)
-        if samples.max() < 2:  # Editing can leave highlights a little over 1.
-            samples = samples.clip(0, 1) * 255
-        samples = np.rint(samples).astype(np.uint32)
-    used = int(samples.max()).bit_length()
-    bits = next(bits for bits in SENSOR_BITS if bits >= used)
-    scaled: Pixels = (samples >> (bits - 8)).clip(0, 255).astype(np.uint8)
-    return scaled
+    # In bands, since each step makes a copy of up to four bytes a sample.
+    bands = np.array_split(samples, 1 + samples.size // BAND_SAMPLES)
+    is_float = samples.dtype.kind == "f"
+    # Editing can leave highlights a little over 1.
+    is_fraction = is_float and all(_finite(band).max(initial=0) < 2 for band in bands)
+
+    def whole_numbers(band: Floats) -> Floats:
+        if not is_float:
+            return band
+        band = _finite(band).clip(0, 1) * 255 if is_fraction else _finite(band)
+        rounded: Floats = np.rint(band).astype(np.uint32)
+        return rounded
+
+    used = max(int(whole_numbers(band).max(initial=0)) for band in bands).bit_length()
+    shift = next(bits for bits in SENSOR_BITS if bits >= used) - 8
+    scaled = [(whole_numbers(band) >> shift).clip(0, 255).astype(np.uint8) for band in bands]
+    return np.concatenate(scaled)
+
+
+def _finite(samples: Floats) -> Floats:
+    finite: Floats = np.nan_to_num(samples, posinf=0).clip(0, 2**31)
+    return finite

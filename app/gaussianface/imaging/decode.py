@@ -10,12 +10,13 @@ from pillow_heif import register_heif_opener
 
 from gaussianface.arrays import Pixels
 from gaussianface.errors import GaussianFaceError, TooLargeError, UnreadableImageError
-from gaussianface.imaging import bit_depth, jpeg_ending
+from gaussianface.imaging import bit_depth, jpeg_ending, raw_files
+from gaussianface.imaging.size_limits import MAX_PIXELS, MAX_SIDE, check_size, too_many_pixels
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Pixels
 
 MAX_FILE_BYTES = 25 * 2**20
-MAX_PIXELS = 100_000_000
+BAND_PIXELS = 4_000_000  # A larger photo is converted in bands, since each step makes a copy.
 # A fixed list keeps uploads away from Pillow's rarer decoders. JPEG covers MPO, and PPM covers PGM.
 # AVIF comes before HEIF, whose plugin would claim an AVIF branded `mif1` and then fail on it.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
@@ -23,7 +24,6 @@ EXIF_LABEL, HIDDEN_EXIF_LABEL = b"Exif", b"exif"
 SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 
 FILE_TOO_LARGE = f"The file is over {MAX_FILE_BYTES // 2**20} MB. Send a smaller one."
-TOO_MANY_PIXELS = f"The image is over {MAX_PIXELS // 10**6} megapixels. Scale it down."
 UNREADABLE = (
     "The file is empty, cut off or not an image. "
     "Send a whole JPEG, PNG, WebP, HEIC, AVIF, JPEG 2000, TIFF, BMP, GIF or PGM file."
@@ -53,10 +53,13 @@ def decode(source: ImageSource) -> Pixels:
     return decode_photo(source).pixels
 
 
-def decode_photo(source: ImageSource, long_side: int = MAX_PIXELS) -> Photo:
+def decode_photo(
+    source: ImageSource, long_side: int = MAX_SIDE, most_pixels: int = MAX_PIXELS
+) -> Photo:
     """Decode a photo, at a reduced size if it is a large JPEG.
 
     A JPEG is halved up to three times, as long as its long side keeps at least `long_side` pixels.
+    `most_pixels` lowers the limit on a file's full size.
     """
     if isinstance(source, np.ndarray):
         return Photo(_to_rgb(_from_array(source)))
@@ -64,21 +67,22 @@ def decode_photo(source: ImageSource, long_side: int = MAX_PIXELS) -> Photo:
     if len(content) > MAX_FILE_BYTES:
         raise TooLargeError(FILE_TOO_LARGE)
     try:
-        return _decode_file(content, long_side)
+        return _decode_file(content, long_side, most_pixels)
     except (GaussianFaceError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise TooLargeError(TOO_MANY_PIXELS) from error
+        raise too_many_pixels(most_pixels) from error
     except Exception as error:  # Decoders report a corrupt file with many kinds of exception.
         raise UnreadableImageError(UNREADABLE) from error
 
 
-def _decode_file(content: bytes, long_side: int) -> Photo:
+def _decode_file(content: bytes, long_side: int, most_pixels: int) -> Photo:
+    content = raw_files.with_full_picture_first(content)
     if size := bit_depth.deep_tiff_size(content):
-        _check_size(*size)
+        check_size(*size, "TIFF", most_pixels=most_pixels)
         return Photo(bit_depth.decode_deep_tiff(content))
     with _open(content) as image:
-        _check_size(*image.size)
+        check_size(*image.size, image.format, image.mode, most_pixels)
         if image.format not in ("JPEG", "MPO"):
             # Drafts of other formats come from a thumbnail, which need not show the same picture.
             _load_upright(image)
@@ -121,11 +125,6 @@ def _load_upright(image: Image.Image) -> bool:
     return orientation in SIDEWAYS_ORIENTATIONS
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise TooLargeError(TOO_MANY_PIXELS)
-
-
 def _read(path: str | os.PathLike[str]) -> bytes:
     try:
         with open(path, "rb") as file:
@@ -142,13 +141,23 @@ def _from_array(array: Pixels) -> Image.Image:
         )
     if array.size == 0:
         raise UnreadableImageError("The array is empty.")
-    _check_size(array.shape[1], array.shape[0])
+    check_size(array.shape[1], array.shape[0])
     return Image.fromarray(array)
 
 
 def _to_rgb(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):  # `convert` would clip these to white, or to black.
         image = Image.fromarray(bit_depth.to_eight_bits(np.asarray(image)))
+    width, height = image.size
+    if width * height <= BAND_PIXELS:
+        return _on_white(image)
+    pixels, rows = np.empty((height, width, 3), np.uint8), BAND_PIXELS // width
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = _on_white(image.crop((0, top, width, min(top + rows, height))))
+    return pixels
+
+
+def _on_white(image: Image.Image) -> Pixels:
     if image.has_transparency_data:  # What a viewer cannot see must not be compared.
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")

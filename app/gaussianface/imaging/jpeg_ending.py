@@ -3,6 +3,7 @@
 Adding the marker is not enough: libjpeg would then paint any missing part grey, with no error.
 """
 
+import hashlib
 import io
 import re
 
@@ -32,7 +33,7 @@ def restore(image: ImageFile.ImageFile) -> None:
     else:
         return
     # Whole data decodes to the same pixels whatever follows it, and cut data does not.
-    if _pixels(data + ending) == _pixels(data + ARBITRARY_BITS + END_OF_IMAGE):
+    if _pixel_digest(data + ending) == _pixel_digest(data + ARBITRARY_BITS + END_OF_IMAGE):
         image.fp = io.BytesIO(data + ending)
 
 
@@ -48,6 +49,6 @@ def _finished_coefficients(scans: bytes) -> int:
     return count
 
 
-def _pixels(content: bytes) -> bytes:
+def _pixel_digest(content: bytes) -> bytes:
     with Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
-        return image.tobytes()
+        return hashlib.sha256(image.tobytes()).digest()

@@ -10,25 +10,29 @@ from contextlib import suppress
 from pathlib import Path
 
 import cv2
+from PIL import Image
 
 from gaussianface.errors import GaussianFaceError, ModelMismatchError, TooLargeError
+from gaussianface.imaging.size_limits import MAX_PIXELS
 from gaussianface.models.bundle import Bundle
 from gaussianface.monitoring.logs import log_as_json
 from gaussianface.monitoring.timing import stage_times
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.workers.jobs import Job, Outcome
+from gaussianface.workers.memory import MemoryCap
 from gaussianface.workers.messages import write_outcome
 
 log = logging.getLogger("gaussianface.workers")
 
 
-def perform(job: Job, verifiers: dict[str, Verifier]) -> Outcome:
+def perform(job: Job, verifiers: dict[str, Verifier], memory: MemoryCap) -> Outcome:
     """Run one job. `verifiers` keeps the bundles that are loaded so far, the served first."""
     with stage_times() as seconds:
         try:
             if job.model_id not in verifiers:
                 served = next(iter(verifiers.values()))
-                loaded = Verifier(Bundle.load(job.folder), served.liveness_model)
+                with memory.loading():
+                    loaded = Verifier(Bundle.load(job.folder), served.liveness_model)
                 if loaded.card.id != job.model_id:
                     raise ModelMismatchError("The bundle changed on disk. Restart the service.")
                 verifiers[job.model_id] = loaded
@@ -57,20 +61,24 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # These can quote a photo's metadata.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # So can these.
     cv2.setNumThreads(1)
+    # Pillow refuses twice this number before its WebP decoder reserves memory for the canvas.
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 
     try:
         served = Verifier.load(Path(sys.argv[1]), sys.argv[2])
     except GaussianFaceError as error:
         log.error("%s", error)
         sys.exit(1)
-    served.warm_up()
+    with (memory := MemoryCap()).loading():
+        served.warm_up()
     verifiers = {served.card.id: served}
     outcome = Outcome(None, None, {})  # The first, empty one tells the service that we are ready.
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             write_outcome(replies, outcome)
             del outcome
-            outcome = perform(pickle.load(sys.stdin.buffer), verifiers)
+            memory.give_back()
+            outcome = perform(pickle.load(sys.stdin.buffer), verifiers, memory)
 
 
 if __name__ == "__main__":
