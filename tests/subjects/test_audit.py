@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from calls import enrol, path_of, trail, verify
+from calls import enrol, make_key, path_of, trail, update, verify
 from databases import engine_of
 from gaussianface.subjects.storage.scope import of_all_collections
 from gaussianface.subjects.storage.tables import audit
@@ -91,3 +91,38 @@ def test_a_try_that_ends_after_an_erasure_does_not_write_the_id_back(server):
         ("verify", "unknown", "not_found"),
         ("verify", "a", "no_face"),
     ]
+
+
+def test_a_download_has_the_times_of_the_sites_zone(server):
+    add_entries(server, [{"subject_id": "a"}])
+    assert [row["time"] for row in downloaded(server)] == ["2100-01-01T00:00:00.000000+09:00"]
+
+
+def test_an_entry_names_whoever_had_the_id_then(server):
+    enrol(server, "a", ONE, name="Leaver")
+    server.delete(path_of("a"))
+    enrol(server, "a", STRANGER, name="=Hire")
+    update(server, "a", valid_until="2100-01-01", groups=["lab"], name="=Hire")
+    update(server, "a", subject_id="b")
+    entries = server.get("/v1/audit").json()["entries"][::-1]
+    assert [each["subject_name"] for each in entries] == [None] * 2 + ["=Hire"] * 4
+    assert downloaded(server)[0]["subject_name"] == "'=Hire"
+
+
+def test_the_keys_to_filter_by_include_revoked_and_configured_ones(server):
+    lobby, _ = (make_key(server, name).json() for name in ("Lobby", "cellar"))
+    server.delete(f"/v1/keys/{lobby['key_id']}")
+    add_entries(server, [{"key": "door-configured"}] * 2)
+    keys = server.get("/v1/audit/keys").json()["keys"]
+    assert [(key["name"], key["revoked"]) for key in keys[:2]] == [
+        ("cellar", False),
+        ("Lobby", True),
+    ]
+    own = server.get("/v1/whoami").json()["key_id"]
+    assert [key["key_id"] for key in keys[2:]] == sorted([own, "door-configured"])
+
+
+def test_a_key_that_cannot_work_is_made_with_a_warning(server):
+    warnings = make_key(server, max_fmr=1e-9, require_liveness=True).json()["warnings"]
+    assert {"fmr_unsupported", "liveness_unavailable"} <= {*warnings}
+    assert {*make_key(server, max_fmr=1e-4).json()["warnings"]} <= {"keys_not_required"}

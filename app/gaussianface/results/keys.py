@@ -36,12 +36,27 @@ class NewKey(NamedKey):
     key: str
     """The secret. It is shown only now."""
     warnings: list[str]
-    """`keys_not_required` if no key is configured, so that local programs need none."""
+    """`keys_not_required` if no key is configured, so that local programs need none.
+
+    `liveness_unavailable` and `fmr_unsupported` are the errors that the key's tries would get.
+    """
 
 
 class KeyList(Result):
     keys: list[NamedKey]
     """The named keys that are not revoked, oldest first."""
+
+
+class TrailKey(Result):
+    key_id: str
+    name: str | None = None
+    """Only named keys have one."""
+    revoked: bool = False
+
+
+class TrailKeyList(Result):
+    keys: list[TrailKey]
+    """Named keys by name, and then the others."""
 
 
 class CurrentKey(KeyRights):

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime, tzinfo
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any
@@ -18,15 +18,16 @@ HEADER = f"\ufeff{','.join(COLUMNS)}\r\n".encode()
 FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@－＝＋＠]|[\t\r])')
 
 
-def csv_lines(entries: Sequence[Any]) -> bytes:
-    """One line for each row from `read_entries`."""
+def csv_lines(entries: Sequence[Any], subject_names: Sequence[str | None], zone: tzinfo) -> bytes:
+    """One line for each row from `read_entries`, with its time in `zone`."""
     if not entries:
         return b""
-    cells = itemgetter(*map(entries[0]._fields.index, COLUMNS))
+    cells = itemgetter(*map((*entries[0]._fields, "subject_name").index, COLUMNS))
     as_text = lru_cache(None)(_as_text)
     writer = csv.writer(text := io.StringIO())
-    for seconds, *others in map(cells, entries):
-        moment = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
+    for entry, name in zip(entries, subject_names, strict=True):
+        seconds, *others = cells((*entry, name))
+        moment = datetime.fromtimestamp(seconds, zone).isoformat(timespec="microseconds")
         writer.writerow([moment.replace("+00:00", "Z"), *map(as_text, others)])
     return text.getvalue().encode()
 

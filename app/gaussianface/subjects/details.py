@@ -3,7 +3,7 @@
 import math
 import time
 import unicodedata
-from datetime import tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, NotRequired, TypedDict
 
 import sqlalchemy as sa
@@ -21,11 +21,13 @@ from gaussianface.subjects.ids import clean_groups, clean_id, clean_name, requir
 from gaussianface.subjects.storage.database import count_change
 from gaussianface.subjects.storage.scope import current_scope
 from gaussianface.subjects.storage.tables import collections, subjects
-from gaussianface.subjects.times import as_datetime, parse_time
+from gaussianface.subjects.times import EARLIEST, EPOCH, LATEST, as_datetime, parse_time
 
 NO_CONSENT: dict[str, Any] = dict.fromkeys(("consent_at", "consent_method", "consent_notice"))
 SAME_MOMENT = 0.001  # Seconds. JavaScript's dates keep only milliseconds.
 DAY = 86_400
+# A form reads a year that is typed as 27 as 0027. Programs send 0001-01-01 for "no start".
+NO_START, EARLIEST_DATE = EARLIEST + DAY, datetime(1899, 12, 1, tzinfo=UTC).timestamp()
 
 
 class GivenConsent(TypedDict):
@@ -58,6 +60,8 @@ def parse_details(details: Details, zone: tzinfo) -> dict[str, Any]:
     for field in ("valid_from", "valid_until"):
         if columns.get(field) is not None:
             columns[field] = parse_time(columns[field], zone, field, end=field == "valid_until")
+            if NO_START < columns[field] < EARLIEST_DATE:
+                raise InvalidRequestError("Write the year in full, such as 2030.", field)
     if "groups" in columns:
         columns["groups"] = clean_groups(columns["groups"] or [])
     if "consent" in columns:
@@ -155,18 +159,23 @@ def status_of(subject: Any) -> Status:
     return "not_yet_valid" if now < start else "expired" if now > end else "active"
 
 
-def require_active(subject: Any) -> None:
+def require_active(subject: Any, zone: tzinfo = UTC) -> None:
+    """The error gives the date that is at fault in `zone`."""
     match status_of(subject):
         case "suspended":
             raise InactiveError("This subject is suspended.")
         case "not_yet_valid":
-            raise InactiveError(f"This subject is not valid before {_shown(subject.valid_from)}.")
+            start = _shown(subject.valid_from, zone)
+            raise InactiveError(f"This subject is not valid before {start}.")
         case "expired":
-            raise InactiveError(f"This subject was valid until {_shown(subject.valid_until)}.")
+            raise InactiveError(
+                f"This subject was valid until {_shown(subject.valid_until, zone)}."
+            )
 
 
-def _shown(seconds: float) -> str:
-    return f"{as_datetime(seconds):%Y-%m-%d %H:%M} UTC"
+def _shown(seconds: float, zone: tzinfo) -> str:
+    moment = EPOCH + timedelta(seconds=min(seconds, LATEST - DAY))  # No zone can pass year 9999.
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M} ({zone})"
 
 
 def _consent_columns(consent: GivenConsent, zone: tzinfo) -> dict[str, Any]:

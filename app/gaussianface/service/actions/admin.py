@@ -5,9 +5,11 @@ reach another person who has been given the same id since.
 """
 
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from gaussianface.results.collections import ErasureList
+from gaussianface.results.keys import TrailKeyList
 from gaussianface.results.subjects import AuditPage, Subject, SubjectPage, SubjectRecord
 from gaussianface.service.auth import require_admin
 from gaussianface.service.context import Context
@@ -94,16 +96,22 @@ async def read_trail(
 
 async def trail_as_csv(context: Context, **filters: Any) -> AsyncIterator[bytes]:
     """Every matching entry, in pieces. Errors that can be known at the start are raised now."""
-    read, chosen = context.collection.trail.as_csv, _audit_filter(context, filters)
+    chosen, zone = _audit_filter(context, filters), context.service.settings.zone
+    read = partial(context.collection.trail.as_csv, chosen, zone)
 
     async def pieces(lines: bytes, cursor: int | None) -> AsyncIterator[bytes]:
         yield audit_csv.HEADER + lines
         while cursor is not None:
             await context.service.yield_to_doors()
-            lines, cursor = await as_admin(context, read, chosen, cursor)
+            lines, cursor = await as_admin(context, read, cursor)
             yield lines
 
-    return pieces(*await as_admin(context, read, chosen, None))
+    return pieces(*await as_admin(context, read, None))
+
+
+async def trail_keys(context: Context) -> TrailKeyList:
+    with_unbound = context.caller.reaches_all_collections
+    return await as_admin(context, context.collection.trail.keys, with_unbound)
 
 
 async def as_admin(context: Context, call: Callable[..., Value], *arguments: Any) -> Value:

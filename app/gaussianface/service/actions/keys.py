@@ -24,8 +24,7 @@ async def create_key(
     keys = (await service.open_collection(caller, bound_to)).keys
     columns = _limits(caller, _parsed(context, asked)) | {"bound": bound_to is not None}
     made, secret = await as_admin(context, keys.create, caller.name, name, role, columns)
-    warnings = [] if service.authenticator.configured_keys() else ["keys_not_required"]
-    return NewKey(**made.model_dump(), key=secret, warnings=warnings)
+    return NewKey(**made.model_dump(), key=secret, warnings=_warnings(context, made))
 
 
 async def list_keys(context: Context, *, only_bound: bool = False) -> KeyList:
@@ -79,6 +78,18 @@ def _limits(caller: Caller, asked: dict[str, Any]) -> dict[str, Any]:
         if own is not None and not ({*value} <= {*own} if name == "groups" else value <= own):
             raise ForbiddenError("A key cannot make one that is wider than itself.", name)
     return limits
+
+
+def _warnings(context: Context, key: NamedKey) -> list[str]:
+    """The key is made all the same, since the model that it needs may be served later."""
+    card = context.service.card
+    checks_photos = key.require_liveness and not key.challenge_only
+    faults = {
+        "fmr_unsupported": (key.max_fmr or 1) < card.min_fmr[card.default_method],
+        "keys_not_required": not context.service.authenticator.configured_keys(),
+        "liveness_unavailable": checks_photos and card.liveness_threshold is None,
+    }
+    return [code for code, present in faults.items() if present]
 
 
 def _within_groups(caller: Caller, key: NamedKey) -> bool:
