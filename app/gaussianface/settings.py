@@ -4,10 +4,12 @@ import os
 import re
 from datetime import UTC, tzinfo
 from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gaussianface.defaults import DEFAULT_BUNDLE, DEFAULT_FMR, DEFAULT_LIVENESS
 from gaussianface.errors import SettingsError
@@ -32,6 +34,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     root_path: str = ""
+    public_url: str = ""
+    allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()
     model: str = DEFAULT_BUNDLE
     liveness_model: str = DEFAULT_LIVENESS
     require_liveness: bool = False
@@ -73,6 +77,31 @@ class Settings(BaseSettings):
         if not re.fullmatch(r"[\w./~-]*", path, re.ASCII):
             raise ValueError("write a path such as /faces")
         return f"/{path.strip('/')}".rstrip("/")
+
+    @field_validator("public_url")
+    @classmethod
+    def _whole_address(cls, url: str) -> str:
+        if url and (origin_of(url) is None or re.search("[?#]", url)):
+            raise ValueError("write an address such as https://example.com/faces")
+        return url.rstrip("/")
+
+    @field_validator("allowed_origins", mode="before")
+    @classmethod
+    def _origins(cls, listed: str | tuple[str, ...]) -> tuple[str | None, ...]:
+        urls = listed.replace(",", " ").split() if isinstance(listed, str) else listed
+        if not all(origin_of(url) and urlsplit(url).path in ("", "/") for url in urls):
+            raise ValueError("list origins such as https://app.example.com, with no path and no *")
+        return tuple(map(origin_of, urls))
+
+
+def origin_of(url: str) -> str | None:
+    """An address's origin as browsers write it, or None unless it is plainly HTTP or HTTPS."""
+    # Stricter than a URL parser. Parsers disagree on the host of an address with "\\" or "@".
+    found = re.match(r"(?ai)(https?)://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(?=[/?#]|\Z)", url)
+    if not found:
+        return None
+    scheme, host, port = (part.lower() for part in found.groups(""))
+    return f"{scheme}://{host}{'' if port == {'http': ':80', 'https': ':443'}[scheme] else port}"
 
 
 def _zone(name: str) -> tzinfo:

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from gaussianface.client.transport import Call, Image, OneOrMore
 from gaussianface.results import Face, Liveness, ModelCard, Verdict
 from gaussianface.results.base import Result
+from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.results.subjects import (
     AuditPage,
@@ -57,6 +58,29 @@ def identify(image: OneOrMore, **options: Any) -> Call[Identification]:
     return Call(parse, "POST", "/v1/identify", {"image": image}, options, repeatable=False)
 
 
+def create_challenge(reference: Image | None = None, **fields: Any) -> Call[NewChallenge]:
+    parse, path = NewChallenge.model_validate_json, "/v1/challenges"
+    if reference is not None:
+        return Call(parse, "POST", path, {"reference": reference}, fields, repeatable=False)
+    return Call(parse, "POST", path, body=fields, repeatable=False)
+
+
+def send_frame(challenge: NewChallenge, frame: Image, **options: Any) -> Call[FrameReply]:
+    parse, path = (
+        FrameReply.model_validate_json,
+        f"{_challenge_path(challenge.challenge_id)}/frames",
+    )
+    return Call(parse, "POST", path, {"image": frame}, options, token=challenge.token)
+
+
+def challenge(challenge_id: str) -> Call[Challenge]:
+    return Call(Challenge.model_validate_json, "GET", _challenge_path(challenge_id))
+
+
+def delete_challenge(challenge_id: str) -> Call[None]:
+    return Call(lambda _: None, "DELETE", _challenge_path(challenge_id), repeatable=False)
+
+
 def subject(subject_id: str) -> Call[Subject]:
     return Call(Subject.model_validate_json, "GET", _path(subject_id))
 
@@ -95,3 +119,7 @@ def delete(subject_id: str, *below: str, **options: Any) -> Call[None]:
 def _path(*parts: str) -> str:
     """A subject's URL path. An id such as '..' is refused, since it would name another route."""
     return "/".join(["/v1/subjects", *(quote(clean_id(part), safe="") for part in parts)])
+
+
+def _challenge_path(challenge_id: str) -> str:
+    return f"/v1/challenges/{quote(clean_id(challenge_id, 'challenge_id'), safe='')}"

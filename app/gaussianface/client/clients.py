@@ -11,6 +11,7 @@ from gaussianface.client import calls
 from gaussianface.client.options import (
     AuditFilters,
     AuditOptions,
+    ChallengeOptions,
     Changes,
     Details,
     DoorOptions,
@@ -28,6 +29,7 @@ from gaussianface.client.transport import (
     network_errors_as_unreachable,
 )
 from gaussianface.results import Face, FaceChoice, Liveness, ModelCard, Verdict
+from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey, Role
 from gaussianface.results.subjects import (
     AuditPage,
@@ -99,6 +101,21 @@ class Client(_Connection[httpx.Client]):
 
     def identify(self, image: OneOrMore, **options: Unpack[DoorOptions]) -> Identification:
         return self._send(calls.identify(image, **options))
+
+    def create_challenge(self, **options: Unpack[ChallengeOptions]) -> NewChallenge:
+        return self._send(calls.create_challenge(**options))
+
+    def send_frame(
+        self, challenge: NewChallenge, frame: Image, *, consent: bool | None = None
+    ) -> FrameReply:
+        """Send one frame with the challenge's token. After an error, send a newer frame."""
+        return self._send(calls.send_frame(challenge, frame, consent=consent))
+
+    def challenge(self, challenge_id: str) -> Challenge:
+        return self._send(calls.challenge(challenge_id))
+
+    def delete_challenge(self, challenge_id: str) -> None:
+        self._send(calls.delete_challenge(challenge_id))
 
     def subject(self, subject_id: str) -> Subject:
         return self._send(calls.subject(subject_id))
@@ -184,6 +201,20 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
 
     async def identify(self, image: OneOrMore, **options: Unpack[DoorOptions]) -> Identification:
         return await self._send(calls.identify(image, **options))
+
+    async def create_challenge(self, **options: Unpack[ChallengeOptions]) -> NewChallenge:
+        return await self._send(calls.create_challenge(**options))
+
+    async def send_frame(
+        self, challenge: NewChallenge, frame: Image, *, consent: bool | None = None
+    ) -> FrameReply:
+        return await self._send(calls.send_frame(challenge, frame, consent=consent))
+
+    async def challenge(self, challenge_id: str) -> Challenge:
+        return await self._send(calls.challenge(challenge_id))
+
+    async def delete_challenge(self, challenge_id: str) -> None:
+        await self._send(calls.delete_challenge(challenge_id))
 
     async def subject(self, subject_id: str) -> Subject:
         return await self._send(calls.subject(subject_id))

@@ -3,7 +3,9 @@
 from datetime import date
 from typing import TypeAlias, TypedDict
 
+from gaussianface.client.transport import Image
 from gaussianface.results import FaceChoice
+from gaussianface.results.challenges import Kind
 from gaussianface.results.subjects import Action
 
 Moment: TypeAlias = date | str | None
@@ -59,3 +61,19 @@ class AuditOptions(AuditFilters, PageOptions):
 class KeyLimits(TypedDict, total=False):
     max_fmr: float
     require_liveness: bool
+
+
+class ChallengeOptions(TypedDict, total=False):
+    subject_id: str
+    reference: Image
+    search: bool
+    enrol: bool
+    fmr: float
+    kind: Kind
+    return_to: str
+    expires_in: int
+    name: str
+    valid_from: Moment
+    valid_until: Moment
+    groups: list[str]
+    consent_notice: str

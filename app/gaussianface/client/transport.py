@@ -46,6 +46,8 @@ class Call(Generic[Reply]):
     accept: str = "application/json"
     repeatable: bool = True
     """Whether sending the call twice has the same effect as sending it once."""
+    token: str | None = field(default=None, repr=False)
+    """A challenge's, to send in place of the key. Such a call is never sent again."""
 
     def request(self) -> dict[str, Any]:
         """The arguments for httpx. Images given as paths are read now."""
@@ -57,10 +59,13 @@ class Call(Generic[Reply]):
         if self.images and not files:
             raise ServiceError("invalid_request", "Send one frame or more.", "image")
         options = {name: value for name, value in self.options.items() if value is not None}
+        headers = {"Accept": self.accept}
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
         return {
             "method": self.method,
             "url": self.path,
-            "headers": {"Accept": self.accept},
+            "headers": headers,
             "params": _with_iso_dates(options),
             "files": files or None,
             "json": self.body and _with_iso_dates(self.body),
@@ -93,7 +98,7 @@ class RetryPolicy:
         not_begun = error.code == "busy" or isinstance(error.__cause__, NEVER_SENT)
         temporary = error.code == "unreachable" or error.status in (502, 503, 504)
         pause: float = error.retry_after or FIRST_PAUSE * 2**attempt
-        worth_it = attempt < self.retries and pause <= self.longest_wait
+        worth_it = attempt < self.retries and pause <= self.longest_wait and not call.token
         if not (worth_it and (not_begun or (temporary and call.repeatable))):
             raise error
         return pause

@@ -44,6 +44,10 @@ class Verifier:
         self.liveness_model = liveness_model
         self._bundle, self._observer = bundle, Observer(bundle.pipeline, liveness_model)
 
+    @property
+    def bundle(self) -> Bundle:
+        return self._bundle
+
     @classmethod
     def load(
         cls,

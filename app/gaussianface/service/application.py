@@ -10,11 +10,13 @@ from gaussianface import __version__
 from gaussianface.service.compatibility.compreface import photos as compreface_photos
 from gaussianface.service.compatibility.compreface import subjects as compreface_subjects
 from gaussianface.service.compatibility.rekognition import compare_faces
+from gaussianface.service.origins import OriginsMiddleware
 from gaussianface.service.problems import answer_with_problems
 from gaussianface.service.request_log import RequestLogMiddleware
 from gaussianface.service.root_path import RootPathMiddleware
 from gaussianface.service.routes import (
     audit,
+    challenges,
     collections,
     erasures,
     keys,
@@ -46,7 +48,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (photos, subjects, audit, erasures, collections, keys, operations):
+    for module in (photos, subjects, challenges, audit, erasures, collections, keys, operations):
         app.include_router(module.router)
     for module in (compreface_photos, compreface_subjects, compare_faces):
         app.include_router(module.router, include_in_schema=False)
@@ -54,4 +56,5 @@ def create_app(service: Service | None = None) -> FastAPI:
     answer_with_problems(app)
     app.add_middleware(RootPathMiddleware)
     app.add_middleware(RequestLogMiddleware)
+    app.add_middleware(OriginsMiddleware)
     return app

@@ -3,8 +3,7 @@
 import ipaddress
 import logging
 import re
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -14,6 +13,7 @@ from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError
 from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
 from gaussianface.settings import Settings
 from gaussianface.subjects import named_keys
+from gaussianface.subjects.challenges import tokens
 
 KEY_FILE = "api-key"
 AS_BEARER = "as 'Authorization: Bearer KEY'"
@@ -36,7 +36,7 @@ class Authenticator:
         self, settings: Settings, find_named: Callable[[str], Awaitable[Caller | None]]
     ) -> None:
         listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
-        self._find_named = find_named
+        self._find_named, self._origins = find_named, settings.allowed_origins
         self._fixed = parse_keys(listed, "GAUSSIANFACE_API_KEYS") if listed else ()
         if not self.configured_keys() and not _is_loopback(settings.host):
             self._fixed = generated_key(settings.data_dir / KEY_FILE)
@@ -47,17 +47,22 @@ class Authenticator:
         `where` tells a refused caller where in the request a key belongs.
         """
         if not (keys := self._keys_for_request()):
-            _require_local(request)
+            _require_local(request, self._origins)
         if caller := bearer_of(token, keys):
             return caller
         if token.startswith(named_keys.PREFIX):
             if caller := await self._find_named(token):
-                if caller.expires_at is not None and caller.expires_at < time.time():
+                if caller.expired:
                     raise UnauthorizedError("This key has expired. Ask an admin for a new one.")
                 return caller
-        elif not keys:
+        elif not keys and not token.startswith(tokens.PREFIX):
             return LOCAL
         raise UnauthorizedError(f"Send a valid key, {where}.")
+
+    def configured_caller(self, key_id: str) -> Caller | None:
+        """The caller with this id, if it is a configured key's, or `local` while there is none."""
+        callers = [key.caller for key in self._keys_for_request()] or [LOCAL]
+        return next((caller for caller in callers if caller.name == key_id), None)
 
     def configured_keys(self) -> tuple[Key, ...]:
         return self._fixed + (read_keys(self._file) if self._file else ())
@@ -111,7 +116,7 @@ async def admin_key(caller: AnyKey) -> Caller:
 AdminKey = Annotated[Caller, Depends(admin_key)]
 
 
-def _require_local(request: Request) -> None:
+def _require_local(request: Request, allowed_origins: Collection[str]) -> None:
     caller = _address(request.client.host) if request.client else None
     if caller and not caller.is_loopback:
         raise UnauthorizedError("Set GAUSSIANFACE_API_KEYS to take calls from other machines.")
@@ -119,10 +124,14 @@ def _require_local(request: Request) -> None:
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     name = re.sub(r":\d+$", "", host).strip("[]")
     own_name = _is_loopback(name) or name == (request.scope.get("server") or [None])[0]
-    if not own_name or origin not in (None, f"{request.scope['scheme']}://{host}"):
+    if not own_name or origin not in (
+        None,
+        f"{request.scope['scheme']}://{host}",
+        *allowed_origins,
+    ):
         raise ForbiddenError(
             "Without GAUSSIANFACE_API_KEYS, the service answers only at localhost, "
-            "and not to pages of other sites."
+            "and not to pages of other sites, unless GAUSSIANFACE_ALLOWED_ORIGINS lists them."
         )
 
 

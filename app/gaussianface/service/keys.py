@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import sys
+import time
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -49,6 +50,10 @@ class Caller(NamedTuple):
             expires_at=key.expires_at.timestamp() if key.expires_at else None,
             **key.model_dump(include=same),
         )
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at < time.time()
 
     @property
     def reaches_all_collections(self) -> bool:

@@ -24,6 +24,7 @@ from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
 from gaussianface.settings import PREFIX, Settings
 from gaussianface.subjects.backups.ledger_file import LedgerFile
+from gaussianface.subjects.challenges.records import AllChallenges
 from gaussianface.subjects.collection import Collection
 from gaussianface.subjects.collection_admin import CollectionAdmin
 from gaussianface.subjects.ids import clean_collection_id
@@ -66,6 +67,9 @@ class Service:
         self._galleries = Galleries(self._store, settings.gallery_megabytes * 2**20)
         self.collections = CollectionAdmin(self._store.database)
         self.all_keys = AllKeys(self._store.database)
+        self.all_challenges = AllChallenges(self._store.database)
+        self.challenges_being_read: set[str] = set()
+        """The ids of the challenges of which this replica is reading a frame."""
         self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
         self.authenticator = Authenticator(settings, self._find_named_key)
         self.upload_budget = UploadBudget(settings)
@@ -90,6 +94,7 @@ class Service:
                     for job, seconds in [
                         (self._tidy_database, MAINTENANCE_SECONDS),
                         (self.ledger_file.sync, SCRUB_SECONDS),
+                        (self.all_challenges.sweep, SCRUB_SECONDS),
                         (Scrubber(self._store.database).run, SCRUB_SECONDS),
                     ]:
                         tasks.append(asyncio.create_task(self._repeat(job, seconds)))
@@ -109,6 +114,13 @@ class Service:
         else:  # Before any look-up, so that the reply is the same whether or not it exists.
             raise ForbiddenError(f"This key works only in the collection {own}.", "collection")
         return Collection(collection_id, Scope(number, caller.groups), self._store, self._galleries)
+
+    async def caller_named(self, key_id: str) -> Caller | None:
+        """The holder of the key with this id, or None if it no longer works."""
+        if caller := self.authenticator.configured_caller(key_id):
+            return caller
+        found = await _in_thread(self._key_threads, self.all_keys.with_id, key_id)
+        return caller if found and not (caller := Caller.of(*found)).expired else None
 
     async def in_database(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """Run a short blocking call that uses the database, on a thread kept for the doors."""

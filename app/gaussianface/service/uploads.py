@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -20,9 +21,10 @@ from gaussianface.errors import (
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
 from gaussianface.results.liveness import MAX_FRAMES
 from gaussianface.service.auth import AnyKey
+from gaussianface.service.keys import Caller
 from gaussianface.service.multipart import read_multipart
 from gaussianface.service.problems import documented
-from gaussianface.service.state import ServiceDependency
+from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.service.upload_budget import Upload, UploadBudget
 
 OPTIONS = (
@@ -61,21 +63,35 @@ class Images:
     A single field may hold up to `most` images. They share the size limit of one file.
     """
 
-    def __init__(self, *fields: str, most: int = 1) -> None:
-        self.fields, self._most = fields, most
+    def __init__(self, *fields: str, most: int = 1, most_bytes: int = MAX_FILE_BYTES) -> None:
+        self.fields, self._most, self._most_bytes = fields, most, most_bytes
 
     async def __call__(
         self, request: Request, service: ServiceDependency, caller: AnyKey
     ) -> AsyncIterator[list[bytes]]:
+        async with self.held(request, service, caller) as images:
+            yield images
+
+    @asynccontextmanager
+    async def held(
+        self, request: Request, service: Service, caller: Caller
+    ) -> AsyncIterator[list[bytes]]:
+        """The images, which count in the upload budget until the block ends."""
         # Before the body is read, so that refusing costs little.
         service.pool.queue.require_room(caller.name)
         with service.upload_budget.holding(caller.name) as upload:
-            yield await self._read(request, service.upload_budget, upload)
+            try:
+                images = await self._read(request, service.upload_budget, upload)
+            except TooLargeError as error:
+                if self._most_bytes < MAX_FILE_BYTES:
+                    error.detail = f"This route takes at most {self._most_bytes // 2**20} MB."
+                raise
+            yield images
 
     async def _read(self, request: Request, budget: UploadBudget, upload: Upload) -> list[bytes]:
         media_type, parameters = parse_options_header(request.headers.get("content-type"))
         media_type = media_type.lower()
-        limit = len(self.fields) * MAX_FILE_BYTES + ENVELOPE_BYTES
+        limit = len(self.fields) * self._most_bytes + ENVELOPE_BYTES
         if media_type == b"multipart/form-data":
             async with budget.receiving(upload):
                 chunks = body_chunks(request, limit, budget, upload)
@@ -87,7 +103,7 @@ class Images:
             return await run_in_threadpool(self._from_json, text)
         if len(self.fields) == 1 and media_type.startswith(RAW_MEDIA_TYPES):
             with blaming(self.fields[0]):
-                return [bytes(await whole_body(request, MAX_FILE_BYTES, budget, upload))]
+                return [bytes(await whole_body(request, self._most_bytes, budget, upload))]
         raw = ", as the whole body with the type image/* or application/octet-stream,"
         raise UnsupportedMediaTypeError(
             f"Send {' and '.join(self.fields)} as multipart/form-data"

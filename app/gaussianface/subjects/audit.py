@@ -133,7 +133,7 @@ def _conditions(connection: sa.Connection, chosen: AuditFilter) -> list[sa.Colum
         used_as_id = connection.scalar(sa.select(sa.exists().where(audit.c.key == chosen.key)))
         wanted["key"] = [*named, chosen.key] if used_as_id or not named else named
     if REFUSED in chosen.decision:
-        refused = (audit.c.action + "").in_(TRIES) & (audit.c.decision != "match")
+        refused = (audit.c.action + "").in_(TRIES) & audit.c.decision.not_in(("match", "live"))
         more.append(refused | (audit.c.decision + "").in_(chosen.decision))
     elif chosen.decision:
         wanted["decision"] = [*chosen.decision]

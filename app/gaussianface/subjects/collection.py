@@ -1,6 +1,7 @@
 """One collection, as one request may use it."""
 
 from gaussianface.subjects.admin import SubjectAdmin
+from gaussianface.subjects.challenges.records import Challenges
 from gaussianface.subjects.enrolment import Enroller
 from gaussianface.subjects.erasure import Eraser
 from gaussianface.subjects.faces import FaceAdmin
@@ -30,6 +31,7 @@ class Collection:
         self.verification = SubjectVerifier(store, gallery)
         self.identification = Identifier(store, gallery)
         self.enroller = Enroller(store, gallery)
+        self.challenges = Challenges(store)
         self.admin = SubjectAdmin(store, gallery)
         self.renamer = Renamer(store)
         self.eraser = Eraser(database)

@@ -14,7 +14,7 @@ from gaussianface.subjects.removal import remove, remove_faces
 from gaussianface.subjects.storage.database import ROWS_A_BATCH, Database, count_change
 from gaussianface.subjects.storage.scope import current_scope
 from gaussianface.subjects.storage.store import find_subject, subject_if_any
-from gaussianface.subjects.storage.tables import audit, faces, former_ids, subjects
+from gaussianface.subjects.storage.tables import audit, challenges, faces, former_ids, subjects
 
 # Whether an entry is about a subject who is still enrolled, under their present id or a former one.
 OF_AN_ENROLLED_SUBJECT = sa.exists().where(
@@ -120,6 +120,7 @@ def _begin_erasure(
     named: list[sa.ColumnElement[bool]] = []
     for each_id, number in _with_earlier_ids(connection, subject_id, last or 0):
         block_rewriting(connection, each_id)
+        connection.execute(challenges.delete().where(challenges.c.new_id == each_id))
         ledger.record_trail(connection, each_id)
         # An old badge may have been shown after the change.
         theirs = (audit.c.number + 0 <= number) | (audit.c.decision == "not_found")

@@ -11,7 +11,7 @@ from gaussianface.subjects.storage.tables import audit, subjects
 from gaussianface.subjects.times import LATEST
 
 FREE_FAILURES, MOST_FAILURES, WAIT_SECONDS, IDENTIFY_WINDOW = 5, 50, 30, 60
-FAILURES = ("no_match", "uncertain", "not_live")
+FAILURES = ("no_match", "uncertain", "not_live", "abandoned")
 
 
 def locked_until(subject: Any) -> float | None:

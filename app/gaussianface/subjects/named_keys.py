@@ -67,7 +67,14 @@ class AllKeys:
 
     def find(self, secret: str) -> tuple[NamedKey, int] | None:
         """The key and its collection's number. Nothing is cached, so revoking acts at once."""
-        query = _unrevoked(_ALL_KEYS).where(_ALL_KEYS.c.digest == _digest(secret))
+        return self._first(_ALL_KEYS.c.digest == _digest(secret))
+
+    def with_id(self, key_id: str) -> tuple[NamedKey, int] | None:
+        """As `find`, by the key's id."""
+        return self._first(_ALL_KEYS.c.id == key_id)
+
+    def _first(self, chosen: sa.ColumnElement[bool]) -> tuple[NamedKey, int] | None:
+        query = _unrevoked(_ALL_KEYS).where(chosen)
         with self._database.reading() as connection:
             row = connection.execute(query).first()
         return (_described(row), row.collection) if row else None

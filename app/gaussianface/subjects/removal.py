@@ -8,7 +8,7 @@ from gaussianface.results.subjects import Action
 from gaussianface.subjects import audit, ledger
 from gaussianface.subjects.details import NO_CONSENT
 from gaussianface.subjects.storage.database import count_change
-from gaussianface.subjects.storage.tables import faces, removals, subjects
+from gaussianface.subjects.storage.tables import challenges, faces, removals, subjects
 
 SUBJECTS_A_BATCH = 25
 
@@ -23,6 +23,8 @@ def remove(connection: sa.Connection, key: str, action: Action, subject: Any) ->
 def delete_row(connection: sa.Connection, subject: Any) -> None:
     """Delete the row and tell the replicas. Alone, this is for a subject merged into another."""
     connection.execute(subjects.delete().where(subjects.c.number == subject.number))
+    # A link that was made before they were enrolled must not bring them back.
+    connection.execute(challenges.delete().where(challenges.c.new_id == subject.id))
     changed = count_change(connection, removes=True)
     connection.execute(removals.insert().values(subject=subject.number, changed=changed))
 

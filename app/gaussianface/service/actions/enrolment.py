@@ -1,5 +1,6 @@
 """Enrol a face: at an admin's request, or after a sure match under an older bundle."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
@@ -20,16 +21,29 @@ async def enrol(
     context: Context, subject_id: str, image: bytes, details: Details | None = None
 ) -> Enrolment:
     """Add the photo's one face to a subject, who is created if need be, and set `details`."""
-    require_enroller(caller := context.caller)
+    require_enroller(context.caller)
     refuse_bare_photos(context)
     service, enroller = context.service, context.collection.enroller
-    columns = parse_details(details or {}, service.settings.zone)
+    parse_details(details or {}, service.settings.zone)  # Refuses before the photo is read.
     served, *earlier = await service.in_database(enroller.prepare)
     templates = [(served, await read_one(context, served, image, "single"))]
     for model in earlier:  # These only look for the same face under another id.
         with suppress(GaussianFaceError):
             templates.append((model, await read_one(context, model, image, "largest")))
-    face_id = await service.in_database(enroller.face_id_for, subject_id, image)
+    return await store_face(context, subject_id, image, templates, details or {})
+
+
+async def store_face(
+    context: Context,
+    subject_id: str,
+    source: bytes,
+    templates: Sequence[tuple[Model, FaceTemplate]],
+    details: Details,
+) -> Enrolment:
+    """Enrol a face that has been read. Its id is made from `source`, such as the photo."""
+    service, caller, enroller = context.service, context.caller, context.collection.enroller
+    columns = parse_details(details, service.settings.zone)
+    face_id = await service.in_database(enroller.face_id_for, subject_id, source)
     may_change = caller.role == "admin"
     enrolment = await service.in_database(
         enroller.enrol, caller.name, subject_id, face_id, templates, columns, may_change

@@ -20,7 +20,7 @@ def permitted(
     """Check what a try asks for against its key's limits and the service's.
 
     A try that names no rate gets the default, or the key's `max_fmr` if that is stricter. Where
-    liveness is compulsory it is checked whatever the try says.
+    liveness is compulsory it is checked whatever the try says, unless the try is a challenge.
     """
     refuse_bare_photos(context)
     if search and context.caller.badge_only:
@@ -31,7 +31,7 @@ def permitted(
             f"This key may ask for no laxer false-match rate than {laxest:g}.",
             "fmr",
         )
-    liveness = liveness or context.requires_liveness
+    liveness = liveness or (context.requires_liveness and not context.in_challenge)
     if liveness and context.service.card.liveness_threshold is None:
         raise LivenessUnavailableError
     return Terms(min(DEFAULT_FMR, laxest) if fmr is None else fmr, liveness)

@@ -1,4 +1,4 @@
-"""The console. Its files need no key; the calls that it makes do."""
+"""The console and a challenge's page. Their files need no key; the calls that they make do."""
 
 from pathlib import Path
 
@@ -8,17 +8,28 @@ from fastapi.staticfiles import StaticFiles
 
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.routes import preview
+from gaussianface.service.state import ServiceDependency
 
 WEB = Path(__file__).parents[1] / "web"
-POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'"
+POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'"
 
 
 def serve_page(app: FastAPI) -> None:
-    """Add the page, its files, the sample photos and the route that previews a photo."""
+    """Add the pages, their files, the sample photos and the route that previews a photo."""
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
-        return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": POLICY})
+        policy = f"{POLICY}; frame-ancestors 'none'"
+        return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": policy})
+
+    @app.get("/challenge/{challenge_id}", include_in_schema=False)
+    async def challenge_page(service: ServiceDependency) -> FileResponse:
+        framers = " ".join(["'self'", *service.settings.allowed_origins])
+        headers = {
+            "Content-Security-Policy": f"{POLICY}; frame-ancestors {framers}",
+            "Referrer-Policy": "no-referrer",
+        }
+        return FileResponse(WEB / "challenge/index.html", headers=headers)
 
     app.include_router(preview.router)
     app.mount("/web", StaticFiles(directory=WEB))

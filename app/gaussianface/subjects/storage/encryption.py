@@ -41,9 +41,7 @@ class TemplateCipher:
         content = template.astype("<f4").tobytes()
         if len(content) > MOST_TEMPLATE_BYTES:
             raise UnavailableError("This bundle's templates are too large to store.")
-        if self.key_id != UNENCRYPTED:
-            nonce, place = os.urandom(NONCE_BYTES), _place(subject_id, face_id, model)
-            content = nonce + self._ciphers[self.key_id].encrypt(nonce, content, place)
+        content = self.seal(content, _place(subject_id, face_id, model))
         return {"sealed_by": self.key_id, "template": content, "checksum": zlib.crc32(content)}
 
     def decrypt(self, face: Any) -> Floats | None:
@@ -54,9 +52,8 @@ class TemplateCipher:
         content = face.template
         try:
             if face.sealed_by != UNENCRYPTED:
-                nonce, sealed = content[:NONCE_BYTES], content[NONCE_BYTES:]
                 place = _place(face.subject_id, face.id, face.model)
-                content = self._ciphers[face.sealed_by].decrypt(nonce, sealed, place)
+                content = self.unseal(face.sealed_by, content, place)
             elif face.checksum not in (None, zlib.crc32(content)):
                 return None
             template = np.frombuffer(content, "<f4")
@@ -65,6 +62,19 @@ class TemplateCipher:
         except (InvalidTag, KeyError, TypeError, ValueError):
             return None
         return template if sound else None
+
+    def seal(self, content: bytes, place: bytes) -> bytes:
+        """Encrypt with the key `key_id`, if there is one. `place` says where the bytes belong."""
+        if self.key_id == UNENCRYPTED:
+            return content
+        nonce = os.urandom(NONCE_BYTES)
+        return nonce + self._ciphers[self.key_id].encrypt(nonce, content, place)
+
+    def unseal(self, key_id: str, sealed: bytes, place: bytes) -> bytes:
+        """Raises `KeyError` if that key is not set, and `InvalidTag` for damaged or moved bytes."""
+        if key_id == UNENCRYPTED:
+            return sealed
+        return self._ciphers[key_id].decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], place)
 
     def has(self, key_id: str) -> bool:
         """Whether templates with this `sealed_by` can be read."""

@@ -195,6 +195,39 @@ erasures = CollectionTable(
     info={"exported": False},
 )
 
+# `subjects.challenges` explains the states. An id is random, and so is unique everywhere.
+challenges = CollectionTable(
+    "challenges",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    collection_column(),
+    # The token's SHA-256, and the id of the key that made the challenge.
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("purpose", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE")),
+    # The id to enrol, if nobody had it when the challenge was made.
+    sa.Column("new_id", sa.Text),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    # When the challenge ends unless a frame comes, or once it has ended, when the row is deleted.
+    sa.Column("due_at", sa.Double, nullable=False),
+    sa.Column("frames", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("frame_at", sa.Double, nullable=False, server_default="0"),
+    # When it began to count as a failed try, and the subject's `failed_at` until then.
+    sa.Column("counted_at", sa.Double),
+    sa.Column("failed_before", sa.Double),
+    # JSON. `evidence` holds templates, and is encrypted.
+    sa.Column("terms", sa.Text, nullable=False),
+    sa.Column("progress", sa.Text),
+    sa.Column("evidence", sa.LargeBinary),
+    sa.Column("outcome", sa.Text),
+    sa.UniqueConstraint("due_at", "id", name="challenges_by_time"),
+    sa.UniqueConstraint("subject", "id", name="challenges_by_subject"),
+    info={"exported": False},
+)
+
 # Erasures, suspensions and revocations, which `subjects.ledger` applies again after a restore.
 ledger = sa.Table(
     "ledger",

@@ -1,7 +1,7 @@
 """The parts of a CompreFace request: its key, its options and its images."""
 
 import re
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -98,4 +98,4 @@ def uploaded(
     request: Request, context: Context, *fields: str
 ) -> AbstractAsyncContextManager[list[bytes]]:
     """The images in these fields, counted in the upload budget until the block ends."""
-    return asynccontextmanager(Images(*fields))(request, context.service, context.caller)
+    return Images(*fields).held(request, context.service, context.caller)

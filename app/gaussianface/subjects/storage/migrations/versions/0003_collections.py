@@ -21,6 +21,7 @@ AUDIT_INDEXES = {
 }
 # PostgreSQL's statistics would keep samples of these columns after their rows were deleted.
 UNSAMPLED = [("former_ids", "id"), ("erasures", "digest")]
+UNSAMPLED += [("challenges", name) for name in ("new_id", "terms", "evidence", "outcome")]
 
 
 def upgrade() -> None:
@@ -30,6 +31,7 @@ def upgrade() -> None:
     _change_keys()
     _change_trail()
     _add_ledger()
+    _add_challenges()
     if op.get_bind().dialect.name == "postgresql":
         for table, column in UNSAMPLED:
             op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
@@ -142,4 +144,31 @@ def _add_ledger() -> None:
         sa.Column("target", sa.Text, nullable=False),
         sa.Column("collection_hash", sa.Text, nullable=False),
         sa.Column("id_hash", sa.Text, index=True),
+    )
+
+
+def _add_challenges() -> None:
+    op.create_table(
+        "challenges",
+        sa.Column("id", sa.Text, primary_key=True),
+        _collection(),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("purpose", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("subject", sa.BigInteger, sa.ForeignKey("subjects.number", ondelete="CASCADE")),
+        sa.Column("new_id", sa.Text),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("expires_at", sa.Double, nullable=False),
+        sa.Column("due_at", sa.Double, nullable=False),
+        sa.Column("frames", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("frame_at", sa.Double, nullable=False, server_default="0"),
+        sa.Column("counted_at", sa.Double),
+        sa.Column("failed_before", sa.Double),
+        sa.Column("terms", sa.Text, nullable=False),
+        sa.Column("progress", sa.Text),
+        sa.Column("evidence", sa.LargeBinary),
+        sa.Column("outcome", sa.Text),
+        sa.UniqueConstraint("due_at", "id", name="challenges_by_time"),
+        sa.UniqueConstraint("subject", "id", name="challenges_by_subject"),
     )

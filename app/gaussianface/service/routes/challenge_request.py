@@ -1,0 +1,156 @@
+"""Read the body and the options of `POST /v1/challenges`."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import Query, Request
+from pydantic import Field, ValidationError, WithJsonSchema
+from python_multipart.multipart import parse_options_header
+from starlette.concurrency import run_in_threadpool
+
+from gaussianface.errors import InvalidRequestError
+from gaussianface.imaging.decode import MAX_FILE_BYTES
+from gaussianface.results.challenges import Kind, Purpose
+from gaussianface.service.actions.challenges.managing import Wanted
+from gaussianface.service.auth import AnyKey
+from gaussianface.service.multipart import read_multipart
+from gaussianface.service.problems import documented
+from gaussianface.service.routes.admin_options import Body, DetailFields, Notice
+from gaussianface.service.routes.options import RATE_SCHEMA, InCollection
+from gaussianface.service.state import ServiceDependency
+from gaussianface.service.uploads import (
+    BASE64_FIELD,
+    BASE64_GROWTH,
+    ENVELOPE_BYTES,
+    UnsupportedMediaTypeError,
+    body_chunks,
+    from_base64,
+    json_object,
+    whole_body,
+)
+from gaussianface.subjects.ids import clean_id
+
+WEEK = 7 * 86_400
+MOST_BYTES = MAX_FILE_BYTES + ENVELOPE_BYTES
+ONLY_TO_ENROL = ("expires_in", "name", "valid_from", "valid_until", "groups", "consent_notice")
+
+
+class ChallengeOptions(Body):
+    """Each may be in the query string or in the body."""
+
+    fmr: Annotated[float | None, WithJsonSchema(RATE_SCHEMA)] = Field(None, gt=0, lt=1)
+    """The false-match rate of the whole challenge, as `1e-4`."""
+    kind: Kind = "prompts"
+    """`turn` is for a camera with no screen. It stops prints, but not a video."""
+    expires_in: int | None = Field(None, ge=1, le=WEEK)
+    """With `enrol`: how many seconds the link waits for its first frame."""
+    return_to: str | None = Field(None, max_length=2000)
+    """Where the page sends the person afterwards. Its origin must be allowed."""
+
+
+class ChallengeQuery(ChallengeOptions, InCollection):
+    pass
+
+
+class ChallengeRequest(ChallengeOptions, DetailFields):
+    """With none of `subject_id`, `reference` and `search`, the challenge checks liveness alone."""
+
+    subject_id: str | None = None
+    """The subject to verify, or with `enrol` to enrol."""
+    search: bool = False
+    enrol: bool = False
+    groups: list[str] | None = None
+    """With `enrol`: all the subject's groups."""
+    consent_notice: Notice | None = None
+    """With `enrol`: what the page asks the person to agree to. By default the collection's."""
+
+
+async def wanted_challenge(
+    request: Request,
+    service: ServiceDependency,
+    caller: AnyKey,
+    query: Annotated[ChallengeQuery, Query()],
+) -> AsyncIterator[Wanted]:
+    media_type, parameters = parse_options_header(request.headers.get("content-type"))
+    budget, fields, reference = service.upload_budget, dict[str, Any](), None
+    with budget.holding(caller.name) as upload:
+        if media_type.lower() == b"multipart/form-data":
+            async with budget.receiving(upload):
+                chunks = body_chunks(request, MOST_BYTES, budget, upload)
+                parts = await read_multipart(chunks, parameters.get(b"boundary", b""), {})
+            if "reference" in parts:
+                reference = bytes(parts.pop("reference")[0])
+            fields = {name: bytes(part) for name, (part,) in parts.items()}
+            if "groups" in fields:
+                fields["groups"] = [name.strip() for name in fields["groups"].split(b",")]
+        elif text := await whole_body(request, MOST_BYTES * BASE64_GROWTH, budget, upload):
+            if media_type.lower() != b"application/json":
+                raise UnsupportedMediaTypeError("Send application/json or multipart/form-data.")
+            fields = await run_in_threadpool(json_object, text)
+            if fields.get("reference") is not None:
+                encoded = fields.pop("reference")
+                reference = await run_in_threadpool(from_base64, "reference", encoded)
+        for name in request.query_params.keys() - {"collection"}:
+            if name in fields:
+                raise InvalidRequestError("Give this option only once.", name)
+            fields[name] = getattr(query, name)
+        yield _wanted(fields, reference)
+
+
+def described() -> dict[str, Any]:
+    """The route's arguments that describe the body in OpenAPI."""
+
+    def body(**reference: str) -> dict[str, Any]:
+        schema = ChallengeRequest.model_json_schema()
+        schema["properties"]["reference"] = {"type": "string", **reference}
+        return {"schema": schema}
+
+    content = {
+        "application/json": body(description=BASE64_FIELD),
+        "multipart/form-data": body(format="binary", description="A photo to compare with."),
+    }
+    return {
+        "openapi_extra": {"requestBody": {"content": content}},
+        "responses": documented(403, 409, 413, 415, 429),
+    }
+
+
+def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
+    try:
+        asked = ChallengeRequest.model_validate(
+            {n: fields[n] for n in fields.keys() - {"reference"}}
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidRequestError(f"{first['msg']}.", str(first["loc"][0])) from None
+    purpose = _purpose(asked, reference)
+    for name in ("subject_id", "reference"):
+        # A login that lost its user's id must not become a check that any live person passes.
+        if purpose == "liveness" and name in fields:
+            raise InvalidRequestError("Give a value, or leave this out for liveness alone.", name)
+    for name in ONLY_TO_ENROL:
+        if purpose != "enrol" and getattr(asked, name) is not None:
+            raise InvalidRequestError("This goes only with enrol.", name)
+    details: Any = asked.model_dump(
+        include={*DetailFields.model_fields, "groups"}, exclude_none=True
+    )
+    return Wanted(
+        purpose=purpose,
+        subject_id=None if asked.subject_id is None else clean_id(asked.subject_id),
+        reference=reference,
+        details=details,
+        **asked.model_dump(include={*ChallengeOptions.model_fields, "consent_notice"}),
+    )
+
+
+def _purpose(asked: ChallengeRequest, reference: bytes | None) -> Purpose:
+    given: dict[Purpose, bool] = {
+        "enrol" if asked.enrol else "verify": asked.subject_id is not None,
+        "compare": reference is not None,
+        "search": asked.search,
+    }
+    if asked.enrol and asked.subject_id is None:
+        raise InvalidRequestError("Name the subject to enrol.", "subject_id")
+    if sum(given.values()) > 1:
+        raise InvalidRequestError("Give only one of subject_id, reference and search.")
+    return next((purpose for purpose in given if given[purpose]), "liveness")

@@ -1,0 +1,110 @@
+"""The routes of head-turn challenges. Three take a key, and three take the challenge's token."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from gaussianface.results.challenges import (
+    Challenge,
+    FrameReply,
+    Instructions,
+    NewChallenge,
+    StopReason,
+)
+from gaussianface.service.actions.challenges import frames, managing
+from gaussianface.service.context import AnyRole
+from gaussianface.service.problems import documented
+from gaussianface.service.routes.admin_options import NO_NUL
+from gaussianface.service.routes.challenge_request import described, wanted_challenge
+from gaussianface.service.routes.options import InCollection, Options
+from gaussianface.service.state import ServiceDependency
+from gaussianface.service.uploads import Images
+
+FRAME = Images("image", most_bytes=5 * 2**20)
+TOKEN = HTTPBearer(auto_error=False, scheme_name="ChallengeToken")
+
+ChallengeId = Annotated[str, Path(pattern=NO_NUL)]
+
+
+class FrameOptions(Options):
+    consent: bool = False
+    """The person has agreed to be enrolled. Their consent is then recorded with their face."""
+
+
+class StopOptions(Options):
+    reason: StopReason = "abandoned"
+
+
+async def _opened(
+    request: Request,
+    service: ServiceDependency,
+    challenge_id: ChallengeId,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(TOKEN)],
+) -> frames.Opened:
+    token = bearer.credentials if bearer else ""
+    return await frames.open_with_token(service, challenge_id, token, request.is_disconnected)
+
+
+WithToken = Annotated[frames.Opened, Depends(_opened)]
+
+
+async def _frame(request: Request, opened: WithToken) -> AsyncIterator[bytes]:
+    async with FRAME.held(request, opened.context.service, opened.context.caller) as images:
+        yield images[0]
+
+
+router = APIRouter(
+    prefix="/v1/challenges", tags=["Challenges"], responses=documented(401, 404, 422, 500, 503)
+)
+
+
+@router.post("", status_code=201, **described())
+async def create_challenge(
+    request: Request,
+    context: AnyRole,
+    wanted: Annotated[managing.Wanted, Depends(wanted_challenge)],
+) -> NewChallenge:
+    """Make a challenge that verifies, compares, searches, enrols, or checks liveness alone."""
+    return await managing.create(context, wanted, str(request.base_url))
+
+
+@router.get("/{challenge_id}", responses=documented(403))
+async def get_challenge(
+    context: AnyRole, challenge_id: ChallengeId, _: Annotated[InCollection, Query()]
+) -> Challenge:
+    """The outcome so far, for the key that made the challenge. Act on `passed`."""
+    return await managing.read(context, challenge_id)
+
+
+@router.delete("/{challenge_id}", status_code=204, responses=documented(403))
+async def delete_challenge(
+    context: AnyRole, challenge_id: ChallengeId, _: Annotated[InCollection, Query()]
+) -> None:
+    """Cancel a challenge, or forget its outcome."""
+    await managing.delete(context, challenge_id)
+
+
+@router.post("/{challenge_id}/frames", **FRAME.described())
+async def send_frame(
+    opened: WithToken,
+    frame: Annotated[bytes, Depends(_frame)],
+    options: Annotated[FrameOptions, Query()],
+) -> FrameReply:
+    """Send one frame, unmirrored. Wait for the reply before you send the next."""
+    return await frames.take_frame(opened, frame, options.consent)
+
+
+@router.get("/{challenge_id}/instructions")
+async def get_instructions(opened: WithToken) -> Instructions:
+    """What a page needs to run the challenge."""
+    return await frames.instructions(opened)
+
+
+@router.post("/{challenge_id}/stop")
+async def stop_challenge(
+    opened: WithToken, options: Annotated[StopOptions, Query()]
+) -> Instructions:
+    """End the challenge, because the person has left or cannot turn their head."""
+    return await frames.stop(opened, options.reason)

@@ -1,0 +1,57 @@
+"""Count a challenge as one try, in the lock-out and in the trail.
+
+It counts as failed from its first prompt on. Otherwise somebody could open challenges, one after
+another or all at once, until the prompts suited a recording.
+"""
+
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from gaussianface.errors import LockedError
+from gaussianface.results.subjects import Action
+from gaussianface.subjects import audit, lockout
+from gaussianface.subjects.details import require_active
+from gaussianface.subjects.storage.store import find_subject
+from gaussianface.subjects.storage.tables import challenges
+
+ACTIONS: dict[str, Action] = {"search": "identify", "enrol": "enrol"}  # The rest are `verify`.
+
+
+def count_as_failed(connection: sa.Connection, row: Any, most_searches: int) -> dict[str, Any]:
+    """Returns the columns to set in the challenge. Raises if it may not be tried now."""
+    columns = {"counted_at": (now := time.time())}
+    if row.purpose == "search":
+        # The trail counts the searches that have ended. These are the ones that it lacks.
+        under_way = sa.select(sa.func.count()).where(
+            challenges.c.key == row.key,
+            challenges.c.purpose == "search",
+            challenges.c.counted_at.is_not(None),
+            challenges.c.outcome.is_(None),
+        )
+        if (left := most_searches - connection.execute(under_way).scalar_one()) < 1:
+            raise LockedError("This key has too many searches under way.", lockout.WAIT_SECONDS)
+        lockout.require_searches_left(connection, row.key, left)
+    elif row.purpose == "verify":
+        require_active(subject := find_subject(connection, row.subject_id))
+        lockout.require_unlocked(subject)
+        lockout.set_failures(connection, subject, subject.failures + 1, failed_at=now)
+        columns["failed_before"] = subject.failed_at
+    return columns
+
+
+def take_back_failure(connection: sa.Connection, row: Any) -> None:
+    """Undo `count_as_failed` for a live person, whose verification then counts in its place."""
+    if row.purpose == "verify":
+        subject = find_subject(connection, row.subject_id)
+        if subject.failures and subject.active_at < row.counted_at:  # A match has not cleared it.
+            latest = subject.failed_at == row.counted_at
+            failed_at = row.failed_before if latest else subject.failed_at
+            lockout.set_failures(connection, subject, subject.failures - 1, failed_at=failed_at)
+
+
+def record(connection: sa.Connection, row: Any, decision: str, **verdict: Any) -> None:
+    """Write the try to the trail. `verdict` may give the `model` and the `score`."""
+    action = ACTIONS.get(row.purpose, "verify")
+    audit.record(connection, row.key, action, row.subject_id, decision, **verdict)
