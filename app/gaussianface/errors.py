@@ -69,6 +69,17 @@ class PoorQualityError(GaussianFaceError):
     code = "poor_quality"
 
 
+class UnlikeOtherFacesError(GaussianFaceError):
+    code = "unlike_other_faces"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This face does not match those that the subject has. Check the id. If it is the same "
+            "person, add it with force. If the id is now somebody else's, use replace.",
+            "image",
+        )
+
+
 class NotFoundError(GaussianFaceError):
     code = "not_found"
 

@@ -4,7 +4,10 @@ import shutil
 
 import pytest
 
-from calls import listed, trail, verify
+from calls import enrol, listed, trail, verify
+from gaussianface.bulk_enrolment.plan import Report
+from gaussianface.bulk_enrolment.staff_list import read_staff_list
+from gaussianface.errors import DatasetError
 from photos import ONE, STRANGER, TWO, blank
 from servers import bearer, free_port, run, serving
 
@@ -47,14 +50,43 @@ def test_a_list_is_enrolled_past_its_bad_rows_and_only_once(server, tmp_path):
     assert verify(server, "visitor", STRANGER).json()["match"]
 
 
-def test_a_folder_is_enrolled_and_two_people_under_one_id_are_pointed_out(server, tmp_path):
+def test_two_people_are_enrolled_under_one_id_only_by_force(server, tmp_path):
     (tmp_path / "mixed").mkdir()
     for photo in (ONE, STRANGER):
         shutil.copy(photo, tmp_path / "mixed")
-    result = run("enrol", tmp_path, "--url", server.url, api_key="chief")
+    refused, forced = (
+        run("enrol", tmp_path, "--url", server.url, *flags, api_key="chief")
+        for flags in ([], ["--force"])
+    )
     server.delete("/v1/subjects/mixed")
-    assert result.returncode == 0
-    assert "stranger.jpg: enrolled, but it is unlike the other faces of mixed" in result.stdout
+    assert (refused.returncode, forced.returncode) == (1, 0)
+    assert "(unlike_other_faces)" in refused.stdout
+    assert "stranger.jpg: enrolled, but it is unlike the other faces of mixed" in forced.stdout
+
+
+def test_a_leaver_stays_out_whatever_becomes_of_the_rows_photo(server, tmp_path):
+    def enrol_row(photo, until, *flags):
+        (staff := tmp_path / "staff.csv").write_text(f"id,photo,valid_until\nb7,{photo},{until}\n")
+        return run("enrol", staff, "--url", server.url, *flags, api_key="chief")
+
+    enrol(server, "b7", ONE)
+    left = enrol_row("gone.jpg", "2020-01-31")
+    assert left.returncode == 1
+    assert "only valid_until was changed, to 2020-01-31" in left.stdout
+    reused = enrol_row(STRANGER, "2999-01-31")
+    assert reused.returncode == 1
+    assert "none of their details was changed" in reused.stdout
+    assert verify(server, "b7", TWO).json()["code"] == "inactive"
+
+    assert enrol_row(STRANGER, "2999-01-31", "--replace").returncode == 0
+    assert [verify(server, "b7", each).json()["match"] for each in (TWO, STRANGER)] == [False, True]
+    server.delete("/v1/subjects/b7")
+
+
+def test_dates_under_a_blank_header_stop_the_run(tmp_path):
+    (staff := tmp_path / "staff.csv").write_text(f"id,,photo\nb7,31/01/2020,{ONE}\n")
+    with pytest.raises(DatasetError, match="column 2 holds the date 31/01/2020, and has no header"):
+        read_staff_list(staff, None, Report())
 
 
 def test_a_wrong_key_or_address_stops_it_at_once(server):

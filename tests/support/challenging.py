@@ -1,7 +1,6 @@
 """Short ways to make and answer challenges over HTTP."""
 
 from heads import Follower, sweep
-
 from photos import ONE
 from servers import bearer
 

@@ -9,6 +9,7 @@ from PIL import Image
 
 from calls import enrol, identify, listed, verify
 from gaussianface import GaussianFaceError, Verifier
+from gaussianface.liveness.model import LivenessModel
 from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.calibrate import calibrate_bundle
@@ -29,6 +30,8 @@ def site(folders, tmp_path_factory):
     result = run("calibrate", "--data", photos, "--out", out)
     assert result.returncode == 0, result.stderr
     assert "Asked 0.001. Before: false matches" in result.stdout
+    assert result.stdout.startswith("fused, ")
+    assert "A search of 17 people, asked 0.001. After: misses" in result.stdout
     return out
 
 
@@ -87,12 +90,33 @@ def test_nobody_enrols_again_and_the_thresholds_outlast_an_upgrade(site, release
                 assert (reply["score"], reply["model"], reply["threshold"]) == expected
 
 
-def test_those_enrolled_under_a_calibrated_bundle_can_go_back_to_its_base(site, tmp_path):
-    with serving(tmp_path, model=site) as server:
+def test_only_a_deliberate_act_drops_a_calibration(site, tmp_path):
+    def thresholds(server):
+        files = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
+        pair, card = server.post("/v1/verify", files=files).json(), server.get("/v1/model").json()
+        subject = verify(server, "1042", TWO).json()
+        assert subject["model"] == pair["model"] == card["id"]
+        return {pair["threshold"], subject["threshold"]}, card["liveness_threshold"], card["id"]
+
+    LivenessModel.load().save(liveness := tmp_path / "liveness", threshold=0.999)
+    with serving(tmp_path / "first", model=site, liveness_model=liveness) as server:
         enrol(server, "1042", ONE)
-    with serving(tmp_path) as server:
+        calibrated = thresholds(server)
+        assert server.delete("/v1/calibration").status_code == 422
+        (folder := tmp_path / "staff").mkdir()
+        shutil.copy(ONE, folder / "1042.jpg")
+        assert "Already enrolled: 1" in run("enrol", folder, "--url", server.url).stdout
+    backup = tmp_path / "backup"
+    assert run("export", backup, data_dir=tmp_path / "first/data").returncode == 0
+    assert run("import", backup, data_dir=tmp_path / "data").returncode == 0
+
+    with serving(tmp_path, liveness_model="shipped") as server:
         assert listed(server, needs_reenrolment=True) == []
-        assert verify(server, "1042", TWO).json()["model"] == server.get("/v1/model").json()["id"]
+        assert thresholds(server) == calibrated
+        assert server.delete("/v1/calibration").status_code == 204
+        (plain,), liveness_threshold, model = thresholds(server)
+    assert plain < min(calibrated[0])
+    assert (liveness_threshold, model) == (LivenessModel.load().recipe.threshold, Bundle.load().id)
 
 
 def test_references_are_paired_with_the_cameras_photos_only(fused_only, folders, tmp_path):

@@ -18,6 +18,12 @@ class Person:
     subject_id: str
     photos: list[Photo] = field(default_factory=list)
     details: Details = field(default_factory=lambda: Details())
+    first_row: str | None = None
+
+    @property
+    def origin(self) -> str:
+        """How messages name the person: by their first CSV line, or by their first photo."""
+        return self.first_row or self.photos[0].origin
 
 
 @dataclass

@@ -1,24 +1,35 @@
 """Send people's photos to the service, several people at a time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC
+from zoneinfo import ZoneInfo
 
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
 from gaussianface.client import Client, ServiceError
 from gaussianface.errors import GaussianFaceError
-from gaussianface.results.subjects import Enrolment
+from gaussianface.results.subjects import Enrolment, Subject
 from gaussianface.subjects.ids import face_id_of
+from gaussianface.subjects.times import parse_time
 
 NOT_THE_ROWS_FAULT = ("unreachable", "unauthorized", "forbidden", "unavailable", "bad_reply")
 
 
 class Sender:
-    """Enrols people. The constructor checks that the service answers and the key may enrol."""
+    """Enrols people. The constructor checks that the service answers and the key may enrol.
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    `force` adds a face that is unlike a subject's others. `replace` drops the faces that the list
+    does not name.
+    """
+
+    def __init__(self, client: Client, force: bool = False, replace: bool = False) -> None:
+        self._client, self._force, self._replace = client, force, replace
         self._check_service()
-        self._model_id = client.model().id
+        card, zone = client.model(), client.whoami().time_zone
+        self._model_id = card.calibrated_from or card.id  # The id that stored faces carry.
+        self._zone = UTC if zone == "UTC" else ZoneInfo(zone)
 
     def send(self, people: Sequence[Person], at_once: int) -> Iterator[Report]:
         """A report for each person, in order. Raises `ServiceError` if the service is lost."""
@@ -26,40 +37,79 @@ class Sender:
             yield from threads.map(self._send_person, people)
 
     def _send_person(self, person: Person) -> Report:
-        report, stored = Report(), None
-        for photo in person.photos:
-            try:
-                stored = self._stored_faces(person) if stored is None else stored
-                self._send_photo(person, photo, stored, report)
-            except OSError as error:
-                report.failures.append(f"{photo.origin}: cannot read it: {error.strerror}.")
-            except GaussianFaceError as error:
-                if error.code in NOT_THE_ROWS_FAULT:
-                    self._check_service()
-                report.failures.append(f"{photo.origin}: {error.detail} ({error.code})")
+        report = Report()
+        with self._noting_failure(person.origin, report):
+            subject = self._subject(person)
+            self._send_photos(person, subject, report)
+            if person.details and subject and not report.enrolled:
+                self._send_details(person, subject, report)
         return report
 
-    def _send_photo(self, person: Person, photo: Photo, stored: set[str], report: Report) -> None:
-        content = photo.path.read_bytes()
-        if face_id_of(person.subject_id, content) in stored:
-            if person.details and not report.enrolled + report.unchanged:
-                self._client.update(person.subject_id, **person.details)
-            report.unchanged += 1
-            return
-        enrolment = self._client.enrol(person.subject_id, content, **person.details)
-        stored.add(enrolment.face_id)
-        report.enrolled += 1
-        report.warnings += [f"{photo.origin}: {doubt}" for doubt in _doubts(enrolment)]
+    def _send_photos(self, person: Person, subject: Subject | None, report: Report) -> None:
+        photos: list[tuple[Photo, bytes, str]] = []
+        for photo in person.photos:
+            with self._noting_failure(photo.origin, report):
+                content = photo.path.read_bytes()
+                photos.append((photo, content, face_id_of(person.subject_id, content)))
+        faces = subject.faces if subject else []
+        stored = {face.face_id for face in faces if face.readable and face.model == self._model_id}
+        listed = {face_id for _, _, face_id in photos}
+        if replacing := self._replace and any(face.face_id not in listed for face in faces):
+            stored.clear()
+        for photo, content, face_id in photos:
+            if face_id in stored:
+                report.unchanged += 1
+                continue
+            with self._noting_failure(photo.origin, report):
+                enrolment = self._client.enrol(
+                    person.subject_id,
+                    content,
+                    force=self._force and not replacing,
+                    replace=replacing,
+                    **person.details,
+                )
+                replacing = False  # The person's other photos join this one.
+                stored.add(enrolment.face_id)
+                report.enrolled += 1
+                report.warnings += [f"{photo.origin}: {doubt}" for doubt in _doubts(enrolment)]
 
-    def _stored_faces(self, person: Person) -> set[str]:
-        """The ids of the faces that need not be sent again."""
+    def _send_details(self, person: Person, subject: Subject, report: Report) -> None:
+        """Set the details of a subject for whom no photo was sent, or none was accepted.
+
+        Unless one of the photos is enrolled already, the row may be somebody else's under a reused
+        id. Then only an earlier end of access is set, since that can admit nobody.
+        """
+        if report.unchanged:
+            self._client.update(person.subject_id, **person.details)
+            return
+        until, outcome = person.details.get("valid_until"), "none of their details was changed"
+        end = parse_time(str(until), self._zone, "valid_until", end=True) if until else math.inf
+        if end < (subject.valid_until.timestamp() if subject.valid_until else math.inf):
+            self._client.update(person.subject_id, valid_until=until)
+            outcome = f"only valid_until was changed, to {until}"
+        report.warnings.append(
+            f"{person.origin}: no photo of {person.subject_id} was accepted, so {outcome}."
+        )
+
+    def _subject(self, person: Person) -> Subject | None:
         try:
-            faces = self._client.subject(person.subject_id).faces
+            return self._client.subject(person.subject_id)
         except ServiceError as error:
             if error.code != "not_found":
                 raise
-            return set()
-        return {face.face_id for face in faces if face.readable and face.model == self._model_id}
+            return None
+
+    @contextmanager
+    def _noting_failure(self, origin: str, report: Report) -> Iterator[None]:
+        """Report a failure and go on, unless the service itself is lost."""
+        try:
+            yield
+        except OSError as error:
+            report.failures.append(f"{origin}: cannot read it: {error.strerror}.")
+        except GaussianFaceError as error:
+            if error.code in NOT_THE_ROWS_FAULT:
+                self._check_service()
+            report.failures.append(f"{origin}: {error.detail} ({error.code})")
 
     def _check_service(self) -> None:
         self._client.subjects(limit=1)

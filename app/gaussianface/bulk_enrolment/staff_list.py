@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 from gaussianface.bulk_enrolment.dates import DateOrder, iso_date, order_shown_by
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
@@ -14,6 +16,7 @@ from gaussianface.user_files.spreadsheets import Row, read_rows
 
 REQUIRED, DATES = ("id", "photo"), ("valid_from", "valid_until")
 OPTIONAL = ("name", *DATES)
+NOT_CHANGED = " No name or date was changed for it."
 # People write ="0042" or '0042 to keep a spreadsheet from dropping leading zeros.
 KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d+)""")
 TAKEN_FOR_A_NUMBER = re.compile(r"\d[.,]\d+E\+\d+|\dE\+\d+|\d+[.,]0+|\d{1,3}(,\d{3})+", re.I)
@@ -31,12 +34,13 @@ def read_staff_list(path: Path, order: DateOrder | None, report: Report) -> list
             f"{path}: ignored the columns {', '.join(sorted(ignored))}. "
             f"Those that count are {', '.join(REQUIRED + OPTIONAL)}."
         )
+    _check_unnamed_columns(rows, report)
     by_id: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         try:
             by_id[_subject_id(row)].append(row)
         except DatasetError as error:
-            report.failures.append(error.detail)
+            report.failures.append(error.detail + NOT_CHANGED)
     readable = [row for own in by_id.values() for row in own]
     order = order or order_shown_by(row[column] for row in readable for column in DATES)
 
@@ -46,11 +50,36 @@ def read_staff_list(path: Path, order: DateOrder | None, report: Report) -> list
             details = _details(own, order)
         except DatasetError as error:
             others = f" None of the {len(own)} rows with this id was enrolled." * (len(own) > 1)
-            report.failures.append(error.detail + others)
+            report.failures.append(error.detail + others + NOT_CHANGED)
             continue
-        if photos := _photos(subject_id, own, report):
-            people.append(Person(subject_id, photos, details))
+        # Somebody without a photo is kept too, since their row may end their access.
+        if (photos := _photos(subject_id, own, report)) or details:
+            people.append(Person(subject_id, photos, details, f"{path}, line {own[0].line}"))
     return people
+
+
+def _check_unnamed_columns(rows: list[Row], report: Report) -> None:
+    """A column without a header is ignored. If it holds dates, a leaver could keep their access."""
+    first_cells: dict[int, tuple[Row, str]] = {}
+    for row in rows:
+        for number, (name, cell) in enumerate(zip(row.header, row.cells, strict=False), 1):
+            if not cell or name:
+                continue
+            first_cells.setdefault(number, (row, cell))
+            if _is_date(cell):
+                raise row.error(
+                    f"column {number} holds the date {cell}, and has no header. "
+                    f"Name it {' or '.join(DATES)}, or anything else to have it ignored."
+                )
+    for number, (row, cell) in first_cells.items():
+        report.warnings.append(f"{row.path}: ignored column {number} ({cell}): it has no header.")
+
+
+def _is_date(cell: str) -> bool:
+    for order in get_args(DateOrder):
+        with suppress(ValueError):
+            return bool(iso_date(cell, order))
+    return False
 
 
 def _subject_id(row: Row) -> str:

@@ -8,6 +8,7 @@ from gaussianface.results import Face, Liveness, ModelCard, Verdict
 from gaussianface.results.base import Result
 from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
+from gaussianface.results.rates import SiteRates
 from gaussianface.results.subjects import (
     AuditPage,
     Enrolment,
@@ -92,6 +93,10 @@ def subjects(**options: Any) -> Call[SubjectPage]:
 def update(subject_id: str, **changes: Any) -> Call[Subject]:
     parse = Subject.model_validate_json
     return Call(parse, "PATCH", _path(subject_id), body=changes, repeatable=False)
+
+
+def rates(**options: Any) -> Call[SiteRates]:
+    return Call(SiteRates.model_validate_json, "GET", "/v1/rates", options=options)
 
 
 def audit(**filters: Any) -> Call[AuditPage]:

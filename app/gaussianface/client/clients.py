@@ -13,8 +13,8 @@ from gaussianface.client.options import (
     AuditOptions,
     ChallengeOptions,
     Changes,
-    Details,
     DoorOptions,
+    EnrolOptions,
     KeyLimits,
     ListOptions,
     VerifyOptions,
@@ -31,6 +31,7 @@ from gaussianface.client.transport import (
 from gaussianface.results import Face, FaceChoice, Liveness, ModelCard, Verdict
 from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey, Role
+from gaussianface.results.rates import SiteRates
 from gaussianface.results.subjects import (
     AuditPage,
     Enrolment,
@@ -91,7 +92,7 @@ class Client(_Connection[httpx.Client]):
     def liveness(self, image: OneOrMore, *, faces: FaceChoice | None = None) -> Liveness:
         return self._send(calls.liveness(image, faces=faces))
 
-    def enrol(self, subject_id: str, image: Image, **details: Unpack[Details]) -> Enrolment:
+    def enrol(self, subject_id: str, image: Image, **details: Unpack[EnrolOptions]) -> Enrolment:
         return self._send(calls.enrol(subject_id, image, **details))
 
     def verify_subject(
@@ -146,6 +147,9 @@ class Client(_Connection[httpx.Client]):
     def create_key(self, name: str, role: Role, **limits: Unpack[KeyLimits]) -> NewKey:
         return self._send(calls.create_key(name=name, role=role, **limits))
 
+    def rates(self, *, fmr: float | None = None) -> SiteRates:
+        return self._send(calls.rates(fmr=fmr))
+
     def keys(self) -> KeyList:
         return self._send(calls.KEYS)
 
@@ -191,7 +195,9 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     async def liveness(self, image: OneOrMore, *, faces: FaceChoice | None = None) -> Liveness:
         return await self._send(calls.liveness(image, faces=faces))
 
-    async def enrol(self, subject_id: str, image: Image, **details: Unpack[Details]) -> Enrolment:
+    async def enrol(
+        self, subject_id: str, image: Image, **details: Unpack[EnrolOptions]
+    ) -> Enrolment:
         return await self._send(calls.enrol(subject_id, image, **details))
 
     async def verify_subject(
@@ -244,6 +250,9 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
 
     async def create_key(self, name: str, role: Role, **limits: Unpack[KeyLimits]) -> NewKey:
         return await self._send(calls.create_key(name=name, role=role, **limits))
+
+    async def rates(self, *, fmr: float | None = None) -> SiteRates:
+        return await self._send(calls.rates(fmr=fmr))
 
     async def keys(self) -> KeyList:
         return await self._send(calls.KEYS)

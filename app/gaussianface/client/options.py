@@ -41,6 +41,11 @@ class Details(TypedDict, total=False):
     valid_until: Moment
 
 
+class EnrolOptions(Details, total=False):
+    force: bool
+    replace: bool
+
+
 class Changes(Details, total=False):
     suspended: bool
 

@@ -26,6 +26,15 @@ def enrol(
         typer.Option(help="For dates such as 01/02/2030.", show_default="as the file's dates show"),
     ] = None,
     parallel: Annotated[int, typer.Option(min=1, max=64, help="Photos sent at once.")] = 4,
+    force: Annotated[
+        bool, typer.Option("--force", help="Add a face even if it is unlike the subject's others.")
+    ] = False,
+    replace: Annotated[
+        bool,
+        typer.Option(
+            "--replace", help="Drop the faces of each listed subject that the list lacks."
+        ),
+    ] = False,
 ) -> None:
     """Enrol many people, with an admin's key in GAUSSIANFACE_API_KEY. It is safe to run again.
 
@@ -52,7 +61,7 @@ def enrol(
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Client(url if "://" in url else f"http://{url}", key, timeout=150, retries=5) as client:
         try:
-            sender = Sender(client)
+            sender = Sender(client, force, replace)
         except GaussianFaceError as error:
             error.detail += f" Check --url ({url}) and {KEY_VARIABLE}."
             raise

@@ -7,10 +7,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.calibration import Calibration
 from gaussianface.pipeline.rates import extended_threshold, rate_for_each, search_threshold
+from gaussianface.pipeline.site_tail import SiteTail
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results import Face, Judgement
 from gaussianface.results.verdicts import ThresholdBasis
 
+LIKELIER_ANOTHER = "likelier_another_subject"
 STRICTER = (10, 100, 1000)
 
 Judged = TypeVar("Judged", bound=Judgement, covariant=True)
@@ -25,6 +27,8 @@ class Threshold(NamedTuple):
     basis: ThresholdBasis
     stricter: tuple[float, ...]
     """The scores at a rate 10, 100 and 1,000 times stricter. Similarities are graded by them."""
+    site_margin: float
+    """How far the site's own scores raised `score`."""
 
 
 class JudgedFace(NamedTuple, Generic[Judged]):
@@ -34,11 +38,39 @@ class JudgedFace(NamedTuple, Generic[Judged]):
     stricter_thresholds: tuple[float, ...] = ()
 
 
-def threshold_for(calibration: Calibration, fmr: float, subjects: int = 1) -> Threshold:
-    """The threshold for one face against this many people. Raises if the rate is unsupported."""
-    score, rate = search_threshold(calibration, fmr, subjects), rate_for_each(fmr, subjects)
-    stricter = tuple(extended_threshold(calibration, rate / times) for times in STRICTER)
-    return Threshold(fmr, score, calibration.basis(score), stricter)
+def threshold_for(
+    calibration: Calibration, fmr: float, subjects: int = 1, tails: Sequence[SiteTail] = ()
+) -> Threshold:
+    """The threshold for one face against this many people. Raises if the rate is unsupported.
+
+    `tails` are what the site has measured. They can raise the bundle's threshold, and not lower it.
+    """
+    own, rate = search_threshold(calibration, fmr, subjects), rate_for_each(fmr, subjects)
+    score = max([own, *(tail.threshold(rate) for tail in tails)])
+    stricter = tuple(estimated_threshold(calibration, rate / times, tails) for times in STRICTER)
+    basis: ThresholdBasis = "extrapolated" if score > own else calibration.basis(own)
+    return Threshold(fmr, score, basis, stricter, score - own)
+
+
+def estimated_threshold(calibration: Calibration, rate: float, tails: Sequence[SiteTail]) -> float:
+    """The threshold for one comparison at any rate, even one that the bundle does not support.
+
+    It is for checks beside the verdict, and never decides by itself that a try matches.
+    """
+    return max([extended_threshold(calibration, rate), *(tail.threshold(rate) for tail in tails)])
+
+
+def with_one_chance(
+    probes: Sequence[FaceTemplate], latents: Sequence[Latent], threshold: Threshold
+) -> list[FaceTemplate]:
+    """The probes, none of them live if one that scores as the reference's person is not.
+
+    Four sizes of one print in a frame would otherwise have four chances at the liveness check.
+    """
+    for probe, latent in zip(probes, latents, strict=True):
+        if probe.denial == "not_live" and latent.score.item() >= threshold.score:
+            return [each.as_not_live() for each in probes]
+    return list(probes)
 
 
 def decide(
@@ -46,11 +78,12 @@ def decide(
 ) -> dict[str, Any]:
     """The fields of a `Judgement`, except `method` and `model`, for one comparison of `probe`.
 
-    The probe's `denial` stands whatever the score. `warnings` are added to the probe's own.
+    `warnings` are added to the probe's own. Two things deny whatever the score: the probe's
+    `denial`, and the warning `LIKELIER_ANOTHER`.
     """
     score = latent.score.item()
     by_score = "match" if score >= threshold.score else "no_match" if score < 0 else "uncertain"
-    decision = probe.denial or by_score
+    decision = probe.denial or ("no_match" if LIKELIER_ANOTHER in warnings else by_score)
     return {
         "match": decision == "match",
         "decision": decision,

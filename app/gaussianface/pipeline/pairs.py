@@ -7,7 +7,7 @@ import numpy as np
 
 from gaussianface.errors import InvalidRequestError
 from gaussianface.models.bundle import Bundle
-from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for
+from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for, with_one_chance
 from gaussianface.pipeline.rates import share_rate
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results import FacePair, HeatMap, Verdict
@@ -47,14 +47,17 @@ def judge_pairs(
     if terms.shared_rate:
         count, rate = share_rate(rate, count, 1, calibration.min_fmr)
     threshold, judged = threshold_for(calibration, rate), []
-    for probe in probes[:count]:
-        # A fixed order makes even the rounding the same when the photos are swapped.
-        templates = sorted([reference.template, probe.template], key=np.ndarray.tobytes)
-        latent = bundle.methods[name].compare(*templates)
+    # A fixed order makes even the rounding the same when the photos are swapped.
+    pairs = (
+        sorted([reference.template, p.template], key=np.ndarray.tobytes) for p in probes[:count]
+    )
+    latents = [bundle.methods[name].compare(*pair) for pair in pairs]
+    compared = with_one_chance(probes[:count], latents, threshold)
+    for probe, latent in zip(compared, latents, strict=True):
         verdict = Verdict(
             **decide(latent, threshold, probe, *reference.warnings),
             method=name,
-            model=bundle.manifest.id,
+            model=bundle.id,
             faces=FacePair(a=reference.face, b=probe.face),
             heat_map=heat,
         )

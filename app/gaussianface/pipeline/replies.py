@@ -47,8 +47,8 @@ def model_card(bundle: Bundle, liveness: LivenessModel | None) -> ModelCard:
         for name, calibration in bundle.calibrations.items()
     }
     return ModelCard(
-        id=manifest.id,
-        calibrated_from=manifest.base.id if manifest.base_name else None,
+        id=bundle.id,
+        calibrated_from=manifest.base.id if bundle.id != manifest.base.id else None,
         min_fmr={name: card.min_fmr for name, card in details.items()},
         min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.calibrations.items()},
         details=details,

@@ -35,6 +35,11 @@ class FaceTemplate(NamedTuple):
             return "not_live"
         return "no_match" if DIFFERENT_PEOPLE in self.warnings else None
 
+    def as_not_live(self) -> "FaceTemplate":
+        if self.liveness is None:
+            return self
+        return self._replace(liveness=self.liveness.model_copy(update={"live": False}))
+
 
 def descriptors_for(method: Method) -> set[str]:
     """The descriptors that observations need, so that `combine` can use them with this method."""

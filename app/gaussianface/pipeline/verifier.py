@@ -25,6 +25,7 @@ from gaussianface.pipeline.observations import Observation, Observer
 from gaussianface.pipeline.pairs import PairTerms, checked_method, judge_pairs
 from gaussianface.pipeline.replies import model_card
 from gaussianface.pipeline.selection import Selection
+from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.templates import FaceTemplate, combine, descriptors_for
 from gaussianface.results import Face, FaceChoice, Liveness, Verdict
 from gaussianface.results.liveness import MAX_FRAMES
@@ -193,6 +194,12 @@ class Verifier:
         with timed("compare"):
             heat = heat_map(explaining, seen_a, seen_b[0]) if explaining else None
             return judge_pairs(self._bundle, reference, probes, terms, heat)
+
+    def at_site(self, site: SiteCalibration) -> "Verifier":
+        """A verifier with the same models, and a site's stored thresholds."""
+        return Verifier(
+            site.applied_to(self._bundle), site.applied_to_liveness(self.liveness_model)
+        )
 
     def warm_up(self) -> None:
         """Run every stage once, so that the first request is as quick as the rest."""

@@ -33,6 +33,8 @@ class SubjectVerdict(Judgement):
     variance: float
     score: float
     face: Face
+    site_margin: float
+    """How far the site's own scores raised `threshold`, from 0."""
 
 
 class Identification(Judgement):
@@ -40,6 +42,8 @@ class Identification(Judgement):
 
     subject_id: str | None
     face: Face
+    site_margin: float
+    """How far the site's own scores raised `threshold`, from 0."""
 
 
 class Enrolment(Result):

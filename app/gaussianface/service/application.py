@@ -22,6 +22,7 @@ from gaussianface.service.routes import (
     keys,
     operations,
     photos,
+    rates,
     subjects,
 )
 from gaussianface.service.routes.page import serve_page
@@ -48,7 +49,17 @@ def create_app(service: Service | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    for module in (photos, subjects, challenges, audit, erasures, collections, keys, operations):
+    for module in (
+        photos,
+        rates,
+        subjects,
+        challenges,
+        audit,
+        erasures,
+        collections,
+        keys,
+        operations,
+    ):
         app.include_router(module.router)
     for module in (compreface_photos, compreface_subjects, compare_faces):
         app.include_router(module.router, include_in_schema=False)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
 
+from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.service.auth import AdminKey, AnyKey, require_enroller
 from gaussianface.service.keys import Caller
@@ -58,12 +59,14 @@ class Context:
         **options: Options.kwargs,
     ) -> Value:
         """As `in_worker`, with the `Verifier` of `model`, which may be an older bundle."""
-        service = self.service
-        # The served bundle may be calibrated for a site, so its id on disk may not be the model's.
+        service, site = self.service, self.service.site
         if model is None or model.id == service.served_id:
-            job = Job(function, arguments, options, service.card.id, service.folder)
-        else:
-            job = Job(function, arguments, options, model.id, model.folder)
+            bundle = service.id_on_disk, service.folder
+        else:  # An older bundle's thresholds are applied in the service, and not in the worker.
+            bundle, site = (model.id, model.folder), SiteCalibration(liveness=site.liveness)
+        job = Job(
+            function, arguments, options, *bundle, site if site != SiteCalibration() else None
+        )
         value: Value = await self._run(job)
         return value
 

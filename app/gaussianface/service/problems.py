@@ -22,7 +22,13 @@ CODES = {
     403: ("forbidden", "inactive"),
     404: ("not_found",),
     405: ("method_not_allowed",),
-    409: ("model_mismatch", "liveness_unavailable", "already_exists", "conflict"),
+    409: (
+        "model_mismatch",
+        "unlike_other_faces",
+        "liveness_unavailable",
+        "already_exists",
+        "conflict",
+    ),
     413: ("too_large",),
     415: ("unsupported_media_type",),
     422: (

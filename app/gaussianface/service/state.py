@@ -16,7 +16,8 @@ from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import Bundle, locate
 from gaussianface.pipeline.decisions import JudgedFace
 from gaussianface.pipeline.replies import model_card
-from gaussianface.results import Judgement
+from gaussianface.pipeline.site_calibration import SiteCalibration
+from gaussianface.results import Judgement, ModelCard
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.service.auth import Authenticator
 from gaussianface.service.keys import Caller
@@ -56,8 +57,10 @@ class Service:
         self.settings = settings
         self.folder, self._started = locate(settings.model).resolve(), started
         bundle = Bundle.load(self.folder)
-        self.card = model_card(bundle, load_if_any(settings.liveness_model))
-        if settings.require_liveness and self.card.liveness_threshold is None:
+        self._bundle, self._liveness = bundle, load_if_any(settings.liveness_model)
+        self.id_on_disk = bundle.manifest.id
+        self._card = SiteCalibration(), model_card(bundle, self._liveness)
+        if settings.require_liveness and self._liveness is None:
             raise SettingsError(
                 "Liveness is required, so name a model to check it with.", f"{PREFIX}LIVENESS_MODEL"
             )
@@ -80,6 +83,18 @@ class Service:
         self._admin_threads = anyio.CapacityLimiter(ADMIN_THREADS)
         self._key_threads = anyio.CapacityLimiter(KEY_THREADS)
         self._maintenance_threads = anyio.CapacityLimiter(4)
+
+    @property
+    def site(self) -> SiteCalibration:
+        """The stored calibration that applies on top of the served folders."""
+        return self._store.registry.site
+
+    @property
+    def card(self) -> ModelCard:
+        if (site := self.site) != self._card[0]:
+            models = site.applied_to(self._bundle), site.applied_to_liveness(self._liveness)
+            self._card = site, model_card(*models)
+        return self._card[1]
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

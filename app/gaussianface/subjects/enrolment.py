@@ -2,12 +2,18 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
 
 from gaussianface.defaults import DEFAULT_FMR
-from gaussianface.errors import ForbiddenError, InvalidRequestError, PoorQualityError
+from gaussianface.errors import (
+    ForbiddenError,
+    InvalidRequestError,
+    PoorQualityError,
+    UnlikeOtherFacesError,
+)
+from gaussianface.pipeline.decisions import estimated_threshold
 from gaussianface.pipeline.rates import extended_threshold, rate_for_each
 from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.results.subjects import Enrolment
@@ -21,6 +27,7 @@ from gaussianface.subjects.details import (
     write_details,
 )
 from gaussianface.subjects.ids import face_id_of
+from gaussianface.subjects.removal import remove_faces
 from gaussianface.subjects.search.candidates import best_of
 from gaussianface.subjects.search.gallery import Gallery
 from gaussianface.subjects.storage.database import count_change
@@ -41,6 +48,9 @@ REMEDIES = {
     "low_information": "it shows too little of who this is, so take a clearer one",
 }
 LEAST_INFORMATION = 0.75  # Below the warning's level, which a usable ID card's portrait may reach.
+
+IfUnlike: TypeAlias = Literal["refuse", "force", "replace"]
+"""What to do with a face that does not match the subject's others. `replace` always drops them."""
 
 
 def refusals(reading: FaceTemplate) -> list[str]:
@@ -81,6 +91,7 @@ class Enroller:
         readings: Sequence[tuple[Model, FaceTemplate]],
         details: dict[str, Any],
         may_change: bool = True,
+        if_unlike: IfUnlike = "refuse",
     ) -> Enrolment:
         """`readings` start with the served model's. `details` come from `parse_details`.
 
@@ -91,12 +102,22 @@ class Enroller:
             raise PoorQualityError(
                 f"This photo is too poor to enrol: {'; '.join(faults)}.", "image"
             )
-        twin, unlike = self._resemblances(subject_id, readings)
+        twin, least_scores = (
+            self._twin(subject_id, readings),
+            self._least_scores(subject_id, readings),
+        )
         with self._store.database.writing() as connection:
             if (subject := subject_if_any(connection, subject_id)) is None:
                 subject = create_subject(connection, subject_id, first_groups(details))
             elif not may_change:
                 _require_no_change(subject, details)
+            unlike = if_unlike != "replace" and self._is_unlike(
+                connection, subject, readings, least_scores
+            )
+            if unlike and if_unlike == "refuse":
+                raise UnlikeOtherFacesError
+            if if_unlike == "replace":
+                remove_faces(connection, key, subject, faces.c.id != face_id)
             write_details(connection, subject, details)
             require_consent(connection, subject := find_subject(connection, subject_id))
             self._write(connection, subject, face_id, model, reading)
@@ -142,28 +163,53 @@ class Enroller:
                 self._write(connection, subject, face_id, model, reading)
                 audit.record(connection, key, "upgrade", subject_id, model=model.id, score=score)
 
-    def _resemblances(
-        self, subject_id: str, readings: Sequence[tuple[Model, FaceTemplate]]
-    ) -> tuple[str | None, bool]:
-        """Another subject whom the face matches, and whether it is unlike the subject's own.
+    def _twin(self, subject_id: str, readings: Sequence[tuple[Model, FaceTemplate]]) -> str | None:
+        """Another subject whom the face matches.
 
         Inactive subjects count, so that a suspended person cannot get a new id unnoticed.
         """
         self._gallery.refresh()
-        rate = rate_for_each(DEFAULT_FMR, sum(self._gallery.sizes().values()))
+        rate, twin = rate_for_each(DEFAULT_FMR, sum(self._gallery.sizes().values())), None
         shortlists = [self._gallery.shortlist(model, each.template) for model, each in readings]
-        twin, unlike = None, False
         with self._store.database.reading() as connection:
             own = set(connection.scalars(_number_of(subject_id)))
-            for (model, reading), numbers in zip(readings, shortlists, strict=True):
-                other, same = (
-                    best_of(self._store, connection, model, reading.template, among)
-                    for among in (numbers - own, own)
+            for (model, reading), nearest in zip(readings, shortlists, strict=True):
+                other = best_of(
+                    self._store, connection, model, reading.template, nearest.numbers - own
                 )
                 if other.latent.score.item() >= extended_threshold(model.calibration, rate):
                     twin = other.subject_id
-                unlike |= same.subject_id is not None and same.latent.score.item() < 0
-        return twin, unlike
+        return twin
+
+    def _is_unlike(
+        self,
+        connection: sa.Connection,
+        subject: Any,
+        readings: Sequence[tuple[Model, FaceTemplate]],
+        least_scores: Sequence[float],
+    ) -> bool:
+        """Whether the subject has faces, and this one would not be admitted as theirs."""
+        for (model, reading), least in zip(readings, least_scores, strict=True):
+            own = best_of(self._store, connection, model, reading.template, {subject.number})
+            if own.references and own.latent.score.item() < least:
+                return True
+        return False
+
+    def _least_scores(
+        self, subject_id: str, readings: Sequence[tuple[Model, FaceTemplate]]
+    ) -> list[float]:
+        """For each model, the site's threshold at the default rate."""
+        with self._store.database.reading() as connection:
+            is_new = connection.scalar(_number_of(subject_id)) is None
+        # A new subject needs no sample, which each enrolment at a small site would score afresh.
+        return [
+            estimated_threshold(
+                model.calibration,
+                DEFAULT_FMR,
+                [] if is_new else [self._gallery.sample(model, each.template.shape).tail],
+            )
+            for model, each in readings
+        ]
 
     def _write(
         self,

@@ -11,13 +11,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
-from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for
+from gaussianface.pipeline.decisions import JudgedFace, decide, with_one_chance
 from gaussianface.pipeline.rates import share_rate
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Action, SubjectVerdict
 from gaussianface.subjects import audit, lockout
 from gaussianface.subjects.details import require_active
+from gaussianface.subjects.search.block import Shortlist
 from gaussianface.subjects.search.gallery import Gallery
+from gaussianface.subjects.site_rates.camera import Camera
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import References, Store, find_subject
 from gaussianface.subjects.storage.tables import faces, subjects
@@ -39,23 +41,25 @@ class SubjectVerifier:
     ) -> list[JudgedFace[SubjectVerdict]]:
         """A verdict on each probe. They share `fmr`, and the best counts as the only try."""
         count, rate = share_rate(fmr, len(probes), 1, model.calibration.min_fmr)
-        threshold = threshold_for(model.calibration, rate)
+        self._gallery.refresh()
+        sample = self._gallery.sample(model, probes[0].template.shape)
+        nearest = [self._gallery.shortlist(model, probe.template) for probe in probes[:count]]
         with self._store.database.writing() as connection:
             subject, references = self._admissible(connection, subject_id)
             if references.model_id != model.id:
                 raise UnavailableError("The subject was enrolled again just now. Try again.")
             if references.templates.shape[1] != probes[0].template.size:
                 raise UnreadableTemplateError
-            verdicts = []
-            for probe in probes[:count]:
-                latent = model.compare_with_subjects(probe.template, [references.templates])
-                fields = decide(latent, threshold, probe) | model.reply_fields
-                verdicts.append(SubjectVerdict(subject_id=subject_id, face=probe.face, **fields))
+            camera = Camera(connection, key, model, sample)
+            verdicts = _judge(camera, rate, model, references, probes[:count], nearest)
             best = max(verdicts, key=lambda verdict: (verdict.match, verdict.score))
+            if best.match:
+                camera.learn(probes[verdicts.index(best)].template, best.score, subject.number)
             lockout.count_try(connection, subject, match=best.match)
             outcome = best.decision, best.model, best.score
             audit.record(connection, key, "verify", subject_id, *outcome)
-        judged = [JudgedFace(each.face, each, threshold.stricter) for each in verdicts]
+        stricter = camera.threshold(rate).stricter
+        judged = [JudgedFace(each.face, each, stricter) for each in verdicts]
         return judged + [JudgedFace(probe.face) for probe in probes[count:]]
 
     def record_refusal(self, key: str, action: Action, subject_id: str | None, code: str) -> None:
@@ -64,7 +68,7 @@ class SubjectVerifier:
 
     def _admissible(self, connection: sa.Connection, subject_id: str) -> tuple[Any, References]:
         """The subject's row and templates. Raises unless they may try now."""
-        require_active(subject := find_subject(connection, subject_id))
+        require_active(subject := find_subject(connection, subject_id), self._store.settings.zone)
         lockout.require_unlocked(subject)
         if not (found := self._store.references(connection, subjects.c.number == subject.number)):
             if not connection.scalar(
@@ -73,3 +77,22 @@ class SubjectVerifier:
                 raise NotFoundError("No face is enrolled under this id.", "subject_id")
             raise UnreadableTemplateError
         return subject, found[0]
+
+
+def _judge(
+    camera: Camera,
+    fmr: float,
+    model: Model,
+    references: References,
+    probes: Sequence[FaceTemplate],
+    nearest: Sequence[Shortlist],
+) -> list[SubjectVerdict]:
+    threshold, verdicts = camera.threshold(fmr), []
+    latents = [model.compare_with_subjects(p.template, [references.templates]) for p in probes]
+    probes = with_one_chance(probes, latents, threshold)
+    for probe, latent, near in zip(probes, latents, nearest, strict=True):
+        warnings = camera.warnings(probe.template, latent.score.item(), references, near)
+        fields = decide(latent, threshold, probe, *warnings) | model.reply_fields
+        fields |= {"subject_id": references.subject_id, "site_margin": threshold.site_margin}
+        verdicts.append(SubjectVerdict(face=probe.face, **fields))
+    return verdicts

@@ -36,7 +36,11 @@ def perform(job: Job, verifiers: dict[str, Verifier], memory: MemoryCap) -> Outc
                 if loaded.card.id != job.model_id:
                     raise ModelMismatchError("The bundle changed on disk. Restart the service.")
                 verifiers[job.model_id] = loaded
-            value = job.function(verifiers[job.model_id], *job.arguments, **job.options)
+            verifier = verifiers[job.model_id]
+            if job.site:
+                key = f"{job.model_id} {job.site.model_dump_json()}"
+                verifier = verifiers[key] = verifiers.get(key) or verifier.at_site(job.site)
+            value = job.function(verifier, *job.arguments, **job.options)
             return Outcome(value, None, seconds)
         except GaussianFaceError as error:
             # Its traceback would keep the photo in memory until the next collection.

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from gaussianface.errors import GaussianFaceError
+from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import FaceChoice
 
@@ -23,6 +24,8 @@ class Job(NamedTuple):
     model_id: str
     folder: Path
     """Of the bundle `model_id`, from which a worker loads the `Verifier` if it has none yet."""
+    site: SiteCalibration | None = None
+    """The stored calibration that the `Verifier` must apply, if there is one."""
 
 
 class Outcome(NamedTuple):

@@ -5,13 +5,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
-from heads import head_frame, sweep
 from PIL import Image
 
 from calls import enrol, trail
 from challenging import Challenge, turning
 from databases import execute
 from gaussianface.challenges import LEAST_FRAME_SECONDS
+from heads import head_frame, sweep
 from photos import ONE, TWO, blank, encoded
 from servers import bearer, eventually, problem, run, serving
 

@@ -4,10 +4,10 @@ import base64
 from itertools import cycle
 
 import pytest
-from heads import Follower, head_frame, print_frame, sweep
 
 from calls import enrol, listed, make_key, path_of, trail, update, verify
 from challenging import Challenge, turning
+from heads import Follower, head_frame, print_frame, sweep
 from photos import ONE, STRANGER, TWO, blank
 from servers import bearer, problem
 

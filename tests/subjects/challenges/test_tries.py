@@ -1,11 +1,11 @@
 """A challenge is one try, and nothing that changes while it runs lets anybody in."""
 
 import pytest
-from heads import head_frame
 
 from calls import enrol, identify, listed, make_key, path_of, trail, update, verify
 from challenging import Challenge, turning
 from databases import execute
+from heads import head_frame
 from photos import STRANGER, TWO, blank
 from servers import bearer, eventually, problem
 

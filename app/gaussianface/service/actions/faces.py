@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
-from starlette.concurrency import run_in_threadpool
-
 from gaussianface.defaults import DEFAULT_FMR
-from gaussianface.models.shipped import shipped_folder
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.limits import compatibility_fmr
-from gaussianface.service.actions.reading import read_one
+from gaussianface.service.actions.reading import probe_shape
 from gaussianface.service.auth import require_enroller
 from gaussianface.service.context import Context
 from gaussianface.subjects.faces import OwnedFace
@@ -56,9 +53,7 @@ async def rename_subject(context: Context, old_id: str, new_id: str) -> None:
     """If `new_id` is taken, the two subjects are merged, provided that their faces match."""
     renaming = await as_admin(context, context.collection.renamer.prepare, old_id, new_id)
     if merge := renaming.merge:
-        # Stored templates are flat. Only reading some face shows the shape that the model needs.
-        sample = await run_in_threadpool((shipped_folder("samples") / "one.jpg").read_bytes)
-        shape = (await read_one(context, merge.model, sample, "largest")).template.shape
+        shape = await probe_shape(context, merge.model)
         # A wrong merge admits somebody for good, so a lax setting does not apply to it.
         fmr = min(DEFAULT_FMR, compatibility_fmr(context))
         await as_admin(context, merge.require_one_person, shape, fmr)

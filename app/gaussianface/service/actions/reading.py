@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from starlette.concurrency import run_in_threadpool
+
 from gaussianface.errors import BusyError, GaussianFaceError, MultipleFacesError, NoFaceError
+from gaussianface.models.shipped import shipped_folder
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.pipeline.verifier import Verifier
@@ -67,3 +70,9 @@ async def read_with_each(
     finally:
         failures.clear()  # Their tracebacks refer to this frame, and so to the photo.
     return faces
+
+
+async def probe_shape(context: Context, model: Model) -> tuple[int, ...]:
+    """Stored templates are flat. Only reading some face shows the shape that the model needs."""
+    sample = await run_in_threadpool((shipped_folder("samples") / "one.jpg").read_bytes)
+    return (await read_one(context, model, sample, "largest")).template.shape

@@ -1,6 +1,6 @@
 """The query strings and JSON bodies of the admin's routes."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -84,6 +84,16 @@ class EnrolOptions(DetailFields, InCollection):
     """What they agreed to. By default the collection's `consent_notice`."""
     consent_given_at: str | None = None
     """An RFC 3339 time or a date. By default now."""
+    force: bool = False
+    """Add the face even if it does not match the subject's others."""
+    replace: bool = False
+    """Drop the subject's other faces, as when a badge passes to somebody else."""
+
+    @property
+    def if_unlike(self) -> Literal["refuse", "force", "replace"]:
+        if self.force and self.replace:
+            raise InvalidRequestError("Give force or replace, and not both.", "force")
+        return "force" if self.force else "replace" if self.replace else "refuse"
 
     def details(self) -> Any:
         """As the body of `PATCH` has them."""

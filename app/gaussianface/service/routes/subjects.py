@@ -53,7 +53,7 @@ async def enrol(
     options: Annotated[EnrolOptions, Query()],
 ) -> Enrolment:
     """Add a face, and create the subject if need be. The photo must be good and show one face."""
-    return await enrolment.enrol(context, subject, image[0], options.details())
+    return await enrolment.enrol(context, subject, image[0], options.details(), options.if_unlike)
 
 
 @router.post("/v1/subjects/{subject_id}/verify", **FRAMES.described(409, 429))

@@ -9,16 +9,20 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats
 from gaussianface.gp.posterior import Latent
 from gaussianface.subjects.storage.model_registry import Model
-from gaussianface.subjects.storage.store import Store
+from gaussianface.subjects.storage.store import References, Store
 from gaussianface.subjects.storage.tables import subjects
 
 NO_CANDIDATE = Latent(np.array([-1.0]), np.zeros(1))  # Below every threshold.
 
 
 class Candidate(NamedTuple):
-    subject_id: str | None
+    references: References | None
     model: Model
     latent: Latent
+
+    @property
+    def subject_id(self) -> str | None:
+        return self.references.subject_id if self.references else None
 
 
 def best_of(
@@ -41,4 +45,4 @@ def best_of(
         return Candidate(None, model, NO_CANDIDATE)
     latents = model.compare_with_subjects(probe, [each.templates for each in listed])
     best = int(np.argmax(np.nan_to_num(latents.score, nan=-np.inf)))
-    return Candidate(listed[best].subject_id, model, Latent(*np.array(latents)[:, [best]]))
+    return Candidate(listed[best], model, Latent(*np.array(latents)[:, [best]]))

@@ -1,24 +1,22 @@
 """Each collection's templates in memory, kept current by the database's change counter."""
 
+import math
 import threading
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-import numpy.typing as npt
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
-from gaussianface.methods.base import Scanning
+from gaussianface.subjects.search.block import Block, Shortlist
+from gaussianface.subjects.site_rates.sample import EnrolledSample
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.scope import Scope
-from gaussianface.subjects.storage.store import References, Store
+from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.storage.tables import collections, faces, removals, state, subjects
 
-SHORTLIST, ROWS_AT_ONCE, NOBODY = 24, 2000, -1
-# Beside the arrays: Python's objects for a collection, and for each of its subjects.
-COLLECTION_BYTES, MEMBER_BYTES = 4000, 100
+COLLECTION_BYTES = 4000  # Python's objects for a collection, beside its arrays.
 
 
 class Unreadable(NamedTuple):
@@ -114,11 +112,16 @@ class Gallery:
                 sizes[model_id] += block.size(block.counting(at, self._scope))
         return +sizes
 
-    def shortlist(self, model: Model, probe: Floats, at: float | None = None) -> set[int]:
-        """The numbers of the subjects whose faces are most like the probe."""
+    def shortlist(self, model: Model, probe: Floats, at: float | None = None) -> Shortlist:
+        """The subjects whose faces are most like the probe."""
         with (templates := self._loaded()).lock:
             block = templates.blocks[model.id, probe.size]
             return block.shortlist(model, probe, block.counting(at, self._scope))
+
+    def sample(self, model: Model, shape: tuple[int, ...]) -> EnrolledSample:
+        """A sample of all the collection's faces under this model. `shape` is a probe's."""
+        with (templates := self._loaded()).lock:
+            return templates.blocks[model.id, math.prod(shape)].sample(model, shape)
 
     def unreadable(self) -> Unreadable:
         """How many subjects are left out, because none of their templates can be read."""
@@ -137,7 +140,7 @@ class _Templates:
         self._store, self.lock = store, threading.Lock()
         self._counter = -1
         # By model and template length, so that a truncated template cannot break the others.
-        self.blocks: dict[tuple[str, int], _Block] = defaultdict(_Block)
+        self.blocks: dict[tuple[str, int], Block] = defaultdict(Block)
         self.damaged: set[int] = set()
         self.locked: set[int] = set()
 
@@ -147,7 +150,7 @@ class _Templates:
         with self.lock, self._store.database.reading() as connection:
             counter = connection.execute(sa.select(state.c.counter)).scalar_one()
             if counter < self._counter:  # The database was restored from a backup.
-                self._counter, self.blocks = -1, defaultdict(_Block)
+                self._counter, self.blocks = -1, defaultdict(Block)
                 self.damaged, self.locked = set(), set()
             if moved := counter != self._counter:
                 self._apply_changes(connection)
@@ -180,84 +183,3 @@ class _Templates:
             for number, key_id in connection.execute(sealed):
                 if number in missing:
                     (self.damaged if self._store.cipher.has(key_id) else self.locked).add(number)
-
-
-class _Block:
-    """One model's templates, with spare rows at the end so that an enrolment copies nothing."""
-
-    def __init__(self) -> None:
-        self._members: set[int] = set()
-        self._owners, self._rows = np.empty(0, np.int64), np.empty((0, 0), np.float32)
-        # For each row: when its owner may be admitted, and whether it is their first.
-        self._periods, self._first = np.empty((2, 0)), np.empty(0, bool)
-        # For each row, its owner's groups, as a place in `_group_sets`.
-        self._groups, self._group_sets = np.empty(0, np.int32), dict[tuple[str, ...], int]()
-        self._used = 0
-
-    def size(self, counting: npt.NDArray[np.bool_]) -> int:
-        return int(np.count_nonzero(counting & self._first[: self._used]))
-
-    def size_in_bytes(self) -> int:
-        arrays = self._owners, self._rows, self._periods, self._first, self._groups
-        return sum(each.nbytes for each in arrays) + MEMBER_BYTES * len(self._members)
-
-    def forget(self, numbers: Collection[int]) -> None:
-        if leaving := self._members.intersection(numbers):
-            self._members -= leaving
-            rows = np.isin(self._owners, list(leaving))
-            self._owners[rows], self._rows[rows] = NOBODY, 0
-
-    def add(self, newcomers: Sequence[References]) -> None:
-        rows = np.concatenate([each.templates for each in newcomers])
-        if self._used + len(rows) > len(self._owners):
-            self._make_room(*rows.shape)
-        numbers, counts = [e.number for e in newcomers], [len(e.templates) for e in newcomers]
-        periods = [(each.admitted_from, each.admitted_until) for each in newcomers]
-        new = slice(self._used, self._used + len(rows))
-        self._owners[new] = np.repeat(numbers, counts)
-        self._first[new] = np.diff(self._owners[new], prepend=NOBODY) != 0
-        self._periods[:, new] = np.repeat(periods, counts, axis=0).T
-        sets = self._group_sets
-        places = [sets.setdefault(each.groups, len(sets)) for each in newcomers]
-        self._groups[new] = np.repeat(places, counts)
-        self._rows[new], self._used = rows, new.stop
-        self._members.update(numbers)
-
-    def shortlist(self, model: Model, probe: Floats, counting: npt.NDArray[np.bool_]) -> set[int]:
-        if not counting.any():
-            return set()
-        rows = self._rows[: self._used]
-        if isinstance(model.method, Scanning):
-            scores = model.method.scan(probe[0], rows)
-        else:
-            parts = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
-            scores = np.concatenate([model.compare(probe, part).score for part in parts])
-        scores[~counting] = -np.inf
-        count = min(SHORTLIST, len(scores))
-        best = np.argpartition(scores, -count)[-count:]
-        return set(self._owners[best[counting[best]]].tolist())
-
-    def counting(self, at: float | None, scope: Scope) -> npt.NDArray[np.bool_]:
-        """Which of the used rows belong to a subject who counts."""
-        owned: npt.NDArray[np.bool_] = self._owners[: self._used] != NOBODY
-        if at is None:
-            return owned
-        if scope.groups is not None:
-            included = np.array([scope.includes(each) for each in self._group_sets], bool)
-            owned &= included[self._groups[: self._used]]
-        start, end = self._periods[:, : self._used]
-        owned &= (start <= at) & (at <= end)
-        return owned
-
-    def _make_room(self, more: int, width: int) -> None:
-        kept = np.flatnonzero(self._owners != NOBODY)
-        size, used = (len(kept) + more) * 5 // 4 + 4, len(kept)
-        owners, rows = np.full(size, NOBODY), np.zeros((size, width), np.float32)
-        periods, first = np.zeros((2, size)), np.zeros(size, bool)
-        groups = np.zeros(size, np.int32)
-        if used:
-            groups[:used] = self._groups[kept]
-            owners[:used], rows[:used] = self._owners[kept], self._rows[kept]
-            periods[:, :used], first[:used] = self._periods[:, kept], self._first[kept]
-        self._owners, self._rows, self._periods, self._first = owners, rows, periods, first
-        self._groups, self._used = groups, used

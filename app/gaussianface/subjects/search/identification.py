@@ -6,18 +6,20 @@ decides and records under the database's lock.
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.errors import LockedError, UnavailableError
-from gaussianface.pipeline.decisions import JudgedFace, Threshold, decide, threshold_for
-from gaussianface.pipeline.rates import searchable, share_rate
+from gaussianface.pipeline.decisions import JudgedFace, Threshold, decide
+from gaussianface.pipeline.rates import search_threshold, searchable, share_rate
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Identification
 from gaussianface.subjects import audit, lockout
-from gaussianface.subjects.search.candidates import best_of
+from gaussianface.subjects.search.candidates import Candidate, best_of
 from gaussianface.subjects.search.gallery import Gallery
+from gaussianface.subjects.site_rates.camera import Camera
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import Store, find_subject
 
@@ -25,6 +27,18 @@ WITHHELD: dict[str, Any] = dict.fromkeys(("subject_id", "probability", "variance
 
 Probes: TypeAlias = Mapping[str, FaceTemplate]
 """One face's templates by model id. A model that could not read the face is missing."""
+
+
+class _Found(NamedTuple):
+    """The best subject under one model."""
+
+    candidate: Candidate
+    camera: Camera
+    threshold: Threshold
+
+    @property
+    def lead(self) -> float:
+        return float(self.candidate.latent.score.item() - self.threshold.score)
 
 
 class Identifier:
@@ -40,8 +54,8 @@ class Identifier:
             self._require_searches_left(connection, key)
             models = registry.loadable(connection, list(sizes))
         models.sort(key=lambda each: (each.id != registry.served_id, each.calibration.min_fmr))
-        thresholds = _thresholds(fmr, models, sizes)
-        return [model for model in models if model.id in thresholds]
+        covered = _covered(fmr, models, sizes)
+        return [model for model in models if model.id in covered]
 
     def identify(
         self, key: str, fmr: float, models: Sequence[Model], faces: Sequence[Probes]
@@ -51,6 +65,7 @@ class Identifier:
         subjects = sum(sizes.get(model.id, 0) for model in models)
         lowest = max(model.calibration.min_fmr for model in models)
         count, rate = share_rate(fmr, len(faces), subjects, lowest)
+        faces = _with_one_chance(models, faces)
         judged: list[JudgedFace[Identification]] = []
         for probes in faces[:count]:
             try:
@@ -69,25 +84,35 @@ class Identifier:
         shortlists = {m.id: self._gallery.shortlist(m, probes[m.id].template, now) for m in read}
         # Counted after the shortlists, so that the rate covers everybody who is on them.
         sizes = self._gallery.sizes(now)
-        thresholds = _thresholds(fmr, models, sizes)
-        if not (searched := [model for model in read if model.id in thresholds]):
+        covered = _covered(fmr, models, sizes)
+        if not (searched := [model for model in read if model.id in covered]):
             raise UnavailableError("The subjects changed just now. Try again.")
         unreadable = self._gallery.unreadable()
         skipped = sizes.keys() - {model.id for model in searched} or any(unreadable)
         warnings = ["subjects_skipped"] if skipped else []
         if probes[searched[0].id].denial:  # An older model's reading is no second chance.
             searched = searched[:1]
+        samples = {m.id: self._gallery.sample(m, probes[m.id].template.shape) for m in searched}
         with self._store.database.writing() as connection:
             self._require_searches_left(connection, key)
-            found = [
-                best_of(self._store, connection, m, probes[m.id].template, shortlists[m.id], True)
-                for m in searched
-            ]
-            best = max(found, key=lambda c: c.latent.score.item() - thresholds[c.model.id].score)
-            threshold, probe = thresholds[best.model.id], probes[best.model.id]
+            found = []
+            for model in searched:
+                probe, nearest = probes[model.id], shortlists[model.id]
+                camera = Camera(connection, key, model, samples[model.id])
+                best = best_of(
+                    self._store, connection, model, probe.template, nearest.numbers, True
+                )
+                found.append(_Found(best, camera, camera.threshold(fmr, sum(covered.values()))))
+            best, camera, threshold = max(found, key=lambda each: each.lead)
+            probe, score = probes[best.model.id], best.latent.score.item()
+            if best.references and score >= threshold.score:
+                nearest = shortlists[best.model.id]
+                warnings += camera.warnings(probe.template, score, best.references, nearest)
             fields = decide(best.latent, threshold, probe, *warnings) | best.model.reply_fields
             fields |= {"subject_id": best.subject_id} if fields["match"] else WITHHELD
-            result = Identification(face=probe.face, **fields)
+            result = Identification(face=probe.face, site_margin=threshold.site_margin, **fields)
+            if best.references and result.match:
+                camera.learn(probe.template, score, best.references.number)
             if result.subject_id is not None:
                 lockout.count_found(connection, find_subject(connection, result.subject_id))
             outcome = result.subject_id, result.decision, result.model, result.score
@@ -110,10 +135,23 @@ def _first(probes: Probes) -> FaceTemplate:
     return next(iter(probes.values()))
 
 
-def _thresholds(
-    fmr: float, models: Sequence[Model], sizes: Mapping[str, int]
-) -> dict[str, Threshold]:
-    """By model id, for those of the models that the search can cover."""
+def _covered(fmr: float, models: Sequence[Model], sizes: Mapping[str, int]) -> dict[str, int]:
+    """The models that the search can cover, with their subjects' count. Raises if it has none."""
     covered = searchable(fmr, {m.id: (m.calibration, sizes.get(m.id, 0)) for m in models})
-    total = sum(covered.values())
-    return {m.id: threshold_for(m.calibration, fmr, total) for m in models if m.id in covered}
+    search_threshold(models[0].calibration, fmr, sum(covered.values()))
+    return covered
+
+
+def _with_one_chance(models: Sequence[Model], faces: Sequence[Probes]) -> list[Probes]:
+    """The faces, where any that shows the same person as a face that is not live is not either."""
+    model = next(each for each in models if each.id in faces[0])
+    probes = [each[model.id] for each in faces]
+    failed = np.array([each.template.ravel() for each in probes if each.denial == "not_live"])
+    if not len(failed):
+        return list(faces)
+    return [
+        {name: each.as_not_live() for name, each in face.items()}
+        if not probe.denial and model.compare(probe.template, failed).score.max() >= 0
+        else face
+        for face, probe in zip(faces, probes, strict=True)
+    ]

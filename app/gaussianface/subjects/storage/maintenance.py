@@ -35,12 +35,13 @@ log = logging.getLogger(__name__)
 
 def run_maintenance(store: Store) -> None:
     """`store` is the whole service's."""
-    with store.database.writing() as connection:
-        store.registry.record_site(connection)
+    with store.database.reading() as connection:
+        store.registry.read_calibration(connection)
     finish_deletions(store.database)
     _expire_subjects(store)
     _reencrypt(store)
-    _adopt_templates(store)
+    if not store.took_over:
+        _take_over(store)
     _expire_trail(store)
     _delete_leftovers(store.database)
 
@@ -125,6 +126,14 @@ def _reencrypt(store: Store) -> None:
     """Bring every readable template under the first encryption key, with a checksum."""
     outdated = (_FACES.c.sealed_by != store.cipher.key_id) | _FACES.c.checksum.is_(None)
     _seal_again(store, outdated)
+
+
+def _take_over(store: Store) -> None:
+    """Once a run, or replicas on two bundles would take the subjects from each other by turns."""
+    with store.database.writing() as connection:
+        store.registry.record_calibration(connection)
+    _adopt_templates(store)
+    store.took_over = True
 
 
 def _adopt_templates(store: Store) -> None:

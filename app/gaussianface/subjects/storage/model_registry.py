@@ -24,6 +24,8 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, RawTemplates, compare_pairs
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import MANIFEST, Bundle
+from gaussianface.pipeline.site_calibration import SiteCalibration
+from gaussianface.subjects.storage.site_calibration import StoredCalibration
 from gaussianface.subjects.storage.tables import models
 
 RETRY_SECONDS = 60
@@ -56,6 +58,16 @@ class Model:
         pairs = np.column_stack([np.zeros(len(rows), int), np.arange(1, len(rows) + 1)])
         return compare_pairs(self.method, np.concatenate([probe, rows]), pairs)
 
+    def project(self, templates: Floats) -> Floats:
+        """Do the part of a comparison that each template needs alone, for `compare_projected`."""
+        method = self.method
+        return method.project(templates) if isinstance(method, RawTemplates) else templates
+
+    def compare_projected(self, probe: Floats, references: Floats) -> Latent:
+        method, probes = self.method, probe.repeat(len(references), 0)
+        compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
+        return compare(probes, references)
+
     def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Latent:
         """For each subject, the mean of the latent function over their faces.
 
@@ -69,8 +81,10 @@ class Model:
 
 
 class ModelRegistry:
-    def __init__(self, served: Bundle, unpacked: Path) -> None:
-        self._served, self._unpacked = served, unpacked
+    def __init__(self, served: Bundle, unpacked: Path, calibration: StoredCalibration) -> None:
+        self._served, self._unpacked, self._calibration = served, unpacked, calibration
+        self.site = SiteCalibration()
+        """The stored calibration that applies to the served models, as it was last read."""
         self.served_id = served.manifest.base.id
         self._loaded: dict[str, Model] = {}
         self._failed_at: dict[str, float] = {}
@@ -80,10 +94,32 @@ class ModelRegistry:
         """Raises `ModelMismatchError` if the bundle's stored copy cannot be loaded."""
         if model_id not in self._loaded:
             if model_id == self.served_id:
-                self._loaded[model_id] = self._model_of(connection, self._served)
+                self.read_calibration(connection)
             else:
                 self._load_archived(connection, model_id)
         return self._loaded[model_id]
+
+    def read_calibration(self, connection: sa.Connection) -> None:
+        """Apply the stored calibration, which another replica may have changed."""
+        site = self._calibration.to_apply(connection)
+        if site != self.site or self.served_id not in self._loaded:
+            served = self._model_of(connection, site.applied_to(self._served), served=True)
+            older = self._loaded if site == self.site else {}
+            self._loaded, self.site = older | {self.served_id: served}, site
+
+    def record_calibration(self, connection: sa.Connection) -> None:
+        """Store the served thresholds, so that they outlast a restart or a change of bundle."""
+        self._calibration.record(connection)
+        self.read_calibration(connection)
+        if site := self._site_of(self._loaded[self.served_id]):
+            connection.execute(
+                models.update().where(models.c.id == self.served_id).values(site=site)
+            )
+
+    def forget_calibration(self, connection: sa.Connection) -> None:
+        self._calibration.forget(connection)
+        self.read_calibration(connection)
+        self._loaded = {self.served_id: self._loaded[self.served_id]}
 
     def loadable(self, connection: sa.Connection, model_ids: Sequence[str]) -> list[Model]:
         """Those of the models that can be loaded, in order. Raises only if none can."""
@@ -101,6 +137,9 @@ class ModelRegistry:
         for model_id in connection.scalars(
             sa.select(models.c.id).where(models.c.id != served.id)
         ).all():
+            # A restart without `--model` must not give a user's subjects the default thresholds.
+            if not self._calibration.bundle_was_named and not _same_name(model_id, served.id):
+                continue
             with suppress(ModelMismatchError):
                 alike += [model_id] * (self.model(connection, model_id).networks == served.networks)
         return alike
@@ -117,12 +156,6 @@ class ModelRegistry:
                 files.writestr(name, (model.folder / name).read_bytes())
         row = {"id": model.id, "method": model.method_name, "archive": archive.getvalue()}
         connection.execute(models.insert().values(row | {"site": self._site_of(model)}))
-
-    def record_site(self, connection: sa.Connection) -> None:
-        """Store the served thresholds, so that its subjects keep them under a later bundle."""
-        site = self._site_of(self.model(connection, self.served_id))
-        outdated = (models.c.id == self.served_id) & models.c.site.is_distinct_from(site)
-        connection.execute(models.update().where(outdated).values(site=site))
 
     def _site_of(self, served: Model) -> str | None:
         if served.reply_id == served.id:
@@ -150,12 +183,12 @@ class ModelRegistry:
                 "Serve that bundle, or enrol those subjects again."
             )
 
-    def _model_of(self, connection: sa.Connection, bundle: Bundle) -> Model:
+    def _model_of(self, connection: sa.Connection, bundle: Bundle, served: bool = False) -> Model:
         model_id, folder = bundle.manifest.base.id, bundle.folder
         stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
         name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
-        calibration, reply_id = bundle.calibrations[name], bundle.manifest.id
-        if site and bundle is not self._served:
+        calibration, reply_id = bundle.calibrations[name], bundle.id
+        if site and not served:
             calibration, reply_id = Calibration.from_json(site := json.loads(site)), site["id"]
         method = bundle.methods[name]
         networks = bundle.manifest.networks if isinstance(method, RawTemplates) else None
@@ -174,3 +207,8 @@ class ModelRegistry:
         if bundle.manifest.id != model_id:
             raise BundleError("It holds another bundle.")
         return bundle
+
+
+def _same_name(*bundle_ids: str) -> bool:
+    """An id is a name, a hyphen and a hash."""
+    return len({each.rpartition("-")[0] for each in bundle_ids}) == 1

@@ -19,6 +19,7 @@ from gaussianface.subjects.storage.database import Database
 from gaussianface.subjects.storage.encryption import TemplateCipher
 from gaussianface.subjects.storage.model_registry import ModelRegistry
 from gaussianface.subjects.storage.scope import Scope, current_scope
+from gaussianface.subjects.storage.site_calibration import StoredCalibration
 from gaussianface.subjects.storage.tables import faces, subjects
 
 FACES_WITH_OWNERS = sa.select(
@@ -49,7 +50,11 @@ class Store:
         self.settings = settings
         self.database = Database.of(settings)
         self.cipher = TemplateCipher(settings.encryption_key.get_secret_value())
-        self.registry = ModelRegistry(served, settings.data_dir / "bundles")
+        self.registry = ModelRegistry(
+            served, settings.data_dir / "bundles", StoredCalibration(settings, served)
+        )
+        self.took_over = False
+        """Whether maintenance has stored the served thresholds, and adopted older templates."""
         self.unreadable: set[int] = set()
         """The subjects who were found with unreadable templates, and no readable served one."""
 

@@ -164,6 +164,25 @@ audit = CollectionTable(
     sa.Index("ix_audit_by_action", "collection", "action", "time", "number", "key"),
 )
 
+# Each key's impostor scores, as `site_rates.door_scores` packs them. They hold no face and no id.
+site_scores = CollectionTable(
+    "site_scores",
+    metadata,
+    collection_column(primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("people", sa.LargeBinary, nullable=False),
+    sa.Column("scores", sa.LargeBinary, nullable=False),
+)
+
+# The parts of a `SiteCalibration`, as JSON. They apply to all collections.
+calibrations = sa.Table(
+    "calibrations",
+    metadata,
+    sa.Column("part", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+)
+
 # Named API keys. `id` is what `audit.key` holds, and `digest` is the secret's SHA-256.
 keys = CollectionTable(
     "keys",

@@ -25,6 +25,7 @@ BY_CODE = {
     "unreadable_image": (400, 21),
     "invalid_request": (400, 26),
     "poor_quality": (400, 26),
+    "unlike_other_faces": (400, 26),
     "fmr_unsupported": (400, 26),
     "too_large": (400, 26),
     "unsupported_media_type": (400, 26),

@@ -108,9 +108,10 @@ def _face(context: Context, options: Options, face: Face) -> Json:
 
 
 def _subject(judged: JudgedFace[SubjectVerdict | Identification]) -> Json:
-    verdict = judged.verdict
-    matched = verdict.subject_id if verdict is not None and verdict.match else None
-    return {"subject": matched or NOBODY, "similarity": similarity(judged)}
+    """A face that does not match gets no score, or a sheet of strangers would show the nearest."""
+    if (verdict := judged.verdict) is None or not verdict.match:
+        return {"subject": NOBODY, "similarity": 0.0}
+    return {"subject": verdict.subject_id, "similarity": similarity(judged)}
 
 
 def _versions(context: Context, options: Options) -> Json:

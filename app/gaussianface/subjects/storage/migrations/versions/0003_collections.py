@@ -31,6 +31,7 @@ def upgrade() -> None:
     _change_keys()
     _change_trail()
     _add_ledger()
+    _add_site_thresholds()
     _add_challenges()
     if op.get_bind().dialect.name == "postgresql":
         for table, column in UNSAMPLED:
@@ -171,4 +172,20 @@ def _add_challenges() -> None:
         sa.Column("outcome", sa.Text),
         sa.UniqueConstraint("due_at", "id", name="challenges_by_time"),
         sa.UniqueConstraint("subject", "id", name="challenges_by_subject"),
+    )
+
+
+def _add_site_thresholds() -> None:
+    op.create_table(
+        "site_scores",
+        _collection(primary_key=True),
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("model", sa.Text, primary_key=True),
+        sa.Column("people", sa.LargeBinary, nullable=False),
+        sa.Column("scores", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "calibrations",
+        sa.Column("part", sa.Text, primary_key=True),
+        sa.Column("value", sa.Text, nullable=False),
     )

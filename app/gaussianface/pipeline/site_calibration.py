@@ -1,0 +1,82 @@
+"""The thresholds that an admin calibrated for a site, apart from the folders that brought them.
+
+The database keeps them, so that a restart or a restore without those folders loosens nothing.
+"""
+
+import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from gaussianface.liveness.model import LivenessModel
+from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import Bundle
+
+
+class SiteThresholds(BaseModel):
+    """The thresholds of a bundle that `calibrate` wrote."""
+
+    id: str
+    base_id: str
+    """Of the bundle that it is a copy of."""
+    networks: dict[str, str]
+    """The checksums of that bundle's networks."""
+    methods: dict[str, tuple[dict[str, Any], dict[str, Any]]]
+    """By method, `Calibration.as_json` of the thresholds before and after calibration."""
+
+    @classmethod
+    def of(cls, bundle: Bundle) -> Self | None:
+        """None unless the bundle is a calibrated one."""
+        if not (manifest := bundle.manifest).base_name:
+            return None
+        methods = {
+            name: (bundle.base_calibrations[name].as_json(), each.as_json())
+            for name, each in bundle.calibrations.items()
+        }
+        base_id, networks = manifest.base.id, manifest.networks
+        return cls(id=manifest.id, base_id=base_id, networks=networks, methods=methods)
+
+    def applied_to(self, bundle: Bundle) -> Bundle:
+        """The base bundle gets the site's thresholds. Another's rise as far as they did."""
+        own_id, calibrations = bundle.manifest.id, dict(bundle.calibrations)
+        same = own_id == self.base_id
+        for name in calibrations.keys() & self.methods.keys():
+            before, after = map(Calibration.from_json, self.methods[name])
+            calibrations[name] = after if same else _raised(calibrations[name], before, after)
+        reply_id = self.id if same else f"{own_id}+{self.id}"
+        return replace(bundle, calibrations=calibrations, calibrated_id=reply_id)
+
+
+class LivenessThreshold(BaseModel):
+    """The threshold of a folder that `calibrate-liveness` wrote."""
+
+    network: str
+    """The SHA-256 of the network whose scores it is for."""
+    threshold: float
+
+
+class SiteCalibration(BaseModel):
+    """What the service applies on top of the folders that it was started with."""
+
+    thresholds: SiteThresholds | None = None
+    liveness: LivenessThreshold | None = None
+
+    def applied_to(self, bundle: Bundle) -> Bundle:
+        return self.thresholds.applied_to(bundle) if self.thresholds else bundle
+
+    def applied_to_liveness(self, model: LivenessModel | None) -> LivenessModel | None:
+        if model is None or self.liveness is None:
+            return model
+        changed = copy.copy(model)
+        changed.recipe = model.recipe.model_copy(update={"threshold": self.liveness.threshold})
+        return changed
+
+
+def _raised(own: Calibration, before: Calibration, after: Calibration) -> Calibration:
+    """Bundles' scores have different scales, so only the rise at each rate carries over."""
+    rise = np.interp(np.log(own.rates), np.log(after.rates), after.thresholds - before.thresholds)
+    thresholds = np.maximum.accumulate((own.thresholds + rise)[::-1])[::-1]
+    extrapolated = max(own.extrapolated, int(np.searchsorted(own.rates, after.min_measured_fmr)))
+    return replace(own, thresholds=thresholds, extrapolated=min(extrapolated, len(own.rates) - 1))

@@ -1,0 +1,1 @@
+"""Thresholds that a site measures for itself, from its own impostor scores."""
