@@ -1,7 +1,7 @@
 """False matches and misses at a site of 30 people that has calibrated nothing.
 
-Everybody is enrolled through the damaged camera. Strangers meet the threshold from the enrolled faces
-alone, and owners the one after everybody has passed the door once. Strangers come from
+Everybody is enrolled through the damaged camera. Strangers meet the threshold from the enrolled
+faces alone, and owners the one after everybody has passed the door once. Strangers come from
 `--strangers`, with one portrait a person. Owners come from `--owners`, with a sub-folder a person.
 The thresholds are set by the service's own classes, without its database.
 """

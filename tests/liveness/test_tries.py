@@ -7,7 +7,15 @@ from PIL import Image
 
 from calls import enrol, identify, listed, make_key, path_of, trail, verify
 from databases import execute
-from other_clients import compare_faces, recognised, rekognition, similarities, verification
+from other_clients import (
+    add_face,
+    compare_faces,
+    recognised,
+    rekognition,
+    send_file,
+    similarities,
+    verification,
+)
 from photos import ONE, STRANGER, TWO, blank
 from servers import bearer, problem, run, serving
 from tinted_prints import model_folder, printed, side_by_side, tinted
@@ -184,3 +192,20 @@ def test_a_service_that_cannot_check_as_told_does_not_start(tmp_path, settings, 
     result = run("serve", data_dir=tmp_path, workers=1, port=0, **settings)
     assert result.returncode == 2
     assert cause in result.stderr
+
+
+def test_copies_of_one_print_in_a_frame_share_one_chance(server):
+    key = make_key(server, require_liveness=True).json()["key"]
+    image_id = add_face(server, "1042", ONE)
+
+    def best_similarities(frame):
+        reply = send_file(server, f"/recognition/faces/{image_id}/verify", frame, key).json()
+        return [
+            max(face["similarity"] for face in reply["result"]),
+            max(similarity for _, similarity in recognised(server, frame, key)),
+            max(similarities(verification(server, ONE, frame, key))),
+        ]
+
+    # The untinted copy stands for the size at which a print happens to pass.
+    assert best_similarities(side_by_side(tinted(TWO, 0), tinted(TWO))) == [0, 0, 0]
+    assert min(best_similarities(side_by_side(tinted(TWO, 0), tinted(STRANGER)))) >= 0.8

@@ -139,3 +139,9 @@ def test_faces_that_the_rate_cannot_cover_are_not_compared(server):
     too_many = send_file(server, "/recognition/recognize", ONE, strictest)
     assert refusal(too_many) == (400, 26)
     assert "GAUSSIANFACE_COMPATIBILITY_FMR" in too_many.json()["message"]
+
+
+def test_a_sheet_of_strangers_gets_no_score_against_a_subject(server):
+    image_id = add_face(server, "1042", STRANGER)
+    reply = send_file(server, f"/recognition/faces/{image_id}/verify", one_behind_another(ONE, TWO))
+    assert [face["similarity"] for face in reply.json()["result"]] == [0, 0]
