@@ -19,6 +19,7 @@ from gaussianface.arrays import Floats
 from gaussianface.features.lbp import Grid, lbp_bins, quadrant_grid
 from gaussianface.features.network import Network
 from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.imaging.information import most_information
 
 Descriptors: TypeAlias = Mapping[str, Floats]
 """Arrays by name, each with one row a face."""
@@ -45,6 +46,9 @@ def describe(face: AlignedFace, names: Collection[str], network: Network | None)
         for name in grids:
             left, right = (GRIDS[name].histograms(bins) for bins in halves)
             found[name] = ((left + right) / 2).reshape(-1, left.shape[-1]).astype(np.float16)
+    if "information" in found:
+        most = np.float32(most_information(face.grey, face.quality.pitch))
+        found["information"] = np.minimum(found["information"], most)
     if "information" in names:
         found.setdefault("information", np.ones(1, np.float32))
     if "quality" in names:

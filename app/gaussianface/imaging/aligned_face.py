@@ -1,5 +1,6 @@
 """The standard crops of one face, and its quality. Descriptors read nothing else of a photo."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from gaussianface.arrays import Pixels
@@ -20,8 +21,9 @@ class AlignedFace(NamedTuple):
     """Without `information`, which the network adds when it describes the face."""
 
 
-def align(photo: Photo, face: DetectedFace, found_by: FinderModels) -> AlignedFace:
+def align(photo: Photo, face: DetectedFace, found_by: FinderModels, pitch: float) -> AlignedFace:
     """Cut both crops out of the photo by the face's landmarks, and measure its quality."""
     crop = PAPER_FRAME.cut(photo.pixels, face.landmarks)
     colour = NETWORK_FRAME.cut(photo.pixels, face.landmarks)
-    return AlignedFace(to_grey(crop), colour, found_by.measure_quality(face, crop, photo))
+    quality = replace(found_by.measure_quality(face, crop, photo), pitch=pitch)
+    return AlignedFace(to_grey(crop), colour, quality)

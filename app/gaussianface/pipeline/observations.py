@@ -14,6 +14,7 @@ from gaussianface.imaging.decode import ImageSource
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace
 from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
 from gaussianface.liveness.model import LivenessModel
+from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.replies import CONFIDENCE_DECIMALS, face_reply
 from gaussianface.pipeline.selection import Selection
@@ -37,13 +38,15 @@ class Observation(NamedTuple):
     """Whether the frame shows no other face."""
     liveness: LivenessScore | None
     """None if no check was asked for."""
+    turn: float
+    """As in `Pose`."""
 
 
 class Observer:
     """Runs the stages that read pixels, once each: decode, detect, align, describe and liveness."""
 
     def __init__(self, pipeline: FacePipeline, liveness_model: LivenessModel | None) -> None:
-        self.finder = pipeline.finder()
+        self.finder, self._pose = pipeline.finder(), PoseNetwork.load()
         self._pipeline, self._liveness_model = pipeline, liveness_model
 
     def observe(
@@ -75,7 +78,8 @@ class Observer:
     ) -> Observation:
         pipeline, checker, score = self._pipeline, self._liveness_model, None
         with timed("align"):
-            aligned = align(detected.photo, face, pipeline.finder_models)
+            pose = self._pose.estimate(detected.photo.pixels, face.landmarks)
+            aligned = align(detected.photo, face, pipeline.finder_models, pose.pitch)
         quality, descriptors = aligned.quality, {}
         if names:
             with timed("describe"):
@@ -87,4 +91,4 @@ class Observer:
                 value = checker.score(detected.photo.pixels, face)
             score = LivenessScore(value, checker.recipe.threshold)
         reply = face_reply(face, quality, detected.photo)
-        return Observation(reply, descriptors, len(detected.faces) == 1, score)
+        return Observation(reply, descriptors, len(detected.faces) == 1, score, pose.turn)

@@ -11,13 +11,13 @@ FaceChoice: TypeAlias = Literal["largest", "central", "single"]
 
 SMALL_SIZE, BLURRED_SHARPNESS, DARK, BRIGHT = 50, 0.22, 0.16, 0.88
 BLURRED_WITHOUT_GRAIN = 0.19  # Taking grain out lowers a clean face's sharpness too.
-TURNED_YAW, ROTATED_ROLL = 35, 45
+TURNED_YAW, STEEP_PITCH, ROTATED_ROLL = 35, 35, 45
 DIM_LIGHT, DIM_EXPOSURE, OCCLUDED, CUT_OFF, LOW_INFORMATION = 0.35, 0.4, 0.7, 0.12, 0.9
 
 
 @dataclass(frozen=True)
 class Quality:
-    """The last four measures are None under a bundle that lacks the networks for them."""
+    """`information` to `outside` are None under a bundle that lacks the networks for them."""
 
     size: float
     """The face's width in pixels."""
@@ -39,6 +39,8 @@ class Quality:
     """From 0 to 1, higher if a mask, dark glasses or anything else covers the face."""
     outside: float | None = None
     """The share of the face's width or height that lies beyond the photo's nearest edge."""
+    pitch: float = 0.0
+    """How far the head is raised, in degrees. It is negative if bowed, or seen from above."""
 
     def warnings(self) -> list[str]:
         """The codes of the measures that are out of bounds."""
@@ -52,6 +54,7 @@ class Quality:
             "dark": dark,
             "overexposed": self.exposure > BRIGHT,
             "turned_away": abs(self.yaw) > TURNED_YAW,
+            "steep": abs(self.pitch) > STEEP_PITCH,
             "rotated": abs(self.roll) > ROTATED_ROLL,
             "occluded": (self.occlusion or 0) > OCCLUDED,
             "cut_off": (self.outside or 0) > CUT_OFF,

@@ -43,6 +43,7 @@ REMEDIES = {
     "dark": "it is too dark, so add light",
     "overexposed": "it is overexposed, so use less light",
     "turned_away": "the head is turned away, so face the camera",
+    "steep": "it is seen from too far above or below, so hold the camera level with the face",
     "occluded": "something covers the face, so take off any mask or dark glasses",
     "cut_off": "the photo's edge cuts the face, so show the whole head",
     "low_information": "it shows too little of who this is, so take a clearer one",

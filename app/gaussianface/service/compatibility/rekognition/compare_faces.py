@@ -71,7 +71,7 @@ def _face(face: Face) -> dict[str, Any]:
             {"Type": LANDMARK_TYPES[name], "X": x / width, "Y": y / height}
             for name, (x, y) in face.landmarks
         ],
-        "Pose": {"Roll": quality.roll, "Yaw": quality.yaw},  # Pitch is not measured.
+        "Pose": {"Roll": quality.roll, "Yaw": quality.yaw, "Pitch": quality.pitch},
         "Quality": {
             "Brightness": _percent(quality.exposure),
             "Sharpness": _percent(min(quality.sharpness, 1)),

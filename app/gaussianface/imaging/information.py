@@ -1,0 +1,51 @@
+"""Limits on a face's information, for faults that the descriptor network overlooks.
+
+The network takes a face with burnt-out skin, a smeared lower half or a steep angle for a plausible
+face. Strangers who share such a fault then look alike.
+"""
+
+import cv2
+import numpy as np
+
+from gaussianface.arrays import Pixels
+from gaussianface.imaging.quality import INNER_FACE
+
+BLOCKS = (5, 6)  # Across and down the inner face.
+BLANK_ENERGY = 1e-3  # Of the face's mean gradient energy. Smooth skin has three times as much.
+CLIPPED_BAND = 0.03  # Of the face's range of grey levels, below its brightest level.
+USUAL_HIGHLIGHTS = 0.1  # The share of an unclipped face that may lie in that band.
+CLIPPED_WEIGHT = 0.3  # Clipping takes the skin's shading, and leaves the eyes and the mouth.
+LEVEL_PITCH, PITCH_SCALE, MOST_LOST_TO_PITCH = 28.0, 30.0, 0.4
+
+
+def most_information(grey: Pixels, pitch: float) -> float:
+    """The most information that a face can hold: √(1 - the share of it that is missing).
+
+    `grey` is the face in `PAPER_FRAME`. The share is the largest of three: for blank parts, for
+    clipped highlights and for a steep pitch. Each is 0 in an ordinary photo.
+    """
+    steep = min(max(abs(pitch) - LEVEL_PITCH, 0) / PITCH_SCALE, MOST_LOST_TO_PITCH) ** 2
+    clipped = CLIPPED_WEIGHT * (_share_at_brightest(grey) - USUAL_HIGHLIGHTS)
+    return float(np.sqrt(1 - max(_blank_share(grey), clipped, steep)))
+
+
+def _share_at_brightest(grey: Pixels) -> float:
+    """Clipped pixels gather at the brightest level, which a camera may store as less than white."""
+    darkest, brightest = np.quantile(grey[INNER_FACE], [0.01, 0.98])
+    return float(np.mean(grey[INNER_FACE] >= brightest - CLIPPED_BAND * (brightest - darkest)))
+
+
+def _blank_share(grey: Pixels) -> float:
+    """The share of the blocks, less one, that are flat or hold only parallel streaks.
+
+    A video decoder fills a lost part of a frame in either way. Such a block does not change along
+    one direction, so the smaller eigenvalue of its structure tensor is almost zero.
+    """
+    soft = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1)
+    x, y = (cv2.Sobel(soft, -1, *order)[INNER_FACE] for order in ((1, 0), (0, 1)))
+    xx, yy, xy = (
+        cv2.resize(each, BLOCKS, interpolation=cv2.INTER_AREA) for each in (x * x, y * y, x * y)
+    )
+    smaller = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+    blank = np.count_nonzero(smaller <= BLANK_ENERGY * np.mean(xx + yy))
+    return float(max(blank - 1, 0) / smaller.size)
