@@ -77,6 +77,7 @@ for _command in (
     storing.import_,
     calibrating.calibrate,
     training.train,
+    training.refit,
     evaluating.evaluate,
     evaluating.cross_validate,
     networks.train_descriptor,

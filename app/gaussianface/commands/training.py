@@ -1,12 +1,20 @@
-"""`train` and `download-lfw`."""
+"""`train`, `refit` and `download-lfw`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gaussianface.commands import options
 from gaussianface.commands.options import DEFAULT_CACHE
+
+if TYPE_CHECKING:
+    from gaussianface.models.bundle import Manifest
+
+Uniform = Annotated[
+    list[Path] | None,
+    typer.Option(help="People who were photographed alike, as in one studio; may be repeated."),
+]
 
 
 def train(
@@ -14,6 +22,7 @@ def train(
     target: Annotated[Path, typer.Option(help="LFW, or a folder with one sub-folder a person.")],
     out: Annotated[Path, typer.Option(help="The new bundle's folder.")],
     source: options.Sources = None,
+    uniform: Uniform = None,
     pca: options.Pca = None,
     depth: options.Depth = None,
     decider: options.Decider = None,
@@ -26,7 +35,7 @@ def train(
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Fit a bundle, and measure its thresholds on people held back from the target."""
-    from gaussianface.training.build import build_bundle, unsupported_rate_warning
+    from gaussianface.training.build import build_bundle
     from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 
@@ -42,7 +51,27 @@ def train(
     )
     if recipe == "default":
         chosen = pretrained.supported_part_of(chosen)
-    manifest = build_bundle(chosen, target, source or [], pretrained, out)
+    manifest = build_bundle(chosen, target, source or [], pretrained, out, uniform or [])
+    _report(manifest, out)
+
+
+def refit(
+    model: Annotated[str, typer.Argument(help="A shipped bundle's name, or a bundle's folder.")],
+    target: Annotated[Path, typer.Option(help="The folder that the bundle was trained on.")],
+    out: Annotated[Path, typer.Option(help="The new bundle's folder.")],
+    uniform: Uniform = None,
+    cache: options.Cache = DEFAULT_CACHE,
+) -> None:
+    """Repeat the last steps of `train` on a bundle: the allowance for damage, and thresholds."""
+    from gaussianface.models.bundle import Bundle
+    from gaussianface.training.build import refit_bundle
+
+    _report(refit_bundle(Bundle.load(model), target, uniform or [], cache, out), out)
+
+
+def _report(manifest: "Manifest", out: Path) -> None:
+    from gaussianface.training.build import unsupported_rate_warning
+
     typer.echo(f"Wrote {manifest.id} to {out}; its default method is {manifest.default_method}.")
     for name, figures in manifest.validation.items():
         typer.echo(

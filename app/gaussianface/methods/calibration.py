@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from gaussianface.arrays import Floats
-from gaussianface.defaults import DEFAULT_FMR as DEFAULT_FMR
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
 from gaussianface.results.verdicts import ThresholdBasis
 

@@ -11,7 +11,10 @@ from gaussianface.methods.base import Explaining, Method
 from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.poorness import poorness
 
-FAULTS = 7
+
+def shift_vectors(method: Method, templates: Floats) -> Floats:
+    """The vectors on which `Shifts` are measured. A network's regions are added up first."""
+    return templates.sum(1) if "regions" in method.needs else templates.reshape(len(templates), -1)
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,10 @@ class TypicalTemplate:
     mean_square: float
 
     def faults(self, templates: Floats, descriptors: Descriptors) -> Floats:
-        """The five of `poorness`, the information lost, and how unlike the training faces it is."""
+        """Seven for each face: the five of `poorness`, the information lost, and the novelty.
+
+        The novelty is |log(the template's mean square / an ordinary face's)|.
+        """
         squares = np.square(templates.reshape(len(templates), -1)).mean(1)
         novelty = np.abs(np.log(squares / self.mean_square + 1e-9))
         measured = poorness(descriptors["quality"])[:, 1:]
@@ -39,7 +45,7 @@ class Allowance:
 
 @dataclass(frozen=True)
 class DamageAware:
-    """A template is the inner method's, flattened, and then the photo's faults."""
+    """A template is the inner method's, flattened, and then the photo's condition."""
 
     inner: Method
     allowance: Allowance
@@ -55,12 +61,13 @@ class DamageAware:
     def templates(self, descriptors: Descriptors) -> Floats:
         own = self.inner.templates(descriptors)
         faults = self.allowance.typical.faults(own, descriptors)
-        return np.hstack([own.reshape(len(own), -1), faults], dtype=np.float32)
+        conditions = self.allowance.damage.condition(faults, shift_vectors(self.inner, own))
+        return np.hstack([own.reshape(len(own), -1), conditions], dtype=np.float32)
 
     def compare(self, a: Floats, b: Floats) -> Latent:
-        shape = -1, *self.allowance.typical.shape
-        latent = self.inner.compare(*(each[:, :-FAULTS].reshape(shape) for each in (a, b)))
-        return self.allowance.damage.adjust(latent, a[:, -FAULTS:], b[:, -FAULTS:])
+        shape, cut = (-1, *self.allowance.typical.shape), -self.allowance.damage.width
+        latent = self.inner.compare(*(each[:, :cut].reshape(shape) for each in (a, b)))
+        return self.allowance.damage.adjust(latent, a[:, cut:], b[:, cut:])
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
         assert isinstance(self.inner, Explaining)

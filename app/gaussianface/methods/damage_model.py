@@ -1,49 +1,77 @@
 """What two photos' faults do to a comparison.
 
 A descriptor reports damage as well as identity, so strangers who are damaged alike look alike. What
-both photos could share is taken off the mean, and each one's faults add to the variance.
+both photos share is taken off the mean, and each one's faults add to the variance. Strangers'
+highest scores are then about level across photos, so one threshold serves them all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.gp.posterior import Latent
+from gaussianface.methods.shifts import Shifts
 
 
 def lost(information: Floats) -> Floats:
-    """The length of that part of a unit embedding which is not identity."""
+    """√(1 - information²): the length of the part of a unit embedding that is not identity."""
     length: Floats = np.sqrt(np.clip(1 - np.square(information), 0, 1))
     return length
 
 
-def shared_faults(a: Floats, b: Floats) -> Floats:
-    """From faults of shape (pairs, k) to (pairs, 2k): their products, and the lesser of each.
+def shared_faults(a: Floats, b: Floats, count: int) -> Floats:
+    """Measures of what each pair of photos shares, of shape (pairs, measures).
 
-    A clean photo has no fault to share, so it costs little however damaged the other one is.
+    A row of `a` or `b` has `count` faults, then the photo's extents along the `Shifts`. The
+    measures are the faults' products, the lesser of each fault, and, if there are shifts, the
+    furthest that both photos lie along one of them. So a clean photo shares nothing with any other.
     """
-    return np.hstack([a * b, np.minimum(a, b)])
+    lesser = np.minimum(a, b)
+    measures = [a[:, :count] * b[:, :count], lesser[:, :count]]
+    if lesser.shape[1] > count:
+        measures.append(lesser[:, count:].max(1, keepdims=True))
+    return np.hstack(measures)
+
+
+def excesses(measures: Floats, starts: Floats | float) -> Floats:
+    """max(0, measure - start) for each of each measure's starts: (pairs, starts x measures)."""
+    return np.maximum(measures[:, None] - starts, 0).reshape(len(measures), -1)
 
 
 @dataclass(frozen=True)
 class DamageModel:
-    """Faults have shape (faces, k). Each is zero for a perfect photo, and no weight is negative."""
+    """A fault is zero for a perfect photo, and no weight is negative."""
 
     shared_weights: Floats
-    """Of `shared_faults`, in the units of the mean that comes in."""
+    """The weights of the `excesses`, in the units of the incoming mean."""
     slope: float
     intercept: float
     noise_scale: float
     noise_weights: Floats
+    """One for each fault."""
+    starts: Floats | float = 0.0
+    """Shape (starts, measures). Ordinary photos stay below them all. Format 2 has only 0."""
+    shifts: Shifts = field(default_factory=Shifts)
+
+    @property
+    def width(self) -> int:
+        """How many numbers `condition` gives a photo."""
+        return len(self.noise_weights) + len(self.shifts)
+
+    def condition(self, faults: Floats, vectors: Floats) -> Floats:
+        """All that `adjust` needs of each photo: its faults, then its extents along the shifts."""
+        return np.hstack([faults, self.shifts.extents(vectors)], dtype=np.float32)
 
     def adjust(self, latent: Latent, a: Floats, b: Floats) -> Latent:
-        """The latent of each pair, once its photos' faults `a` and `b` are allowed for."""
-        mean = self.slope * (latent.mean - shared_faults(a, b) @ self.shared_weights)
+        """The latent of each pair, after allowing for its photos' conditions `a` and `b`."""
+        shared = excesses(shared_faults(a, b, len(self.noise_weights)), self.starts)
+        mean = self.slope * (latent.mean - shared @ self.shared_weights)
         variance = self.slope**2 * latent.variance + (self.noise(a) + self.noise(b))
         return Latent(mean + self.intercept, variance)
 
-    def noise(self, faults: Floats) -> Floats:
-        """The variance that each photo adds. A perfect one adds none."""
+    def noise(self, conditions: Floats) -> Floats:
+        """The variance that each photo adds: noise_scale x (exp(faults · noise_weights) - 1)."""
+        faults = conditions[:, : len(self.noise_weights)]
         noise: Floats = self.noise_scale * np.expm1(faults @ self.noise_weights)
         return noise

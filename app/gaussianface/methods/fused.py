@@ -1,7 +1,7 @@
 """`fused` for a network that tells how much of the identity each photo shows.
 
-A template is just what the network gave: the embedding, then the information. So it stays valid
-under any later metric or threshold for that network.
+A template holds only the embedding and the information. So it stays valid under any later metric,
+allowance or threshold for that network.
 """
 
 from dataclasses import dataclass
@@ -43,19 +43,21 @@ class FusedMethod:
         return self.compare_projected(self.project(a), self.project(b))
 
     def project(self, templates: Floats) -> Floats:
-        """`NormalisedMetric`'s templates, then the information lost."""
+        """`NormalisedMetric`'s templates, then each photo's condition."""
         embeddings = templates[:, :-1]
-        information = self.warps.information(embeddings, templates[:, -1:])
-        return np.hstack([self.similarity.templates(embeddings), lost(information)])
+        faults = lost(self.warps.information(embeddings, templates[:, -1:]))
+        conditions = self.damage.condition(faults, embeddings)
+        return np.hstack([self.similarity.templates(embeddings), conditions])
 
     def compare_projected(self, a: Floats, b: Floats) -> Latent:
-        similarity = Latent(self.similarity(a[:, :-1], b[:, :-1]), np.zeros(len(a)))
-        prior = self.damage.adjust(similarity, a[:, -1:], b[:, -1:])
+        cut = -self.damage.width
+        similarity = Latent(self.similarity(a[:, :cut], b[:, :cut]), np.zeros(len(a)))
+        prior = self.damage.adjust(similarity, a[:, cut:], b[:, cut:])
         mean, variance = self.residual.predict(prior.mean[:, None], prior.mean)
         return Latent(mean, variance + prior.variance)
 
     def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
-        """Average the frames, each weighted by its identity over the square of what is not.
+        """Average the frames. One with information q has the weight q / (1 - q² + LEAST_LOST²).
 
         The information is averaged too, and does not grow: one camera's frames share their faults.
         """

@@ -63,12 +63,13 @@ class Packer:
 
     def _rebuild(self, kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
         hints, parts = get_type_hints(kind), {}
-        for name, default in ((field.name, field.default) for field in fields(kind)):
+        for field in fields(kind):
+            name, required = field.name, field.default is field.default_factory is MISSING
             if hints[name] in self._shared:
                 parts[name] = self._unpack_shared(hints[name])
             elif is_dataclass(hints[name]):
                 parts[name] = self._rebuild(hints[name], arrays, f"{prefix}{name}.")
-            elif prefix + name in arrays or default is MISSING:  # Earlier files lack newer fields.
+            elif prefix + name in arrays or required:  # Earlier files lack newer fields.
                 parts[name] = _from_storage(arrays[prefix + name])
         return kind(**parts)
 

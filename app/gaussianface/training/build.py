@@ -1,46 +1,67 @@
 """Train a bundle: read the photos, fit each method, measure its thresholds, and save."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaussianface.defaults import DEFAULT_FMR
+from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle, Manifest, check_free
 from gaussianface.training.data.damaged_copies import damaged_copies
+from gaussianface.training.data.datasets import Dataset, read_references
+from gaussianface.training.data.extraction import Extractor
+from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
-from gaussianface.training.data.splits import thinned
-from gaussianface.training.fit.thresholds import measure_thresholds, strictest
-from gaussianface.training.fit.trainer import Trainer
-from gaussianface.training.measure.scoring import impostor_scores, templates_of
+from gaussianface.training.data.splits import at_most_each, thinned
+from gaussianface.training.fit.conditions import Conditions, with_new_allowance
+from gaussianface.training.fit.thresholds import measure_thresholds
+from gaussianface.training.fit.trainer import Trainer, split_target
+from gaussianface.training.fit.uniform import raised_for, uses_network
 from gaussianface.training.measure.trials import run_trials, summarise
 from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe
 
 CLEAR_LEAD = 0.01
+UNIFORM_PHOTOS = 15  # Of one person.
+HELD_BACK, UNIFORM = "held back from the target", "uniform set"
+KEPT = ("target", HELD_BACK, "source")  # The roles of the data that a refit still depends on.
+
+
+class Fitted(NamedTuple):
+    """Each field is by method."""
+
+    methods: dict[str, Method]
+    calibrations: dict[str, Calibration]
+    validation: dict[str, Any]
 
 
 def build_bundle(
-    recipe: Recipe, target: Path, sources: Sequence[Path], pretrained: Pretrained, out: Path
+    recipe: Recipe,
+    target: Path,
+    sources: Sequence[Path],
+    pretrained: Pretrained,
+    out: Path,
+    uniform: Sequence[Path] = (),
 ) -> Manifest:
     """Fit the recipe's methods, write the bundle to `out`, and return its manifest.
 
     `target` holds photos of the kind that the bundle should do well on, and `sources` other
-    labelled photos to learn from.
+    labelled photos to learn from. Each folder in `uniform` holds people who were photographed
+    alike, among whom the thresholds must hold too.
     """
-    datasets = [training_photos(folder) for folder in (target, *sources)]
+    datasets = [_target_photos(target, recipe), *map(training_photos, sources)]
     extractor, pipeline = pretrained.extractor, pretrained.extractor.pipeline
     check_free(out)
     pretrained.require_regions_for(recipe)
-    if recipe.photos:
-        datasets[0] = thinned(datasets[0], recipe.photos, np.random.default_rng(recipe.seed))
+    uniform_faces = _uniform_faces(uniform, extractor, recipe)
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
     trainer = Trainer(
         target_faces, source_faces, recipe, pretrained.cohort, pipeline.network_outputs
@@ -49,40 +70,90 @@ def build_bundle(
         pipeline = replace(pipeline, network=None)
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
     trainer.copies = damaged_copies(held_back, extractor, recipe)
-
-    methods: dict[str, Method] = {}
-    calibrations: dict[str, Calibration] = {}
-    validation: dict[str, Any] = {}
-    for name in recipe.methods:
-        with stage(f"Fitting {name} and measuring its thresholds"):
-            method = methods[name] = trainer.fit(name)
-            rng = np.random.default_rng(recipe.seed)
-            trials = run_trials(method, trainer.held_back)
-            conditions = [(trials.impostor, trials.impostor_people)] + [
-                impostor_scores(method, templates_of(method, poor), poor.person_numbers, rng)
-                for poor in trainer.copies.poor
-            ]
-            margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
-            calibrations[name] = strictest(
-                [measure_thresholds(*c, rng, margin) for c in conditions]
-            )
-            validation[name] = summarise(trials, calibrations[name])
-
+    trainer.uniform = uniform_faces
+    fitted = _fit_each(recipe, trainer.fit, trainer.conditions())
     manifest = Manifest(
         name=out.resolve().name,
-        default_method=choose_default(validation),
+        default_method=choose_default(fitted.validation),
         recipe=recipe.for_card(),
         training_data=[
             {"role": "target", **target_faces.summary()},
-            {"role": "held back from the target", **trainer.held_back.summary()},
+            {"role": HELD_BACK, **trainer.held_back.summary()},
             *({"role": "source", **faces.summary()} for faces in source_faces),
+            *({"role": UNIFORM, **faces.summary()} for faces in uniform_faces),
         ],
-        validation=validation,
+        validation=fitted.validation,
         training_fingerprints=fingerprints_of(
-            path for faces in (target_faces, *source_faces) for path in faces.paths
+            path for faces in (target_faces, *source_faces, *uniform_faces) for path in faces.paths
         ),
     )
-    return Bundle(manifest, pipeline, methods, calibrations).save(out)
+    return Bundle(manifest, pipeline, fitted.methods, fitted.calibrations).save(out)
+
+
+def refit_bundle(
+    base: Bundle, target: Path, uniform: Sequence[Path], cache: Path, out: Path
+) -> Manifest:
+    """Write a copy of `base` with a new allowance for damage and new thresholds for each method.
+
+    `target` must be the folder that `base` was trained on. The same people are held back again.
+    """
+    check_free(out)
+    recipe = Recipe(**base.manifest.recipe | {"methods": base.manifest.methods})
+    dataset, extractor = _target_photos(target, recipe), Extractor(base.pipeline, cache)
+    recorded = {each["role"]: each for each in base.manifest.training_data}
+    # If training found a face in every photo, then their names alone give its split.
+    listed = Faces(dataset.name, dataset.paths, np.array(dataset.people), {})
+    if recorded.get("target", {}).get("photos") != len(listed):
+        listed = replace(extractor.extract(dataset, ["quality"]), descriptors={})
+    _, chosen, pairs = split_target(listed, np.random.default_rng(recipe.seed))
+    if any(recorded.get(HELD_BACK, {}).get(n) != chosen.summary()[n] for n in ("people", "photos")):
+        raise DatasetError(f"{base.manifest.id} was not trained on the photos in {target}.")
+    uniform_faces = _uniform_faces(uniform, extractor, recipe)
+    held_back = dataset.of_photos(set(chosen.paths))
+    faces = extractor.extract(held_back, recipe.descriptors)
+    copies = damaged_copies(held_back, extractor, recipe, warps=False)
+    conditions = Conditions(faces, pairs, copies, faces, uniform_faces)
+    fitted = _fit_each(
+        recipe, lambda n: with_new_allowance(base.methods[n], conditions), conditions
+    )
+    known = base.manifest.training_fingerprints
+    changes = {
+        "name": out.resolve().name,
+        "recipe": recipe.for_card(),
+        "training_data": [each for each in base.manifest.training_data if each["role"] in KEPT]
+        + [{"role": UNIFORM, **each.summary()} for each in uniform_faces],
+        "validation": fitted.validation,
+        "evaluation": {},
+        "training_fingerprints": known
+        and fingerprints_of([path for each in uniform_faces for path in each.paths], known),
+    }
+    manifest = base.manifest.base.model_copy(update=changes)
+    return Bundle(manifest, base.pipeline, fitted.methods, fitted.calibrations).save(out)
+
+
+def _target_photos(folder: Path, recipe: Recipe) -> Dataset:
+    dataset, rng = training_photos(folder), np.random.default_rng(recipe.seed)
+    return thinned(dataset, recipe.photos, rng) if recipe.photos else dataset
+
+
+def _uniform_faces(folders: Sequence[Path], extractor: Extractor, recipe: Recipe) -> list[Faces]:
+    rng = np.random.default_rng(recipe.seed)
+    datasets = [at_most_each(read_references(each), UNIFORM_PHOTOS, rng) for each in folders]
+    return [extractor.extract(each, recipe.descriptors) for each in datasets]
+
+
+def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditions) -> Fitted:
+    """Fit each of the recipe's methods, and measure its thresholds on the held-back faces."""
+    fitted = Fitted({}, {}, {})
+    for name in recipe.methods:
+        with stage(f"Fitting {name} and measuring its thresholds"):
+            method = fitted.methods[name] = fit(name)
+            trials, rng = run_trials(method, conditions.clean), np.random.default_rng(recipe.seed)
+            margin = recipe.margin if uses_network(method) else 1.0
+            measured = measure_thresholds(trials.impostor, trials.impostor_people, rng, margin)
+            fitted.calibrations[name] = raised_for(measured, method, conditions)
+            fitted.validation[name] = summarise(trials, fitted.calibrations[name])
+    return fitted
 
 
 def choose_default(validation: Mapping[str, Any]) -> str:

@@ -55,6 +55,7 @@ class Recipe(_Strict):
     seed: int = Field(0, ge=0, lt=2**32)
     margin: float = Field(2.0, ge=1)
     damaged_sets: int = Field(120, ge=0)
+    cameras: int = Field(63, ge=0)
     pca: int = Field(500, ge=2)
     depth: int = Field(1, ge=1)
     directions: int = Field(300, ge=1)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gaussianface.gp.posterior import Latent
+from gaussianface.methods.shifts import Shifts
 from gaussianface.training.fit.damage import Compared, fit_damage_model
 from gaussianface.training.measure.metrics import reliability
 
@@ -27,6 +28,7 @@ def score():
         pairs(rng, CLEAN, CLEAN, 0.5),
         [pairs(rng, first, DAMAGED, 0.5, shared=0) for first in (CLEAN, DAMAGED)],
         [pairs(rng, each, each, 0) for each in (CLEAN, DAMAGED)],
+        Shifts(),
     )
 
     def of(*kind):

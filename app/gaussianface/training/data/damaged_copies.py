@@ -1,12 +1,19 @@
 """Damaged copies of a set's photos, from which methods learn what damage does to their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from gaussianface.errors import DatasetError
+from gaussianface.features.descriptors import describe, stacked
 from gaussianface.features.network import Network
+from gaussianface.imaging.aligned_face import AlignedFace
+from gaussianface.imaging.crop_frames import NETWORK_FRAME, PAPER_FRAME
+from gaussianface.imaging.geometry import to_grey
+from gaussianface.results import Quality
 from gaussianface.training.data.damage import SIDE
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.drawing import clipped, smooth_noise
@@ -14,55 +21,82 @@ from gaussianface.training.data.extraction import CROP, Extractor
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.odd_damage import damaged_anyhow
 from gaussianface.training.data.photo_damage import WARPED
+from gaussianface.training.data.splits import capped, thinned
 from gaussianface.training.progress import track
 from gaussianface.training.recipe import Recipe
 
-PEOPLE_A_SET = 100
+PEOPLE_A_SET, MOST_POOR_PHOTOS = 50, 600
+MANY_PEOPLE = 200  # Among fewer, a camera's shift cannot be told from their own identities.
 
 
 class DamagedCopies(NamedTuple):
     poor: Sequence[Faces] = ()
-    """Three sets: every photo blurred, every photo dark, and every photo tiny."""
+    """Three sets of the same photos: blurred, dark and tiny."""
     alike: Sequence[Faces] = ()
-    """Sets of strangers. All faces in a set have the same damage. They have no LBP descriptors."""
+    """Sets of strangers. All faces in a set have the same damage."""
     warped: Sequence[Faces] = ()
     """One set, in which each photo has a different warp. It has only embeddings."""
 
 
-def damaged_copies(dataset: Dataset, extractor: Extractor, recipe: Recipe) -> DamagedCopies:
+def damaged_copies(
+    dataset: Dataset, extractor: Extractor, recipe: Recipe, warps: bool = True
+) -> DamagedCopies:
     """The poor copies, and also the other two kinds if the recipe and the network use them."""
-    poor, network = extractor.poor_copies(dataset, recipe.descriptors), extractor.pipeline.network
-    if not (network and "information" in network.outputs) or recipe.descriptors.isdisjoint(
-        {"embedding", "regions"}
-    ):
+    names, network = recipe.descriptors, extractor.pipeline.network
+    some = thinned(dataset, MOST_POOR_PHOTOS, np.random.default_rng(recipe.seed))
+    poor = extractor.poor_copies(some, names)
+    informs = "information" in extractor.pipeline.network_outputs
+    many = dataset.people_count >= MANY_PEOPLE and (informs or recipe.methods != ["fused"])
+    if not (many or (informs and names & {"embedding", "regions"})):
         return DamagedCopies(poor)
-    crops = extractor.extract(dataset, [CROP, "quality"])
-    alike = damaged_alike(crops, network, recipe.damaged_sets, recipe.seed)
-    if "fused" not in recipe.methods:
+    crops = extractor.extract(dataset, [CROP, "quality", "information"])
+    alike = damaged_alike(crops, network, names, recipe.damaged_sets, recipe.seed)
+    if many:
+        alike += through_cameras(dataset, crops, extractor, recipe)
+    if not (warps and informs and "fused" in recipe.methods):
         return DamagedCopies(poor, alike)
     named = replace(dataset, name=f"{dataset.name}, {WARPED}")
     return DamagedCopies(poor, alike, [extractor.extract(named, ["embedding"], WARPED)])
 
 
-def damaged_alike(faces: Faces, network: Network, sets: int, seed: int) -> list[Faces]:
-    """Draw `sets` sets of strangers, and give each set one random damage, as one camera would.
+def damaged_alike(
+    faces: Faces, network: Network | None, names: Collection[str], sets: int, seed: int
+) -> list[Faces]:
+    """Draw `sets` sets of strangers, and give each set's aligned faces one random damage.
 
-    `faces` must have their crops and quality. The results have the network's descriptors, and the
-    quality from before the damage.
+    `faces` must have their crops and quality. The results keep the quality from before the damage.
     """
     rng, damaged = np.random.default_rng(seed), []
     for number in track(range(sets), "Damaging strangers alike", sets):
-        order = rng.permutation(len(faces))
-        one_each = order[np.unique(faces.people[order], return_index=True)[1]]
-        some = faces.take(rng.permutation(one_each)[:PEOPLE_A_SET])
+        some = _strangers(faces, rng)
         fields = [smooth_noise(SIDE, int(rng.integers(2, 30)), rng) for _ in "rgb"]
         texture = clipped(rng.uniform(0, 255) + 40 * np.stack(fields, axis=-1))
-        described = [
-            network.describe(damaged_anyhow(crop, texture, np.random.default_rng([seed, number])))
-            for crop in some.descriptors[CROP]
-        ]
-        descriptors = {name: np.stack([each[name] for each in described]) for name in described[0]}
-        damaged.append(
-            replace(some, descriptors=descriptors | {"quality": some.descriptors["quality"]})
-        )
+        described = []
+        for clean, quality in zip(some.descriptors[CROP], some.descriptors["quality"], strict=True):
+            crop = damaged_anyhow(clean, texture, np.random.default_rng([seed, number]))
+            grey = to_grey(PAPER_FRAME.cut(crop, NETWORK_FRAME.landmarks))
+            described.append(describe(AlignedFace(grey, crop, Quality(*quality)), names, network))
+        damaged.append(replace(some, descriptors=stacked(described)))
     return damaged
+
+
+def through_cameras(
+    dataset: Dataset, faces: Faces, extractor: Extractor, recipe: Recipe
+) -> list[Faces]:
+    """One set of strangers for each simulated camera, from the better half of the photos."""
+    information = faces.descriptors["information"].ravel()
+    best = faces.take(information >= np.median(information))
+    rng, sets = np.random.default_rng(recipe.seed), []
+    for number in range(recipe.cameras):
+        some = replace(
+            dataset.of_photos(set(_strangers(best, rng).paths)), name=f"Simulated camera {number}"
+        )
+        with suppress(DatasetError):  # The camera left no face that can be found.
+            sets.append(extractor.extract(some, recipe.descriptors, number))
+    return sets
+
+
+def _strangers(faces: Faces, rng: np.random.Generator) -> Faces:
+    """One photo each of `PEOPLE_A_SET` people, drawn at random."""
+    rows = faces.rows_of(capped(replace(faces, descriptors={}), rng, 1).paths)
+    return faces.take(rng.permutation(rows)[:PEOPLE_A_SET])

@@ -24,7 +24,9 @@ from gaussianface.imaging.aligned_face import align
 from gaussianface.imaging.decode import Photo, decode
 from gaussianface.imaging.detected_face import DetectedFace, choose
 from gaussianface.imaging.face_finder import FaceFinder, FinderModels
+from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.training.data.cache import FeatureCache
+from gaussianface.training.data.cameras import through_camera
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.photo_damage import POOR_KINDS, damaged_photo
@@ -32,13 +34,15 @@ from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
 DETECTION_VERSION = 5
-DESCRIPTOR_VERSION = 1
+DESCRIPTOR_VERSION = 2
 PHOTOS_AT_ONCE = 200  # Each core gets this many photos between two writes to the cache.
 LANDMARKS = "landmarks"
 DAMAGED_LANDMARKS = "spoilt landmarks"  # Caches hold this name.
 PROBLEM = "problem"
 CROP = "crop"
 
+Damage: TypeAlias = str | int | None
+"""A kind for `damaged_photo`, or the number of a simulated camera."""
 Record: TypeAlias = dict[str, Floats]
 """What is known of one photo: its landmarks and descriptors, or the problem with it."""
 
@@ -50,18 +54,18 @@ class Extractor:
     pipeline: FacePipeline
     cache_folder: Path
 
-    def extract(self, dataset: Dataset, names: Collection[str], damage: str | None = None) -> Faces:
+    def extract(self, dataset: Dataset, names: Collection[str], damage: Damage = None) -> Faces:
         """Compute the named descriptors. Photos without a usable face are reported and skipped.
 
-        The name "crop" gives the network's input, which is never cached. If `damage` names a kind
-        for `damaged_photo`, a damaged copy of each photo is described in its place.
+        The name "crop" gives the network's input, which is never cached. With `damage`, a damaged
+        copy of each photo is described in its place.
         """
         records = list(
             track(self._records(dataset, names, damage), dataset.name, len(dataset.paths))
         )
         kept = [index for index, record in enumerate(records) if PROBLEM not in record]
         for path, record in zip(dataset.paths, records, strict=True):
-            if PROBLEM in record and not damage:
+            if PROBLEM in record and damage is None:
                 console.print(f"Skipped {path}: {record[PROBLEM]}")
         if not kept:
             raise DatasetError(f"No photo in {dataset.root} shows a face that can be used.")
@@ -80,7 +84,7 @@ class Extractor:
         ]
 
     def _records(
-        self, dataset: Dataset, names: Collection[str], damage: str | None
+        self, dataset: Dataset, names: Collection[str], damage: Damage
     ) -> Iterator[Record]:
         """Each photo's record in order: read from the cache, and completed where it lacks parts."""
         job = _ExtractionJob(self.pipeline, replace(dataset, paths=[], people=[]), damage)
@@ -118,7 +122,7 @@ class _ExtractionJob:
 
     pipeline: FacePipeline
     dataset: Dataset
-    damage: str | None
+    damage: Damage
 
     def keys(self, path: Path, names: Collection[str]) -> dict[str, str]:
         """A cache key for each part of a photo's record, made of all that the part depends on."""
@@ -130,7 +134,7 @@ class _ExtractionJob:
         keys = {name: f"{photo} {name} {DESCRIPTOR_VERSION}" for name in cached}
         for name in keys.keys() & set(OUTPUTS):
             keys[name] += self._network_key
-        if self.damage:
+        if self.damage is not None:
             keys = {name: f"{key} {self.damage}" for name, key in keys.items()}
         return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.damage}"}
 
@@ -148,13 +152,15 @@ class _ExtractionJob:
         """Compute the parts that each photo's record lacks, and return only those."""
         cv2.setNumThreads(1)
         models, network = self.pipeline.finder_models, self.pipeline.network
+        pose = PoseNetwork.load()
         additions: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, additions, strict=True):
             try:
-                face = align(*self._located(path, known, new), models)
+                photo, found = self._located(path, known, new)
             except GaussianFaceError as error:
                 new[PROBLEM] = np.array(error.detail)
                 continue
+            face = align(photo, found, models, pose.estimate(photo.pixels, found.landmarks).pitch)
             new |= describe(face, [name for name in names if name not in known], network)
             if CROP in names:
                 new[CROP] = face.colour
@@ -168,8 +174,11 @@ class _ExtractionJob:
         if landmarks is None:
             found = finder.find_in_crop(pixels) if self.dataset.tight else finder.find(pixels)
             landmarks = new[LANDMARKS] = choose(found, self.dataset.faces, pixels).landmarks
-        if self.damage:
-            pixels = damaged_photo(pixels, landmarks, self.damage)
+        if self.damage is not None:
+            if isinstance(self.damage, int):
+                pixels = through_camera(pixels, landmarks, self.damage)
+            else:
+                pixels = damaged_photo(pixels, landmarks, self.damage)
             if (landmarks := known.get(DAMAGED_LANDMARKS)) is None:
                 landmarks = choose(finder.find(pixels), "central", pixels).landmarks
                 new[DAMAGED_LANDMARKS] = landmarks

@@ -1,7 +1,5 @@
 """Measure the score at which each false-match rate holds."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from gaussianface.arrays import Floats, Integers
@@ -49,11 +47,3 @@ def allowed_false_matches(
         allowed.append(np.searchsorted(accepted, RATES / margin * accepted[-1]))
     counts: Integers = np.quantile(allowed, 1 - CONFIDENCE, axis=0).astype(int)
     return counts
-
-
-def strictest(calibrations: Sequence[Calibration]) -> Calibration:
-    """Thresholds that hold in all of several conditions, at the rates that all support."""
-    count = min(len(each.rates) for each in calibrations)
-    measured = min(len(each.rates) - each.extrapolated for each in calibrations)
-    thresholds = np.max([each.thresholds[-count:] for each in calibrations], axis=0)
-    return Calibration(RATES[-count:], thresholds, count - measured)

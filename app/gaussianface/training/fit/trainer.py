@@ -13,7 +13,7 @@ from gaussianface.methods.whole_face import WholeFace
 from gaussianface.models.packing import round_to_8_bits
 from gaussianface.training.data.damaged_copies import DamagedCopies
 from gaussianface.training.data.faces import Faces
-from gaussianface.training.data.pairs import balanced_pairs
+from gaussianface.training.data.pairs import LabelledPairs, balanced_pairs
 from gaussianface.training.data.splits import capped, hold_back
 from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.conditions import (
@@ -30,6 +30,12 @@ from gaussianface.training.recipe import Recipe
 MOST_HELD_BACK_PAIRS = 6000
 LEAST_SOURCE_PEOPLE = 4
 MOST_COHORT = 5000
+
+
+def split_target(target: Faces, rng: np.random.Generator) -> tuple[Faces, Faces, LabelledPairs]:
+    """The faces to learn from, the faces that are held back, and balanced pairs of those."""
+    learnt, held_back = hold_back(target, rng)
+    return learnt, held_back, balanced_pairs(held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
 
 
 class Trainer:
@@ -54,8 +60,8 @@ class Trainer:
         self._target = target
         self.copies = DamagedCopies()
         """Copies of the target's photos, from which methods learn what damage does."""
-        learnt, self.held_back = hold_back(target, rng)
-        self._pairs = balanced_pairs(self.held_back.person_numbers, MOST_HELD_BACK_PAIRS, rng)
+        self.uniform: Sequence[Faces] = ()
+        learnt, self.held_back, self._pairs = split_target(target, rng)
         self._learnt = [learnt, *(capped(source, rng) for source in sources)]
 
     def fit(self, name: str) -> Method:
@@ -93,14 +99,14 @@ class Trainer:
             warps = fit_warps(self._target, self.copies.warped, everyone)
         metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
         if warps:
-            return fit_fused_by_information(metric, warps, self._conditions())
+            return fit_fused_by_information(metric, warps, self.conditions())
         return fit_fused(metric, self.held_back, self._pairs, self.copies.poor)
 
     def _allowing(self, method: Method) -> Method:
-        return allowing_for_damage(method, self._conditions())
+        return allowing_for_damage(method, self.conditions())
 
-    def _conditions(self) -> Conditions:
-        return Conditions(self.held_back, self._pairs, self.copies)
+    def conditions(self) -> Conditions:
+        return Conditions(self.held_back, self._pairs, self.copies, self._target, self.uniform)
 
     @cached_property
     def whole_face(self) -> WholeFace:

@@ -21,11 +21,15 @@ def templates_of(method: Method, faces: Faces) -> Floats:
 
 
 def impostor_scores(
-    method: Method, templates: Floats, people: Integers, rng: np.random.Generator
+    method: Method,
+    templates: Floats,
+    people: Integers,
+    rng: np.random.Generator,
+    most: int | None = None,
 ) -> tuple[Floats, Integers]:
-    """Score pairs of different people, sampled if there are more than `method.most_pairs`.
+    """Score pairs of different people, sampled if there are over `most` or `method.most_pairs`.
 
     Returns the scores, and each pair's two people in an array of shape (pairs, 2).
     """
-    pairs = impostor_pairs(people, method.most_pairs, rng)
+    pairs = impostor_pairs(people, most or method.most_pairs, rng)
     return compare_pairs(method, templates, pairs).score, people[pairs]

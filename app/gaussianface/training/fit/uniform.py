@@ -1,0 +1,54 @@
+"""Raise a method's thresholds until they hold among strangers who are photographed alike.
+
+Thresholds are measured on the target, whose photos differ in camera, light and kind of person.
+In one studio or at one door, all strangers' scores are higher by about a constant.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gaussianface.methods.base import Method
+from gaussianface.methods.calibration import Calibration
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.fit.conditions import Conditions, without_shifts
+from gaussianface.training.measure.scoring import impostor_scores, templates_of
+
+RATE = 1e-3  # Below it, one person who is listed twice would decide a set's threshold.
+LEAST_PERSON_PAIRS = 3
+UNIFORM_TOLERANCE = 1.6
+LEAST_PEOPLE_FOR_NETWORKS = 100
+SHARE_OF_PAIRS = 0.1  # Of the pairs that a method scores in a minute, for each set.
+
+
+def raised_for(calibration: Calibration, method: Method, conditions: Conditions) -> Calibration:
+    """The thresholds, raised by the most that any one set needs.
+
+    A poor set must hold the asked rate. A uniform set is scored without the method's shifts,
+    which might happen to cover it, and may then reach `UNIFORM_TOLERANCE` times the rate. A network
+    is raised only by large sets: among a dozen people, one pair of look-alikes is its whole tail.
+    """
+    least = LEAST_PEOPLE_FOR_NETWORKS if uses_network(method) else 2
+    large = [each for each in conditions.uniform if len(set(each.people)) >= least]
+    rises = [_rise(calibration, without_shifts(method), x, UNIFORM_TOLERANCE) for x in large]
+    rises += [_rise(calibration, method, each, 1) for each in conditions.copies.poor]
+    return replace(calibration, thresholds=calibration.thresholds + max(0, 0, *rises))
+
+
+def uses_network(method: Method) -> bool:
+    """Whether the method compares what a network gives, and not LBP histograms."""
+    return bool({"embedding", "regions"} & {*method.needs})
+
+
+def _rise(calibration: Calibration, method: Method, faces: Faces, tolerance: float) -> float:
+    """How much higher the set's threshold is, at the lowest rate that its people can show."""
+    if (people := len(set(faces.people))) < 2:
+        return 0
+    lowest = max(RATE, LEAST_PERSON_PAIRS / (people * (people - 1) / 2))
+    at = min(int(np.searchsorted(calibration.rates, lowest)), len(calibration.rates) - 1)
+    templates, most = templates_of(method, faces), int(SHARE_OF_PAIRS * method.most_pairs)
+    scores, _ = impostor_scores(
+        method, templates, faces.person_numbers, np.random.default_rng(0), most
+    )
+    needed = np.quantile(scores, max(0, 1 - tolerance * calibration.rates[at]))
+    return float(needed - calibration.thresholds[at])
