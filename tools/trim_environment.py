@@ -25,7 +25,14 @@ BUILD_LEFTOVERS = [
     # A second copy of the runtime, for C programs. The Python module holds its own.
     "onnxruntime/capi/libonnxruntime.so*",
     "sqlalchemy/testing",
+    "joblib/test",
 ]
+UNUSED_FEATURES = [
+    *(f"sqlalchemy/dialects/{name}" for name in ("mssql", "mysql", "oracle")),
+    "fastapi_offline/static/redoc.standalone.js",
+]
+# Rich colours only Python, in a command's traceback.
+LEXERS_FOR_TRACEBACKS = {"__init__", "_mapping", "python", "special"}
 # ONNX Runtime's tools for converting models, and protobuf, which only they import.
 MODEL_TOOLS = [
     *("google/protobuf", "google/_upb", "protobuf-*"),
@@ -91,7 +98,9 @@ def main() -> None:
     if sys.prefix != "/opt/venv":
         parser.error("This deletes installed files, so it runs only in the image's /opt/venv.")
 
-    delete(matching(BUILD_LEFTOVERS))
+    delete(matching([*BUILD_LEFTOVERS, *UNUSED_FEATURES]))
+    lexers = matching(["pygments/lexers/*.py"])
+    delete(file for file in lexers if file.stem not in LEXERS_FOR_TRACEBACKS)
     if not training:
         delete(matching(MODEL_TOOLS))
         delete(part for part in matching(["scipy/*/"]) if part.name not in SCIPY_FOR_SERVING)
