@@ -1,17 +1,22 @@
 """After erasure, the database's files and statistics hold no template, id or name."""
 
+import itertools
 import sqlite3
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 from databases import execute, stored_bytes
-from gaussianface.subjects.storage import scrubbing
+from gaussianface.subjects.storage import scrubbing, sqlite_rewrite
 from gaussianface.subjects.storage.scrubbing import Scrubber
-from gaussianface.subjects.storage.tables import faces
+from gaussianface.subjects.storage.tables import faces, metadata
 from photos import ONE
 from servers import eventually
 from stores import reading_of, site_at
@@ -45,6 +50,14 @@ def left_of(url, traces):
     return [trace for trace in traces if trace in stored]
 
 
+@pytest.fixture(params=["at once", "in batches"])
+def either_way(request, monkeypatch):
+    """Both ways in which SQLite's tables are rewritten."""
+    if request.param == "in batches":
+        monkeypatch.setattr(sqlite_rewrite, "MOST_ROWS_AT_ONCE", 0)
+        monkeypatch.setattr(sqlite_rewrite, "ROWS_A_BATCH", 7)
+
+
 def test_erasure_leaves_nothing_in_the_files_or_the_statistics(url, tmp_path, verifier):
     with site_at(url, tmp_path) as site:
         traces = enrol_people(site, verifier, 90)
@@ -60,7 +73,7 @@ def test_erasure_leaves_nothing_in_the_files_or_the_statistics(url, tmp_path, ve
         assert traces[kept[0]][0] in stored_bytes(url)
 
 
-def test_sqlite_zeroes_a_row_at_once_and_stray_copies_in_the_scrub(tmp_path, verifier):
+def test_sqlite_zeroes_a_row_at_once_and_stray_copies_in_the_scrub(tmp_path, verifier, either_way):
     with site_at(url := f"sqlite:///{tmp_path}/subjects", tmp_path) as site:
         (deleted, traces), (stray, copies), (kept, _) = enrol_people(site, verifier, 3).items()
         # Leaves bytes in the pages, as moving a row does now and then.
@@ -78,6 +91,60 @@ def test_sqlite_zeroes_a_row_at_once_and_stray_copies_in_the_scrub(tmp_path, ver
         assert site.admin.subject(kept) == before
         site.eraser.delete("local", deleted, erase_trail=False)
         assert left_of(url, traces[:3]) == []
+
+
+def test_a_rewrite_in_batches_keeps_what_is_written_meanwhile(tmp_path, verifier, monkeypatch):
+    monkeypatch.setattr(sqlite_rewrite, "MOST_ROWS_AT_ONCE", 0)
+    monkeypatch.setattr(sqlite_rewrite, "ROWS_A_BATCH", 3)
+    with site_at(url := f"sqlite:///{tmp_path}/subjects", tmp_path) as site:
+        traces, reading = enrol_people(site, verifier, 30), reading_of(verifier, ONE)
+        names = {each: site.admin.subject(each).name for each in traces}
+        database, rng = site.whole.database, np.random.default_rng(0)
+        turns = itertools.count()
+
+        def write_between_batches(seconds):
+            subject, turn = str(rng.choice(list(names))), next(turns)
+            if turn == 4:
+                raise KeyboardInterrupt  # As a kill would, this leaves half a copy.
+            if turn % 3 == 0:
+                site.enrol(f"new {turn}", reading, name="New")
+                names[f"new {turn}"] = "New"
+            elif turn % 3 == 1:
+                site.admin.update("local", subject, {"name": str(turn)})
+                names[subject] = str(turn)
+            else:
+                site.eraser.delete("local", subject, erase_trail=False)
+                del names[subject]
+
+        monkeypatch.setattr(database, "_pause", write_between_batches)
+        with pytest.raises(KeyboardInterrupt):
+            sqlite_rewrite.rewrite(database, scrubbing.REWRITTEN)
+        sqlite_rewrite.rewrite(database, scrubbing.REWRITTEN)
+        assert next(turns) > 40
+        after = [site.admin.subject(each) for each in site.listed()]
+        assert {each.subject_id: each.name for each in after} == names
+        assert all([face.readable for face in each.faces] == [True] for each in after)
+        assert execute(url, "SELECT count(*) FROM faces") == [(len(names),)]
+        assert execute(url, "PRAGMA integrity_check") == [("ok",)]
+        with database.reading() as connection:
+            assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_postgresqls_rewrite_gives_way_to_a_request_that_waits(postgresql, tmp_path, verifier):
+    with site_at(postgresql, tmp_path) as site, ThreadPoolExecutor(1) as pool:
+        (subject,) = enrol_people(site, verifier, 1)
+        database, locked = site.whole.database, threading.Event()
+
+        def long_rewrite():
+            with database.reading() as connection, Scrubber(database)._giving_way(connection):
+                connection.exec_driver_sql("LOCK TABLE faces")
+                locked.set()
+                connection.exec_driver_sql("SELECT pg_sleep(60)")
+
+        rewrite = pool.submit(long_rewrite)
+        locked.wait()
+        assert site.admin.subject(subject).faces
+        assert rewrite.exception().__cause__.orig.sqlstate == scrubbing.CANCELLED
 
 
 def test_a_backup_puts_the_scrub_off_and_holds_up_no_write(url, tmp_path, verifier):

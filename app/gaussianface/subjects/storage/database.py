@@ -5,7 +5,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -36,8 +36,9 @@ POSTGRESQL_LIMITS = "SELECT " + ", ".join(
         ("idle_in_transaction_session_timeout", 60),
     ]
 )
-# Emptying SQLite's log stops writers, so each try waits briefly and has little left to copy.
-EMPTY_LOG_TRIES, EMPTY_LOG_MILLISECONDS, MOST_PAGES_TO_COPY = 8, 25, 1000
+# Emptying SQLite's log stops writers, so each try waits only briefly for readers.
+EMPTY_LOG_TRIES, EMPTY_LOG_MILLISECONDS = 8, 25
+MOST_BACKLOG_PAGES = 5000  # 20 MB.
 
 _MIGRATING = threading.Lock()  # Alembic keeps its context in a global.
 
@@ -132,20 +133,29 @@ class Database:
                 started, more = time.monotonic(), batch(connection)
             if not more:
                 return
-            self.checkpoint()
-            if self._closed.wait(min(time.monotonic() - started, 1)):
-                raise UnavailableError("The service is stopping. Try again.")
+            backlog = self.checkpoint()
+            self._pause(min(time.monotonic() - started, 1))
+            # An export keeps the log from being copied. Copying a long one later would stop doors.
+            while backlog > MOST_BACKLOG_PAGES:
+                self._pause(0.5)
+                backlog = self.checkpoint()
 
-    def checkpoint(self) -> bool:
-        """Copy SQLite's write-ahead log into its file, as far as that holds up nobody.
+    def checkpoint(self) -> int:
+        """Copy SQLite's write-ahead log into its file. Returns how many pages a reader held back.
 
-        Returns whether little or nothing is left to copy.
+        It takes the writer's turn, in this process and among processes: before 3.51.3, SQLite can
+        corrupt the file if a checkpoint runs beside a commit that starts the log afresh.
         """
         if not self.file:
-            return True
-        with self.outside_transaction() as connection:
-            busy, pages, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
-        return bool(not busy and pages - copied < MOST_PAGES_TO_COPY)
+            return 0
+        with (
+            self._turn_to_write(),
+            self.outside_transaction() as writer,
+            self.outside_transaction() as connection,
+        ):
+            writer.exec_driver_sql("BEGIN IMMEDIATE")
+            _, pages, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
+        return int(pages - copied)
 
     def empty_log(self) -> bool:
         """Empty SQLite's write-ahead log, which keeps old copies of deleted rows.
@@ -153,28 +163,28 @@ class Database:
         Returns False if a long read, such as an export, still needs the log.
         """
         for _ in range(EMPTY_LOG_TRIES):
-            if not self.file or (self.checkpoint() and self._truncate_log()):
+            if not self.file or (not self.checkpoint() and self._truncate_log()):
                 return True
             time.sleep(EMPTY_LOG_MILLISECONDS / 1000)
         return False
 
-    def rewrite_sqlite(self, tables: Iterable[str]) -> None:
-        """Empty the tables and fill them again, in one transaction.
-
-        SQLite zeroes a deleted row, but not the copies left when it moved rows between pages.
-        """
+    @contextmanager
+    def without_foreign_keys(self) -> Iterator[sa.Connection]:
+        """A write transaction on SQLite in which deleting or renaming a table affects no other."""
         with self._turn_to_write(), self.outside_transaction() as connection:
-            try:
-                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                for table in tables:
-                    connection.exec_driver_sql(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
-                    connection.exec_driver_sql(f"DELETE FROM {table}")
-                    connection.exec_driver_sql(f"INSERT INTO {table} SELECT * FROM kept")
-                    connection.exec_driver_sql("DROP TABLE kept")
-                connection.commit()
-            finally:
-                connection.invalidate()  # Nothing else may run without foreign keys.
+            connection.detach()  # It is closed afterwards, so that nothing else runs on it.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def ping(self) -> None:
+        """Ask a trivial question, on a new connection since the pool's may all be waiting."""
+        try:
+            with sa.create_engine(self._engine.url, poolclass=sa.NullPool).connect() as connection:
+                connection.exec_driver_sql("SELECT 1")
+        except sa.exc.SQLAlchemyError as error:
+            raise UnavailableError("The database refused a connection.") from error
 
     @contextmanager
     def outside_transaction(self) -> Iterator[sa.Connection]:
@@ -188,6 +198,10 @@ class Database:
         """Close the idle connections, and end any `in_batches` after its current batch."""
         self._closed.set()
         self._engine.dispose()
+
+    def _pause(self, seconds: float) -> None:
+        if self._closed.wait(seconds):
+            raise UnavailableError("The service is stopping. Try again.")
 
     def _truncate_log(self) -> bool:
         with self._turn_to_write(), self.outside_transaction() as connection:

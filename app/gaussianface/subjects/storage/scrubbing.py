@@ -1,12 +1,15 @@
 """Clear deleted templates and ids out of the database's files, without holding up the doors."""
 
 import logging
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
 
+from gaussianface.errors import UnavailableError
+from gaussianface.subjects.storage import sqlite_rewrite
 from gaussianface.subjects.storage.database import Database
 from gaussianface.subjects.storage.tables import state
 
@@ -14,7 +17,17 @@ from gaussianface.subjects.storage.tables import state
 # each with the index that PostgreSQL orders it by.
 REWRITTEN = {name: f"{name}_pkey" for name in ("faces", "subjects", "former_ids", "erasures")}
 LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
-PAUSE_FACTOR = 50  # Rewrites hold their locks for at most one part in this many of the time.
+PAUSE_FACTOR = 50  # After a rewrite, the next waits this many times as long as it took.
+# PostgreSQL's rewrite locks its table throughout. It gives way to a request that waits.
+WATCH_SECONDS = 0.05
+GIVE_WAY = """
+    SELECT pg_cancel_backend(:pid) WHERE EXISTS (
+        SELECT FROM pg_stat_activity
+        WHERE wait_event_type = 'Lock' AND :pid = ANY(pg_blocking_pids(pid))
+            AND clock_timestamp() - query_start > interval '0.3 seconds'
+    )
+"""
+LOCK_NOT_AVAILABLE, CANCELLED = "55P03", "57014"
 # Ages count transactions back from now, so a smaller age is a later transaction.
 OLD_SNAPSHOTS = """
     SELECT count(*) FROM pg_stat_activity
@@ -56,7 +69,7 @@ class Scrubber:
     def _scrub_sqlite(self, counter: int) -> None:
         if self._database.empty_log():  # If not, a rewrite would only lengthen the log.
             with self._pausing_after():
-                self._database.rewrite_sqlite(REWRITTEN)
+                sqlite_rewrite.rewrite(self._database, REWRITTEN)
             if self._database.empty_log():
                 self._mark_done(counter)
 
@@ -73,7 +86,7 @@ class Scrubber:
         with self._pausing_after():
             clean = all(self._rewrite(table, mark) for table in REWRITTEN)
         if not clean:
-            return self._warn("another transaction or a replication slot still needs them")
+            return self._warn("the tables are busy, or a replication slot still needs them")
         self._pending, self._last_warning = None, ""
         return self._mark_done(counter)
 
@@ -87,16 +100,36 @@ class Scrubber:
         """Whether the table is now without the rows deleted before the transaction `mark`."""
         is_clean = sa.text(IS_CLEAN).bindparams(table=table, mark=mark)
         with self._database.reading() as connection:
+            if connection.scalar(is_clean):
+                return True
             connection.exec_driver_sql(f"SET LOCAL lock_timeout = {LOCK_MILLISECONDS}")
             try:
-                # As VACUUM FULL, but allowed in a transaction, and so under that time limit.
-                connection.exec_driver_sql(f"CLUSTER {table} USING {REWRITTEN[table]}")
+                with self._giving_way(connection):
+                    # As VACUUM FULL, but allowed in a transaction, and so under that time limit.
+                    connection.exec_driver_sql(f"CLUSTER {table} USING {REWRITTEN[table]}")
+                return bool(connection.scalar(is_clean))
             except sa.exc.OperationalError as error:
-                if getattr(error.orig, "sqlstate", None) != "55P03":  # lock_not_available
+                if getattr(error.orig, "sqlstate", None) not in (LOCK_NOT_AVAILABLE, CANCELLED):
                     raise
                 connection.rollback()
                 return False
-            return bool(connection.scalar(is_clean))
+
+    @contextmanager
+    def _giving_way(self, connection: sa.Connection) -> Iterator[None]:
+        """Cancel the connection's statement if another has to wait for it."""
+        pid, done = connection.scalar(sa.text("SELECT pg_backend_pid()")), threading.Event()
+
+        def watch() -> None:
+            with suppress(UnavailableError), self._database.outside_transaction() as watcher:
+                while not done.wait(WATCH_SECONDS):
+                    watcher.execute(sa.text(GIVE_WAY), {"pid": pid})
+
+        (thread := threading.Thread(target=watch, daemon=True)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
     def _mark_done(self, counter: int) -> None:
         """Unless there has been a change since, which may have deleted more."""
