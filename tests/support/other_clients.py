@@ -1,5 +1,6 @@
 """CompreFace's and AWS's own clients, aimed at a test server, and raw calls of their routes."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -14,6 +15,16 @@ urllib3.contrib.appengine = sys.modules["urllib3.contrib.appengine"] = None
 from compreface import CompreFace  # noqa: E402
 
 ADMIN, DOOR = "chief", "front"
+
+
+def keep_clients_on_loopback(monkeypatch):
+    """The clients read none of this machine's AWS settings, and use no proxy."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 def content_of(photo):

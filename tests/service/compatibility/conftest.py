@@ -1,22 +1,14 @@
-import os
-
 import pytest
 
 from calls import listed, path_of
 from databases import execute
-from other_clients import ADMIN, DOOR
+from other_clients import ADMIN, DOOR, keep_clients_on_loopback
 from servers import bearer, serving
 
 
 @pytest.fixture(autouse=True)
 def loopback_only(monkeypatch):
-    """The clients read none of this machine's AWS settings, and use no proxy."""
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
-    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    keep_clients_on_loopback(monkeypatch)
 
 
 @pytest.fixture(scope="session")
