@@ -96,3 +96,24 @@ def test_a_wrong_key_or_address_stops_it_at_once(server):
         assert (result.returncode, result.stdout) == (2, "")
         assert f"Error ({code})" in result.stderr
         assert "GAUSSIANFACE_API_KEY" in result.stderr
+
+
+def test_groups_and_consent_go_into_a_collection_and_a_withdrawal_stands(server, tmp_path):
+    server.post("/v1/collections", json={"collection_id": "acme", "require_consent": True})
+    (staff := tmp_path / "staff.csv").write_text(
+        "id,photo,Groups,Consent\n"
+        f'stays,{ONE},"staff; Server room",yes\n'
+        f"withdraws,{STRANGER},,31.01.2024\n"
+        f"refused,{TWO},,No\n"
+        f"not asked,{TWO},,\n"
+    )
+    command = "enrol", staff, "--url", server.url, "--collection", "acme"
+    inside = {"collection": "acme"}
+    assert "enrolled: 2. Already enrolled: 0. Failures: 2" in run(*command, api_key="chief").stdout
+    before = server.get("/v1/subjects/stays", params=inside).json()
+    assert before["groups"] == ["Server room", "staff"]
+    server.patch("/v1/subjects/withdraws", params=inside, json={"consent": None})
+
+    assert "line 3: withdraws withdrew consent" in run(*command, api_key="chief").stdout
+    assert server.get("/v1/subjects/stays", params=inside).json() == before
+    assert server.get("/v1/subjects/withdraws", params=inside).json()["faces"] == []

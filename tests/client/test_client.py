@@ -122,6 +122,35 @@ def test_the_admins_calls_reach_their_routes(server, connect):
     call("delete", "visitor")
 
 
+def test_collections_groups_and_consent(server, connect):
+    chief = connect(server.url, "chief", timeout=120)
+    assert chief("create_collection", "acme", require_consent=True).subjects == 0
+    assert chief("update_collection", "acme", consent_notice="v3") == chief("collection", "acme")
+    call = connect(server.url, "chief", collection="acme", timeout=120)
+    consent = {"method": "form", "given_at": date(2024, 5, 1)}
+    face = call("enrol", "old", ONE, groups=["staff", "a b"], consent=consent).face_id
+    seen = chief("subject", "old", collection="acme")
+    assert (seen.groups, seen.consent.given_at.date()) == (["a b", "staff"], date(2024, 5, 1))
+    changed = call("update", "old", new_id="new", consent=consent, if_created_at=seen.created_at)
+    assert changed == call("record", "new").subject == call("subjects", group="staff").subjects[0]
+    assert call("verify", ONE, TWO).match
+
+    made = call("create_key", "Lobby", "door", groups=["staff"], expires_at=date(2999, 1, 1))
+    assert [key.collection for key in call("keys").keys] == ["acme"]
+    assert connect(server.url, made.key, timeout=120)("identify", TWO).subject_id == "new"
+    assert call("challenge", call("create_challenge", subject_id="new").challenge_id).state
+    with pytest.raises(ServiceError, match="last face"):
+        call("delete_face", "new", face, keep_subject=True)
+    assert call("update", "new", consent=None).faces == []
+    call("delete", "new")
+    call("erase_trail", "new")
+    assert call("erasures", "old").erasures[-1].kind == "trail_erased"
+    assert call("audit", decision=["match", "renamed"], subject_id="new").entries == []
+    chief("delete_collection", "acme")
+    assert [each.collection_id for each in chief("collections").collections] == ["default"]
+    assert b"collection_deleted" in call("ledger")
+
+
 @pytest.mark.parametrize(
     ("reply", "pair_pauses", "enrolment_pauses"),
     [

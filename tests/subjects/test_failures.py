@@ -79,6 +79,26 @@ def test_the_service_outlives_postgresql(postgresql, tmp_path):
                 assert verify(server, "a", TWO).json()["match"]
 
 
+def test_a_frozen_postgresql_gives_unavailable_until_it_wakes(postgresql, tmp_path):
+    relayed = sa.make_url(postgresql).set(port=(port := free_port())).render_as_string(False)
+    with relay(postgresql, port) as frozen, serving(tmp_path, database_url=relayed) as server:
+        enrol(server, "a", ONE)
+        key = bearer(make_key(server).json()["key"])
+        calls = [
+            lambda: verify(server, "a", TWO),
+            lambda: identify(server, TWO),
+            lambda: server.get("/v1/whoami", headers=key),
+            lambda: server.get("/v1/subjects"),
+        ]
+        frozen.set()
+        with ThreadPoolExecutor(24) as pool:  # More than the service has threads or connections.
+            replies = list(pool.map(lambda call: call(), 6 * calls))
+        assert {problem(reply)[:2] for reply in replies} == {(503, "unavailable")}
+        assert server.post("/v1/verify", files=PAIR).json()["match"]
+        frozen.clear()
+        eventually(lambda: verify(server, "a", TWO).json().get("match"))
+
+
 def test_the_service_outlives_an_unusable_data_folder(tmp_path):
     (tmp_path / "data").write_text("A file is in the way.")
     with serving(tmp_path, api_keys="configured") as server:

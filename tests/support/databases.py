@@ -56,14 +56,19 @@ def stored_bytes(url):
 
 @contextmanager
 def relay(url, port):
-    """Pass connections on `port` to the test database, and cut them all on leaving."""
-    target, stop = sa.make_url(url), threading.Event()
+    """Pass connections on `port` to the test database, and cut them all on leaving.
+
+    While the event that it gives is set, the connections stay open and nothing is passed on.
+    """
+    target, stop, frozen = sa.make_url(url), threading.Event(), threading.Event()
 
     def forward(listener):
         peers = {}
         while not stop.is_set():
             for ready in select.select([listener, *peers], [], [], 0.05)[0]:
-                if ready is listener:
+                if frozen.is_set():
+                    stop.wait(0.05)
+                elif ready is listener:
                     near = listener.accept()[0]
                     far = socket.create_connection((target.host, target.port))
                     peers |= {near: far, far: near}
@@ -81,7 +86,7 @@ def relay(url, port):
     with socket.create_server(("127.0.0.1", port)) as listener:
         (thread := threading.Thread(target=forward, args=(listener,))).start()
         try:
-            yield
+            yield frozen
         finally:
             stop.set()
             thread.join()

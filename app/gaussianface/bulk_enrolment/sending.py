@@ -1,5 +1,6 @@
 """Send people's photos to the service, several people at a time."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
 from gaussianface.client import Client, ServiceError
-from gaussianface.errors import GaussianFaceError
+from gaussianface.errors import ConsentRequiredError, GaussianFaceError
 from gaussianface.results.subjects import Enrolment, Subject
 from gaussianface.subjects.ids import face_id_of
 from gaussianface.subjects.times import parse_time
@@ -40,10 +41,28 @@ class Sender:
         report = Report()
         with self._noting_failure(person.origin, report):
             subject = self._subject(person)
+            if subject:
+                self._refuse_if_withdrawn(person, subject)
+                person = _without_recorded_consent(person, subject)
             self._send_photos(person, subject, report)
             if person.details and subject and not report.enrolled:
                 self._send_details(person, subject, report)
         return report
+
+    def _refuse_if_withdrawn(self, person: Person, subject: Subject) -> None:
+        """A list that is older than a withdrawal of consent must not enrol the face again."""
+        if subject.faces or subject.consent:
+            return
+        given_at = consent.get("given_at") if (consent := person.details.get("consent")) else None
+        since = subject.created_at.timestamp()
+        if given_at:
+            since = max(since, parse_time(str(given_at), self._zone, "consent", end=False))
+        for entry in self._client.erasures(person.subject_id).erasures:
+            if entry.kind == "consent_withdrawn" and entry.time.timestamp() > since:
+                raise ConsentRequiredError(
+                    f"{person.subject_id} withdrew consent at {entry.time:%Y-%m-%d %H:%M} UTC. "
+                    "If they have consented again, put the later time in consent_given_at."
+                )
 
     def _send_photos(self, person: Person, subject: Subject | None, report: Report) -> None:
         photos: list[tuple[Photo, bytes, str]] = []
@@ -113,6 +132,18 @@ class Sender:
 
     def _check_service(self) -> None:
         self._client.subjects(limit=1)
+
+
+def _without_recorded_consent(person: Person, subject: Subject) -> Person:
+    """Sending the same consent again without its time would move that time to now."""
+    given, stored = person.details.get("consent"), subject.consent
+    if not given or not stored or given.get("given_at") or given["method"] != stored.method:
+        return person
+    if given.get("notice") not in (None, stored.notice):
+        return person
+    details = person.details.copy()
+    del details["consent"]
+    return dataclasses.replace(person, details=details)
 
 
 def _doubts(enrolment: Enrolment) -> Iterator[str]:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import get_args
+from typing import Any, cast, get_args
 
+from gaussianface.bulk_enrolment import consent
 from gaussianface.bulk_enrolment.dates import DateOrder, iso_date, order_shown_by
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
 from gaussianface.client.options import Details
@@ -15,7 +16,9 @@ from gaussianface.errors import DatasetError
 from gaussianface.user_files.spreadsheets import Row, read_rows
 
 REQUIRED, DATES = ("id", "photo"), ("valid_from", "valid_until")
-OPTIONAL = ("name", *DATES)
+OPTIONAL = ("name", *DATES, "groups", *consent.COLUMNS)
+ANY_DATE = (*DATES, "consent_given_at")
+NO_GROUPS = "-"  # An empty cell leaves the groups as they are.
 NOT_CHANGED = " No name or date was changed for it."
 # People write ="0042" or '0042 to keep a spreadsheet from dropping leading zeros.
 KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(\d+)""")
@@ -42,7 +45,9 @@ def read_staff_list(path: Path, order: DateOrder | None, report: Report) -> list
         except DatasetError as error:
             report.failures.append(error.detail + NOT_CHANGED)
     readable = [row for own in by_id.values() for row in own]
-    order = order or order_shown_by(row[column] for row in readable for column in DATES)
+    order = order or order_shown_by(
+        row[column] for row in readable for column in (*ANY_DATE, "consent")
+    )
 
     people = []
     for subject_id, own in by_id.items():
@@ -96,17 +101,27 @@ def _subject_id(row: Row) -> str:
 
 
 def _details(rows: list[Row], order: DateOrder | None) -> Details:
-    """One person's name and dates. Each may stand in any of their rows, but they must agree."""
+    """One person's details. Each may stand in any of their rows, but they must agree."""
     first_seen: dict[str, tuple[str, int]] = {}
     for row, column in ((row, column) for row in rows for column in OPTIONAL if row[column]):
         try:
-            value = iso_date(row[column], order) if column in DATES else row[column]
+            value = iso_date(row[column], order) if column in ANY_DATE else row[column]
         except ValueError as error:
             raise row.error(f"{column} {row[column]!r} {error}") from error
         earlier, line = first_seen.setdefault(column, (value, row.line))
         if earlier.casefold().split() != value.casefold().split():
             raise row.error(f"line {line} has the same id and another {column}. Is it one person?")
-    return Details(**{column: value for column, (value, _) in first_seen.items()})  # type: ignore[no-any-return, typeddict-item]
+    cells = {column: value for column, (value, _) in first_seen.items()}
+    details: Any = {column: cells[column] for column in ("name", *DATES) if column in cells}
+    if "groups" in cells:
+        names = (name.strip() for name in re.split(r"[,;|\n]", cells["groups"]))
+        details["groups"] = [name for name in names if name not in ("", NO_GROUPS)]
+    try:
+        if given := consent.consent_in(cells, order):
+            details["consent"] = given
+    except ValueError as error:
+        raise rows[0].error(str(error)) from error
+    return cast(Details, details)
 
 
 def _photos(subject_id: str, rows: list[Row], report: Report) -> list[Photo]:

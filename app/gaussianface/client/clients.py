@@ -13,10 +13,13 @@ from gaussianface.client.options import (
     AuditOptions,
     ChallengeOptions,
     Changes,
+    CollectionSettings,
     DoorOptions,
     EnrolOptions,
+    InCollection,
     KeyLimits,
     ListOptions,
+    SameSubject,
     VerifyOptions,
 )
 from gaussianface.client.transport import (
@@ -30,6 +33,7 @@ from gaussianface.client.transport import (
 )
 from gaussianface.results import Face, FaceChoice, Liveness, ModelCard, Verdict
 from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
+from gaussianface.results.collections import CollectionInfo, CollectionList, ErasureList
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey, Role
 from gaussianface.results.rates import SiteRates
 from gaussianface.results.subjects import (
@@ -38,6 +42,7 @@ from gaussianface.results.subjects import (
     Identification,
     Subject,
     SubjectPage,
+    SubjectRecord,
     SubjectVerdict,
 )
 
@@ -46,6 +51,8 @@ Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 class _Connection(Generic[Http]):
     """The settings that both clients take.
+
+    `collection` is the one that calls work in unless they name another. A bound key needs none.
 
     `timeout` is in seconds, for each of connecting, sending and reading. A failed call is sent
     again up to `retries` times, unless the service asks to wait over `longest_wait` seconds.
@@ -61,13 +68,14 @@ class _Connection(Generic[Http]):
         url: str = "http://localhost:8000",
         key: str | None = None,
         *,
+        collection: str | None = None,
         timeout: float = 10,
         retries: int = 2,
         longest_wait: float = 5,
     ) -> None:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._http: Http = self._kind(base_url=url, headers=headers, timeout=timeout)
-        self._policy = RetryPolicy(retries, longest_wait)
+        self._policy, self._collection = RetryPolicy(retries, longest_wait), collection
 
 
 class Client(_Connection[httpx.Client]):
@@ -112,30 +120,39 @@ class Client(_Connection[httpx.Client]):
         """Send one frame with the challenge's token. After an error, send a newer frame."""
         return self._send(calls.send_frame(challenge, frame, consent=consent))
 
-    def challenge(self, challenge_id: str) -> Challenge:
-        return self._send(calls.challenge(challenge_id))
+    def challenge(self, challenge_id: str, **options: Unpack[InCollection]) -> Challenge:
+        return self._send(calls.challenge(challenge_id, **options))
 
-    def delete_challenge(self, challenge_id: str) -> None:
-        self._send(calls.delete_challenge(challenge_id))
+    def delete_challenge(self, challenge_id: str, **options: Unpack[InCollection]) -> None:
+        self._send(calls.delete_challenge(challenge_id, **options))
 
-    def subject(self, subject_id: str) -> Subject:
-        return self._send(calls.subject(subject_id))
+    def subject(self, subject_id: str, **options: Unpack[InCollection]) -> Subject:
+        return self._send(calls.subject(subject_id, **options))
 
     def subjects(self, **options: Unpack[ListOptions]) -> SubjectPage:
         return self._send(calls.subjects(**options))
 
-    def delete(self, subject_id: str, *, erase_trail: bool = False) -> None:
-        self._send(calls.delete(subject_id, erase_trail=erase_trail))
+    def delete(
+        self, subject_id: str, *, erase_trail: bool = False, **options: Unpack[SameSubject]
+    ) -> None:
+        self._send(calls.delete(subject_id, erase_trail=erase_trail, **options))
 
-    def delete_face(self, subject_id: str, face_id: str) -> None:
-        self._send(calls.delete(subject_id, "faces", face_id))
+    def delete_face(
+        self,
+        subject_id: str,
+        face_id: str,
+        *,
+        keep_subject: bool | None = None,
+        **options: Unpack[SameSubject],
+    ) -> None:
+        self._send(calls.delete(subject_id, "faces", face_id, keep_subject=keep_subject, **options))
 
-    def unlock(self, subject_id: str) -> None:
-        self._send(calls.delete(subject_id, "lock"))
+    def unlock(self, subject_id: str, **options: Unpack[SameSubject]) -> None:
+        self._send(calls.delete(subject_id, "lock", **options))
 
     def update(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
-        """Change the subject's given fields. None clears a name or a date."""
-        return self._send(calls.update(subject_id, **changes))
+        """Change the given fields. None clears a name or a date, or withdraws consent."""
+        return self._send(calls.update(subject_id, {**changes}))
 
     def audit(self, **options: Unpack[AuditOptions]) -> AuditPage:
         return self._send(calls.audit(**options))
@@ -150,11 +167,45 @@ class Client(_Connection[httpx.Client]):
     def rates(self, *, fmr: float | None = None) -> SiteRates:
         return self._send(calls.rates(fmr=fmr))
 
-    def keys(self) -> KeyList:
-        return self._send(calls.KEYS)
+    def keys(self, **options: Unpack[InCollection]) -> KeyList:
+        return self._send(calls.keys(**options))
 
     def revoke_key(self, key_id: str) -> None:
         self._send(calls.revoke_key(key_id))
+
+    def record(self, subject_id: str, **options: Unpack[InCollection]) -> SubjectRecord:
+        """All that is held about a person."""
+        return self._send(calls.record(subject_id, **options))
+
+    def erase_trail(self, subject_id: str, **options: Unpack[InCollection]) -> None:
+        """Take the id out of the entries of deleted people. It never deletes a subject."""
+        self._send(calls.delete(subject_id, "trail", **options))
+
+    def erasures(self, subject_id: str, **options: Unpack[InCollection]) -> ErasureList:
+        return self._send(calls.erasures(subject_id=subject_id, **options))
+
+    def ledger(self) -> bytes:
+        """The bytes of a file for `gaussianface import --ledger`."""
+        return self._send(calls.LEDGER)
+
+    def create_collection(
+        self, collection_id: str, **settings: Unpack[CollectionSettings]
+    ) -> CollectionInfo:
+        return self._send(calls.create_collection(collection_id=collection_id, **settings))
+
+    def collections(self) -> CollectionList:
+        return self._send(calls.COLLECTIONS)
+
+    def collection(self, collection_id: str) -> CollectionInfo:
+        return self._send(calls.collection(collection_id))
+
+    def update_collection(
+        self, collection_id: str, **settings: Unpack[CollectionSettings]
+    ) -> CollectionInfo:
+        return self._send(calls.update_collection(collection_id, **settings))
+
+    def delete_collection(self, collection_id: str) -> None:
+        self._send(calls.delete_collection(collection_id))
 
     def whoami(self) -> CurrentKey:
         return self._send(calls.WHOAMI)
@@ -163,7 +214,7 @@ class Client(_Connection[httpx.Client]):
         return self._send(calls.MODEL)
 
     def _send(self, call: Call[Reply]) -> Reply:
-        request, attempt = call.request(), 0
+        request, attempt = call.request(self._collection), 0
         while True:
             try:
                 with network_errors_as_unreachable():
@@ -216,30 +267,41 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     ) -> FrameReply:
         return await self._send(calls.send_frame(challenge, frame, consent=consent))
 
-    async def challenge(self, challenge_id: str) -> Challenge:
-        return await self._send(calls.challenge(challenge_id))
+    async def challenge(self, challenge_id: str, **options: Unpack[InCollection]) -> Challenge:
+        return await self._send(calls.challenge(challenge_id, **options))
 
-    async def delete_challenge(self, challenge_id: str) -> None:
-        await self._send(calls.delete_challenge(challenge_id))
+    async def delete_challenge(self, challenge_id: str, **options: Unpack[InCollection]) -> None:
+        await self._send(calls.delete_challenge(challenge_id, **options))
 
-    async def subject(self, subject_id: str) -> Subject:
-        return await self._send(calls.subject(subject_id))
+    async def subject(self, subject_id: str, **options: Unpack[InCollection]) -> Subject:
+        return await self._send(calls.subject(subject_id, **options))
 
     async def subjects(self, **options: Unpack[ListOptions]) -> SubjectPage:
         return await self._send(calls.subjects(**options))
 
-    async def delete(self, subject_id: str, *, erase_trail: bool = False) -> None:
-        await self._send(calls.delete(subject_id, erase_trail=erase_trail))
+    async def delete(
+        self, subject_id: str, *, erase_trail: bool = False, **options: Unpack[SameSubject]
+    ) -> None:
+        await self._send(calls.delete(subject_id, erase_trail=erase_trail, **options))
 
-    async def delete_face(self, subject_id: str, face_id: str) -> None:
-        await self._send(calls.delete(subject_id, "faces", face_id))
+    async def delete_face(
+        self,
+        subject_id: str,
+        face_id: str,
+        *,
+        keep_subject: bool | None = None,
+        **options: Unpack[SameSubject],
+    ) -> None:
+        await self._send(
+            calls.delete(subject_id, "faces", face_id, keep_subject=keep_subject, **options)
+        )
 
-    async def unlock(self, subject_id: str) -> None:
-        await self._send(calls.delete(subject_id, "lock"))
+    async def unlock(self, subject_id: str, **options: Unpack[SameSubject]) -> None:
+        await self._send(calls.delete(subject_id, "lock", **options))
 
     async def update(self, subject_id: str, **changes: Unpack[Changes]) -> Subject:
-        """Change the subject's given fields. None clears a name or a date."""
-        return await self._send(calls.update(subject_id, **changes))
+        """Change the given fields. None clears a name or a date, or withdraws consent."""
+        return await self._send(calls.update(subject_id, {**changes}))
 
     async def audit(self, **options: Unpack[AuditOptions]) -> AuditPage:
         return await self._send(calls.audit(**options))
@@ -254,11 +316,45 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     async def rates(self, *, fmr: float | None = None) -> SiteRates:
         return await self._send(calls.rates(fmr=fmr))
 
-    async def keys(self) -> KeyList:
-        return await self._send(calls.KEYS)
+    async def keys(self, **options: Unpack[InCollection]) -> KeyList:
+        return await self._send(calls.keys(**options))
 
     async def revoke_key(self, key_id: str) -> None:
         await self._send(calls.revoke_key(key_id))
+
+    async def record(self, subject_id: str, **options: Unpack[InCollection]) -> SubjectRecord:
+        """All that is held about a person."""
+        return await self._send(calls.record(subject_id, **options))
+
+    async def erase_trail(self, subject_id: str, **options: Unpack[InCollection]) -> None:
+        """Take the id out of the entries of deleted people. It never deletes a subject."""
+        await self._send(calls.delete(subject_id, "trail", **options))
+
+    async def erasures(self, subject_id: str, **options: Unpack[InCollection]) -> ErasureList:
+        return await self._send(calls.erasures(subject_id=subject_id, **options))
+
+    async def ledger(self) -> bytes:
+        """The bytes of a file for `gaussianface import --ledger`."""
+        return await self._send(calls.LEDGER)
+
+    async def create_collection(
+        self, collection_id: str, **settings: Unpack[CollectionSettings]
+    ) -> CollectionInfo:
+        return await self._send(calls.create_collection(collection_id=collection_id, **settings))
+
+    async def collections(self) -> CollectionList:
+        return await self._send(calls.COLLECTIONS)
+
+    async def collection(self, collection_id: str) -> CollectionInfo:
+        return await self._send(calls.collection(collection_id))
+
+    async def update_collection(
+        self, collection_id: str, **settings: Unpack[CollectionSettings]
+    ) -> CollectionInfo:
+        return await self._send(calls.update_collection(collection_id, **settings))
+
+    async def delete_collection(self, collection_id: str) -> None:
+        await self._send(calls.delete_collection(collection_id))
 
     async def whoami(self) -> CurrentKey:
         return await self._send(calls.WHOAMI)
@@ -267,7 +363,7 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
         return await self._send(calls.MODEL)
 
     async def _send(self, call: Call[Reply]) -> Reply:
-        request, attempt = await to_thread(call.request), 0
+        request, attempt = await to_thread(call.request, self._collection), 0
         while True:
             try:
                 with network_errors_as_unreachable():

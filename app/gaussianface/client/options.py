@@ -1,24 +1,33 @@
 """The keyword options of the clients' methods, for type checkers. They mirror the routes'."""
 
 from datetime import date
-from typing import TypeAlias, TypedDict
+from typing import Required, TypeAlias, TypedDict
 
 from gaussianface.client.transport import Image
 from gaussianface.results import FaceChoice
 from gaussianface.results.challenges import Kind
-from gaussianface.results.subjects import Action
+from gaussianface.results.subjects import Action, ListedStatus
 
 Moment: TypeAlias = date | str | None
 """A `date`, a `datetime`, or either as ISO text."""
 
 
-class DoorOptions(TypedDict, total=False):
+class InCollection(TypedDict, total=False):
+    collection: str
+    """By default the client's."""
+
+
+class PhotoOptions(TypedDict, total=False):
     fmr: float
     faces: FaceChoice
     liveness: bool
 
 
-class VerifyOptions(DoorOptions, total=False):
+class DoorOptions(PhotoOptions, InCollection):
+    pass
+
+
+class VerifyOptions(PhotoOptions, total=False):
     method: str
     explain: bool
     faces_a: FaceChoice
@@ -30,32 +39,47 @@ class PageOptions(TypedDict, total=False):
     cursor: int | None
 
 
-class ListOptions(PageOptions, total=False):
+class ListOptions(PageOptions, InCollection, total=False):
     needs_reenrolment: bool
     q: str
+    group: str
+    status: ListedStatus
+
+
+class Consent(TypedDict, total=False):
+    method: Required[str]
+    notice: str | None
+    given_at: Moment
+
+
+class SameSubject(InCollection, total=False):
+    if_created_at: Moment
 
 
 class Details(TypedDict, total=False):
     name: str | None
     valid_from: Moment
     valid_until: Moment
+    groups: list[str]
+    consent: Consent | None
 
 
-class EnrolOptions(Details, total=False):
+class EnrolOptions(Details, InCollection, total=False):
     force: bool
     replace: bool
 
 
-class Changes(Details, total=False):
+class Changes(Details, SameSubject, total=False):
+    new_id: str
     suspended: bool
 
 
-class AuditFilters(TypedDict, total=False):
+class AuditFilters(InCollection, total=False):
     subject_id: str
     since: Moment
     until: Moment
     action: Action
-    decision: str
+    decision: str | list[str]
     key: str
 
 
@@ -63,12 +87,23 @@ class AuditOptions(AuditFilters, PageOptions):
     pass
 
 
-class KeyLimits(TypedDict, total=False):
+class KeyLimits(InCollection, total=False):
     max_fmr: float
     require_liveness: bool
+    groups: list[str]
+    expires_at: Moment
+    badge_only: bool
+    challenge_only: bool
 
 
-class ChallengeOptions(TypedDict, total=False):
+class CollectionSettings(TypedDict, total=False):
+    require_consent: bool
+    consent_notice: str | None
+    subject_retention_days: float | None
+    audit_retention_days: float | None
+
+
+class ChallengeOptions(InCollection, total=False):
     subject_id: str
     reference: Image
     search: bool

@@ -18,6 +18,10 @@ OneOrMore: TypeAlias = Image | Sequence[Image]
 Reply = TypeVar("Reply")
 
 FIRST_PAUSE = 0.2
+IN_NO_COLLECTION = tuple(
+    f"/v1/{name}"
+    for name in ("verify", "liveness", "detect", "model", "whoami", "collections", "ledger")
+)
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -49,8 +53,8 @@ class Call(Generic[Reply]):
     token: str | None = field(default=None, repr=False)
     """A challenge's, to send in place of the key. Such a call is never sent again."""
 
-    def request(self) -> dict[str, Any]:
-        """The arguments for httpx. Images given as paths are read now."""
+    def request(self, collection: str | None = None) -> dict[str, Any]:
+        """The arguments for httpx. `collection` is the client's. Image files are read now."""
         files = [
             (name, image if isinstance(image, bytes) else Path(image).read_bytes())
             for name, given in self.images.items()
@@ -59,6 +63,8 @@ class Call(Generic[Reply]):
         if self.images and not files:
             raise ServiceError("invalid_request", "Send one frame or more.", "image")
         options = {name: value for name, value in self.options.items() if value is not None}
+        if collection is not None and not self.token and not self.path.startswith(IN_NO_COLLECTION):
+            options.setdefault("collection", collection)
         headers = {"Accept": self.accept}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
@@ -112,8 +118,7 @@ def network_errors_as_unreachable() -> Iterator[None]:
         raise ServiceError("unreachable", f"No reply from the service: {error!r}") from error
 
 
-def _with_iso_dates(values: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value.isoformat() if isinstance(value, date) else value
-        for name, value in values.items()
-    }
+def _with_iso_dates(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_iso_dates(each) for name, each in value.items()}
+    return value.isoformat() if isinstance(value, date) else value

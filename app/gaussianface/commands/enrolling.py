@@ -17,10 +17,13 @@ def enrol(
         Path,
         typer.Argument(
             help="A folder with one sub-folder or one photo a person, or a CSV file with the "
-            "columns id and photo, and optionally name, valid_from and valid_until."
+            "columns id and photo, and any of name, valid_from, valid_until, groups and consent."
         ),
     ],
     url: Annotated[str, typer.Option(help="The running service.")] = "http://localhost:8000",
+    collection: Annotated[
+        str | None, typer.Option(help="The collection to enrol in.", show_default="the key's")
+    ] = None,
     date_order: Annotated[
         DateOrder | None,
         typer.Option(help="For dates such as 01/02/2030.", show_default="as the file's dates show"),
@@ -59,7 +62,8 @@ def enrol(
         raise DatasetError(f"{path} holds nobody to enrol.")
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Client(url if "://" in url else f"http://{url}", key, timeout=150, retries=5) as client:
+    address = url if "://" in url else f"http://{url}"
+    with Client(address, key, collection=collection, timeout=150, retries=5) as client:
         try:
             sender = Sender(client, force, replace)
         except GaussianFaceError as error:

@@ -7,11 +7,10 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, TypeVar
 
-import anyio
 from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
-from gaussianface.errors import BusyError, ForbiddenError, GaussianFaceError, SettingsError
+from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import Bundle, locate
 from gaussianface.pipeline.decisions import JudgedFace
@@ -20,6 +19,7 @@ from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.results import Judgement, ModelCard
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.service.auth import Authenticator
+from gaussianface.service.database_threads import Threads, Watch
 from gaussianface.service.keys import Caller
 from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
@@ -32,7 +32,11 @@ from gaussianface.subjects.ids import clean_collection_id
 from gaussianface.subjects.named_keys import AllKeys
 from gaussianface.subjects.search.gallery import Galleries
 from gaussianface.subjects.storage.database import CONNECTIONS
-from gaussianface.subjects.storage.maintenance import report_unreadable, run_maintenance
+from gaussianface.subjects.storage.maintenance import (
+    count_locked,
+    report_unreadable,
+    run_maintenance,
+)
 from gaussianface.subjects.storage.scope import DEFAULT_SCOPE, Scope
 from gaussianface.subjects.storage.scrubbing import Scrubber
 from gaussianface.subjects.storage.store import Store
@@ -40,7 +44,7 @@ from gaussianface.workers.pool import WorkerPool
 from gaussianface.workers.process import Worker
 
 MAINTENANCE_SECONDS, SCRUB_SECONDS, MOST_START_SECONDS = 60, 3, 30
-ADMIN_THREADS, KEY_THREADS, MOST_WAITING_FOR_DATABASE = 4, 2, 64
+ADMIN_THREADS, KEY_THREADS, MAINTENANCE_THREADS = 4, 2, 8
 # A try gives up Python's lock at each of its many SQL calls, and beside a busy thread it waits
 # this long to get it back. Python's default is ten times as long.
 SWITCH_SECONDS = 0.0005
@@ -79,10 +83,13 @@ class Service:
         self.pool = WorkerPool(settings, self.folder)
         self.metrics = Metrics(self.pool, self.upload_budget, self._galleries)
         # Each kind of work has its own threads, so that none can use up the doors'.
-        self._door_threads = anyio.CapacityLimiter(CONNECTIONS)
-        self._admin_threads = anyio.CapacityLimiter(ADMIN_THREADS)
-        self._key_threads = anyio.CapacityLimiter(KEY_THREADS)
-        self._maintenance_threads = anyio.CapacityLimiter(4)
+        watch = Watch(self._store.database)
+        self._door_threads = Threads(CONNECTIONS, watch)
+        self._admin_threads = Threads(ADMIN_THREADS, watch)
+        self._key_threads = Threads(KEY_THREADS, watch)
+        self._maintenance_threads = Threads(MAINTENANCE_THREADS, watch)
+        self.lacks_encryption_key = False
+        """Whether stored templates are encrypted, and no key at all is set."""
 
     @property
     def site(self) -> SiteCalibration:
@@ -125,7 +132,7 @@ class Service:
         if collection_id is None or clean_collection_id(collection_id) == own:
             collection_id, number = own, caller.collection_number
         elif caller.reaches_all_collections:
-            number = await _in_thread(self._key_threads, self.collections.number_of, collection_id)
+            number = await self._key_threads.run(self.collections.number_of, collection_id)
         else:  # Before any look-up, so that the reply is the same whether or not it exists.
             raise ForbiddenError(f"This key works only in the collection {own}.", "collection")
         return Collection(collection_id, Scope(number, caller.groups), self._store, self._galleries)
@@ -134,12 +141,12 @@ class Service:
         """The holder of the key with this id, or None if it no longer works."""
         if caller := self.authenticator.configured_caller(key_id):
             return caller
-        found = await _in_thread(self._key_threads, self.all_keys.with_id, key_id)
+        found = await self._key_threads.run(self.all_keys.with_id, key_id)
         return caller if found and not (caller := Caller.of(*found)).expired else None
 
     async def in_database(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """Run a short blocking call that uses the database, on a thread kept for the doors."""
-        return await _in_thread(self._door_threads, call, *arguments)
+        return await self._door_threads.run(call, *arguments)
 
     async def in_admin_thread(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """As `in_database`, for listings, deletions and other calls that may be slow."""
@@ -149,12 +156,12 @@ class Service:
             self.ledger_file.sync()  # Before the reply says that anything was erased.
             return value
 
-        return await _in_thread(self._admin_threads, call_and_keep_ledger)
+        return await self._admin_threads.run(call_and_keep_ledger)
 
     async def yield_to_doors(self) -> None:
         """Wait, for a fifth of a second at most, until no try is using the database."""
         for _ in range(40):
-            if not self._door_threads.borrowed_tokens + self._key_threads.borrowed_tokens:
+            if not self._door_threads.busy + self._key_threads.busy:
                 return
             await asyncio.sleep(0.005)
 
@@ -165,21 +172,27 @@ class Service:
                 self.metrics.decisions.labels(action, verdict.method, verdict.decision).inc()
 
     async def _find_named_key(self, secret: str) -> Caller | None:
-        found = await _in_thread(self._key_threads, self.all_keys.find, secret)
+        found = await self._key_threads.run(self.all_keys.find, secret)
         return Caller.of(*found) if found else None
 
     def _open_database(self) -> None:
         """Migrate, apply the ledger if the database was restored, and load the templates."""
         self.ledger_file.sync()
         self._galleries.load_all()
-        Collection(
-            DEFAULT_COLLECTION, DEFAULT_SCOPE, self._store, self._galleries
-        ).enroller.prepare()
+        default = Collection(DEFAULT_COLLECTION, DEFAULT_SCOPE, self._store, self._galleries)
+        default.enroller.prepare()  # Loads the bundles that its templates need.
         report_unreadable(self._store)
+        self._check_encryption_key()
 
     def _tidy_database(self) -> None:
         run_maintenance(self._store)
         self._galleries.refresh_held()
+        if self.lacks_encryption_key:
+            self._check_encryption_key()
+
+    def _check_encryption_key(self) -> None:
+        if not self.settings.encryption_key.get_secret_value():
+            self.lacks_encryption_key = count_locked(self._store.database, self._store.cipher) > 0
 
     async def _repeat(self, job: Callable[[], None], seconds: float) -> None:
         while True:
@@ -189,7 +202,7 @@ class Service:
     async def _maintain(self, job: Callable[[], None]) -> bool:
         """Run a job of the service's own. A failure is logged, and gives False."""
         try:
-            await _in_thread(self._maintenance_threads, job)
+            await self._maintenance_threads.run(job)
         except GaussianFaceError as error:
             log.error("The database's maintenance failed: %s", error)
         except Exception:
@@ -197,14 +210,6 @@ class Service:
         else:
             return True
         return False
-
-
-async def _in_thread(
-    threads: anyio.CapacityLimiter, call: Callable[..., Value], *arguments: Any
-) -> Value:
-    if threads.statistics().tasks_waiting >= MOST_WAITING_FOR_DATABASE:
-        raise BusyError("Too many requests wait for the database. Try again shortly.")
-    return await anyio.to_thread.run_sync(call, *arguments, limiter=threads)
 
 
 async def _service(request: Request) -> Service:

@@ -39,8 +39,10 @@ def fill(server, collection):
     face = enrol(server, SUBJECT, ONE, name="Victim's name", groups="victims", **inside).json()
     verify(server, SUBJECT, STRANGER, **inside)
     key = make_key(server, "Victim's door", **inside).json()
+    challenge = server.post("/v1/challenges", params=inside, json={"subject_id": SUBJECT}).json()
     return {
         "collection_id": collection,
+        "challenge_id": challenge["challenge_id"],
         "subject_id": SUBJECT,
         "subject": SUBJECT,
         "face_id": face["face_id"],
@@ -55,6 +57,7 @@ def bodies(ids):
     collection, subject = ids["collection_id"], ids["subject_id"]
     return {
         "PATCH /v1/subjects/{subject_id}": {"suspended": True, "subject_id": "taken-over"},
+        "POST /v1/challenges": {"subject_id": subject},
         "POST /v1/keys": {"name": "Way in", "role": "admin", "collection": collection},
         "POST /v1/collections": {"collection_id": collection},
         "PATCH /v1/collections/{collection_id}": {"subject_retention_days": 1e-9},
@@ -111,6 +114,8 @@ def request_for(route, description, ids):
 
 def stored(server):
     """Every row that the victims have."""
+    # The walk may take longer than a challenge waits.
+    execute(server.database, "UPDATE challenges SET due_at = 4e9, expires_at = 4e9")
     victims = f"SELECT number FROM collections WHERE id IN {VICTIMS}"
     queries = [
         f"SELECT * FROM {t.name} WHERE collection IN ({victims})" for t in collection_tables()

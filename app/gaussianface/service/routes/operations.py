@@ -30,6 +30,8 @@ async def readyz(service: ServiceDependency) -> Health:
     """A worker has the models loaded and warm. The database does not count: pairs need none."""
     if not service.pool.warm:
         raise UnavailableError("No worker is ready yet.")
+    if service.lacks_encryption_key:  # So that a rollout without its secret stops.
+        raise UnavailableError("The templates are encrypted. Set GAUSSIANFACE_ENCRYPTION_KEY.")
     return Health(status="ready")
 
 

@@ -294,7 +294,9 @@ def revision_of(connection: sa.Connection) -> str | None:
 
 def count_change(connection: sa.Connection, *, removes: bool) -> int:
     """Raise the counter that replicas watch. `removes` asks for the files to be scrubbed."""
-    values = {"counter": state.c.counter + 1} | ({"unscrubbed": True} if removes else {})
+    values: dict[str, Any] = {"counter": state.c.counter + 1}
+    if removes:
+        values |= {"unscrubbed": True, "last_removal": state.c.counter + 1}
     return int(connection.scalar(state.update().values(values).returning(state.c.counter)) or 0)
 
 

@@ -44,6 +44,8 @@ def run_maintenance(store: Store) -> None:
         _take_over(store)
     _expire_trail(store)
     _delete_leftovers(store.database)
+    with store.database.reading() as connection:
+        store.registry.remove_unused(connection)
 
 
 def count_locked(database: Database, cipher: TemplateCipher) -> int:

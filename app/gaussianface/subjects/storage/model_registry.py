@@ -28,7 +28,7 @@ from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.subjects.storage.site_calibration import StoredCalibration
 from gaussianface.subjects.storage.tables import models
 
-RETRY_SECONDS = 60
+RETRY_SECONDS, FOLDER_DIGITS = 60, 16
 
 log = logging.getLogger(__name__)
 
@@ -162,12 +162,26 @@ class ModelRegistry:
             return None
         return json.dumps({"id": served.reply_id, **served.calibration.as_json()})
 
+    def remove_unused(self, connection: sa.Connection) -> None:
+        """Forget the earlier bundles that the database no longer has, and delete their folders."""
+        with self._unpacking:
+            kept = {self.served_id, *connection.scalars(sa.select(models.c.id))}
+            for model_id in self._loaded.keys() - kept:
+                del self._loaded[model_id]
+            unpacked = set(self._unpacked.glob("[0-9a-f]" * FOLDER_DIGITS))
+            for folder in unpacked - set(map(self._folder_of, kept)):
+                if folder.resolve() != self._served.folder.resolve():  # A user may serve one.
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    def _folder_of(self, model_id: str) -> Path:
+        return self._unpacked / hashlib.sha256(model_id.encode()).hexdigest()[:FOLDER_DIGITS]
+
     def _load_archived(self, connection: sa.Connection, model_id: str) -> None:
         with self._unpacking:
             # Trying a damaged archive again for each request would slow every search.
             failed_at = self._failed_at.get(model_id, -RETRY_SECONDS)
             if model_id not in self._loaded and time.monotonic() - failed_at >= RETRY_SECONDS:
-                folder = self._unpacked / hashlib.sha256(model_id.encode()).hexdigest()[:16]
+                folder = self._folder_of(model_id)
                 try:
                     bundle = self._unpack(connection, model_id, folder)
                     self._loaded[model_id] = self._model_of(connection, bundle)

@@ -15,7 +15,9 @@ from gaussianface.subjects.storage.tables import state
 
 # Both databases keep copies of deleted rows until a table is rewritten. These are the tables,
 # each with the index that PostgreSQL orders it by.
-REWRITTEN = {name: f"{name}_pkey" for name in ("faces", "subjects", "former_ids", "erasures")}
+REWRITTEN = {
+    name: f"{name}_pkey" for name in ("faces", "subjects", "former_ids", "erasures", "challenges")
+}
 LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
 PAUSE_FACTOR = 50  # After a rewrite, the next waits this many times as long as it took.
 # PostgreSQL's rewrite locks its table throughout. It gives way to a request that waits.
@@ -132,9 +134,9 @@ class Scrubber:
             thread.join()
 
     def _mark_done(self, counter: int) -> None:
-        """Unless there has been a change since, which may have deleted more."""
+        """Unless more was removed after the counter had this value."""
         with self._database.writing() as connection:
-            done = state.update().where(state.c.counter == counter)
+            done = state.update().where(state.c.last_removal <= counter)
             connection.execute(done.values(unscrubbed=False))
 
     def _warn(self, reason: str) -> None:

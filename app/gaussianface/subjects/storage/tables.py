@@ -38,6 +38,8 @@ state = sa.Table(
     sa.Column("counter", sa.BigInteger, nullable=False),
     # Templates or ids were removed since the database's files were last cleared of them.
     sa.Column("unscrubbed", sa.Boolean, nullable=False),
+    # The counter's value at the last such removal.
+    sa.Column("last_removal", sa.BigInteger, nullable=False, server_default="0"),
 )
 
 models = sa.Table(

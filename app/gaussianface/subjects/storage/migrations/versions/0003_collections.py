@@ -136,6 +136,8 @@ def _change_trail() -> None:
 
 
 def _add_ledger() -> None:
+    last_removal = sa.Column("last_removal", sa.BigInteger, nullable=False, server_default="0")
+    op.add_column("state", last_removal)
     op.create_table(
         "ledger",
         sa.Column("number", ROW_NUMBER, primary_key=True),
