@@ -1,4 +1,4 @@
-"""Migrate the database at argv[1] again and again, each time killed one statement later.
+"""Migrate the database at argv[1] again and again, each time killed a few statements later.
 
 Fails if a kill changes anything, and otherwise prints how many kills came before the one whole run.
 """
@@ -13,6 +13,8 @@ import sqlalchemy as sa
 
 from gaussianface.settings import Settings
 from gaussianface.subjects.storage.database import Database
+
+STEP = 3  # Statements. All run in one transaction, so killing after each would only take longer.
 
 
 def contents(url):
@@ -43,7 +45,7 @@ def migrate(url, changes_allowed):
 
     @sa.event.listens_for(sa.Engine, "after_cursor_execute")
     def kill_in_time(connection, cursor, statement, *_):
-        changing = statement.split()[0] in ("ALTER", "CREATE", "DROP", "UPDATE")
+        changing = statement.split()[0] in ("ALTER", "CREATE", "DROP", "INSERT", "UPDATE")
         if changing and next(changes) == changes_allowed:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -55,7 +57,7 @@ def main(url):
     before = contents(url)
     for kills in itertools.count():
         if not (child := os.fork()):
-            migrate(url, kills)
+            migrate(url, STEP * kills)
         if (code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) == 0:
             break
         assert code == -signal.SIGKILL

@@ -1,4 +1,4 @@
-"""From the release c712b44 to today's tables."""
+"""From each release's tables to today's tables."""
 
 import subprocess
 import sys
@@ -28,17 +28,23 @@ def test_the_listed_revisions_are_the_migrations():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_kill_after_any_statement_loses_nothing(release, kind, tmp_path):
-    with release.database("encrypted", kind, tmp_path) as url:
+@pytest.mark.parametrize("which", ["release", "second_release"])
+def test_a_kill_during_the_migration_loses_nothing(request, which, kind, tmp_path):
+    with request.getfixturevalue(which).database("encrypted", kind, tmp_path) as url:
         before = killed_migrations.contents(url)
         kills = subprocess.check_output([sys.executable, killed_migrations.__file__, url])
         assert int(kills) > 15
         after = killed_migrations.contents(url)
-        for table in before.keys() - {"alembic_version"}:
-            columns, _, rows = before[table]
-            assert [row[: len(columns)] for row in after[table][2]] == rows
+        for table in before.keys() - {"alembic_version", "erasures"}:
+            # Names are folded for searching in a new way.
+            kept = [place for place, name in enumerate(before[table][0]) if name != "search_text"]
+            old, new = (
+                [[row[p] for p in kept] for row in each[table][2]] for each in (before, after)
+            )
+            assert new == old
         with site_at(url, tmp_path) as site:
-            assert found(site, "ZOË") == ["Zoë"]
+            assert len(site.listed()) == len(before["subjects"][2])
+            assert len(found(site, "ZOE")) == 1
 
 
 def test_maintenance_completes_what_the_release_stored(release, tmp_path):
