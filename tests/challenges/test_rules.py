@@ -61,10 +61,11 @@ def test_an_owner_may_overshoot_into_profile_and_lose_frames(kind):
 
 
 def test_a_turn_that_is_too_quick_to_see_is_asked_for_again():
-    person = Person(speed=9)
+    person, planned = Person(speed=9), len(draw_steps(Random(0)))
 
     def camera(now, prompt):
-        person.speed = 9 if now < 12 else 0.6
+        asked = [each for each, _ in groupby(heard for _, heard in person.heard) if TARGETS[each]]
+        person.speed = 9 if len(asked) <= planned else 0.6
         return person(now, prompt)
 
     states = run(camera, rate=5)

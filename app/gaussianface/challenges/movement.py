@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from gaussianface.challenges.plan import LEFT, RIGHT
 
-REACH = 0.19
+REACH = 0.18
 """How far from rest a head must turn. It is about 20 degrees."""
-CLEAR = 0.33
-"""A turn so far from rest that it counts in one frame. A smaller one could be a slip."""
+CLEAR, UNMISTAKABLE = 0.25, 0.33
+"""Turns that count in one frame. The first must follow a frame that was under way."""
 UNDER_WAY = 0.07
 """How far from rest a head has clearly left it."""
 BETWEEN = (0.25, 0.75)
@@ -23,9 +23,14 @@ def is_jump(before: float, after: float, seconds: float) -> bool:
 
 
 def side_reached(before: float, now: float) -> int | None:
-    """The side that the head has reached, given the turns from rest of two frames in a row."""
+    """The side that the head has reached, given the turns from rest of two frames in a row.
+
+    A turn that only just reaches must last for both frames, or a wobble would count as one.
+    """
     for side in (LEFT, RIGHT):
-        if side * now >= (REACH if side * before >= UNDER_WAY else CLEAR):
+        earlier = side * before
+        least = REACH if earlier >= REACH else CLEAR if earlier >= UNDER_WAY else UNMISTAKABLE
+        if side * now >= least:
             return side
     return None
 

@@ -14,7 +14,7 @@ LEFT, RIGHT = 1, -1
 """The sign of a turn to the person's own left and right."""
 TOSSES = 4
 ANSWER_SECONDS, FIRST_ANSWER_SECONDS = 4.0, 6.0
-SHORT_WAIT = (0.15, 0.55)
+SHORT_WAIT = (0.05, 0.35)
 LONG_WAIT_SHARE, LONG_WAIT = 0.2, ANSWER_SECONDS + SHORT_WAIT[1]
 
 

@@ -31,7 +31,7 @@ MOST_RESTING_TURN, MOST_RESTING_PITCH = 0.25, 50.0
 STILL_SECONDS, STILL_FRAMES, STILL_SPREAD = 0.35, 3, 0.09
 RETURNED = 0.11  # From rest.
 MOST_STEPS = 7  # With those that are added because the head was not seen on its way.
-MOST_JUMPS, MOST_STRANGERS = 3, 4
+MOST_JUMPS, MOST_STRANGERS = 5, 4
 SLOW_SECONDS = 1.5  # After this long, somebody who has not done as asked gets a hint.
 HINTS: dict[str, Hint] = {
     "small_face": "move_closer",

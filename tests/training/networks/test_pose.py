@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from gaussianface.commands.cli import app
+from gaussianface.liveness.pose import PoseNetwork
+from gaussianface.training.networks.pose import examples
+from gaussianface.training.networks.pose.paper import Paper
+from heads import UPRIGHT, portrait
+from photos import ONE, STRANGER, TWO
+
+
+def mesh_around(landmarks, raised_degrees=0):
+    """A flat mesh with the points that the labels read, turned about the line of its ears."""
+    mesh = np.zeros((468, 3))
+    mesh[:, :2] = middle = landmarks.mean(0)
+    for group, point in zip(examples.MESH_LANDMARKS, landmarks, strict=True):
+        mesh[group, :2] = point
+    angle, down = np.radians(raised_degrees), mesh[:, 1] - middle[1]
+    mesh[:, 1], mesh[:, 2] = middle[1] + down * np.cos(angle), -down * np.sin(angle)
+    return mesh
+
+
+def test_no_affine_map_changes_the_turn():
+    landmarks = UPRIGHT + np.outer([0, 0, 1, 0, 0], [0.3, 0])
+    assert examples.turn_of(landmarks) == pytest.approx(0.3)
+    assert examples.turn_of(landmarks @ [[2, 0.4], [-0.7, 1.1]] + 5) == pytest.approx(0.3)
+
+
+def test_a_chin_that_comes_towards_the_camera_raises_the_pitch():
+    level, raised = (examples.pitch_of(mesh_around(UPRIGHT, each)) for each in (0, 20))
+    assert raised - level == pytest.approx(20 * examples.NOD_GAIN)
+
+
+def test_the_camera_shows_each_point_of_bent_paper_where_it_sees_it():
+    rng = np.random.default_rng(0)
+    papers = [Paper.draw(UPRIGHT[2], rng) for _ in range(100)]
+    misses = [np.abs(each.shown(each.seen(UPRIGHT)) - UPRIGHT).max() for each in papers]
+    assert np.quantile(misses, 0.95) < 0.01
+
+
+def test_train_pose_labels_trains_exports_and_resumes(tmp_path, verifier):
+    paths = [ONE, TWO, STRANGER]
+    found = [[*verifier.detect(each)[0].landmarks.model_dump().values()] for each in paths]
+    meshes = np.array([mesh_around(np.array(each)) for each in found])
+    meshes[2] = np.nan
+    np.savez(tmp_path / "meshes.npz", paths=[*map(str, paths)], meshes=meshes)
+    out, steps = tmp_path / "run", []
+    for hours in ("0.001", "0.0013"):
+        arguments = [
+            "train-pose",
+            str(tmp_path / "meshes.npz"),
+            "--out",
+            str(out),
+            "--hours",
+            hours,
+        ]
+        result = CliRunner().invoke(app, arguments)
+        assert result.exit_code == 0, result.output
+        steps.append(int(np.load(out / "pose.npz")["progress.steps"]))
+    assert 0 < steps[0] < steps[1]
+    assert np.isnan(np.load(out / "examples.npz")["poses"][:, 1]).tolist() == [False, False, True]
+    assert np.isfinite(PoseNetwork((out / "pose.onnx").read_bytes()).estimate(*portrait())).all()
