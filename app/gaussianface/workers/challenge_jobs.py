@@ -1,14 +1,10 @@
 """What a worker does for a challenge."""
 
-from functools import cache
 from typing import NamedTuple
-
-import numpy as np
 
 from gaussianface.challenges import Seen
 from gaussianface.errors import blaming
 from gaussianface.imaging.decode import decode_photo
-from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.decisions import only_verdict
 from gaussianface.pipeline.observations import Observation
@@ -19,8 +15,6 @@ from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import Verdict
 
 MOST_FRAME_PIXELS = 9_000_000  # 4K video fits. Anybody who is given a link can send frames.
-
-_pose_network = cache(PoseNetwork.load)
 
 
 class FrameReading(NamedTuple):
@@ -36,14 +30,13 @@ def read_frame(
         pixels = decode_photo(frame, most_pixels=MOST_FRAME_PIXELS).pixels
     observation = verifier.observe(pixels, Selection("largest"), method_name)[0]
     face, likeness = observation.face, None
-    with timed("pose"):
-        pose = _pose_network().estimate(pixels, np.array([*face.landmarks.model_dump().values()]))
     if anchor:
         with timed("compare"):
             method = verifier.bundle.methods[method_name]
             templates = (combine([each], method).template for each in (anchor, observation))
             likeness = method.compare(*templates).score.item()
-    seen = Seen(pose.turn, pose.pitch, likeness, face.warnings, face.quality.information)
+    pitch, information = face.quality.pitch or 0, face.quality.information
+    seen = Seen(observation.turn, pitch, likeness, face.warnings, information)
     return FrameReading(observation, seen)
 
 

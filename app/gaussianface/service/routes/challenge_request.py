@@ -80,9 +80,9 @@ async def wanted_challenge(
                 parts = await read_multipart(chunks, parameters.get(b"boundary", b""), {})
             if "reference" in parts:
                 reference = bytes(parts.pop("reference")[0])
-            fields = {name: bytes(part) for name, (part,) in parts.items()}
+            fields = {name: _text(name, part) for name, (part,) in parts.items()}
             if "groups" in fields:
-                fields["groups"] = [name.strip() for name in fields["groups"].split(b",")]
+                fields["groups"] = [name.strip() for name in fields["groups"].split(",")]
         elif text := await whole_body(request, MOST_BYTES * BASE64_GROWTH, budget, upload):
             if media_type.lower() != b"application/json":
                 raise UnsupportedMediaTypeError("Send application/json or multipart/form-data.")
@@ -113,6 +113,13 @@ def described() -> dict[str, Any]:
         "openapi_extra": {"requestBody": {"content": content}},
         "responses": documented(403, 409, 413, 415, 429),
     }
+
+
+def _text(name: str, part: bytearray) -> str:
+    try:
+        return part.decode()
+    except UnicodeError:
+        raise InvalidRequestError("Send text in UTF-8. Only reference is a file.", name) from None
 
 
 def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
