@@ -4,7 +4,7 @@ import os
 import re
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     audit_retention_days: float = Field(default=365, gt=0)
     time_zone: str = "UTC"
     upgrade_on_match: bool = False
+    compatibility_live_photo: Literal["both", "source", "target"] = "both"
     compatibility_fmr: float = Field(default=DEFAULT_FMR, gt=0, lt=1)
 
     @property

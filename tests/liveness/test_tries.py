@@ -162,11 +162,22 @@ def test_a_key_can_make_the_check_compulsory_on_every_api(server):
     assert max(similarities(verification(server, ONE, crowd, key))) < 0.4
     amazon = rekognition(server, key, key)
     assert [bool(compare_faces(amazon, ONE, b)["FaceMatches"]) for b in (TWO, PRINT)] == [1, 0]
+    assert compare_faces(amazon, PRINT, ONE)["FaceMatches"] == []
+    assert similarities(verification(server, PRINT, ONE, key)) == [0]
+
+
+def test_a_pair_says_which_photo_was_checked_and_when_both_are_one_file(server):
+    card_and_selfie = pair(server, PRINT, ONE.read_bytes(), liveness=True).json()
+    assert (card_and_selfie["match"], card_and_selfie["liveness"]["image"]) == (True, "image_b")
+    assert "same_photo" not in card_and_selfie["warnings"]
+    assert "same_photo" in pair(server, OWNER, OWNER).json()["warnings"]
 
 
 def test_a_setting_makes_the_check_compulsory_but_not_for_enrolment(tmp_path):
     settings = {"liveness_model": model_folder(tmp_path / "model"), "require_liveness": True}
-    with serving(tmp_path, **settings) as server:
+    with serving(tmp_path, compatibility_live_photo="source", **settings) as server:
+        pairs = (verification(server, *photos) for photos in ((ONE, PRINT), (PRINT, ONE)))
+        assert [similarities(each)[0] > 0 for each in pairs] == [True, False]
         assert enrol(server, "1042", printed(ONE)).status_code == 201
         assert server.get("/v1/whoami").json()["require_liveness"]
         assert [verify(server, "1042", each).json()["match"] for each in (OWNER, PRINT)] == [1, 0]

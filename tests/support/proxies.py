@@ -16,6 +16,8 @@ class Proxy:
 
     def __init__(self):
         self.url, self.requests, self._faults, self._released = None, [], {}, threading.Event()
+        self.preambles = {}
+        """By request, such as `GET /web/main.js`: text to put before the reply's body."""
 
     def fail(self, pattern, how):
         """`how` is `refuse` (502, not passed on), `cut` (passed on, and half of the reply
@@ -42,7 +44,7 @@ class Proxy:
         upstream = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
         upstream.request(handler.command, path, body or None, dict(handler.headers))
         reply = upstream.getresponse()
-        content = reply.read()
+        content = self.preambles.get(request, "").encode() + reply.read()
         upstream.close()
         if fault == "hold":
             released.wait(PATIENCE)

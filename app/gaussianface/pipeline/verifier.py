@@ -175,9 +175,18 @@ class Verifier:
             return [combine(each, self._bundle.methods[name]) for each in faces]
 
     def compare(
-        self, a: ImageSource, b: ImageSource, in_a: Selection, in_b: Selection, terms: PairTerms
+        self,
+        a: ImageSource,
+        b: ImageSource,
+        in_a: Selection,
+        in_b: Selection,
+        terms: PairTerms,
+        liveness_of_a: bool = False,
     ) -> list[JudgedFace[Verdict]]:
-        """Judge each selected face of `b` against the first selected face of `a`."""
+        """Judge each selected face of `b` against the first selected face of `a`.
+
+        `terms.liveness` checks the faces of `b`, and `liveness_of_a` that of `a`.
+        """
         name = checked_method(self._bundle, terms.method)
         self._bundle.calibrations[name].threshold(terms.fmr)  # Refuses before any photo is read.
         method = self._bundle.methods[name]
@@ -186,11 +195,12 @@ class Verifier:
         if explaining:
             names |= descriptors_to_explain(explaining)
         with blaming("image_a"):
-            seen_a = self._observer.observe(a, in_a, names)[0]
+            seen_a = self._observer.observe(a, in_a, names, liveness_of_a)[0]
         with blaming("image_b"):
             seen_b = self._observer.observe(b, in_b, names, terms.liveness)
         with timed("combine"):
             reference, *probes = (combine([each], method) for each in (seen_a, *seen_b))
+            probes = [_as_probe_of(reference, each) for each in probes]
         with timed("compare"):
             heat = heat_map(explaining, seen_a, seen_b[0]) if explaining else None
             return judge_pairs(self._bundle, reference, probes, terms, heat)
@@ -219,3 +229,15 @@ class Verifier:
         with suppress(NoFaceError):
             return self.observe(frame, selection, method, liveness)[0]
         return None
+
+
+def _as_probe_of(reference: FaceTemplate, probe: FaceTemplate) -> FaceTemplate:
+    """The probe, with what only the pair shows: the check that decides, and a photo sent twice."""
+    use_reference = reference.liveness is not None and probe.denial != "not_live"
+    image, liveness = (
+        ("image_a", reference.liveness) if use_reference else ("image_b", probe.liveness)
+    )
+    if liveness is not None:
+        liveness = liveness.model_copy(update={"image": image})
+    same = ["same_photo"] * np.array_equal(reference.template, probe.template)
+    return probe._replace(liveness=liveness, warnings=probe.warnings + same)

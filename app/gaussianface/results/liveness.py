@@ -1,6 +1,6 @@
 """The outcome of a liveness check, and how the frames of a try were used."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -36,6 +36,8 @@ class Liveness(Result):
     warnings: list[str]
     frames: Frames | None = absent_if_none()
     """Only when several were sent."""
+    image: Literal["image_a", "image_b"] | None = absent_if_none()
+    """Only for a pair: which photo was checked."""
 
     def __bool__(self) -> bool:
         """`if verifier.liveness(frame):` must not pass a print."""

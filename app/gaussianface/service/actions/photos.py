@@ -17,14 +17,21 @@ async def verify(
     photos: Sequence[bytes],
     selections: tuple[Selection, Selection],
     fmr: float | None,
-    liveness: bool = False,
+    liveness: bool | None = None,
     method: str | None = None,
     explain: bool = False,
 ) -> list[JudgedFace[Verdict]]:
-    """Each selected face of the second photo, judged against one face of the first."""
-    fmr, liveness = permitted(context, fmr, liveness)
-    terms = PairTerms(fmr, method, liveness, explain)
-    judged = await context.in_worker(Verifier.compare, photos[0], photos[1], *selections, terms)
+    """Each selected face of the second photo, judged against one face of the first.
+
+    `liveness` concerns the second photo. It is None for another product's API, whose callers may
+    send the camera's photo as either. A setting then says which ones a compulsory check covers.
+    """
+    live = context.service.settings.compatibility_live_photo if liveness is None else "target"
+    fmr, checked = permitted(context, fmr, bool(liveness))
+    terms = PairTerms(fmr, method, checked and live != "source", explain)
+    judged = await context.in_worker(
+        Verifier.compare, photos[0], photos[1], *selections, terms, checked and live != "target"
+    )
     context.service.count("verify", judged)
     return judged
 
