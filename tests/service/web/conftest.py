@@ -30,11 +30,13 @@ def console_server(tmp_path_factory):
 
 @pytest.fixture
 def server(console_server):
-    """With nobody enrolled and no named key. The trail keeps earlier tests' entries."""
+    """With nobody enrolled, no named key and one collection. The trail keeps earlier entries."""
     for subject in listed(console_server):
         console_server.delete(path_of(subject))
     for key in console_server.get("/v1/keys").json()["keys"]:
         console_server.delete(f"/v1/keys/{key['key_id']}")
+    for collection in console_server.get("/v1/collections").json()["collections"][1:]:
+        console_server.delete(f"/v1/collections/{collection['collection_id']}")
     return console_server
 
 

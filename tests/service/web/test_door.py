@@ -18,7 +18,7 @@ def verdict(page, server):
 
 def test_a_doors_key_verifies_and_searches_and_no_verdict_goes_stale(page, visit, server, verdict):
     visit("#door?id=1042", make_key(server, max_fmr=1e-4).json()["key"])
-    expect(page.locator("#caller")).to_have_text(re.compile("Lobby.*door"))
+    expect(page.locator("#caller")).to_have_text(re.compile("Lobby.*Door"))
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Compare", "Door"])
     rate = page.get_by_label("False-match rate")
     expect(rate.locator("option").first).to_have_text("1 in 10,000")

@@ -15,14 +15,21 @@ def test_a_key_is_made_shown_once_and_revoked(page, visit, server, proxy):
     page.get_by_label("Name", exact=True).fill("<i>Lobby")
     page.get_by_label("Laxest rate").select_option("0.0001")
     page.get_by_label("Require liveness").check()
+    page.get_by_label("Only for the groups").fill("staff, server room")
+    page.get_by_label("Last day").fill("2099-01-31")
+    page.get_by_label("Need a badge").check()
     press(page, "Make key")
     secret = page.get_by_label("Secret").input_value()
     page.keyboard.press("Escape")  # Only Done puts the secret away.
     expect(page.get_by_role("dialog")).to_be_in_viewport(ratio=1)
-    expect(page.get_by_role("dialog")).to_contain_text("never shown again")
+    expect(page.get_by_role("dialog")).to_contain_text(
+        re.compile("never shown again.*Nobody is in")
+    )
     press(page, "Done")
     rights = server.get("/v1/whoami", headers=bearer(secret)).json()
     wanted = {"name": "<i>Lobby", "role": "door", "max_fmr": 1e-4, "require_liveness": True}
+    wanted |= {"challenge_only": True, "badge_only": True, "groups": ["server room", "staff"]}
+    assert rights["expires_at"].startswith("2099-01-31T14:59:59")
     assert wanted.items() <= rights.items()
     follow(page, "Trail")
     page.go_back()
@@ -61,7 +68,7 @@ def test_a_key_is_corrected_changed_and_found_revoked(page, server, proxy):
     expect(page.get_by_text("refused")).to_have_count(0)
     press(page, "Use key")
     expect(page.get_by_role("heading", level=1)).to_have_text("This needs an admin's key")
-    expect(page.locator("#caller")).to_contain_text("door")
+    expect(page.locator("#caller")).to_contain_text("Door")
 
     enter_key(page, admin["key"])
     expect(page.get_by_label("Search by")).to_have_value("10")

@@ -72,7 +72,7 @@ def test_details_are_edited_in_the_services_zone_and_a_person_is_suspended(page,
     page.get_by_label("Name", exact=True).fill("Visitor")
     page.get_by_label("Valid from").fill("2100-01-01")
     press(page, "Save")
-    expect(page.get_by_label("Name and dates").get_by_role("alert")).to_contain_text("earlier")
+    expect(page.get_by_label("Details").get_by_role("alert")).to_contain_text("earlier")
     page.get_by_label("Valid from").fill("2099-01-01")
     press(page, "Save")
     expect(page.locator(".heading")).to_have_text(re.compile("Visitor.*Not yet valid"))
@@ -97,13 +97,17 @@ def test_a_lock_is_shown_after_its_wait_until_it_is_reset(page, visit, server):
         verify(server, "1042", STRANGER)
     in_database(server, "UPDATE subjects SET failed_at = failed_at - 31")
     assert server.get(path_of("1042")).json()["locked_until"] is None
+    enrol(server, "1043", STRANGER)
     visit("#people")
-    expect(page.locator("tbody tr")).to_contain_text("Locked")
+    page.get_by_label("Show", exact=True).select_option(label="Locked")
+    expect(page.locator("tbody tr")).to_have_text([re.compile("1042.*Locked")])
     follow(page, "1042")
     expect(page.get_by_label("Access")).to_contain_text("5 misses in a row")
     press(page, "Unlock")
     expect(page.locator(".heading")).to_contain_text("Active")
     assert server.get(path_of("1042")).json()["failures"] == 0
+    follow(page, "Back to people")
+    expect(page.get_by_text("Nobody is locked.")).to_be_visible()
 
 
 def test_one_face_is_removed_and_the_last_deletes_the_person(page, visit, server):
@@ -124,6 +128,7 @@ def test_one_face_is_removed_and_the_last_deletes_the_person(page, visit, server
     press(page, "Erase from the trail")
     press(page, "Erase")
     expect(page.get_by_text("No entries")).to_be_visible()
+    expect(page.get_by_label("Proof of erasure")).to_contain_text(re.compile("deleted.*erased"))
     assert trail(server, subject_id="gone") == []
 
 
@@ -152,3 +157,32 @@ def test_a_deletion_tells_its_true_outcome_in_view(page, visit, server, proxy):
     expect(page.locator("#notice")).to_contain_text("unanswered is deleted")
     assert listed(server) == []
     assert trail(server, subject_id="unanswered")
+
+
+def test_a_page_that_is_out_of_date_does_only_what_its_question_said(page, visit, server):
+    other = enrol(server, "reused", ONE).json()["face_id"]
+    enrol(server, "reused", TWO)
+    visit("#person?id=reused")
+    page.get_by_role("button", name="Remove the face").last.click()
+    expect(button(page, "Remove face")).to_be_visible()
+    server.delete(f"{path_of('reused')}/faces/{other}")
+    press(page, "Remove face")
+    expect(page.get_by_text("now their only face")).to_be_visible()
+
+    server.delete(path_of("reused"))
+    enrol(server, "reused", STRANGER, name="New hire")
+    press(page, "Delete")
+    press(page, "Delete for good")
+    expect(page.get_by_text("has passed to somebody else")).to_be_visible()
+    assert listed(server) == ["reused"]
+
+    server.delete(path_of("reused"))
+    follow(page, "People")
+    page.get_by_label("Search by").fill("reused")
+    page.get_by_role("link", name="proof of erasure").click()
+    press(page, "Erase from the trail")
+    enrol(server, "reused", STRANGER, name="Second hire")
+    press(page, "Erase")
+    expect(page.get_by_text("Erased.", exact=True)).to_be_visible()
+    assert trail(server, subject_id="reused") == [("enrol", "reused", None)]
+    assert listed(server) == ["reused"]

@@ -11,7 +11,7 @@ BUTTON_PLACES = """() => [...document.querySelectorAll("form button")].map((each
     const { x, y, width, height } = each.getBoundingClientRect();
     return [x, y, width, height];
 })"""
-UNLABELLED = """() => [...document.querySelectorAll("input:not([hidden]), select")]
+UNLABELLED = """() => [...document.querySelectorAll("input:not([hidden]), select, textarea")]
     .filter((each) => !each.labels.length).length"""
 CUT_CHOICES = """() => [...document.querySelectorAll("select")].flatMap((menu) => {
     const pen = document.createElement("canvas").getContext("2d");
@@ -52,7 +52,8 @@ def test_every_view_fits_a_narrow_screen_and_labels_its_fields(page, visit, serv
     enrol(server, long := "W" * 128, ONE, name="M" * 200, valid_until="2099-01-31")
     page.set_viewport_size({"width": 320, "height": 568})
     visit("#key", make_key(server, "K" * 200, "admin").json()["key"])
-    for address in ("compare", "door", "enrol", "people", f"person?id={long}", "trail", "keys"):
+    views = "compare", "door", "enrol", "people", f"person?id={long}", "trail", "keys", "settings"
+    for address in views:
         page.evaluate("address => { location.hash = address }", address)
         expect(page).to_have_title(f"{address.partition('?')[0].title()} · GaussianFace")
         expect(page.get_by_text("Loading…")).to_have_count(0)

@@ -5,9 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
-from browsing import button, press
-from calls import enrol, make_key, path_of, verify
-from photos import ONE, STRANGER, TWO
+from browsing import button, follow, press
+from calls import enrol, make_key, path_of, update, verify
+from photos import ONE, STRANGER, TWO, blank
 from servers import bearer
 
 
@@ -24,16 +24,16 @@ def test_the_trail_is_filtered_paged_and_downloaded(page, visit, server, proxy):
     expect(page.get_by_text("62 entries")).to_be_visible()
     assert proxy.count("GET /v1/audit.*cursor") == 1
 
-    page.get_by_label("Key's name").fill("Loading bay")
+    page.get_by_label("Door or key").select_option(label="Loading bay")
     with page.expect_download() as download:
         press(page, "Download CSV")
     with download.value.path().open(encoding="utf-8-sig") as file:
         saved = [(row["subject_id"], row["key_name"]) for row in csv.DictReader(file)]
     assert saved == [("'=audited", "Loading bay")] * 60
 
-    page.get_by_label("Key's name").clear()
+    page.get_by_label("Door or key").select_option(label="Any")
     page.get_by_label("Result").select_option(label="Match")
-    expect(rows).to_have_text([re.compile("=audited.*Verify.*Match.*score")])
+    expect(rows).to_have_text([re.compile("=audited.*with a badge.*Match.*Configured admin key")])
     day = rows.locator("time").inner_text()[:10]
     page.get_by_label("From").fill(day)
     page.get_by_label("To", exact=True).fill(day)
@@ -45,3 +45,38 @@ def test_the_trail_is_filtered_paged_and_downloaded(page, visit, server, proxy):
     proxy.fail("GET /v1/audit", "cut")
     press(page, "Download CSV")
     expect(page.get_by_text("Nothing was saved.")).to_be_visible()
+
+
+def test_who_was_refused_today_is_one_list_with_names(page, visit, server):
+    enrol(server, "refused", ONE, name="Ann Lee")
+    key = make_key(server, "Side door").json()
+    for photo in (TWO, STRANGER, blank()):
+        files = {"image": photo if isinstance(photo, bytes) else photo.read_bytes()}
+        server.post(f"{path_of('refused')}/verify", files=files, headers=bearer(key["key"]))
+    update(server, "refused", valid_until="2099-01-31", groups=["staff"])
+    server.delete(f"/v1/keys/{key['key_id']}")
+    visit("#trail")
+    rows = page.locator("tbody tr")
+    expect(rows.nth(0)).to_contain_text("Revoke keySide door")
+    expect(rows.nth(1)).to_contain_text(re.compile("Ann Lee.*Change"))
+    follow(page, "Refused today")
+    expect(page.get_by_label("Result")).to_have_value("refused")
+    page.get_by_label("Door or key").select_option(label="Side door (revoked)")
+    expect(rows).to_have_text([re.compile(f"Ann Lee.*{why}") for why in ("No face", "No match")])
+
+
+def test_a_filter_that_cannot_work_is_explained_and_never_ignored(page, visit, server):
+    key = make_key(server, "Roof").json()
+    visit("#trail?key=cellar")
+    error, rows = page.locator(".records").get_by_role("alert"), page.locator("tbody tr")
+    expect(error).to_contain_text("No key is called “cellar”")
+    page.evaluate("location.hash = 'trail?key=roof'")
+    expect(page.get_by_label("Door or key")).to_have_value(key["key_id"])
+    page.get_by_label("Door or key").select_option(label="Any")
+    expect(rows.first).to_be_visible()
+    page.get_by_label("From").press_sequentially("01")
+    expect(error).to_contain_text("not a whole date")
+    expect(rows).to_have_count(0)
+    page.get_by_label("From").fill("2030-02-01")
+    page.get_by_label("To", exact=True).fill("2030-01-01")
+    expect(error).to_contain_text("is after")

@@ -1,30 +1,37 @@
 // Show the view that the address names, if the key allows it.
 import { currentAddress } from "./core/address.js";
 import { Problem } from "./core/api.js";
-import { button, byId, h, heading } from "./core/dom.js";
+import { DEFAULT_COLLECTION, apiOf, collectionsFor } from "./core/collections.js";
+import { button, h, heading } from "./core/dom.js";
 import { guardAgainstSlips } from "./core/guards.js";
 import { enterPlace, leavePlace, returnTo } from "./core/places.js";
 import { currentCaller, onKeyChange } from "./core/session.js";
+import { showCollections, showHeader } from "./parts/header.js";
 import { compareView } from "./views/compare.js";
 import { doorView } from "./views/door.js";
 import { enrolView } from "./views/enrol.js";
-import { callerLabel, keyView } from "./views/key.js";
+import { keyView } from "./views/key.js";
 import { keysView } from "./views/keys.js";
 import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
+import { settingsView } from "./views/settings.js";
 import { trailView } from "./views/trail.js";
 
-// A view is built anew on each visit, from `{caller, options, place, signal}`. The signal aborts when
-// the user leaves, so no photo, verdict, secret or camera outlasts its view.
+const [ANY, ENROLLERS, ADMINS] = [["door", "enrol", "admin"], ["enrol", "admin"], ["admin"]];
+
+// A view is built anew on each visit, from `{api, caller, collection, collections, options, place,
+// signal}`. The signal aborts when the user leaves, so no photo, verdict, secret or camera outlasts
+// its view. `tab` is the one that is marked, for a view that has none of its own.
 const VIEWS = new Map(Object.entries({
-  compare: { build: compareView, title: "Compare" },
-  door: { build: doorView, title: "Door" },
-  key: { build: keyView, title: "Your key" },
-  enrol: { build: enrolView, title: "Enrol", admin: true },
-  people: { build: peopleView, title: "People", admin: true },
-  person: { build: personView, title: "Person", admin: true, tab: "people" },
-  trail: { build: trailView, title: "Trail", admin: true },
-  keys: { build: keysView, title: "Keys", admin: true },
+  compare: { build: compareView, title: "Compare", roles: ANY, needsNoCollection: true },
+  door: { build: doorView, title: "Door", roles: ANY },
+  enrol: { build: enrolView, title: "Enrol", roles: ENROLLERS },
+  people: { build: peopleView, title: "People", roles: ADMINS },
+  person: { build: personView, title: "Person", roles: ADMINS, tab: "people" },
+  trail: { build: trailView, title: "Trail", roles: ADMINS },
+  keys: { build: keysView, title: "Keys", roles: ADMINS },
+  settings: { build: settingsView, title: "Settings", roles: ADMINS },
+  key: { build: keyView, title: "Your key", roles: ANY, tab: "none", needsNoCollection: true },
 }));
 
 const main = document.querySelector("main");
@@ -38,16 +45,11 @@ async function showView() {
   const { signal } = (visit = new AbortController());
   const { view: asked, options } = currentAddress();
   const name = VIEWS.has(asked) ? asked : "compare";
-  const view = VIEWS.get(name);
-  document.title = `${view.title} · GaussianFace`;
+  document.title = `${VIEWS.get(name).title} · GaussianFace`;
   main.replaceChildren(h("p.loading", { role: "status" }, "Loading…"));
   let content;
   try {
-    const caller = await currentCaller();
-    signal.throwIfAborted();
-    showHeader(caller, view.tab ?? name);
-    const allowed = caller && (!view.admin || caller.role === "admin");
-    content = await (allowed ? view.build : keyView)({ caller, options, place, signal, allowed });
+    content = await build(name, { options, place, signal });
   } catch (problem) {
     if (signal.aborted) return;
     if (!(problem instanceof Problem)) reportError(problem);
@@ -59,23 +61,30 @@ async function showView() {
   (main.querySelector("[autofocus]") ?? (first ? null : main.querySelector("h1")))?.focus({ preventScroll: true });
 }
 
-function showHeader(caller, tab) {
-  for (const link of document.querySelectorAll("nav a")) {
-    const name = link.hash.slice(1);
-    link.hidden = Boolean(VIEWS.get(name).admin) && caller?.role !== "admin";
-    link.ariaCurrent = name === tab ? "page" : null;
-  }
-  byId("caller").hidden = !caller;
-  byId("caller").replaceChildren(...(caller ? callerLabel(caller) : []));
+async function build(name, context) {
+  const [view, { options, signal }] = [VIEWS.get(name), context];
+  const caller = await currentCaller();
+  signal.throwIfAborted();
+  const tabs = [...VIEWS].filter(([, { roles, tab }]) => !tab && roles.includes(caller?.role ?? "door"));
+  showHeader(caller, tabs.map(([each, { title }]) => [each, title]), view.tab ?? name);
+  const allowed = view.roles.includes(caller?.role);
+  const collections = allowed && !view.needsNoCollection ? await collectionsFor(caller, signal) : [];
+  const id = options.collection || caller?.collection || DEFAULT_COLLECTION;
+  const collection = collections.find((each) => each.collection_id === id);
+  showCollections(collections, id, view.tab ?? name);
+  if (collections.length && !collection) return noSuchCollection(id);
+  const api = apiOf(options.collection);
+  return (allowed ? view.build : keyView)({ ...context, api, caller, collection, collections, allowed });
 }
 
-function failure(problem) {
-  return h("section.narrow", {},
-    heading("This view could not be loaded"),
-    h("div.card.stack", {},
-      h("p.error", { role: "alert" }, problem.message),
-      button("Try again", showView, "primary")));
-}
+const failed = (title, message, next) => h("section.narrow", {},
+  heading(title), h("div.card.stack", {}, h("p.error", { role: "alert" }, message), next));
+
+const failure = (problem) =>
+  failed("This view could not be loaded", problem.message, button("Try again", showView, "primary"));
+
+const noSuchCollection = (id) => failed("No such collection", `This key can open no collection called “${id}”.`,
+  h("a.button.primary", { href: "#door" }, "Leave this collection"));
 
 guardAgainstSlips();
 addEventListener("hashchange", showView);

@@ -1,12 +1,13 @@
-// The console's addresses, such as `#people?q=10`. They name a view and its options.
+// The console's addresses, such as `#people?q=10`. They name a view, its options and a collection.
 
 /** A query string, without the options that are empty. */
 export const queryOf = (options) => String(new URLSearchParams(
   Object.entries(options).filter(([, value]) => value !== "" && value != null),
 ));
 
+/** It stays in the collection that is open, unless `options` name another. */
 export function addressOf(view, options = {}) {
-  const query = queryOf(options);
+  const query = queryOf({ collection: currentAddress().options.collection, ...options });
   return query ? `#${view}?${query}` : `#${view}`;
 }
 

@@ -46,14 +46,6 @@ export async function json(method, path, request = {}) {
   throw new Problem({ detail: "The reply could not be read.", unconfirmed: true });
 }
 
-/** A subject, or null if nobody has this id. */
-export function findSubject(id, signal) {
-  return json("GET", subjectPath(id), { signal }).catch((problem) => {
-    if (problem.code === "not_found") return null;
-    throw problem;
-  });
-}
-
 /** Gives up after a silence, not after a total time, so that a long download can finish. */
 async function exchange(method, path, request) {
   const seconds = request.images ? PHOTO_PATIENCE_SECONDS : PATIENCE_SECONDS;

@@ -1,6 +1,8 @@
 // Where the user was on each page of the browser's history, so that Back returns them there.
+import { addressOf } from "./address.js";
+
 const places = new Map(); // In memory, like the key. The history holds only a number.
-const lastAddresses = new Map();
+const lists = new Map(); // From a list's plain address to the one with its last filters.
 let current = null;
 
 history.scrollRestoration = "manual"; // The browser would scroll before the view has its rows.
@@ -24,6 +26,6 @@ export function returnTo(place) {
   place.shown = true;
 }
 
-/** Remember a list's address with its filters, for links such as "All people". */
-export const rememberAddress = (view) => lastAddresses.set(view, location.hash);
-export const lastAddress = (view) => lastAddresses.get(view) ?? `#${view}`;
+/** Remember a list's address with its filters, for links such as "Back to people". */
+export const rememberList = (view) => lists.set(addressOf(view), location.hash);
+export const listAddress = (view) => lists.get(addressOf(view)) ?? addressOf(view);

@@ -11,6 +11,12 @@ const BY_CODE = {
   model_mismatch: () => "This person was enrolled with a model that the service has lost. Enrol them again.",
   unavailable: ({ field }) => field === "subject_id"
     && `This person's stored faces cannot be read. Enrol them again. If this happens to others too, ${ASK.toLowerCase()}`,
+  consent_required: () => "Their consent must be recorded first. Choose how they consented.",
+  conflict: ({ field }) => ({
+    keep_subject: "This is now their only face, so it was kept. Add another face first, or delete the person.",
+    if_created_at: "This id has passed to somebody else, so nothing was changed. Open them from the list of people.",
+  })[field],
+  invalid_request: ({ field, detail }) => field === "expires_at" && `“Last day”: ${detail}`,
   internal: () => `The service failed. Try again. If it fails again, ${ASK.toLowerCase()}`,
 };
 
@@ -22,7 +28,7 @@ export function plainDetail(problem) {
     .replace(/ \([a-z_]+\)(?=[;.])/g, "") // A warning's code, which follows its own explanation.
     .replace(/\bvalid_(from|until)\b/g, (name) => FIELDS[name])
     .replace(/(?<=rate than )\d[\d.]*(e-\d+)?(?<!\.)/g, (rate) => oneIn(Number(rate)))
-    .replace(/\b([Tt]his) subject\b/g, "$1 person");
+    .replace(/\b([Tt]his|[Tt]he|[Aa]|[Aa]nother) subject\b/g, "$1 person");
 }
 
 /** For a code that the console has no words for: `small_face` becomes "Small face". */

@@ -18,16 +18,19 @@ export const personCell = (id, name) =>
 /** For a sentence. U+2068 and U+2069 isolate right-to-left text, as `bdi` does. */
 export const personText = ({ subject_id: id, name }) => (name ? `${id} (\u2068${name}\u2069)` : id);
 
-export function badges({ status, locked, disabled, needs_reenrolment }) {
+const hasFace = (faces) => faces.some((face) => face.readable);
+
+export function badges({ status, locked, disabled, faces, needs_reenrolment }) {
   return [
-    status !== "active" ? badge(...STATUSES[status]) : !locked && badge("Active", "good"),
+    status !== "active" ? badge(...STATUSES[status]) : !locked && hasFace(faces) && badge("Active", "good"),
     locked && badge(disabled ? "Disabled" : "Locked", "bad"),
     needs_reenrolment && badge("Must enrol again", "doubt"),
   ];
 }
 
 /** Why a person cannot enter now, or "" if they can. */
-export function whyKeptOut({ status, locked }) {
+export function whyKeptOut({ status, locked, faces }) {
   if (status !== "active") return STATUSES[status][2];
+  if (!hasFace(faces)) return "They have no face that can be used.";
   return locked ? "They are locked after too many failed tries. Open their page to unlock them." : "";
 }

@@ -1,57 +1,26 @@
 // Entries of the audit trail as a table.
-import { json } from "../core/api.js";
 import { badge, h, isolated } from "../core/dom.js";
 import { count, timeText } from "../core/format.js";
+import { keyName } from "./key-labels.js";
 import { PagedTable } from "./paged-table.js";
-import { personLink } from "./subject-labels.js";
+import { personCell } from "./subject-labels.js";
+import { actionText, changesText, decisionOf } from "./trail-words.js";
 
-export const ACTIONS = {
-  verify: "Verify",
-  identify: "Search",
-  enrol: "Enrol",
-  update: "Change",
-  upgrade: "Upgrade",
-  unlock: "Unlock",
-  delete_face: "Remove face",
-  delete: "Delete",
-  expire: "Expire",
-  create_key: "Make key",
-  revoke_key: "Revoke key",
-};
-
-/** Each with its label and tone. */
-export const DECISIONS = {
-  match: ["Match", "good"],
-  no_match: ["No match", "bad"],
-  uncertain: ["Not sure", "doubt"],
-  not_live: ["Not live", "bad"],
-  locked: ["Locked", "bad"],
-  inactive: ["Inactive", "bad"],
-  not_found: ["Unknown id", "bad"],
-  forbidden: ["Key not allowed", "bad"],
-  no_face: ["No face", "doubt"],
-  multiple_faces: ["Several faces", "doubt"],
-  unreadable_image: ["Unreadable photo", "doubt"],
-  fmr_unsupported: ["Rate too strict", "doubt"],
-  model_mismatch: ["Model missing", "doubt"],
-  liveness_unavailable: ["No liveness model", "doubt"],
-  unavailable: ["Template unreadable", "doubt"],
-  suspended: ["Suspended", ""],
-  reinstated: ["Reinstated", ""],
-};
-
-/** `filters()` gives the options of /v1/audit. A table of one person needs no column for them. */
-export function trailTable({ filters, limit, timeZone, onePerson = false, signal }) {
+/**
+ * `filters()` gives the options of /v1/audit. `keys` name the keys that were made or revoked.
+ * A table of one person needs no column for them.
+ */
+export function trailTable({ api, filters, limit, timeZone, keys = [], onePerson = false, signal }) {
   const columns = {
     Time: ({ time }) => h("time", { dateTime: time }, timeText(time, timeZone)),
-    ...(!onePerson && { Person: ({ subject_id: id }) => id && personLink(id) }),
-    Action: ({ action }) => ACTIONS[action] ?? action,
-    Result: resultOf,
-    Key: ({ key, key_name }) => h("span.quiet", { title: key }, isolated(key_name ?? key)),
+    ...(!onePerson && { Person: personOf }),
+    Action: ({ action }) => actionText(action),
+    Result: (entry) => resultOf(entry, keys),
+    Key: ({ key, key_name }) => h("span.quiet", { title: key }, isolated(keyName(key, key_name))),
   };
   return new PagedTable("Trail", Object.keys(columns), {
     async fetchPage(cursor, signal) {
-      const page = await json("GET", "v1/audit", { query: { ...filters(), limit, cursor }, signal });
+      const page = await api.json("GET", "v1/audit", { query: { ...filters(), limit, cursor }, signal });
       return { items: page.entries, next: page.next };
     },
     cells: (entry) => Object.values(columns).map((cell) => cell(entry)),
@@ -61,9 +30,18 @@ export function trailTable({ filters, limit, timeZone, onePerson = false, signal
   }, signal);
 }
 
-function resultOf({ decision, score }) {
-  return [
-    decision && badge(...(DECISIONS[decision] ?? [decision])),
-    score !== null && h("small", {}, ` score ${score.toFixed(2)}`),
-  ];
+function personOf({ subject_id: id, subject_name: name, action, decision }) {
+  if (id) return personCell(id, name);
+  if (action === "identify" && decision !== "match") return h("span.quiet", {}, "Not recognised");
+  return ["verify", "identify", "enrol", "delete"].includes(action) && h("span.quiet", {}, "Erased");
+}
+
+function resultOf({ action, decision, changes, score }, keys) {
+  if (action.endsWith("_key")) {
+    return isolated(keyName(decision, keys.find((key) => key.key_id === decision)?.name));
+  }
+  const others = (changes?.split(",") ?? []).filter((name) => name !== "suspended");
+  const label = decision && badge(...decisionOf(decision));
+  if (label && score !== null) label.title = `Score ${score.toFixed(2)}`;
+  return [label, others.length > 0 && ` ${changesText(others)}`];
 }

@@ -11,7 +11,7 @@ const SEE_PHOTO = "See the message on the photo.";
 const COMPARISON_ONLY = "This is a comparison only. Nothing shows that the person is here, so do not let them in on it.";
 const FRAMES = 5;
 
-export async function doorView({ caller, options, signal }) {
+export async function doorView({ api, caller, options, signal }) {
   const model = await json("GET", "v1/model", { signal });
   const trying = new Latest(signal);
   const slot = new PhotoSlot("photo-door", "Photo", signal, photoChanged, FRAMES);
@@ -52,7 +52,7 @@ export async function doorView({ caller, options, signal }) {
       slot.markUsed();
       const path = claimed ? `${subjectPath(claimed)}/verify` : "v1/identify";
       const query = { fmr: rate.value, liveness: liveness.checked };
-      showResult(await json("POST", path, { images: { image }, query, signal }));
+      showResult(await api.json("POST", path, { images: { image }, query, signal }));
     }, (problem) => {
       if (problem.field === "image") slot.showError(problem.message);
       if (problem.unconfirmed) say(box, "bad", "No answer", `${problem.message} Treat this as denied.`);

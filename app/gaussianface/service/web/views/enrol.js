@@ -1,9 +1,11 @@
 // The view that enrols a new person, or adds a face to somebody already enrolled.
-import { call, findSubject, json, subjectPath } from "../core/api.js";
+import { subjectPath } from "../core/api.js";
 import { button, checkbox, errorLine, facts, field, form, h, heading, isolated, textInput } from "../core/dom.js";
 import { validityText } from "../core/format.js";
 import { notify } from "../core/notice.js";
 import { change, sendAndCheck } from "../core/requests.js";
+import { consentField } from "../parts/consent.js";
+import { groupsIn, groupsInput } from "../parts/groups.js";
 import { PhotoSlot } from "../parts/photo-slot.js";
 import { personLink, whyKeptOut } from "../parts/subject-labels.js";
 import { ValidityFields } from "../parts/validity-fields.js";
@@ -14,15 +16,20 @@ import { askAboutUnlikeFace, askToAdd } from "./enrol/questions.js";
 const SEE_PHOTO = "See the message on the photo.";
 const OWN_ID = "Give a new person an id of their own.";
 
-export function enrolView({ caller, options, signal }) {
+export function enrolView({ api, caller, collection, options, signal }) {
+  const isAdmin = caller.role === "admin";
+  const findSubject = async (subjectId) => (isAdmin ? api.findSubject(subjectId) : null); // Others may not read.
   const slot = new PhotoSlot("photo-enrol", "Photo", signal, clear);
   const id = textInput({ value: options.id ?? "", required: true, pattern: ".*\\S.*" });
   const name = textInput({ autocapitalize: "words" });
+  const groups = groupsInput(caller.groups);
+  const consent = consentField(collection, collection.require_consent ? "Choose…" : "Not recorded");
   const validity = new ValidityFields(caller.time_zone);
   const dated = h("input", { type: "checkbox", onchange: showDates });
   const inputs = h("fieldset.stack", { oninput: clear },
     h("div.pair", {}, slot.element, h("div.stack", {},
       field("Subject id", id, "A badge number, say."), field("Name", name, "Optional."))),
+    h("div.fields", {}, field("Groups", groups, "Optional, with commas between them."), consent.element),
     checkbox("Set validity dates, as for a visitor", dated), validity.element);
   const [submit, error, box] = [h("button.primary", {}, "Enrol"), errorLine(), resultBox("enrol-result")];
 
@@ -64,24 +71,25 @@ export function enrolView({ caller, options, signal }) {
     slot.takePhoto();
     clear();
     say(box, "", "Enrolling…");
-    const [subjectId, dates] = [id.value.trim(), validity.values()];
-    const details = { name: name.value.trim(), ...dates };
+    const subjectId = id.value.trim();
+    const additions = { ...validity.values(), consent_method: consent.control.value };
+    const details = { name: name.value.trim(), groups: groupsIn(groups).join(), ...additions };
     const image = await slot.photo();
     if (!image) return report("bad", "Not enrolled", SEE_PHOTO);
     const before = await findSubject(subjectId);
     if (!before) return send(subjectId, image, details, null);
     if (!(await askToAdd(before, details, signal))) return report("doubt", "Not enrolled", OWN_ID);
-    await send(subjectId, image, dates, before).catch(async (problem) => {
+    await send(subjectId, image, additions, before).catch(async (problem) => {
       if (problem.code !== "unlike_other_faces") throw problem;
       const override = await askAboutUnlikeFace(before, signal);
       if (!override) return report("doubt", "Not enrolled", OWN_ID);
-      await send(subjectId, image, { ...(override.replace ? details : dates), ...override }, before);
+      await send(subjectId, image, { ...(override.replace ? details : additions), ...override }, before);
     });
   }
 
   async function send(subjectId, image, query, before) {
     const isNew = (faceId) => !before?.faces.some((face) => face.face_id === faceId);
-    const reply = await json("POST", `${subjectPath(subjectId)}/faces`, { images: { image }, query })
+    const reply = await api.json("POST", `${subjectPath(subjectId)}/faces`, { images: { image }, query })
       .catch((problem) => {
         if (problem.unconfirmed) return { lost: problem };
         throw problem;
@@ -94,25 +102,29 @@ export function enrolView({ caller, options, signal }) {
     }
     if (reply.face) slot.showFace(reply.face);
     const doubts = reply.lost ? ["The reply was lost, and any warnings with it."] : doubtsOf(reply);
-    const undo = isNew(faceId) && !query.replace && after && (() => removeFace(faceId, before, after));
+    const undo = isNew(faceId) && !query.replace && after && before?.faces.length !== 0
+      && (() => removeFace(faceId, before, after));
     showEnrolled(reply.subject_id ?? subjectId, after, isNew(faceId), doubts, undo);
   }
 
   /** `stored` is the person as the service now has them, or null if that could not be read. */
   function showEnrolled(subjectId, stored, isNew, doubts, undo) {
-    const keptOut = stored ? whyKeptOut(stored) : "Their dates and status could not be read. Open their page.";
-    report(doubts.length || keptOut ? "doubt" : "good",
+    const keptOut = stored ? whyKeptOut(stored) : "Their dates and status are not known here. An admin can check them.";
+    report(doubts.length || (stored && keptOut) ? "doubt" : stored ? "good" : "plain",
       `Enrolled ${subjectId}${stored && keptOut ? ", who cannot enter now" : ""}`,
       keptOut,
       isNew ? "The face is stored as numbers, and the photo is not kept." : "This photo was enrolled already.",
       stored && facts({
-        Name: stored.name && isolated(stored.name), Valid: validityText(stored, caller.time_zone),
+        Name: stored.name && isolated(stored.name),
+        Groups: stored.groups.length > 0 && isolated(stored.groups.join(", ")),
+        Valid: validityText(stored, caller.time_zone),
+        Consent: stored.consent && isolated(stored.consent.method),
       }),
       warningList(doubts),
       h("div.row", {},
         button("Next person", startAgain),
         undo && button("Undo", () => change(submit, error, () => whileFrozen(undo))),
-        personLink(subjectId, "Open this person")));
+        isAdmin && personLink(subjectId, "Open this person")));
   }
 
   /** The dates go back first, so that a failure halfway leaves nobody valid for longer. */
@@ -120,9 +132,12 @@ export function enrolView({ caller, options, signal }) {
     const { subject_id: subjectId } = after;
     const path = subjectPath(subjectId);
     const moved = ["valid_from", "valid_until"].filter((end) => before && before[end] !== after[end]);
-    if (moved.length) await call("PATCH", path, { json: Object.fromEntries(moved.map((end) => [end, before[end]])) });
+    const same = { if_created_at: after.created_at };
+    const json = Object.fromEntries(moved.map((end) => [end, before[end]]));
+    if (moved.length) await api.call("PATCH", path, { json, query: same });
+    const query = { ...same, keep_subject: Boolean(before) };
     await sendAndCheck(
-      () => call("DELETE", `${path}/faces/${encodeURIComponent(faceId)}`),
+      () => api.call("DELETE", `${path}/faces/${encodeURIComponent(faceId)}`, { query }),
       () => findSubject(subjectId),
       (subject) => !subject?.faces.some((face) => face.face_id === faceId),
     );
@@ -131,7 +146,8 @@ export function enrolView({ caller, options, signal }) {
   }
 
   function startAgain() {
-    id.value = name.value = "";
+    id.value = name.value = consent.control.value = "";
+    groups.value = (caller.groups ?? []).join(", ");
     dated.checked = false;
     showDates();
     slot.load(null);
@@ -149,6 +165,6 @@ export function enrolView({ caller, options, signal }) {
 
 function doubtsOf({ warnings, face, also_enrolled_as: twin }) {
   return warnings.filter((code) => !face.warnings.includes(code)).map((code) => (
-    code === "already_enrolled" ? ["This face is also enrolled as ", personLink(twin), "."] : warningText(code)
+    code === "already_enrolled" && twin ? ["This face is also enrolled as ", personLink(twin), "."] : warningText(code)
   ));
 }

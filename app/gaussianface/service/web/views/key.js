@@ -1,21 +1,11 @@
 // The form that asks for a key, and what the key in use may do.
 import { Problem } from "../core/api.js";
-import {
-  badge, button, card, errorLine, facts, field, fill, form, h, heading, isolated, textInput,
-} from "../core/dom.js";
-import { oneIn } from "../core/format.js";
+import { button, card, errorLine, facts, field, fill, form, h, heading, isolated, textInput } from "../core/dom.js";
 import { change } from "../core/requests.js";
 import { forgetKey, keyWasRefused, useKey } from "../core/session.js";
-
-const ROLES = {
-  admin: "An admin's key may do everything.",
-  door: "A door's key may compare photos and try the door.",
-};
+import { ROLES, keyName, limitsOf } from "../parts/key-labels.js";
 
 const keyless = (caller) => caller.key_id === "local";
-const nameOf = (caller) => caller.name ?? (keyless(caller) ? "No key" : "Configured key");
-
-export const callerLabel = (caller) => [isolated(nameOf(caller)), badge(caller.role)];
 
 /** It also stands in for any view that the caller is not `allowed` to see. */
 export function keyView({ caller, allowed }) {
@@ -26,11 +16,10 @@ export function keyView({ caller, allowed }) {
 function rightsCard(caller) {
   return card("In use",
     facts({
-      "Key": keyless(caller) ? "None. This service needs none from its own machine." : isolated(nameOf(caller)),
+      "Key": keyless(caller) ? "None. This service needs none from its own machine." : isolated(keyName(caller.key_id, caller.name)),
+      "Role": ROLES[caller.role].join(". "),
+      "Limits": limitsOf(caller, caller.time_zone).join(" · "),
       "Id": !keyless(caller) && caller.key_id,
-      "Role": ROLES[caller.role],
-      "Laxest rate": caller.max_fmr && oneIn(caller.max_fmr),
-      "Liveness": caller.require_liveness && "Required",
     }),
     !keyless(caller) && h("div.row", {}, button("Forget this key", () => forgetKey())));
 }

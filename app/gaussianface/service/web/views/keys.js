@@ -1,11 +1,13 @@
 // Named keys: make one, see its secret once, and revoke it.
 import { addressOf } from "../core/address.js";
 import { call, json } from "../core/api.js";
+import { DEFAULT_COLLECTION } from "../core/collections.js";
 import { badge, button, card, errorLine, fill, h, heading, isolated } from "../core/dom.js";
-import { oneIn, timeText } from "../core/format.js";
+import { clockTime } from "../core/format.js";
 import { notify } from "../core/notice.js";
 import { change, sendAndCheck } from "../core/requests.js";
 import { forgetKey } from "../core/session.js";
+import { hasExpired, limitsOf, roleBadge } from "../parts/key-labels.js";
 import { ask } from "../parts/question.js";
 import { showSecret } from "../parts/secret.js";
 import { warningList } from "../parts/verdict.js";
@@ -14,12 +16,13 @@ import { faultsOf, newKeyCard } from "./keys/new-key.js";
 
 const SECRET_LOST = "If the key is in the list, nobody has its secret: revoke it, and make another.";
 
-export async function keysView({ caller, signal }) {
+export async function keysView({ api, caller, collection, collections, signal }) {
   const model = await json("GET", "v1/model", { signal });
   const list = h("ul.items");
   const listCard = card("Named keys", list,
     h("small", {}, "Keys from the service's settings are not listed, and cannot be revoked here."));
-  const fetchKeys = async () => (await json("GET", "v1/keys")).keys;
+  const fetchKeys = async () => (await json("GET", "v1/keys")).keys
+    .filter((key) => (key.collection ?? DEFAULT_COLLECTION) === collection.collection_id);
 
   function show(keys) {
     fill(list, keys.length ? keys.map(row) : h("li.quiet", {}, "There are no named keys yet."));
@@ -30,16 +33,16 @@ export async function keysView({ caller, signal }) {
     const control = button("Revoke", () => change(control, error, () => revoke(key)), "small.danger");
     control.ariaLabel = `Revoke ${key.name}`;
     const about = [
-      `Made ${timeText(key.created_at, caller.time_zone)}`,
-      key.max_fmr && `${oneIn(key.max_fmr)} or stricter`,
-      key.require_liveness && "needs liveness",
+      `Made ${clockTime(key.created_at, caller.time_zone).date}`,
+      collections.length > 1 && key.role === "admin" && !key.collection && "manages every collection",
+      ...limitsOf({ ...key, collection: null }, caller.time_zone),
     ];
     return h("li", {},
       h("div.who", {},
         h("a", { href: addressOf("trail", { key: key.key_id }), title: `The trail of ${key.key_id}` }, isolated(key.name)),
         h("small", {}, about.filter(Boolean).join(" · ")),
         warningList(faultsOf(key, model).map(warningText))),
-      badge(key.role), control, error);
+      hasExpired(key) && badge("Expired", "bad"), roleBadge(key.role), control, error);
   }
 
   async function revoke({ key_id: keyId, name }) {
@@ -58,8 +61,8 @@ export async function keysView({ caller, signal }) {
   async function make(request) {
     try {
       const made = await json("POST", "v1/keys", { json: request });
+      const warnings = [...made.warnings.map(warningText), ...(await emptyGroups(made))];
       if (signal.aborted) return notify(`The key “${made.name}” was made after you left. ${SECRET_LOST}`);
-      const warnings = made.warnings.map(warningText);
       showSecret({ title: "Key made", name: made.name, secret: made.key, warnings, signal });
     } catch (problem) {
       if (problem.unconfirmed) problem.message += ` ${SECRET_LOST}`;
@@ -69,7 +72,15 @@ export async function keysView({ caller, signal }) {
     }
   }
 
+  /** A misspelt group would keep everybody out, so say which have no members. */
+  async function emptyGroups({ groups }) {
+    const sizeOf = (group) => api.json("GET", "v1/subjects", { query: { group, limit: 1 } })
+      .then(({ total }) => total, () => null);
+    const sizes = await Promise.all((groups ?? []).map(sizeOf));
+    return sizes.flatMap((size, index) => (size === 0 ? [`Nobody is in the group “${groups[index]}” yet.`] : []));
+  }
+
   show(await fetchKeys());
   return h("section", {}, heading("Keys"),
-    h("div.columns", {}, listCard, newKeyCard(make, model)));
+    h("div.columns", {}, listCard, newKeyCard({ caller, collection, collections, model, make })));
 }

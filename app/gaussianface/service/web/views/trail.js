@@ -1,61 +1,93 @@
 // The audit trail, with its filters and its download.
-import { rememberOptions } from "../core/address.js";
-import { call } from "../core/api.js";
+import { addressOf, rememberOptions } from "../core/address.js";
 import { button, errorLine, field, fill, form, h, heading, menu, textInput } from "../core/dom.js";
+import { saveFile } from "../core/download.js";
+import { clockTime } from "../core/format.js";
 import { Latest } from "../core/requests.js";
-import { ACTIONS, DECISIONS, trailTable } from "../parts/trail-table.js";
-import { dateInput } from "../parts/validity-fields.js";
+import { keyName } from "../parts/key-labels.js";
+import { trailTable } from "../parts/trail-table.js";
+import { ACTIONS, CHANGES, REFUSALS } from "../parts/trail-words.js";
+import { dateFault, dateInput } from "../parts/validity-fields.js";
 
 const PAGE_SIZE = 50;
 const ANY = ["", "Any"];
 const DOWNLOAD = "Download CSV";
-const URL_LIFETIME_MS = 60_000;
 
-export function trailView({ caller, options, signal }) {
+export async function trailView({ api, caller, options, place, signal }) {
+  const timeZone = caller.time_zone;
+  const { keys } = await api.json("GET", "v1/audit/keys", { signal });
+  const [since, until] = [dateInput(), dateInput()];
   const fields = Object.entries({
-    since: ["From", dateInput()],
-    until: ["To", dateInput()],
+    since: ["From", since],
+    until: ["To", until],
+    decision: ["Result", resultMenu()],
+    key: ["Door or key", menu([ANY, ...keys.map(keyChoice)])],
     action: ["Action", menu([ANY, ...Object.entries(ACTIONS)])],
-    decision: ["Result", menu([ANY, ...Object.entries(DECISIONS).map(([code, [label]]) => [code, label])])],
     subject_id: ["Whole subject id", textInput()],
-    key: ["Key's name or id", textInput()],
   });
-  for (const [name, [, control]] of fields) preset(control, options[name] ?? "");
+  const named = keys.filter(({ name }) => name && name.toLowerCase() === options.key?.toLowerCase());
+  const asked = { ...options, ...(named.length === 1 && { key: named[0].key_id }) };
+  for (const [name, [, control]] of fields) preset(control, asked[name] ?? "");
   const filters = () => Object.fromEntries(fields.map(([name, [, { value }]]) => [name, value.trim()]));
-  const table = trailTable({ filters, limit: PAGE_SIZE, timeZone: caller.time_zone, signal });
+  const table = trailTable({ api, filters, limit: PAGE_SIZE, timeZone, keys, signal });
   const [downloading, error] = [new Latest(signal), errorLine()];
+
+  /** Why the filters cannot be used, or "". A filter is never ignored. */
+  function fault() {
+    const { key } = filters();
+    return dateFault("From", since) || dateFault("To", until)
+      || (until.value && since.value > until.value && "“From” is after “To”. Swap the two dates.")
+      || (key && !keys.some((each) => [each.key_id, each.name].includes(key)) && `No key is called “${key}”.`);
+  }
+
+  function update() {
+    rememberOptions("trail", filters());
+    if (fault()) table.explain(fault());
+    else table.reloadSoon();
+  }
 
   // The file is saved only once it has all arrived, so that a part cannot pass for the whole.
   const download = button(DOWNLOAD, async () => {
-    if (downloading.running || !controls.reportValidity()) return;
+    if (downloading.running) return;
+    if (fault()) return update();
     fill(error);
     fill(download, "Downloading…");
-    await downloading.run(
-      async (signal) => save(await call("GET", "v1/audit", { query: filters(), accept: "text/csv", signal })),
-      (problem) => fill(error, `Nothing was saved. ${problem.message}`),
-    );
+    await downloading.run(async (signal) => {
+      saveFile(await api.call("GET", "v1/audit", { query: filters(), accept: "text/csv", signal }), "audit.csv");
+    }, (problem) => fill(error, `Nothing was saved. ${problem.message}`));
     fill(download, DOWNLOAD);
   }, "small");
 
-  const controls = form("filters", () => table.reload(),
-    fields.map(([, [label, control]]) => field(label, control)));
-  controls.role = "search";
-  controls.oninput = () => {
-    rememberOptions("trail", filters());
-    table.reloadSoon();
-  };
-  table.reload();
-  return h("section.trail", {}, heading("Trail", download), h("div.card.stack", {}, error, controls, table.element));
+  const controls = form("filters", update, fields.map(([, [label, control]]) => field(label, control)));
+  Object.assign(controls, { role: "search", noValidate: true, oninput: update });
+  for (const input of [since, until]) { // A half-typed date sends no input event.
+    let wasHalfTyped = false;
+    input.onkeyup = () => {
+      if (input.validity.badInput !== wasHalfTyped) update();
+      wasHalfTyped = input.validity.badInput;
+    };
+  }
+  if (fault()) table.explain(fault());
+  else await table.restore(place);
+  const { date: today } = clockTime(Date.now(), timeZone);
+  const refused = { href: addressOf("trail", { since: today, until: today, decision: "refused" }) };
+  return h("section.trail", {},
+    heading("Trail", h("div.row", {}, h("a.button.small", refused, "Refused today"), download)),
+    h("div.card.stack", {}, error, controls, table.element));
 }
 
-/** A link may name a result that the menu lacks, and must not then show every entry. */
+function resultMenu() {
+  const group = (label, decisions) =>
+    h("optgroup", { label }, Object.entries(decisions).map(([code, [text]]) => new Option(text, code)));
+  const choices = menu([ANY, ["match", "Match"], ["refused", "Refused, for any reason"]]);
+  choices.append(group("Refused, for one reason", REFUSALS), group("Changes", CHANGES));
+  return choices;
+}
+
+const keyChoice = ({ key_id: id, name, revoked }) => [id, `${keyName(id, name)}${revoked ? " (revoked)" : ""}`];
+
+/** A link may name a choice that the menu lacks, and must not then show every entry. */
 function preset(control, value) {
   control.value = value;
   if (control.selectedIndex === -1) control.add(new Option(value, value, true, true));
-}
-
-function save(file) {
-  const href = URL.createObjectURL(file);
-  h("a", { href, download: "audit.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), URL_LIFETIME_MS);
 }

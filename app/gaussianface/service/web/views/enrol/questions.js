@@ -11,11 +11,13 @@ export function askToAdd(subject, details, signal) {
   const dates = Object.keys(DATES).filter((name) => details[name])
     .map((name) => ` Their ${DATES[name]} date becomes ${details[name].replace("T", " ")}.`);
   const otherName = details.name && details.name !== subject.name;
+  const otherGroups = details.groups && details.groups !== subject.groups.join();
   return ask({
     title: "Is this the same person?",
     text: `${personText(subject)} is already enrolled, with ${count(subject.faces.length, "face")}. `
       + `Adding somebody else's face could admit that person and keep the owner out.${dates.join("")}`
-      + (otherName ? " Their name stays as it is." : ""),
+      + (details.consent_method ? " Their consent is recorded anew." : "")
+      + (otherName || otherGroups ? " Their name and groups stay as they are." : ""),
     confirm: "Add this face",
     signal,
   });

@@ -1,32 +1,83 @@
 // The form that makes a key. It offers only limits that the service can meet.
-import { card, checkbox, errorLine, field, form, h, menu, textInput } from "../../core/dom.js";
+import { Problem } from "../../core/api.js";
+import { DEFAULT_COLLECTION, isOperator } from "../../core/collections.js";
+import { card, checkbox, errorLine, field, fill, form, h, menu, textInput } from "../../core/dom.js";
 import { oneIn } from "../../core/format.js";
 import { change } from "../../core/requests.js";
+import { groupsIn, groupsInput } from "../../parts/groups.js";
+import { ROLES } from "../../parts/key-labels.js";
 import { ROUND_RATES } from "../../parts/rate-menu.js";
+import { dateFault, dateInput } from "../../parts/validity-fields.js";
 
 const strictestRate = (model) => model.min_fmr[model.default_method];
+const tickBox = () => h("input", { type: "checkbox" });
 
 /** Warning codes for the limits of a key that make its tries fail under this model. */
 export const faultsOf = (key, model) => [
-  key.require_liveness && model.liveness_threshold === null && "liveness_unavailable",
+  key.require_liveness && !key.challenge_only && model.liveness_threshold === null && "liveness_unavailable",
   key.max_fmr && key.max_fmr < strictestRate(model) && "fmr_unsupported",
 ].filter(Boolean);
 
-export function newKeyCard(make, model) {
+export function newKeyCard({ caller, collection, collections, model, make }) {
   const name = textInput({ required: true });
-  const role = menu([["door", "Door"], ["admin", "Admin"]]);
-  const rates = ROUND_RATES.filter((each) => each >= strictestRate(model));
+  const role = menu(Object.entries(ROLES).map(([value, [label]]) => [value, label]));
+  const rates = ROUND_RATES.filter((each) => strictestRate(model) <= each && each <= (caller.max_fmr ?? 1));
   const rate = menu([["", "No limit"], ...rates.map((each) => [each, oneIn(each)])]);
-  const liveness = h("input", { type: "checkbox" });
+  const [groups, expiry] = [groupsInput(), dateInput()];
+  const [challengeOnly, badgeOnly, liveness, everywhere] = [tickBox(), tickBox(), tickBox(), tickBox()];
+  const roleField = field("Role", role, " ");
+  const reach = checkbox("Let it manage every collection, and the service itself", everywhere);
+  const risk = h("small.caution");
   const [submit, error] = [h("button.primary", {}, "Make key"), errorLine()];
-  const send = async () => {
-    const limits = { max_fmr: Number(rate.value) || null, require_liveness: liveness.checked };
-    await make({ name: name.value, role: role.value, ...limits });
-    name.form.reset();
-  };
-  return card("Make a key", form("stack", () => change(submit, error, send),
+
+  function showRole() {
+    fill(roleField.querySelector("small"), ROLES[role.value][1]);
+    challengeOnly.checked = role.value === "door";
+    everywhere.checked = false;
+    reach.hidden = role.value !== "admin" || collections.length < 2 || !isOperator(caller);
+    showRisk();
+  }
+
+  function showRisk() {
+    fill(risk, role.value === "door" && !challengeOnly.checked && "Without a head turn, a printed photo can open this door.");
+  }
+
+  async function send() {
+    const detail = dateFault("Last day", expiry);
+    if (detail) throw new Problem({ detail });
+    // With one collection, an admin's key is left unbound, so that it can do all that this one can.
+    // Other keys that are unbound reach the default collection alone.
+    const unbound = role.value === "admin"
+      ? collections.length < 2 || everywhere.checked
+      : collection.collection_id === DEFAULT_COLLECTION;
+    await make({
+      name: name.value,
+      role: role.value,
+      collection: unbound ? null : collection.collection_id,
+      groups: groupsIn(groups).length ? groupsIn(groups) : null,
+      expires_at: expiry.value || null,
+      max_fmr: Number(rate.value) || null,
+      challenge_only: challengeOnly.checked,
+      badge_only: badgeOnly.checked,
+      require_liveness: liveness.checked,
+    });
+    editor.reset();
+    showRole();
+  }
+
+  [role.onchange, challengeOnly.onchange] = [showRole, showRisk];
+  const editor = form("stack", () => name.reportValidity() && change(submit, error, send),
     field("Name", name, "Such as the door's. The trail shows it."),
-    h("div.fields", {}, field("Role", role), field("Laxest rate", rate)),
-    model.liveness_threshold !== null && checkbox("Require liveness in every try", liveness),
-    submit, error));
+    roleField,
+    reach,
+    checkbox("Take faces only with a head turn, never from a photo", challengeOnly),
+    risk,
+    checkbox("Need a badge, and never search everyone", badgeOnly),
+    model.liveness_threshold !== null && checkbox("Require liveness in every photo", liveness),
+    field("Only for the groups", groups, "With commas between them. Leave it empty for everyone."),
+    h("div.fields", {}, field("Last day", expiry, "Optional."), field("Laxest rate", rate, "How often a stranger may pass.")),
+    submit, error);
+  editor.noValidate = true;
+  showRole();
+  return card("Make a key", editor);
 }

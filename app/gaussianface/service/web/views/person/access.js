@@ -1,6 +1,5 @@
 // Whether a person may enter: their suspension and their lock.
 import { addressOf } from "../../core/address.js";
-import { call, subjectPath } from "../../core/api.js";
 import { button, card, errorLine, facts, fill, h, isolated } from "../../core/dom.js";
 import { count, timeText, validityText } from "../../core/format.js";
 import { change } from "../../core/requests.js";
@@ -12,12 +11,12 @@ export function accessCard(person) {
   const suspend = button("", () => change(suspend, error, () => {
     const suspended = !person.subject.suspended;
     return person.apply(
-      () => call("PATCH", subjectPath(id), { json: { suspended } }),
+      () => person.send("PATCH", { json: { suspended } }),
       (subject) => subject?.suspended === suspended,
     );
   }));
   const unlock = button("Unlock", () => change(unlock, error, async () => {
-    await person.apply(() => call("DELETE", `${subjectPath(id)}/lock`), (subject) => subject?.failures === 0);
+    await person.apply(() => person.send("DELETE", { path: "/lock" }), (subject) => subject?.failures === 0);
     element.querySelector("h2").focus({ preventScroll: true }); // The button is gone.
   }), "primary");
 
@@ -31,6 +30,7 @@ export function accessCard(person) {
     unlock.hidden = !subject.locked;
     fill(summary, facts({
       "Subject id": isolated(id),
+      "Earlier ids": subject.former_ids.length > 0 && isolated(subject.former_ids.join(", ")),
       "Suspended": subject.suspended && "They are kept out until you reinstate them.",
       "Valid": validityText(subject, timeZone),
       "Failed tries": failuresText(subject),

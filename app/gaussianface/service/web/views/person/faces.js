@@ -1,6 +1,5 @@
 // A person's stored faces, each of which can be removed.
 import { addressOf } from "../../core/address.js";
-import { call, subjectPath } from "../../core/api.js";
 import { badge, button, card, errorLine, fill, h } from "../../core/dom.js";
 import { timeText } from "../../core/format.js";
 import { change } from "../../core/requests.js";
@@ -29,7 +28,7 @@ export function facesCard(person) {
     });
     if (!agreed) return;
     await person.apply(
-      () => call("DELETE", `${subjectPath(id)}/faces/${encodeURIComponent(face.face_id)}`),
+      () => person.send("DELETE", { path: `/faces/${encodeURIComponent(face.face_id)}`, query: { keep_subject: !last } }),
       (subject) => !subject?.faces.some((each) => each.face_id === face.face_id),
     );
     element.querySelector("h2").focus({ preventScroll: true }); // The button is gone.
@@ -45,7 +44,9 @@ export function facesCard(person) {
   }
 
   function show({ faces, needs_reenrolment }) {
-    fill(advice, needs_reenrolment && "No readable face is from the current model. Add a new one.");
+    fill(advice, needs_reenrolment && (faces.length
+      ? "They have no face that the current model can use. Add a new one."
+      : "They have no face, so no door knows them."));
     const current = new Map(faces.map((face) => [JSON.stringify(face), face]));
     for (const [key, item] of rows) {
       if (!current.has(key) && rows.delete(key)) item.remove();

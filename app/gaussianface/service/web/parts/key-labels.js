@@ -1,0 +1,39 @@
+// Keys and their limits in words.
+import { badge, isolated } from "../core/dom.js";
+import { oneIn, periodEnd } from "../core/format.js";
+
+/** Each with its label, and what it may do. */
+export const ROLES = {
+  door: ["Door", "May compare photos and try the door."],
+  enrol: ["Enrolment", "May enrol people and try the door, but not list, change or delete anybody."],
+  admin: ["Admin", "May do everything."],
+};
+
+const UNNAMED = { local: "No key", service: "The service" };
+
+/** A key from the service's settings has no name, so the end of its id tells it from others. */
+export function keyName(id, name) {
+  const [, role, digits] = id.match(/^(admin|door)-(\w{4})/) ?? [];
+  return name ?? UNNAMED[id] ?? (role ? `Configured ${role} key ${digits}` : id);
+}
+
+export const roleBadge = (role) => badge(ROLES[role][0]);
+
+export const callerLabel = ({ key_id: id, name, role }) =>
+  [isolated(name ?? UNNAMED[id] ?? "Configured key"), roleBadge(role)];
+
+export const hasExpired = (key) => Boolean(key.expires_at) && new Date(key.expires_at) < new Date();
+
+/** Each limit of a key as a short phrase. */
+export function limitsOf(key, timeZone) {
+  const end = Object.values(periodEnd("valid_until", key.expires_at, timeZone)).join(" ").trim();
+  return [
+    key.collection && `collection ${key.collection}`,
+    key.groups && `only for ${key.groups.join(", ")}`,
+    key.challenge_only && "needs a head turn",
+    key.badge_only && "needs a badge",
+    key.max_fmr && `${oneIn(key.max_fmr)} or stricter`,
+    key.require_liveness && "needs liveness",
+    end && `until ${end}`,
+  ].filter(Boolean);
+}

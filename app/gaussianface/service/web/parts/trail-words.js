@@ -1,0 +1,53 @@
+// The trail's codes in words.
+import { spelledOut } from "../core/wording.js";
+
+export const ACTIONS = {
+  verify: "Try with a badge",
+  identify: "Try with no badge",
+  enrol: "Enrol",
+  update: "Change",
+  upgrade: "Renew face",
+  unlock: "Unlock",
+  delete_face: "Remove face",
+  delete: "Delete",
+  expire: "Delete as unused",
+  create_key: "Make key",
+  revoke_key: "Revoke key",
+};
+
+/** Why a try did not admit, each with its label and tone. */
+export const REFUSALS = {
+  no_match: ["No match", "bad"],
+  uncertain: ["Not sure", "doubt"],
+  not_live: ["Not live", "bad"],
+  locked: ["Locked", "bad"],
+  inactive: ["Suspended or out of date", "bad"],
+  not_found: ["Unknown id", "bad"],
+  forbidden: ["Key not allowed", "bad"],
+  no_face: ["No face", "doubt"],
+  multiple_faces: ["Several faces", "doubt"],
+  unreadable_image: ["Unreadable photo", "doubt"],
+  fmr_unsupported: ["Rate too strict", "doubt"],
+  model_mismatch: ["Model missing", "doubt"],
+  liveness_unavailable: ["No liveness model", "doubt"],
+  unavailable: ["Stored face unreadable", "doubt"],
+};
+
+export const CHANGES = {
+  suspended: ["Suspended"],
+  reinstated: ["Reinstated"],
+  renamed: ["Id changed"],
+  consent_withdrawn: ["Consent withdrawn"],
+};
+
+const DECISIONS = { match: ["Match", "good"], ...REFUSALS, ...CHANGES };
+const FIELDS = { valid_from: "Start date", valid_until: "End date" };
+
+export const actionText = (code) => ACTIONS[code] ?? spelledOut(code);
+
+/** Its label and its tone. */
+export const decisionOf = (code) => DECISIONS[code] ?? [spelledOut(code)];
+
+/** The fields that a change set, such as "Name, end date". */
+export const changesText = (fields) =>
+  spelledOut(fields.map((name) => FIELDS[name] ?? name).join(", ").toLowerCase());

@@ -1,0 +1,60 @@
+// The consent that a collection asks for, and how long it keeps people and their trail.
+import { json } from "../../core/api.js";
+import { collectionPath } from "../../core/collections.js";
+import { card, checkbox, errorLine, field, fill, form, h, statusLine } from "../../core/dom.js";
+import { count } from "../../core/format.js";
+import { change } from "../../core/requests.js";
+import { ask } from "../../parts/question.js";
+
+/** What a period deletes, given its length in words. */
+const DELETES = {
+  subject_retention_days: (days) => `Everybody who has not enrolled or matched for ${days} will be deleted.`,
+  audit_retention_days: (days) => `The trail's entries will be deleted once they are ${days} old.`,
+};
+
+export function policyCard({ caller, collection, signal }) {
+  const days = () => h("input", { type: "number", min: 0, max: 365_000, step: "any", inputMode: "decimal" });
+  const required = h("input", { type: "checkbox" });
+  const [notice, people, entries] = [h("textarea", { rows: 3 }), days(), days()];
+  const [submit, status, error] = [h("button.primary", {}, "Save"), statusLine(), errorLine()];
+  const number = ({ value }) => (value === "" ? null : Number(value));
+  let stored;
+
+  function show(policy) {
+    stored = policy;
+    required.checked = policy.require_consent;
+    notice.value = policy.consent_notice ?? "";
+    people.value = policy.subject_retention_days ?? "";
+    entries.value = policy.audit_retention_days ?? "";
+  }
+
+  async function save() {
+    const changes = Object.entries({
+      require_consent: required.checked,
+      consent_notice: notice.value.trim() || null,
+      subject_retention_days: number(people),
+      audit_retention_days: number(entries),
+    }).filter(([name, value]) => value !== stored[name]);
+    if (!changes.length) return fill(status, "Nothing has changed.");
+    if (changes.some(([, value]) => value === 0)) return fill(error, "A period must be longer than 0 days.");
+    const losses = changes.filter(([name]) => name in DELETES).map(([name, value]) =>
+      DELETES[name](value === null ? "the service's own period" : count(value, "day")));
+    const text = `${losses.join(" ")} This starts within minutes, and cannot be undone.`;
+    if (losses.length && !(await ask({ title: "Change how long data is kept?", text, confirm: "Save and delete", signal }))) return;
+    show(await json("PATCH", collectionPath(collection.collection_id), { json: Object.fromEntries(changes) }));
+    fill(status, "Saved.");
+  }
+
+  const inputs = h("fieldset.stack", { disabled: Boolean(caller.groups), oninput: () => fill(status) },
+    checkbox("Enrol only people whose consent is recorded", required),
+    field("What people agree to", notice, "The notice's text or its address. People who enrol themselves are shown it."),
+    field("Days to keep a person who is not seen", people, "Counted from their last enrolment or match."),
+    field("Days to keep the trail", entries),
+    h("small", {}, "Where a period is empty, the one in the service's own settings applies."));
+  show(collection);
+  return card("Consent and retention", form("stack", () => change(submit, error, save), inputs,
+    caller.groups
+      ? h("p.quiet", {}, "These affect everybody, so a key with groups cannot change them.")
+      : h("div.row", {}, submit, status),
+    error));
+}
