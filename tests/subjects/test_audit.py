@@ -98,7 +98,7 @@ def test_a_download_has_the_times_of_the_sites_zone(server):
     assert [row["time"] for row in downloaded(server)] == ["2100-01-01T00:00:00.000000+09:00"]
 
 
-def test_an_entry_names_whoever_had_the_id_then(server):
+def test_an_entry_names_whoever_had_the_id_then_and_says_what_changed(server):
     enrol(server, "a", ONE, name="Leaver")
     server.delete(path_of("a"))
     enrol(server, "a", STRANGER, name="=Hire")
@@ -106,6 +106,7 @@ def test_an_entry_names_whoever_had_the_id_then(server):
     update(server, "a", subject_id="b")
     entries = server.get("/v1/audit").json()["entries"][::-1]
     assert [each["subject_name"] for each in entries] == [None] * 2 + ["=Hire"] * 4
+    assert [each["changes"] for each in entries if each["changes"]] == ["groups,valid_until"]
     assert downloaded(server)[0]["subject_name"] == "'=Hire"
 
 

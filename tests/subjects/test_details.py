@@ -117,8 +117,8 @@ def test_subjects_are_found_by_part_of_an_id_or_a_name(server):
     assert problem(server.get("/v1/subjects?q=%00"))[0] == 422
 
 
-def test_a_year_of_two_digits_is_refused(server):
+def test_a_year_of_two_digits_is_refused_and_an_expiry_is_told_in_the_sites_zone(server):
     refused = enrol(server, "v1", ONE, valid_until="0027-01-31")
     assert problem(refused) == (422, "invalid_request", "valid_until")
     enrol(server, "v1", ONE, valid_from="0001-01-01", valid_until="2020-01-31T01:30")
-    assert verify(server, "v1", TWO).json()["code"] == "inactive"
+    assert "until 2020-01-31 01:30 (Asia/Tokyo)" in verify(server, "v1", TWO).json()["detail"]

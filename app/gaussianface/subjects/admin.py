@@ -194,7 +194,8 @@ def change_details(
     if "suspended" in differing:
         kind = "suspended" if differing["suspended"] else "reinstated"
         ledger.record_subject(connection, kind, subject)
-    audit.record(connection, key, "update", subject.id, kind)
+    fields = {"consent" if name in NO_CONSENT else name for name in differing}
+    audit.record(connection, key, "update", subject.id, kind, changes=",".join(sorted(fields)))
 
 
 def _withdraw(connection: sa.Connection, key: str, subject: Any) -> None:

@@ -47,10 +47,11 @@ def record(
     decision: str | None = None,
     model: str | None = None,
     score: float | None = None,
+    changes: str | None = None,
 ) -> None:
     entry = {"key": key, "action": action, "subject_id": subject_id, "decision": decision}
     more = {"model": model, "score": score, "time": time.time(), "request_id": request_id.get()}
-    connection.execute(audit.insert(), entry | more)
+    connection.execute(audit.insert(), entry | more | {"changes": changes})
 
 
 def record_refusal(

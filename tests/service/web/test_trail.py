@@ -58,7 +58,7 @@ def test_who_was_refused_today_is_one_list_with_names(page, visit, server):
     visit("#trail")
     rows = page.locator("tbody tr")
     expect(rows.nth(0)).to_contain_text("Revoke keySide door")
-    expect(rows.nth(1)).to_contain_text(re.compile("Ann Lee.*Change"))
+    expect(rows.nth(1)).to_contain_text(re.compile("Ann Lee.*Change Groups, end date"))
     follow(page, "Refused today")
     expect(page.get_by_label("Result")).to_have_value("refused")
     page.get_by_label("Door or key").select_option(label="Side door (revoked)")
