@@ -36,13 +36,14 @@ def test_an_open_camera_is_judged_and_not_the_photo_behind_it(page, visit, serve
     expect(page.locator("#photo-b canvas")).to_be_visible()
 
     follow(page, "Door")
+    follow(page, "Compare a photo instead")
     pick(page, "#photo-door", TWO)
     page.get_by_label("Subject id").fill("1042")
-    press(page, "Try the door")
+    press(page, "Compare")
     expect(page.locator("#door-verdict")).to_contain_text("matches")
     open_camera(page, "#photo-door")
     expect(page.locator("#door-verdict")).not_to_contain_text("matches")
-    press(page, "Try the door")
+    press(page, "Compare")
     expect(page.locator("#door-verdict h2")).to_have_text("Denied")
 
     follow(page, "Enrol")
@@ -56,7 +57,7 @@ def test_an_open_camera_is_judged_and_not_the_photo_behind_it(page, visit, serve
 
 
 def test_the_camera_stops_on_cancel_escape_hiding_and_leaving(page, visit):
-    visit("#door")
+    visit("#photo")
     pick(page, "#photo-door", ONE)
     open_camera(page, "#photo-door")
     expect(page.locator("#photo-door canvas")).to_be_hidden()
@@ -81,11 +82,11 @@ def test_the_camera_stops_on_cancel_escape_hiding_and_leaving(page, visit):
 
 
 def test_nothing_is_judged_while_the_browser_asks_for_the_camera(page, visit, proxy):
-    visit("#door")
+    visit("#photo")
     page.evaluate("() => { window.permission = new Promise((allow) => { window.allow = allow; }) }")
     pick(page, "#photo-door", ONE)
     press(page, "Camera")
-    press(page, "Try the door")
+    press(page, "Compare")
     expect(page.locator("#photo-door .error")).to_contain_text("not ready")
     assert proxy.count("POST /v1/identify") == 0
     follow(page, "Compare")
@@ -94,25 +95,18 @@ def test_nothing_is_judged_while_the_browser_asks_for_the_camera(page, visit, pr
     assert_all_stopped(page, 1)
 
 
-def test_a_try_from_the_camera_sends_five_frames_and_checks_liveness(page, visit, server):
+def test_a_frame_serves_one_try_and_a_print_gets_advice(page, visit, server, proxy):
     enrol(server, "2001", STRANGER)
-    visit("#door?id=2001")
-    expect(page.get_by_label("Check liveness")).not_to_be_checked()
-    page.clock.install()
+    visit("#photo?id=2001")
     open_camera(page, "#photo-door")
-    expect(page.get_by_label("Check liveness")).to_be_checked()
-    page.clock.run_for(1000)
-    press(page, "Try the door")
+    page.get_by_label("Check for a print").check()
     verdict = page.locator("#door-verdict")
-    expect(verdict).to_contain_text(re.compile("Admitted: 2001.*Liveness"))
-    expect(page.get_by_role("group", name="Frames").locator("canvas")).to_have_count(5)
-    press(page, "Try the door")  # The frames have had their one try.
-    expect(verdict).to_contain_text("Not tried")
+    for outcome in ("The photo matches: 2001", "Not tried"):
+        press(page, "Compare")
+        expect(verdict).to_contain_text(outcome)
+    assert proxy.count("POST .*/verify") == 1
 
     pick(page, "#photo-door", printed(STRANGER, 50))
-    press(page, "Try the door")
+    press(page, "Compare")
     expect(verdict).to_contain_text(re.compile("Denied: not live.*a print or a screen.*even light"))
     expect(verdict).not_to_contain_text("Probability")
-    expect(page.get_by_role("group", name="Frames")).to_be_hidden()
-    page.get_by_label("Check liveness").uncheck()
-    expect(verdict).to_contain_text("Nobody at the door")

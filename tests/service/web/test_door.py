@@ -1,13 +1,14 @@
-"""Trying the door."""
+"""The Door, its full screen, and links to enrol: all of them run challenges."""
 
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from browsing import button, follow, pick, press
-from calls import enrol, make_key, path_of, update
-from photos import ONE, STRANGER, TWO
+from browsing import PHONE, follow, press
+from calls import enrol, listed, trail, update
+from fake_camera import REFUSED, camera_script
+from photos import ONE, STRANGER
 
 
 @pytest.fixture
@@ -16,79 +17,72 @@ def verdict(page, server):
     return page.locator("#door-verdict")
 
 
-def test_a_doors_key_verifies_and_searches_and_no_verdict_goes_stale(page, visit, server, verdict):
-    visit("#door?id=1042", make_key(server, max_fmr=1e-4).json()["key"])
-    expect(page.locator("#caller")).to_have_text(re.compile("Lobby.*Door"))
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Compare", "Door"])
-    rate = page.get_by_label("False-match rate")
-    expect(rate.locator("option").first).to_have_text("1 in 10,000")
-    pick(page, "#photo-door", TWO)
-    for change in [
-        lambda: page.get_by_label("Subject id").clear(),
-        lambda: rate.select_option(index=1),
-        lambda: pick(page, "#photo-door", STRANGER),
-    ]:
-        press(page, "Try the door")
-        expect(verdict).to_contain_text(re.compile("The photo matches: 1042.*a comparison only"))
-        expect(verdict).to_have_attribute("data-tone", "plain")
-        change()
-        expect(verdict).to_contain_text("Nobody at the door")
+def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(page, visit, proxy, verdict):
+    page.add_init_script(camera_script())
+    page.set_viewport_size(PHONE)
+    visit("#door?id=1042")
+    page.get_by_label("Subject id").press("Enter")
+    expect(page.locator("#door-camera video")).to_be_in_viewport(ratio=1)
+    page.keyboard.type("1042\n")  # The badge is read twice.
+    expect(verdict).to_contain_text("Admitted: 1042")
+    assert proxy.count(r"POST /v1/challenges\?") == 1
+    assert page.evaluate("streams.map((each) => each.active)") == [False]
+
+
+def test_a_picture_that_does_not_turn_is_denied_with_advice(page, visit, server):
+    enrol(server, "2001", STRANGER)  # The browser's own camera shows a still picture of them.
+    visit("#door?id=2001")
     press(page, "Try the door")
-    expect(verdict).to_contain_text(re.compile("Denied.*Nobody who may enter"))
-    expect(page.get_by_role("alert").filter(has_text=re.compile("."))).to_have_count(0)
+    denial = re.compile("Denied: not live.*Turn it as soon as you are asked")
+    expect(page.locator("#door-verdict")).to_contain_text(denial)
 
 
-def test_a_refusal_gives_its_reason(page, visit, server, verdict):
-    update(server, "1042", suspended=True)
+def test_a_refused_camera_costs_no_try(page, visit, proxy, verdict):
+    page.add_init_script(REFUSED)
+    visit("#door?id=1042")
+    press(page, "Try the door")
+    expect(verdict).to_contain_text(re.compile("Not tried.*not allowed"))
+    assert proxy.count("POST /v1/challenges") == 0
+
+
+def test_a_tablet_holds_only_a_doors_key_and_clears_each_result(page, visit, server, verdict):
+    update(server, "1042", valid_until="2020-01-31T01:30")
+    page.clock.install()
     visit("#door")
-    pick(page, "#photo-door", TWO)
-    for subject, reason in [("..", "Enter an id"), ("7", "Nobody is"), ("1042", "suspended")]:
-        page.get_by_label("Subject id").fill(subject)
-        press(page, "Try the door")
-        expect(verdict).to_contain_text(re.compile(f"Denied.*{reason}"))
-    follow(page, "Open this person")
-    expect(button(page, "Reinstate")).to_be_visible()
-
-
-def test_a_reader_types_each_badge_over_the_last(page, visit, verdict):
-    visit("#door")
-    pick(page, "#photo-door", TWO)
-    page.get_by_label("Subject id").focus()
-    for badge, outcome in [("1001", "Nobody is enrolled"), ("1042", "matches: 1042")]:
+    follow(page, "Full screen")
+    page.get_by_label("Door's name").fill("Lobby tablet")
+    press(page, "Make a key and start")
+    press(page, "Done")
+    expect(page.get_by_label("Badge")).to_be_focused()
+    expect(page.get_by_role("navigation")).to_be_hidden()
+    for badge, reason in [("1001", "Nobody is enrolled"), ("1042", "until 2020-01-31 01:30")]:
         page.keyboard.type(f"{badge}\n")
-        expect(verdict).to_contain_text(outcome)
+        expect(verdict).to_contain_text(re.compile(f"Denied.*{reason}"))
+    page.clock.fast_forward(7000)
+    expect(verdict).to_contain_text("Welcome")
+    assert trail(server, key="Lobby tablet")[-1] == ("verify", "1042", "inactive")
+    follow(page, "Leave full screen")
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Door"])
 
 
-def test_a_double_click_or_a_held_key_is_one_try(page, visit, server, proxy, verdict):
-    visit("#door?id=1042")
-    pick(page, "#photo-door", STRANGER)
-    button(page, "Try the door").dblclick()
-    expect(verdict).to_contain_text("Denied")
-    # The second click of a double click, after a quick reply.
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    expect(verdict).to_contain_text("Denied")
-    assert proxy.count("POST .*/verify") == 1
-    for _ in range(3):
-        page.keyboard.down("Enter")
-        expect(verdict).to_contain_text("Denied")
-    assert server.get(path_of("1042")).json()["failures"] == 2
-
-
-def test_a_late_or_missing_reply_admits_nobody(page, visit, proxy, verdict):
-    visit("#door?id=1042")
-    pick(page, "#photo-door", TWO)
-    proxy.fail("POST .*/verify", "hold")
-    with page.expect_request(re.compile("/verify")):
-        press(page, "Try the door")
-    with page.expect_event("requestfailed"):
-        page.get_by_label("Subject id").fill("1043")
-    expect(verdict).to_contain_text("Nobody at the door")
-
-    page.evaluate("""() => {  // Time passes a hundred times as fast.
-        const wait = setTimeout;
-        window.setTimeout = (then, delay) => wait(then, delay / 100);
-    }""")
-    page.get_by_label("Subject id").fill("1042")
-    press(page, "Try the door")
-    expect(verdict).to_contain_text("did not answer in 60 seconds. Treat this as denied.")
+def test_a_link_enrols_a_visitor_with_their_dates_or_is_cancelled(page, visit, server):
+    visit("#enrol?id=V1")
+    page.get_by_label("Set validity dates").check()
+    page.get_by_label("Valid until").fill("2099-01-31")
+    links = []
+    for _ in range(2):
+        press(page, "Send them a link")
+        press(page, "Make link")
+        links.append(page.get_by_label("Link", exact=True).input_value())
+        press(page, "Done")
+    press(page, "Cancel this link")
+    expect(page.locator("#enrol-result")).to_contain_text("Link cancelled")
+    assert listed(server) == []
+    page.add_init_script(camera_script())
+    page.goto(links[1])
+    expect(page.get_by_role("heading")).to_contain_text("expired")
+    page.goto(links[0])
+    page.get_by_label("I agree").check()
+    press(page, "Start")
+    expect(page.get_by_role("heading")).to_have_text("You are enrolled")
+    assert server.get("/v1/subjects/V1").json()["valid_until"].startswith("2099-01-31")

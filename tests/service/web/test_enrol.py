@@ -101,6 +101,7 @@ def test_a_second_person_under_one_id_needs_an_answer_and_can_be_undone(
 
     press(page, "Enrol")
     press(page, "Add this face")
+    press(page, "Add it anyway")
     expect(result).to_contain_text("unlike their others")
     press(page, "Undo")
     expect(result).to_contain_text("Undone")
@@ -112,6 +113,15 @@ def test_a_second_person_under_one_id_needs_an_answer_and_can_be_undone(
     press(page, "Add this face")
     expect(result).to_contain_text("enrolled already")
     expect(result).not_to_contain_text("Undo")
+
+    submit(page, "1042", STRANGER)  # The badge passes to the newcomer.
+    press(page, "Add this face")
+    press(page, "Replace their faces")
+    expect(result).to_contain_text(re.compile("Enrolled 1042.*Newcomer"))
+    assert [verify(server, "1042", each).json()["match"] for each in (STRANGER, TWO)] == [
+        True,
+        False,
+    ]
 
 
 def test_the_true_state_is_told_when_the_reply_is_lost(page, visit, server, proxy, result):
@@ -130,6 +140,6 @@ def test_the_true_state_is_told_when_the_reply_is_lost(page, visit, server, prox
         press(page, "Enrol")
     expect(page.get_by_label("Subject id")).to_be_disabled()
     follow(page, "Door")
-    expect(page.locator("#photo-door")).to_be_visible()
+    expect(page.locator("#door-verdict")).to_be_visible()
     proxy.mend()
     expect(page.locator("#notice")).to_contain_text("Enrolled 1043")

@@ -127,13 +127,14 @@ def test_a_person_is_enrolled_admitted_suspended_and_erased(tab, server):
     tab.see("Not enrolled")
 
     tab.press("Door")
+    tab.press("Compare a photo instead")
     tab.pick("photo-door", TWO)
-    tab.press("Try the door")
+    tab.find('//button[. = "Compare"]').click()
     tab.see("matches: Zoë 7")
     tab.press("Camera")
-    tab.see("Nobody at the door")
+    tab.see("No answer yet")
     eventually(lambda: tab.find("//video").get_property("readyState") >= 2)
-    tab.press("Try the door")
+    tab.find('//button[. = "Compare"]').click()
     tab.see("No face was found")
 
     tab.press("People")

@@ -112,7 +112,7 @@ def test_a_lock_is_shown_after_its_wait_until_it_is_reset(page, visit, server):
 
 def test_one_face_is_removed_and_the_last_deletes_the_person(page, visit, server):
     kept = enrol(server, "gone", ONE).json()["face_id"]
-    enrol(server, "gone", STRANGER)
+    enrol(server, "gone", TWO)
     visit("#person?id=gone")
     remove = page.get_by_role("button", name="Remove the face")
     remove.last.click()

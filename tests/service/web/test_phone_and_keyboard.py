@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browsing import PHONE, button, follow, open_camera, pick, press
+from browsing import PHONE, button, open_camera, pick, press
 from calls import enrol, make_key
 from photos import ONE, TWO, blank
 
@@ -27,11 +27,11 @@ def test_on_a_phone_the_result_is_in_view_and_no_button_moves(page, visit):
     visit("#enrol?id=1042")
     for view, slot, action, title in [
         ("Enrol", "#photo-enrol", "Enrol", "Enrolled 1042"),
-        ("Door", "#photo-door", "Try the door", "The photo matches: 1042"),
+        ("Photo", "#photo-door", "Compare", "The photo matches: 1042"),
         ("Compare", "#photo-b", "Compare", "The same person"),
     ]:
         if view != "Enrol":
-            follow(page, view)
+            page.evaluate("address => { location.hash = address }", view.lower())
         expect(page.locator(slot)).to_be_visible()
         places = page.evaluate(BUTTON_PLACES)
         if view == "Compare":
@@ -52,8 +52,8 @@ def test_every_view_fits_a_narrow_screen_and_labels_its_fields(page, visit, serv
     enrol(server, long := "W" * 128, ONE, name="M" * 200, valid_until="2099-01-31")
     page.set_viewport_size({"width": 320, "height": 568})
     visit("#key", make_key(server, "K" * 200, "admin").json()["key"])
-    views = "compare", "door", "enrol", "people", f"person?id={long}", "trail", "keys", "settings"
-    for address in views:
+    views = "compare door photo tablet enrol people trail rates keys settings"
+    for address in (*views.split(), f"person?id={long}"):
         page.evaluate("address => { location.hash = address }", address)
         expect(page).to_have_title(f"{address.partition('?')[0].title()} · GaussianFace")
         expect(page.get_by_text("Loading…")).to_have_count(0)

@@ -1,5 +1,5 @@
 // Show the view that the address names, if the key allows it.
-import { currentAddress } from "./core/address.js";
+import { addressOf, currentAddress } from "./core/address.js";
 import { Problem } from "./core/api.js";
 import { DEFAULT_COLLECTION, apiOf, collectionsFor } from "./core/collections.js";
 import { button, h, heading } from "./core/dom.js";
@@ -14,7 +14,10 @@ import { keyView } from "./views/key.js";
 import { keysView } from "./views/keys.js";
 import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
+import { photoView } from "./views/photo.js";
+import { ratesView } from "./views/rates.js";
 import { settingsView } from "./views/settings.js";
+import { tabletView } from "./views/tablet.js";
 import { trailView } from "./views/trail.js";
 
 const [ANY, ENROLLERS, ADMINS] = [["door", "enrol", "admin"], ["enrol", "admin"], ["admin"]];
@@ -23,12 +26,15 @@ const [ANY, ENROLLERS, ADMINS] = [["door", "enrol", "admin"], ["enrol", "admin"]
 // signal}`. The signal aborts when the user leaves, so no photo, verdict, secret or camera outlasts
 // its view. `tab` is the one that is marked, for a view that has none of its own.
 const VIEWS = new Map(Object.entries({
-  compare: { build: compareView, title: "Compare", roles: ANY, needsNoCollection: true },
+  compare: { build: compareView, title: "Compare", roles: ANY, takesPhotos: true, needsNoCollection: true },
   door: { build: doorView, title: "Door", roles: ANY },
+  photo: { build: photoView, title: "Photo", roles: ANY, tab: "door", takesPhotos: true },
+  tablet: { build: tabletView, title: "Tablet", roles: ANY, tab: "door" },
   enrol: { build: enrolView, title: "Enrol", roles: ENROLLERS },
   people: { build: peopleView, title: "People", roles: ADMINS },
   person: { build: personView, title: "Person", roles: ADMINS, tab: "people" },
   trail: { build: trailView, title: "Trail", roles: ADMINS },
+  rates: { build: ratesView, title: "Rates", roles: ADMINS },
   keys: { build: keysView, title: "Keys", roles: ADMINS },
   settings: { build: settingsView, title: "Settings", roles: ADMINS },
   key: { build: keyView, title: "Your key", roles: ANY, tab: "none", needsNoCollection: true },
@@ -65,7 +71,12 @@ async function build(name, context) {
   const [view, { options, signal }] = [VIEWS.get(name), context];
   const caller = await currentCaller();
   signal.throwIfAborted();
-  const tabs = [...VIEWS].filter(([, { roles, tab }]) => !tab && roles.includes(caller?.role ?? "door"));
+  const usable = ({ takesPhotos }) => !(takesPhotos && caller?.challenge_only);
+  if (!usable(view)) {
+    location.replace(addressOf("door", { id: options.id }));
+    return "";
+  }
+  const tabs = [...VIEWS].filter(([, each]) => !each.tab && each.roles.includes(caller?.role ?? "door") && usable(each));
   showHeader(caller, tabs.map(([each, { title }]) => [each, title]), view.tab ?? name);
   const allowed = view.roles.includes(caller?.role);
   const collections = allowed && !view.needsNoCollection ? await collectionsFor(caller, signal) : [];

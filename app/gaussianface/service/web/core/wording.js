@@ -11,6 +11,7 @@ const BY_CODE = {
   model_mismatch: () => "This person was enrolled with a model that the service has lost. Enrol them again.",
   unavailable: ({ field }) => field === "subject_id"
     && `This person's stored faces cannot be read. Enrol them again. If this happens to others too, ${ASK.toLowerCase()}`,
+  unlike_other_faces: () => "This face is unlike those that are enrolled under this id. Only an admin can add or replace it.",
   consent_required: () => "Their consent must be recorded first. Choose how they consented.",
   conflict: ({ field }) => ({
     keep_subject: "This is now their only face, so it was kept. Add another face first, or delete the person.",

@@ -1,19 +1,9 @@
-// The device's camera, shown in a video element.
+// The device's camera, shown in a video element, for taking one photo.
 import { h } from "../core/dom.js";
-
-const FRAME_MILLISECONDS = 120;
 
 export class Camera {
   video = h("video", { muted: true, playsInline: true, hidden: true, "aria-label": "Camera" });
   #opening = null;
-  #earlier = []; // Canvases of the frames that were just on screen, newest first.
-  #timer;
-  #frameCount;
-
-  /** A capture gives up to `frameCount` frames. */
-  constructor(frameCount) {
-    this.#frameCount = frameCount;
-  }
 
   /** True from the press of the button, while the browser may still be asking for permission. */
   get open() {
@@ -33,7 +23,6 @@ export class Camera {
       if (this.#opening !== own) return stopTracks(stream); // It was cancelled meanwhile.
       stream.getVideoTracks()[0].onended = () => fail("The camera stopped.");
       Object.assign(this.video, { srcObject: stream, hidden: false });
-      if (this.#frameCount > 1) this.#timer = setInterval(() => this.#remember(), FRAME_MILLISECONDS);
       await this.video.play();
     } catch {
       fail(isSecureContext
@@ -45,24 +34,14 @@ export class Camera {
   stop() {
     stopTracks(this.video.srcObject);
     Object.assign(this.video, { srcObject: null, hidden: true });
-    clearInterval(this.#timer);
-    [this.#opening, this.#earlier] = [null, []];
+    this.#opening = null;
   }
 
-  /** Resolves to JPEGs of the frame that is on screen now, and of those just before it. */
+  /** Resolves to a JPEG of the frame that is on screen now. */
   capture() {
-    return Promise.all([this.#frame(), ...this.#earlier].map((frame) =>
-      new Promise((resolve) => frame.toBlob(resolve, "image/jpeg", 0.95))));
-  }
-
-  #remember() {
-    if (this.live) this.#earlier = [this.#frame(), ...this.#earlier].slice(0, this.#frameCount - 1);
-  }
-
-  #frame() {
     const frame = h("canvas", { width: this.video.videoWidth, height: this.video.videoHeight });
     frame.getContext("2d").drawImage(this.video, 0, 0);
-    return frame;
+    return new Promise((resolve) => frame.toBlob(resolve, "image/jpeg", 0.95));
   }
 }
 

@@ -10,14 +10,13 @@ const MAX_MEGABYTES = 25;
 const FILE_TYPES = "image/*,.heic,.heif,.avif,.tif,.tiff,.jp2,.j2k,.pgm";
 
 export class PhotoSlot {
-  #camera;
-  #source = null; // A function that resolves to the file, or to frames. It is kept for retries.
-  #shown = null; // Each frame's bytes and its picture, which always change together.
+  #camera = new Camera();
+  #source = null; // A function that resolves to the file. It is kept for retries.
+  #shown = null; // The photo's bytes and its picture, which always change together.
   #loaded = null;
   #used = false;
-  fromCamera = false;
+  #fromCamera = false;
   #canvas = h("canvas", { role: "img" });
-  #strip = h("div.frames", { role: "group", "aria-label": "Frames" });
   #hint = h("span.hint");
   #error = errorLine();
   #warnings = h("ul.warnings", { "aria-live": "polite" });
@@ -28,43 +27,38 @@ export class PhotoSlot {
   #onChange;
 
   /** `onChange` is called, at once, whenever the slot starts to show something else. */
-  constructor(id, label, signal, onChange, frameCount = 1) {
-    this.#camera = new Camera(frameCount);
+  constructor(id, label, signal, onChange) {
     [this.#loading, this.#onChange] = [new Latest(signal), onChange];
     this.#canvas.ariaLabel = label;
     this.element = h("div.photo", { id, role: "group", "aria-label": label },
       h("span.label", {}, label),
-      h("div.frame", {}, this.#hint, this.#canvas, this.#camera.video, this.#strip,
+      h("div.frame", {}, this.#hint, this.#canvas, this.#camera.video,
         h("div.remarks", {}, this.#error, this.#warnings)),
       h("div.buttons", {}, this.#pick, this.#shoot, this.#input));
     this.#listen(signal);
     this.#render();
   }
 
-  get cameraOpen() {
-    return this.#camera.open;
-  }
-
   /** Show the file that `source` resolves to. With null, empty the slot. */
   load(source) {
     this.#camera.stop();
-    [this.#source, this.#shown, this.#used, this.fromCamera] = [source, null, false, false];
+    [this.#source, this.#shown, this.#used, this.#fromCamera] = [source, null, false, false];
     if (source) this.#fetchPicture();
     else this.#loading.cancel();
     this.#changed();
   }
 
-  /** If the camera is running, keep its current frame as the photo, with any earlier ones. */
+  /** If the camera is running, keep its current frame as the photo. */
   takePhoto() {
     if (!this.#camera.live) return;
-    const frames = this.#camera.capture();
-    this.load(() => frames);
-    this.fromCamera = true;
+    const frame = this.#camera.capture();
+    this.load(() => frame);
+    this.#fromCamera = true;
   }
 
-  /** A camera's frames serve one try. They stay on screen beside its verdict, until the next. */
+  /** A camera's frame serves one try. It stays on screen beside that try's verdict, until the next. */
   markUsed() {
-    this.#used = this.fromCamera;
+    this.#used = this.#fromCamera;
   }
 
   dropIfUsed() {
@@ -73,18 +67,13 @@ export class PhotoSlot {
 
   /** Resolves to the bytes of the photo once it is on screen, or to null with the reason shown. */
   async photo() {
-    return (await this.frames())?.[0] ?? null;
-  }
-
-  /** As `photo`, with the bytes of every frame. */
-  async frames() {
     if (this.#camera.open || !this.#source) {
       this.showError(this.#camera.open ? "The camera is not ready yet." : "Add a photo here.");
       return null;
     }
     if (!this.#shown && !this.#loading.running) this.#fetchPicture();
     await this.#loaded;
-    return this.#shown?.map((frame) => frame.bytes) ?? null;
+    return this.#shown?.bytes ?? null;
   }
 
   showError(text) {
@@ -92,8 +81,8 @@ export class PhotoSlot {
   }
 
   /** Mark the face that a result is about, and list its warnings. */
-  showFace(face, warnings = face.warnings, frame = 0) {
-    this.#render(face, frame);
+  showFace(face, warnings = face.warnings) {
+    this.#render(face);
     fill(this.#warnings, warnings.map((code) => h("li", {}, warningText(code))));
   }
 
@@ -115,12 +104,10 @@ export class PhotoSlot {
   #fetchPicture() {
     this.showError("");
     this.#loaded = this.#loading.run(async (signal) => {
-      const [bytes, ...earlier] = await Promise.all([await this.#source(signal)].flat().map(bytesOf));
-      const preview = await call("POST", "v1/preview", { images: { image: bytes }, signal });
-      // Earlier frames are the browser's own JPEGs, so it can show them.
-      const pictures = await Promise.all([preview, ...earlier].map((each) => createImageBitmap(each)));
+      const bytes = await bytesOf(await this.#source(signal));
+      const picture = await createImageBitmap(await call("POST", "v1/preview", { images: { image: bytes }, signal }));
       signal.throwIfAborted();
-      this.#shown = [bytes, ...earlier].map((each, index) => ({ bytes: each, picture: pictures[index] }));
+      this.#shown = { bytes, picture };
     }, (problem) => this.showError(problem.message)).finally(() => this.#render());
     this.#render();
   }
@@ -140,7 +127,7 @@ export class PhotoSlot {
     else this.load(this.#source);
   }
 
-  #render(face, frame = 0) {
+  #render(face) {
     const { open } = this.#camera;
     this.#pick.textContent = open ? "Cancel" : "Choose";
     this.#shoot.textContent = open ? "Take photo" : "Camera";
@@ -148,9 +135,7 @@ export class PhotoSlot {
     this.#hint.hidden = !this.#canvas.hidden;
     this.#hint.textContent =
       open ? "Starting the camera…" : this.#loading.running ? "Reading…" : "Drop a photo here";
-    if (this.#shown) drawPicture(this.#canvas, this.#shown[frame].picture, face);
-    this.#strip.hidden = this.#canvas.hidden || this.#shown.length < 2;
-    fill(this.#strip, !this.#strip.hidden && this.#shown.map(({ picture }) => thumbnail(picture)));
+    if (this.#shown) drawPicture(this.#canvas, this.#shown.picture, face);
   }
 
   #listen(signal) {
@@ -180,12 +165,6 @@ export class PhotoSlot {
     document.addEventListener("visibilitychange", closeIfHidden, { signal });
     signal.addEventListener("abort", () => this.#camera.stop());
   }
-}
-
-function thumbnail(picture) {
-  const canvas = h("canvas", { width: 96, height: Math.round((96 * picture.height) / picture.width) });
-  canvas.getContext("2d").drawImage(picture, 0, 0, canvas.width, canvas.height);
-  return canvas;
 }
 
 /** A copy in memory, since the file on disk may change between being shown and being sent. */

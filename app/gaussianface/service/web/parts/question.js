@@ -5,11 +5,11 @@ import { button, h } from "../core/dom.js";
  * Resolves to the label of the button that the user pressed. `confirm` is one label or several.
  * Cancel, Escape and leaving the view all resolve to "".
  */
-export function ask({ title, text, confirm, extra, signal }) {
+export function ask({ title, text, confirm, extra, tone = "destructive", signal }) {
   if (signal.aborted) return Promise.resolve("");
   const dialog = h("dialog", { "aria-labelledby": "question", "aria-describedby": "question-text" });
   const cancel = Object.assign(button("Cancel", () => dialog.close()), { autofocus: true });
-  const choices = [confirm].flat().map((label) => button(label, () => dialog.close(label), "destructive"));
+  const choices = [confirm].flat().map((label) => button(label, () => dialog.close(label), tone));
   dialog.append(h("div.stack", {},
     h("h2", { id: "question" }, title),
     h("p", { id: "question-text" }, text),

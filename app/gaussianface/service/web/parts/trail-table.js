@@ -33,7 +33,7 @@ export function trailTable({ api, filters, limit, timeZone, keys = [], onePerson
 function personOf({ subject_id: id, subject_name: name, action, decision }) {
   if (id) return personCell(id, name);
   if (action === "identify" && decision !== "match") return h("span.quiet", {}, "Not recognised");
-  return ["verify", "identify", "enrol", "delete"].includes(action) && h("span.quiet", {}, "Erased");
+  return action === "delete" && h("span.quiet", {}, "Erased");
 }
 
 function resultOf({ action, decision, changes, score }, keys) {

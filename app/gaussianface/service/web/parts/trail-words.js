@@ -20,6 +20,7 @@ export const REFUSALS = {
   no_match: ["No match", "bad"],
   uncertain: ["Not sure", "doubt"],
   not_live: ["Not live", "bad"],
+  abandoned: ["Walked away", "doubt"],
   locked: ["Locked", "bad"],
   inactive: ["Suspended or out of date", "bad"],
   not_found: ["Unknown id", "bad"],
@@ -40,7 +41,7 @@ export const CHANGES = {
   consent_withdrawn: ["Consent withdrawn"],
 };
 
-const DECISIONS = { match: ["Match", "good"], ...REFUSALS, ...CHANGES };
+const DECISIONS = { match: ["Match", "good"], live: ["Live", "good"], ...REFUSALS, ...CHANGES };
 const FIELDS = { valid_from: "Start date", valid_until: "End date" };
 
 export const actionText = (code) => ACTIONS[code] ?? spelledOut(code);

@@ -11,10 +11,14 @@ import { personLink, whyKeptOut } from "../parts/subject-labels.js";
 import { ValidityFields } from "../parts/validity-fields.js";
 import { resultBox, say, warningList } from "../parts/verdict.js";
 import { warningText } from "../parts/warnings.js";
+import { offerLink } from "./enrol/link.js";
 import { askAboutUnlikeFace, askToAdd } from "./enrol/questions.js";
 
 const SEE_PHOTO = "See the message on the photo.";
+const INVITE = "Send them a link";
 const OWN_ID = "Give a new person an id of their own.";
+
+const submitButton = (caller) => h("button.primary", {}, caller.challenge_only ? INVITE : "Enrol");
 
 export function enrolView({ api, caller, collection, options, signal }) {
   const isAdmin = caller.role === "admin";
@@ -31,7 +35,7 @@ export function enrolView({ api, caller, collection, options, signal }) {
       field("Subject id", id, "A badge number, say."), field("Name", name, "Optional."))),
     h("div.fields", {}, field("Groups", groups, "Optional, with commas between them."), consent.element),
     checkbox("Set validity dates, as for a visitor", dated), validity.element);
-  const [submit, error, box] = [h("button.primary", {}, "Enrol"), errorLine(), resultBox("enrol-result")];
+  const [submit, error, box] = [submitButton(caller), errorLine(), resultBox("enrol-result")];
 
   /** Dates that are out of sight are emptied, so that the next person cannot get them unseen. */
   function showDates() {
@@ -41,7 +45,8 @@ export function enrolView({ api, caller, collection, options, signal }) {
 
   function clear() {
     slot.clearResult();
-    say(box, "", "Ready to enrol", "Use a sharp, well-lit photo of one person who faces the camera.");
+    say(box, "", "Ready to enrol", !caller.challenge_only && "Use a sharp, well-lit photo of one person who faces the camera.",
+      "With a link, the person enrols on their own phone, and gives their consent there.");
   }
 
   /** The inputs are frozen meanwhile, since a change cannot be dropped as a verdict can. */
@@ -56,10 +61,12 @@ export function enrolView({ api, caller, collection, options, signal }) {
     else say(box, tone, title, ...details);
   }
 
-  async function start() {
+  const startWith = (work) => id.reportValidity() && change(submit, error, () => start(work));
+
+  async function start(work) {
     try {
       validity.check(); // Before the fields are frozen, since the browser then calls them all valid.
-      await whileFrozen(enrol);
+      await whileFrozen(work);
     } catch (problem) {
       const aboutPhoto = problem.field === "image" && !signal.aborted;
       if (aboutPhoto) slot.showError(problem.message);
@@ -67,13 +74,21 @@ export function enrolView({ api, caller, collection, options, signal }) {
     }
   }
 
+  async function invite() {
+    clear();
+    const [subjectId, details] = [id.value.trim(), { ...identity(), ...validity.values() }];
+    await offerLink({ api, caller, signal, report }, subjectId, details, await findSubject(subjectId));
+  }
+
+  const identity = () => ({ name: name.value.trim(), groups: groupsIn(groups).join() });
+
   async function enrol() {
     slot.takePhoto();
     clear();
     say(box, "", "Enrolling…");
     const subjectId = id.value.trim();
     const additions = { ...validity.values(), consent_method: consent.control.value };
-    const details = { name: name.value.trim(), groups: groupsIn(groups).join(), ...additions };
+    const details = { ...identity(), ...additions };
     const image = await slot.photo();
     if (!image) return report("bad", "Not enrolled", SEE_PHOTO);
     const before = await findSubject(subjectId);
@@ -154,7 +169,9 @@ export function enrolView({ api, caller, collection, options, signal }) {
     slot.element.querySelector("button").focus();
   }
 
-  const enrolment = form("card.stack", () => id.reportValidity() && change(submit, error, start), inputs, submit);
+  const enrolment = form("card.stack", () => startWith(caller.challenge_only ? invite : enrol), inputs,
+    h("div.fields", {}, submit, !caller.challenge_only && button(INVITE, () => startWith(invite))));
+  slot.element.hidden = consent.element.hidden = caller.challenge_only;
   enrolment.noValidate = true; // `check` explains a wrong date better than the browser does.
   showDates();
   clear();

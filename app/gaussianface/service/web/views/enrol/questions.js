@@ -6,16 +6,17 @@ import { personText } from "../../parts/subject-labels.js";
 const DATES = { valid_from: "start", valid_until: "end" };
 const [ADD, REPLACE] = ["Add it anyway", "Replace their faces"];
 
+export const datesText = (details) => Object.keys(DATES).filter((name) => details[name])
+  .map((name) => ` Their ${DATES[name]} date becomes ${details[name].replace("T", " ")}.`).join("");
+
 /** The text says all that will change: the face, and the dates among `details`. */
 export function askToAdd(subject, details, signal) {
-  const dates = Object.keys(DATES).filter((name) => details[name])
-    .map((name) => ` Their ${DATES[name]} date becomes ${details[name].replace("T", " ")}.`);
   const otherName = details.name && details.name !== subject.name;
   const otherGroups = details.groups && details.groups !== subject.groups.join();
   return ask({
     title: "Is this the same person?",
     text: `${personText(subject)} is already enrolled, with ${count(subject.faces.length, "face")}. `
-      + `Adding somebody else's face could admit that person and keep the owner out.${dates.join("")}`
+      + `This adds another photo of the same person.${datesText(details)}`
       + (details.consent_method ? " Their consent is recorded anew." : "")
       + (otherName || otherGroups ? " Their name and groups stay as they are." : ""),
     confirm: "Add this face",
@@ -28,7 +29,7 @@ export async function askAboutUnlikeFace(subject, signal) {
   const answer = await ask({
     title: "This looks like somebody else",
     text: `This face is unlike those of ${personText(subject)}. If the id has passed to a new person, `
-      + "replace the faces: the old ones are deleted for good. If you add it, both faces are admitted.",
+      + "replace the faces: the old ones are deleted for good, and the new person takes over the id's groups, dates and trail. If you add it, both faces are admitted.",
     confirm: [REPLACE, ADD],
     signal,
   });

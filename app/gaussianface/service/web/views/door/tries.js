@@ -1,0 +1,54 @@
+// Tries at the door with the camera: each is one challenge, from its making to its outcome.
+import { ChallengeView } from "../../challenge/view.js";
+import { Problem } from "../../core/api.js";
+import { Latest } from "../../core/requests.js";
+
+export class DoorTries {
+  camera = new ChallengeView();
+  #api;
+  #latest;
+  #claimed;
+
+  constructor(api, signal) {
+    [this.#api, this.#latest] = [api, new Latest(signal)];
+    signal.addEventListener("abort", () => this.camera.close());
+  }
+
+  get running() {
+    return this.#latest.running;
+  }
+
+  cancel() {
+    this.#latest.cancel();
+  }
+
+  /**
+   * Verify the subject `claimed`, or search if that is empty. `onStart` is called unless that try is
+   * running already, as when a badge is read twice. Then `onOutcome` or `onProblem` is, once.
+   */
+  start(claimed, fmr, { onStart, onOutcome, onProblem }) {
+    if (this.running && claimed === this.#claimed) return;
+    this.#claimed = claimed;
+    onStart();
+    this.#latest.run(async (signal) => onOutcome(await this.#outcome(claimed, fmr, signal)), onProblem);
+  }
+
+  async #outcome(claimed, fmr, signal) {
+    await this.camera.open().catch(rethrow); // First, so that a refused camera costs no try.
+    signal.throwIfAborted();
+    const json = claimed ? { subject_id: claimed } : { search: true };
+    const challenge = await this.#api.json("POST", "v1/challenges", { json, query: { fmr }, signal });
+    const path = `v1/challenges/${encodeURIComponent(challenge.challenge_id)}`;
+    try {
+      await this.camera.run(challenge, { signal }).catch(rethrow);
+      return await this.#api.json("GET", path, { signal });
+    } finally {
+      this.#api.call("DELETE", path).catch(() => {}); // Otherwise it expires by itself.
+    }
+  }
+}
+
+function rethrow(error) {
+  if (typeof error.code !== "string") throw error;
+  throw new Problem({ detail: error.message, code: error.code, unconfirmed: error.code === "unreachable" });
+}
