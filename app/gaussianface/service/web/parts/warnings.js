@@ -13,6 +13,7 @@ const WARNINGS = {
   cut_off: "The photo's edge cuts the face.",
   low_information: "The photo shows too little of who this is.",
   rotated: "The photo is on its side or upside down.",
+  same_photo: "Both photos are the same file, so the match shows nothing.",
   different_people: "The frames do not all show the same person.",
   subjects_skipped: "Some people who enrolled under an earlier model were not searched.",
   already_enrolled: "This face is also enrolled under another id.",
