@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from browsing import ADMIN_KEY, enter_key
 from calls import listed, path_of
+from patient_service import PATIENT
 from photos import STRANGER, encoded
 from proxies import PREFIX, proxying
 from servers import PATIENCE, bearer, serving
@@ -23,7 +24,8 @@ expect.set_options(timeout=WAIT_MS)
 def console_server(tmp_path_factory):
     settings = {"api_keys": ADMIN_KEY, "time_zone": "Asia/Tokyo", "root_path": PREFIX}
     folder = tmp_path_factory.mktemp("console")
-    with serving(folder, liveness_model=model_folder(folder / "model"), **settings) as server:
+    settings["liveness_model"] = model_folder(folder / "model")
+    with serving(folder, wrapper=PATIENT, **settings) as server:
         server.headers.update(bearer(ADMIN_KEY))
         yield server
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from browsing import PHONE, follow, press
 from calls import enrol, listed, trail, update
 from fake_camera import REFUSED, camera_script
-from photos import ONE, STRANGER
+from photos import ONE
 
 
 @pytest.fixture
@@ -29,9 +29,8 @@ def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(page, visit
     assert page.evaluate("streams.map((each) => each.active)") == [False]
 
 
-def test_a_picture_that_does_not_turn_is_denied_with_advice(page, visit, server):
-    enrol(server, "2001", STRANGER)  # The browser's own camera shows a still picture of them.
-    visit("#door?id=2001")
+def test_a_picture_that_does_not_turn_is_denied_with_advice(page, client):
+    page.goto(f"{client.url}#door")  # This service has the real time limits.
     press(page, "Try the door")
     denial = re.compile("Denied: not live.*Turn it as soon as you are asked")
     expect(page.locator("#door-verdict")).to_contain_text(denial)

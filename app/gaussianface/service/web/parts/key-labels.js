@@ -4,7 +4,7 @@ import { oneIn, periodEnd } from "../core/format.js";
 
 /** Each with its label, and what it may do. */
 export const ROLES = {
-  door: ["Door", "May compare photos and try the door."],
+  door: ["Door", "May try the door, but not enrol or list anybody."],
   enrol: ["Enrolment", "May enrol people and try the door, but not list, change or delete anybody."],
   admin: ["Admin", "May do everything."],
 };
@@ -29,7 +29,7 @@ export function limitsOf(key, timeZone) {
   const end = Object.values(periodEnd("valid_until", key.expires_at, timeZone)).join(" ").trim();
   return [
     key.collection && `collection ${key.collection}`,
-    key.groups && `only for ${key.groups.join(", ")}`,
+    key.groups && `only for ${key.groups.length > 1 ? "the groups" : "the group"} ${key.groups.join(", ")}`,
     key.challenge_only && "needs a head turn",
     key.badge_only && "needs a badge",
     key.max_fmr && `${oneIn(key.max_fmr)} or stricter`,

@@ -35,7 +35,7 @@ export async function ratesView({ api, caller, signal }) {
       h("div.card.columns", {},
         h("p", {}, "Each door compares the people whom it recognises with others who are enrolled. If its camera "
           + "makes different people look alike, it raises its own bar. It never lowers it, and there is nothing to set."),
-        rate.element)),
+        h("div.field", {}, rate.element, h("small", {}, "This changes only what is shown here.")))),
     error, cards);
 }
 
@@ -54,8 +54,8 @@ function rateCard(title, measured, fmr, older, words) {
   const { people, comparisons, enough, margin, threshold } = measured;
   const raised = margin >= NOTICEABLE;
   const finding = !enough ? words.waiting
-    : raised ? `The bar is raised, so that no more than about ${oneIn(fmr)} strangers pass it ${words.whom}.`
-    : `The usual bar holds: no more than about ${oneIn(fmr)} strangers pass it ${words.whom}.`;
+    : raised ? `Different people look more alike than usual ${words.whom}. The bar is raised to keep to ${oneIn(fmr)} strangers.`
+    : `Nothing measured ${words.whom} so far calls for a higher bar. The usual one is set to let ${oneIn(fmr)} strangers pass.`;
   const state = !enough ? ["Still measuring"] : raised ? ["Bar raised", "doubt"] : ["Usual bar", "good"];
   return h("section.card.stack", { "aria-label": title },
     h("div.row", {}, h("h2", {}, isolated(title)), badge(...state), older && badge("Earlier model")),
