@@ -31,7 +31,10 @@ def description(server):
 
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
 def test_generated_requests(description, mode):
-    @given(description.as_strategy(generation_mode=mode))
+    # With a generated webhook, the service would call whatever address had been made up.
+    harmless = description.exclude(operation_id="create_webhook")
+
+    @given(harmless.as_strategy(generation_mode=mode))
     @settings(max_examples=200, suppress_health_check=list(HealthCheck))
     def check(case):
         case.call_and_validate(headers=bearer("key"), checks=CHECKS)

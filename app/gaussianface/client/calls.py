@@ -18,10 +18,12 @@ from gaussianface.results.subjects import (
     SubjectRecord,
     SubjectVerdict,
 )
+from gaussianface.results.webhooks import NewWebhook, WebhookList, WebhookTest
 from gaussianface.subjects.ids import clean_collection_id, clean_groups, clean_id
 
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
 WHOAMI = Call(CurrentKey.model_validate_json, "GET", "/v1/whoami")
+WEBHOOKS = Call(WebhookList.model_validate_json, "GET", "/v1/webhooks")
 COLLECTIONS = Call(CollectionList.model_validate_json, "GET", "/v1/collections")
 LEDGER = Call(bytes, "GET", "/v1/ledger", accept="application/jsonl")
 IN_THE_ADDRESS = ("collection", "if_created_at")  # Even where the other fields are in the body.
@@ -160,6 +162,24 @@ def revoke_key(key_id: str) -> Call[None]:
 def delete(subject_id: str, *below: str, **options: Any) -> Call[None]:
     path = _path(subject_id, *below)
     return Call(lambda _: None, "DELETE", path, options=options, repeatable=False)
+
+
+def create_webhook(**fields: Any) -> Call[NewWebhook]:
+    parse = NewWebhook.model_validate_json
+    return Call(parse, "POST", "/v1/webhooks", body=fields, repeatable=False)
+
+
+def test_webhook(webhook_id: str) -> Call[WebhookTest]:
+    path = f"{_webhook_path(webhook_id)}/test"
+    return Call(WebhookTest.model_validate_json, "POST", path, repeatable=False)
+
+
+def delete_webhook(webhook_id: str) -> Call[None]:
+    return Call(lambda _: None, "DELETE", _webhook_path(webhook_id), repeatable=False)
+
+
+def _webhook_path(webhook_id: str) -> str:
+    return f"/v1/webhooks/{quote(clean_id(webhook_id, 'webhook_id'), safe='')}"
 
 
 def _path(*parts: str) -> str:

@@ -21,6 +21,7 @@ from gaussianface.client.options import (
     ListOptions,
     SameSubject,
     VerifyOptions,
+    WebhookFilters,
 )
 from gaussianface.client.transport import (
     Call,
@@ -45,6 +46,7 @@ from gaussianface.results.subjects import (
     SubjectRecord,
     SubjectVerdict,
 )
+from gaussianface.results.webhooks import NewWebhook, WebhookList, WebhookTest
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
@@ -207,6 +209,19 @@ class Client(_Connection[httpx.Client]):
     def delete_collection(self, collection_id: str) -> None:
         self._send(calls.delete_collection(collection_id))
 
+    def create_webhook(self, url: str, **filters: Unpack[WebhookFilters]) -> NewWebhook:
+        return self._send(calls.create_webhook(url=url, **filters))
+
+    def webhooks(self) -> WebhookList:
+        return self._send(calls.WEBHOOKS)
+
+    def test_webhook(self, webhook_id: str) -> WebhookTest:
+        """A silent receiver takes 15 seconds to fail, which is longer than the default timeout."""
+        return self._send(calls.test_webhook(webhook_id))
+
+    def delete_webhook(self, webhook_id: str) -> None:
+        self._send(calls.delete_webhook(webhook_id))
+
     def whoami(self) -> CurrentKey:
         return self._send(calls.WHOAMI)
 
@@ -355,6 +370,19 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
 
     async def delete_collection(self, collection_id: str) -> None:
         await self._send(calls.delete_collection(collection_id))
+
+    async def create_webhook(self, url: str, **filters: Unpack[WebhookFilters]) -> NewWebhook:
+        return await self._send(calls.create_webhook(url=url, **filters))
+
+    async def webhooks(self) -> WebhookList:
+        return await self._send(calls.WEBHOOKS)
+
+    async def test_webhook(self, webhook_id: str) -> WebhookTest:
+        """A silent receiver takes 15 seconds to fail, which is longer than the default timeout."""
+        return await self._send(calls.test_webhook(webhook_id))
+
+    async def delete_webhook(self, webhook_id: str) -> None:
+        await self._send(calls.delete_webhook(webhook_id))
 
     async def whoami(self) -> CurrentKey:
         return await self._send(calls.WHOAMI)

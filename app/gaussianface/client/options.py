@@ -117,3 +117,8 @@ class ChallengeOptions(InCollection, total=False):
     valid_until: Moment
     groups: list[str]
     consent_notice: str
+
+
+class WebhookFilters(TypedDict, total=False):
+    actions: list[Action] | None
+    collection: str | None

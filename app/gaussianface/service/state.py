@@ -11,6 +11,9 @@ from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
 from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError
+from gaussianface.events.outbox import Outbox
+from gaussianface.events.sender import Sender
+from gaussianface.events.webhooks import Webhooks
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import Bundle, locate
 from gaussianface.pipeline.decisions import JudgedFace
@@ -77,6 +80,7 @@ class Service:
         self.all_challenges = AllChallenges(self._store.database)
         self.challenges_being_read: set[str] = set()
         """The ids of the challenges of which this replica is reading a frame."""
+        self.webhooks = Webhooks(self._store.database)
         self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
         self.authenticator = Authenticator(settings, self._find_named_key)
         self.upload_budget = UploadBudget(settings)
@@ -120,6 +124,7 @@ class Service:
                         (Scrubber(self._store.database).run, SCRUB_SECONDS),
                     ]:
                         tasks.append(asyncio.create_task(self._repeat(job, seconds)))
+                    tasks.append(asyncio.create_task(Sender(Outbox(self._store.database)).run()))
                     yield
             finally:
                 for task in tasks:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
+from gaussianface.subjects.deliveries import queue_entry
 from gaussianface.subjects.storage.scope import current_scope, of_all_collections
 from gaussianface.subjects.storage.store import in_callers_groups
 from gaussianface.subjects.storage.tables import audit, erasures, former_ids, keys, subjects
@@ -51,7 +52,10 @@ def record(
 ) -> None:
     entry = {"key": key, "action": action, "subject_id": subject_id, "decision": decision}
     more = {"model": model, "score": score, "time": time.time(), "request_id": request_id.get()}
-    connection.execute(audit.insert(), entry | more | {"changes": changes})
+    number = connection.execute(
+        audit.insert().returning(audit.c.number), entry | more | {"changes": changes}
+    ).scalar_one()
+    queue_entry(connection, number, action)
 
 
 def record_refusal(

@@ -40,8 +40,10 @@ def fill(server, collection):
     verify(server, SUBJECT, STRANGER, **inside)
     key = make_key(server, "Victim's door", **inside).json()
     challenge = server.post("/v1/challenges", params=inside, json={"subject_id": SUBJECT}).json()
+    hook = {"url": f"{server.url}/victim", "actions": ["expire"], **inside}
     return {
         "collection_id": collection,
+        "webhook_id": server.post("/v1/webhooks", json=hook).json()["webhook_id"],
         "challenge_id": challenge["challenge_id"],
         "subject_id": SUBJECT,
         "subject": SUBJECT,
@@ -59,6 +61,7 @@ def bodies(ids):
         "PATCH /v1/subjects/{subject_id}": {"suspended": True, "subject_id": "taken-over"},
         "POST /v1/challenges": {"subject_id": subject},
         "POST /v1/keys": {"name": "Way in", "role": "admin", "collection": collection},
+        "POST /v1/webhooks": {"url": "http://127.0.0.1:1", "collection": collection},
         "POST /v1/collections": {"collection_id": collection},
         "PATCH /v1/collections/{collection_id}": {"subject_retention_days": 1e-9},
         "POST /api/v1/recognition/subjects": {"subject": subject},

@@ -70,4 +70,4 @@ def test_a_request_under_way_writes_nothing_into_a_deleted_collection(sites, ver
 
 def test_only_the_services_own_tables_belong_to_no_collection():
     shared = {t.name for t in metadata.sorted_tables if not isinstance(t, CollectionTable)}
-    assert shared == {"state", "models", "collections", "ledger"}
+    assert shared == {"state", "models", "collections", "ledger", "webhooks", "deliveries"}

@@ -264,6 +264,39 @@ ledger = sa.Table(
     sa.Column("id_hash", sa.Text, index=True),
 )
 
+# Exports leave webhooks out, so that a restored copy calls nobody.
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("secret", sa.Text, nullable=False),
+    # Null in either means all.
+    sa.Column("actions", Names),
+    sa.Column("only_collection", sa.ForeignKey("collections.number", ondelete="CASCADE")),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("disabled", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Until then a replica is sending to it, or it is left alone after a failure.
+    sa.Column("busy_until", sa.Double, nullable=False, server_default="0"),
+    sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("error", sa.Text),
+    sa.Column("delivered_at", sa.Double),
+    info={"exported": False},
+)
+
+# The trail's entries that wait to be sent to a webhook.
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    sa.Column("entry", sa.ForeignKey("audit.number", ondelete="CASCADE"), primary_key=True),
+    sa.Column("webhook", sa.ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("message_id", sa.Text, nullable=False),
+    sa.Column("due", sa.Double, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("ix_deliveries_by_due", "webhook", "due", "entry"),
+    info={"exported": False},
+)
+
 
 def collection_tables() -> list[CollectionTable]:
     """Each comes after the tables that it refers to."""

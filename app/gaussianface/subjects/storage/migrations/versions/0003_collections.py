@@ -31,6 +31,7 @@ def upgrade() -> None:
     _change_keys()
     _change_trail()
     _add_ledger()
+    _add_webhooks()
     _add_site_thresholds()
     _add_challenges()
     if op.get_bind().dialect.name == "postgresql":
@@ -191,3 +192,32 @@ def _add_site_thresholds() -> None:
         sa.Column("part", sa.Text, primary_key=True),
         sa.Column("value", sa.Text, nullable=False),
     )
+
+
+def _add_webhooks() -> None:
+    def to(column: str) -> sa.ForeignKey:
+        return sa.ForeignKey(column, ondelete="CASCADE")
+
+    op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("url", sa.Text, nullable=False),
+        sa.Column("secret", sa.Text, nullable=False),
+        sa.Column("actions", sa.Text),
+        sa.Column("only_collection", sa.BigInteger, to("collections.number")),
+        sa.Column("created_at", sa.Double, nullable=False),
+        _flag("disabled"),
+        sa.Column("busy_until", sa.Double, nullable=False, server_default="0"),
+        sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("error", sa.Text),
+        sa.Column("delivered_at", sa.Double),
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("entry", ROW_NUMBER, to("audit.number"), primary_key=True),
+        sa.Column("webhook", sa.Text, to("webhooks.id"), primary_key=True),
+        sa.Column("message_id", sa.Text, nullable=False),
+        sa.Column("due", sa.Double, nullable=False),
+        sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+    )
+    op.create_index("ix_deliveries_by_due", "deliveries", ["webhook", "due", "entry"])

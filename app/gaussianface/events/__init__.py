@@ -1,0 +1,1 @@
+"""Webhooks: send entries of the audit trail to addresses that an admin has named."""

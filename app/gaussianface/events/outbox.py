@@ -1,0 +1,109 @@
+"""The entries that wait to be sent. `subjects.deliveries` adds them as the trail is written.
+
+A waiting row only points at its entry, which is read just before each delivery. So whatever
+erases or deletes an entry also reaches what waits to be sent.
+"""
+
+import random
+import time
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from gaussianface.events.posting import REPLY_SECONDS, Message, Outcome, Receiver
+from gaussianface.results.subjects import AuditEntry
+from gaussianface.subjects.storage.database import Database
+from gaussianface.subjects.storage.scope import of_all_collections
+from gaussianface.subjects.storage.tables import audit, collections, deliveries, keys, webhooks
+
+CLAIM_SECONDS = REPLY_SECONDS + 5  # If a replica dies, another takes over after this.
+# After n failures, an entry waits 2ⁿ seconds, and its receiver gets nothing for half of that.
+LONGEST_ENTRY_WAIT, LONGEST_RECEIVER_WAIT, LONGEST_RETRY_AFTER = 300, 30, 3600
+
+_AUDIT, _KEYS = of_all_collections(audit), of_all_collections(keys)
+_ENTRIES = (
+    sa.select(_AUDIT, collections.c.id.label("collection_id"), _KEYS.c.name.label("key_name"))
+    .join_from(_AUDIT, collections, collections.c.number == _AUDIT.c.collection)
+    .outerjoin(_KEYS, _KEYS.c.id == _AUDIT.c.key)
+    .where(collections.c.id.is_not(None))
+)
+
+
+class Claim(NamedTuple):
+    """One replica's sole right to send to a webhook, until `until`."""
+
+    webhook_id: str
+    until: float
+    entry: int
+    receiver: Receiver
+    message: Message
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def ready(self) -> list[str]:
+        """The ids of the webhooks that have an entry due, and that no replica has claimed."""
+        now = time.time()
+        due = sa.exists().where(deliveries.c.webhook == webhooks.c.id, deliveries.c.due <= now)
+        with self._database.reading() as connection:
+            return [*connection.scalars(sa.select(webhooks.c.id).where(_is_free(now), due))]
+
+    def claim(self, webhook_id: str) -> Claim | None:
+        """The entry that has been due the longest, if the webhook is still ready."""
+        with self._database.writing() as connection:
+            now, this = time.time(), webhooks.c.id == webhook_id
+            query = (
+                sa.select(deliveries, webhooks.c.url, webhooks.c.secret)
+                .join(webhooks)
+                .where(this, _is_free(now), deliveries.c.due <= now)
+                .order_by(deliveries.c.due, deliveries.c.entry)
+            )
+            if not (row := connection.execute(query.limit(1)).first()):
+                return None
+            if not (
+                found := connection.execute(_ENTRIES.where(_AUDIT.c.number == row.entry)).first()
+            ):
+                # Its collection is being deleted.
+                connection.execute(deliveries.delete().where(deliveries.c.entry == row.entry))
+                return None
+            until = now + CLAIM_SECONDS
+            connection.execute(webhooks.update().where(this).values(busy_until=until))
+        entry = AuditEntry(**found._asdict())
+        data = entry.model_dump(mode="json", exclude={"subject_name"})
+        data["collection"] = found.collection_id
+        message = Message(row.message_id, f"audit.{entry.action}", entry.time, data)
+        return Claim(webhook_id, until, row.entry, Receiver(row.url, row.secret), message)
+
+    def settle(self, claim: Claim, outcome: Outcome) -> None:
+        """Forget a delivered entry, or set the time of its next delivery. This ends the claim."""
+        sent = (
+            (deliveries.c.webhook == claim.webhook_id)
+            & (deliveries.c.entry == claim.entry)
+            & (deliveries.c.message_id == claim.message.id)  # SQLite may use a number again.
+        )
+        ours = (webhooks.c.id == claim.webhook_id) & (webhooks.c.busy_until == claim.until)
+        with self._database.writing() as connection:
+            now = time.time()
+            if outcome.error is None:
+                connection.execute(deliveries.delete().where(sent))
+                state = {"failures": 0, "busy_until": 0, "delivered_at": now}
+            else:
+                count = 1 + (connection.scalar(sa.select(deliveries.c.failures).where(sent)) or 0)
+                due = now + _wait(count, LONGEST_ENTRY_WAIT)
+                connection.execute(deliveries.update().where(sent).values(failures=count, due=due))
+                count = 1 + (connection.scalar(sa.select(webhooks.c.failures).where(ours)) or 0)
+                asked = min(outcome.retry_after, LONGEST_RETRY_AFTER)
+                pause = max(asked, _wait(count - 1, LONGEST_RECEIVER_WAIT))
+                state = {"failures": count, "busy_until": now + pause, "disabled": outcome.gone}
+            connection.execute(webhooks.update().where(ours).values(error=outcome.error, **state))
+
+
+def _is_free(now: float) -> sa.ColumnElement[bool]:
+    return ~webhooks.c.disabled & (webhooks.c.busy_until <= now)
+
+
+def _wait(failures: int, longest: float) -> float:
+    """Less a random share, so that the entries of one outage do not all come back together."""
+    return min(2.0 ** min(failures, 20), longest) * random.uniform(0.8, 1)

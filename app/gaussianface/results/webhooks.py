@@ -1,0 +1,42 @@
+"""What the webhook routes return."""
+
+from datetime import datetime
+from typing import Literal
+
+from gaussianface.results.base import Result
+from gaussianface.results.subjects import Action
+
+
+class Webhook(Result):
+    webhook_id: str
+    url: str
+    """Without its password, if it has one."""
+    actions: list[Action] | None
+    """Null for every action."""
+    collection: str | None
+    """Null for every collection."""
+    created_at: datetime
+    state: Literal["active", "failing", "disabled"]
+    """`failing` if the last delivery failed. `disabled` after 410 Gone, until a test passes."""
+    waiting: int
+    """Entries that have not been delivered yet."""
+    delivered_at: datetime | None
+    """The last delivery that succeeded."""
+    error: str | None
+    """Why the last delivery failed, if it did."""
+
+
+class NewWebhook(Webhook):
+    secret: str
+    """For the receiver to check signatures with. It is shown only now."""
+
+
+class WebhookList(Result):
+    webhooks: list[Webhook]
+    """Oldest first."""
+
+
+class WebhookTest(Result):
+    delivered: bool
+    """Whether the receiver answered with a status from 200 to 299."""
+    error: str | None

@@ -1,0 +1,43 @@
+"""Create, list, test and delete webhooks. Only an admin who is bound to nothing may."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from gaussianface.events.posting import Message, post
+from gaussianface.results.webhooks import NewWebhook, WebhookList, WebhookTest
+from gaussianface.service.actions.admin import as_admin
+from gaussianface.service.auth import require_operator
+from gaussianface.service.context import Context
+from gaussianface.subjects.deliveries import new_message_id
+from gaussianface.subjects.ids import clean_collection_id, clean_id
+
+
+async def create_webhook(
+    context: Context, url: str, actions: Sequence[str] | None, collection: str | None
+) -> NewWebhook:
+    require_operator(context.caller)
+    collection = None if collection is None else clean_collection_id(collection)
+    create = context.service.webhooks.create
+    return await as_admin(context, create, context.caller.name, url, actions, collection)
+
+
+async def list_webhooks(context: Context) -> WebhookList:
+    require_operator(context.caller)
+    return WebhookList(webhooks=await as_admin(context, context.service.webhooks.listed))
+
+
+async def test_webhook(context: Context, webhook_id: str) -> WebhookTest:
+    require_operator(context.caller)
+    webhooks, webhook_id = context.service.webhooks, clean_id(webhook_id, "webhook_id")
+    receiver = await as_admin(context, webhooks.receiver, webhook_id)
+    message_id, data = new_message_id(), {"webhook_id": webhook_id}
+    outcome = await post(receiver, Message(message_id, "webhook.test", datetime.now(UTC), data))
+    if outcome.error is None:
+        await as_admin(context, webhooks.resume, webhook_id)
+    return WebhookTest(delivered=outcome.error is None, error=outcome.error)
+
+
+async def delete_webhook(context: Context, webhook_id: str) -> None:
+    require_operator(context.caller)
+    delete = context.service.webhooks.delete
+    await as_admin(context, delete, context.caller.name, clean_id(webhook_id, "webhook_id"))
