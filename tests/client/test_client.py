@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import json
-import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -14,8 +13,8 @@ import pytest
 
 from gaussianface import GaussianFaceError
 from gaussianface.client import AsyncClient, Client, ServiceError
-from photos import ONE, ROOT, STRANGER, TWO, blank, one_behind_another
-from servers import free_port, mock_server, serving
+from photos import ONE, STRANGER, TWO, blank, one_behind_another
+from servers import mock_server, serving
 from tinted_prints import model_folder, printed
 
 
@@ -183,52 +182,18 @@ def test_a_service_that_hangs_times_out(server, connect):
         worker.resume()
 
 
-def door(url, badge, *frames, key="front"):
-    command = [sys.executable, ROOT / "examples/door.py", badge, *frames]
-    variables = os.environ | {"DOOR_URL": url, "DOOR_KEY": key}
-    result = subprocess.run(command, capture_output=True, text=True, env=variables)
-    assert result.stdout == ("unlock\n" if result.returncode == 0 else "deny\n")
-    return result.returncode == 0
-
-
-def test_the_example_door_opens_for_the_badges_owner_alone(server):
-    with Client(server.url, "chief", timeout=120) as admin:
-        admin.enrol("1042", ONE)
-        assert door(server.url, "1042", TWO)
-        assert not door(server.url, "1042", STRANGER)
-        assert not door(server.url, "--help", TWO)
-        assert not door(server.url, "1042", "missing.jpg")
-        assert not door(server.url, "1042", TWO, key="wrong")
-        admin.delete("1042")
-    assert not door(f"http://127.0.0.1:{free_port()}", "1042", TWO)
-    with always(200, "not the service") as (url, _):
-        assert not door(url, "1042", TWO)
-
-
-def test_frames_and_liveness_through_the_client_and_the_example_door(server, tmp_path):
-    (fake := tmp_path / "print.png").write_bytes(printed(TWO))
+def test_frames_and_liveness_through_the_client(server):
+    fake = printed(TWO)
     with Client(server.url, "chief", timeout=120) as admin:
         admin.enrol("1044", ONE)
         assert admin.liveness([TWO, ONE.read_bytes()]).frames.used == 2
         assert not admin.liveness(fake)
         assert admin.identify((fake, fake), liveness=True).decision == "not_live"
-        assert door(server.url, "1044", TWO, ONE, fake)
-        assert not door(server.url, "1044", fake)
-        assert not door(server.url, "1044", TWO, STRANGER)
+        assert admin.verify_subject("1044", [TWO, ONE, fake], liveness=True)
+        assert not admin.verify_subject("1044", [TWO, STRANGER], liveness=True)
         with pytest.raises(ServiceError, match="one frame or more"):
             admin.identify([])
         admin.delete("1044")
-
-
-def test_the_example_door_judges_the_nearest_person(server, tmp_path):
-    frame = tmp_path / "frame.jpg"
-    with Client(server.url, "chief", timeout=120) as admin:
-        admin.enrol("1043", ONE)
-        for near, far in ((TWO, STRANGER), (STRANGER, TWO)):
-            frame.write_bytes(one_behind_another(near, far))
-            assert "multiple_faces" in admin.verify(ONE, frame).warnings
-            assert door(server.url, "1043", frame) == (near == TWO)
-        admin.delete("1043")
 
 
 def test_the_client_loads_no_model_runtime_and_no_storage():

@@ -10,6 +10,7 @@ import typer
 from gaussianface import __version__
 from gaussianface.commands import (
     calibrating,
+    door,
     enrolling,
     evaluating,
     liveness,
@@ -72,6 +73,7 @@ for _command in (
     serving.serve,
     serving.verify,
     enrolling.enrol,
+    door.door,
     liveness.calibrate_liveness,
     storing.export,
     storing.import_,

@@ -1,0 +1,1 @@
+"""`gaussianface door`: watch cameras, ask the service, and publish one event for each visit."""

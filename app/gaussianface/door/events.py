@@ -1,0 +1,74 @@
+"""What a door tells the outside: events, prompts and its status."""
+
+import sys
+import threading
+import uuid
+from datetime import UTC, datetime
+from typing import Literal, Protocol, TypeAlias
+
+from pydantic import Field
+
+from gaussianface.results.base import Result
+
+Advice: TypeAlias = Literal["prompt", "hint"]
+
+LATE_SECONDS = 3  # An open must be published this soon after the frame that earned it.
+
+
+class Event(Result):
+    """The end of one visit."""
+
+    open: bool = False
+    """Act on this field."""
+    subject_id: str | None = None
+    """The badge that was read. Without badges, the person who was admitted."""
+    reason: str
+    door: str
+    others: int = 0
+    """The most faces that were in view at once besides the nearest. They were not judged."""
+    warnings: list[str] = Field(default_factory=list)
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+
+
+class Publisher(Protocol):
+    """One door's. A message that cannot be sent now is dropped."""
+
+    @property
+    def connected(self) -> bool: ...
+
+    def start(self) -> None: ...
+
+    def close(self) -> None: ...
+
+    def event(self, event: Event, deadline: float) -> bool:
+        """Returns whether it was sent before `deadline`, a time by `time.monotonic`."""
+
+    def tell(self, kind: Advice, code: str) -> None: ...
+
+    def status(self, status: str) -> None: ...
+
+
+class StandardOutput:
+    """Prints each event as a line of JSON. Prompts and the status appear only in the log."""
+
+    connected = True
+    _printing = threading.Lock()
+
+    def start(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    def event(self, event: Event, deadline: float) -> bool:
+        with self._printing:
+            sys.stdout.buffer.write(event.model_dump_json().encode() + b"\n")
+            sys.stdout.buffer.flush()
+        return True
+
+    def tell(self, kind: Advice, code: str) -> None:
+        pass
+
+    def status(self, status: str) -> None:
+        pass

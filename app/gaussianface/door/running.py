@@ -1,0 +1,63 @@
+"""Run every door of a site, each on its own thread."""
+
+import logging
+import signal
+import sys
+import threading
+
+from gaussianface.door.badges import Badges, read_lines
+from gaussianface.door.camera import Camera, set_up_opencv
+from gaussianface.door.door import Door, client_for
+from gaussianface.door.events import StandardOutput
+from gaussianface.door.mqtt import MqttPublisher
+from gaussianface.door.settings import SiteSettings
+from gaussianface.errors import SettingsError
+
+START_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def run_doors(site: SiteSettings) -> None:
+    """Returns on SIGINT or SIGTERM, or when every camera is a file that has ended."""
+    set_up_opencv()
+    doors = [_door(site, name) for name in site.doors]
+
+    def stop(*_: object) -> None:
+        for door in doors:
+            door.stop()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    with_badges = [door for door in doors if site.doors[door.name].badge]
+    if with_badges and not site.mqtt and sys.stdin:
+        log.info("No broker is set. Type each badge on a line of its own.")
+        threading.Thread(target=_read_typed_badges, args=(with_badges,), daemon=True).start()
+    threads = [threading.Thread(target=door.run, name=door.name) for door in doors]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    for door in doors:
+        if door.camera.unplayable:
+            raise SettingsError("This file is not a video.", f"doors.{door.name}.camera")
+
+
+def _door(site: SiteSettings, name: str) -> Door:
+    settings, badges = site.doors[name], Badges(name)
+    publisher = (
+        MqttPublisher(site, name, badges if settings.badge else None)
+        if site.mqtt
+        else StandardOutput()
+    )
+    client = client_for(site.service, settings)
+    return Door(name, settings, client, Camera(settings.source), badges, publisher)
+
+
+def _read_typed_badges(doors: list[Door]) -> None:
+    """A badge that is piped in at the start waits for the doors to come up."""
+    for door in doors:
+        door.has_been_online.wait(START_SECONDS)
+    # Unbuffered, since Python cannot exit while a thread holds a buffer's lock.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as lines:
+        read_lines(lines, {door.name: door.badges for door in doors})

@@ -1,0 +1,240 @@
+"""Read `door.toml`. A message names the bad setting and never quotes it, since it may be secret."""
+
+import os
+import re
+import ssl
+import tomllib
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+from urllib.parse import SplitResult, quote, unquote, urlsplit
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from gaussianface.errors import SettingsError
+
+DOOR_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # Safe in a topic, and in Home Assistant's ids.
+STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
+MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+class _BadSettingError(ValueError):
+    """For a check of a whole table, where pydantic does not know which setting is at fault."""
+
+    def __init__(self, name: str, advice: str) -> None:
+        super().__init__(advice)
+        self.name = name
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
+
+    secrets: ClassVar[tuple[str, ...]]
+    """The settings that may be given as `NAME_file` or `NAME_env` too."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_secrets(cls, table: Any, info: ValidationInfo) -> Any:
+        if not isinstance(table, dict):
+            return table
+        table = dict(table)
+        for name in cls.secrets:
+            given = [each for each in (name, f"{name}_file", f"{name}_env") if each in table]
+            if len(given) > 1:
+                raise _BadSettingError(given[1], f"Give either this or {given[0]}, not both")
+            if given and given[0] != name:
+                table[name] = _read_secret(given[0], table.pop(given[0]), _folder(info))
+        return table
+
+
+class DoorSettings(_Table):
+    secrets = ("camera", "camera_password", "key")
+
+    camera: SecretStr
+    camera_password: SecretStr | None = None
+    key: SecretStr | None = None
+    badge: bool = True
+    liveness: Literal["turn", "prompts", "frame", "off"] = "turn"
+    fmr: float | None = Field(None, gt=0, lt=1)
+    near: float = Field(0.12, ge=0.02, le=0.9)
+    """Without a badge, a visit starts when a face is this share of the frame's shorter side."""
+
+    @property
+    def source(self) -> str | int | Path:
+        """A stream's address with its password, a device's number, or a device's or file's path."""
+        camera = self.camera.get_secret_value()
+        if "://" not in camera:
+            return int(camera) if camera.isdecimal() else Path(camera)
+        url = urlsplit(camera)
+        if self.camera_password:
+            password = quote(self.camera_password.get_secret_value(), safe="")
+            url = url._replace(netloc=f"{url.username}:{password}@{url.netloc.rpartition('@')[2]}")
+        return url.geturl()
+
+    @field_validator("camera", mode="before")
+    @classmethod
+    def _camera(cls, camera: Any, info: ValidationInfo) -> str:
+        if type(camera) not in (str, int) or camera == "":
+            raise ValueError("Write an address, a path, or a device's number")
+        if "://" in (text := str(camera)):
+            _split(text, STREAM_SCHEMES)
+        elif not text.isdecimal():
+            path = _folder(info) / Path(text).expanduser()
+            # A device may be plugged in later.
+            if not path.is_file() and not path.is_relative_to("/dev"):
+                raise ValueError("There is no such file. A stream's address starts as rtsp:// does")
+            return str(path)
+        return text
+
+    @field_validator("camera_password")
+    @classmethod
+    def _has_a_user(cls, password: SecretStr, info: ValidationInfo) -> SecretStr:
+        camera = info.data.get("camera")
+        if camera and not re.match(r"\w+://[^/]+@", camera.get_secret_value()):
+            raise ValueError("Name the user in `camera`, as in rtsp://USER@HOST/PATH")
+        return password
+
+    @field_validator("key")
+    @classmethod
+    def _one_word(cls, key: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+            raise ValueError("A key is ASCII characters without spaces")
+        return key
+
+
+class SiteSettings(_Table):
+    """The whole file."""
+
+    secrets = ("mqtt", "mqtt_password")
+
+    service: str = "http://localhost:8000"
+    mqtt: SecretStr | None = None
+    mqtt_username: str | None = None
+    mqtt_password: SecretStr | None = None
+    mqtt_ca: Path | None = None
+    mqtt_certificate: Path | None = None
+    discovery_prefix: str = Field("homeassistant", pattern=r"^([\w-]+(/[\w-]+)*)?$")
+    doors: dict[str, DoorSettings] = Field(min_length=1)
+
+    @property
+    def broker(self) -> SplitResult:
+        return urlsplit(self.mqtt.get_secret_value() if self.mqtt else "")
+
+    @property
+    def login(self) -> tuple[str, str] | None:
+        """The broker's user name and password."""
+        username = self.mqtt_username or unquote(self.broker.username or "")
+        password = self.mqtt_password.get_secret_value() if self.mqtt_password else None
+        return (username, password or unquote(self.broker.password or "")) if username else None
+
+    def tls(self) -> ssl.SSLContext | None:
+        if self.broker.scheme != "mqtts":
+            return None
+        name = "mqtt_ca"
+        try:
+            context = ssl.create_default_context(cafile=self.mqtt_ca)
+            if self.mqtt_certificate:
+                name = "mqtt_certificate"
+                context.load_cert_chain(self.mqtt_certificate, password="")
+        except OSError:
+            raise _BadSettingError(name, "Name a readable PEM file, with no passphrase") from None
+        return context
+
+    @field_validator("service")
+    @classmethod
+    def _service(cls, service: str) -> str:
+        if _split(service, ("http", "https")).username is not None:
+            raise ValueError("Leave out the user and password, and give each door a `key`")
+        return service
+
+    @field_validator("mqtt")
+    @classmethod
+    def _mqtt(cls, mqtt: SecretStr) -> SecretStr:
+        _split(mqtt.get_secret_value(), tuple(MQTT_PORTS))
+        return mqtt
+
+    @field_validator("mqtt_ca", "mqtt_certificate", mode="before")
+    @classmethod
+    def _beside_the_settings(cls, path: Any, info: ValidationInfo) -> Any:
+        return _folder(info) / Path(path).expanduser() if isinstance(path, str) else path
+
+    @field_validator("doors", mode="before")
+    @classmethod
+    def _names(cls, doors: Any) -> Any:
+        if isinstance(doors, dict) and not all(map(DOOR_NAME.fullmatch, doors)):
+            raise ValueError("A door's name has 1 to 64 of A-Z, a-z, 0-9, _ and -")
+        return doors
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name in ("mqtt_username", "mqtt_password"):
+            if getattr(self, name) and not self.mqtt:
+                raise _BadSettingError(name, "Set `mqtt` too")
+        if self.mqtt_password and not self.login:
+            raise _BadSettingError("mqtt_password", "Set `mqtt_username` too")
+        for name in ("mqtt_ca", "mqtt_certificate"):
+            if getattr(self, name) and self.broker.scheme != "mqtts":
+                raise _BadSettingError(name, "This is for TLS, so `mqtt` must start with mqtts://")
+        self.tls()
+        return self
+
+
+def read_site(file: Path) -> SiteSettings:
+    """Paths in the file are relative to its folder."""
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+    except UnicodeError:
+        raise SettingsError("Save the file as UTF-8.", str(file)) from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"This is not valid TOML. {error}.", str(file)) from None
+    try:
+        return SiteSettings.model_validate(table, context=file.absolute().parent)
+    except ValidationError as error:
+        # A misspelt name also makes the right one missing, and is the more useful to hear of.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place, cause = [*map(str, first["loc"])], first.get("ctx", {}).get("error")
+        if isinstance(cause, _BadSettingError):
+            place.append(cause.name)
+        unknown = first["type"] == "extra_forbidden"
+        advice = "There is no such setting here" if unknown else cause or first["msg"]
+        raise SettingsError(f"{advice}.", ".".join(place)) from None
+
+
+def _folder(info: ValidationInfo) -> Path:
+    return Path(info.context or "")
+
+
+def _read_secret(name: str, place: Any, folder: Path) -> str:
+    if not isinstance(place, str):
+        raise _BadSettingError(name, "Write a name in quotes")
+    if name.endswith("_env"):
+        secret = os.environ.get(place, "")
+    else:
+        try:
+            secret = (folder / Path(place).expanduser()).read_text("utf-8-sig")
+        except (OSError, ValueError):
+            raise _BadSettingError(name, "This file cannot be read as UTF-8 text") from None
+    if not secret.strip():
+        raise _BadSettingError(name, "What this names is empty, or is not set")
+    return secret.strip()
+
+
+def _split(text: str, schemes: tuple[str, ...]) -> SplitResult:
+    try:
+        url = urlsplit(text)
+        # A password with a bare / or # would be taken for the host's name or the path.
+        whole = "@" in url.netloc or "@" not in text or url.port is None
+        if url.scheme in schemes and url.hostname and url.port != 0 and whole:
+            return url
+    except ValueError:
+        pass  # Its own message could quote the password.
+    starts = " or ".join(f"{scheme}://" for scheme in schemes)
+    raise ValueError(f"Write an address that starts with {starts}, and percent-encode any password")

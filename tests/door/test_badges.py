@@ -1,0 +1,65 @@
+from types import SimpleNamespace
+
+import pytest
+
+from gaussianface.door import badges as module
+from gaussianface.door.badges import Badges, read_lines
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+def read(badges, payload, **flags):
+    badges.offer(payload, **flags)
+    return badges.take(0)
+
+
+@pytest.mark.parametrize("payload", [b"1042", b"1042\r\n", b" 1042 ", b"\xef\xbb\xbf1042"])
+def test_a_readers_padding_is_dropped(payload):
+    assert read(Badges("a"), payload) == "1042"
+
+
+@pytest.mark.parametrize("payload", [b"", b"\xff", b"..", b"../1042", b"10\n42", b"1" * 10**6])
+def test_what_is_no_id_starts_nothing(payload):
+    assert read(Badges("a"), payload) is None
+
+
+def test_a_retained_or_late_read_starts_nothing(clock):
+    badges = Badges("a")
+    assert read(badges, b"1042", retained=True) is None
+    badges.offer(b"1042")
+    clock.now += 4
+    assert badges.take(0) is None
+
+
+def test_a_badge_that_is_held_on_the_reader_counts_once(clock):
+    badges = Badges("a")
+    assert read(badges, b"1042") == "1042"
+    badges.offer(b"1042")
+    assert not badges.another_was_read
+    badges.finish(rest_seconds=5)
+    for _ in range(60):
+        clock.now += 1
+        assert read(badges, b"1042") is None
+    clock.now += 6
+    assert read(badges, b"1042") == "1042"
+
+
+def test_only_the_newest_other_badge_follows_a_visit():
+    badges = Badges("a")
+    read(badges, b"1")
+    badges.offer(b"2")
+    badges.offer(b"3")
+    assert badges.another_was_read
+    badges.finish(rest_seconds=5)
+    assert (badges.take(0), badges.take(0)) == ("3", None)
+
+
+def test_typed_lines_name_their_door_if_there_are_several(clock):
+    doors = {"a": Badges("a"), "b": Badges("b")}
+    read_lines([b"b Ann Lee\n", b"1042\n", b"\n"], doors)
+    assert [door.take(0) for door in doors.values()] == [None, "Ann Lee"]

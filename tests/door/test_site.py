@@ -1,0 +1,99 @@
+"""From H.264 over RTSP to an event on MQTT, with every part real."""
+
+import pytest
+
+from brokers import PASSWORDS
+from cameras import PASSWORD
+from doors import SLOW_MACHINE
+from gaussianface.door.door import FAULTS
+from heads import print_frame
+from photos import STRANGER
+from servers import eventually
+from sites import BADGE, site_with
+
+DOORS = {
+    **{name: {} for name in ("lobby", "side", "back")},
+    "screen": {"liveness": "prompts"},
+    "hall": {"badge": False},
+}
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with site_with(tmp_path_factory.mktemp("site"), DOORS) as site:
+        yield site
+
+
+@pytest.fixture
+def site(running):
+    yield running
+    for door in DOORS:
+        running.leave(door)
+
+
+def opens(site, door):
+    return [event for event in site.lock.events(door) if event["open"]]
+
+
+def test_the_owner_opens_a_door_that_prompts(site):
+    site.arrive("screen", follow=True)
+    event = site.visit("screen", SLOW_MACHINE | {"turned_early", "wrong_side", "no_movement"})
+    assert (event["open"], event["subject_id"], event["door"]) == (True, BADGE, "screen")
+    assert {"face_camera", "turn_left", "turn_right"} <= {*site.lock.texts("screen", "prompt")}
+    eventually(lambda: site.lock.last("screen", "prompt") == "")
+
+
+def test_a_stranger_with_the_owners_badge_does_not(site):
+    site.arrive("side", STRANGER)
+    event = site.visit("side")
+    assert (event["open"], event["reason"], event["subject_id"]) == (False, "no_match", BADGE)
+
+
+def test_a_bent_print_and_a_retained_badge_open_nothing_while_a_lingerer_makes_one_event(site):
+    """They share the 20 seconds that a challenge gives the print."""
+    site.wait_for("back")
+    site.arrive("back")
+    site.reader.badge("back", BADGE, retain=True)
+    site.arrive("hall")
+    site.arrive("side", frame=print_frame)
+    assert site.visit("side", SLOW_MACHINE - {"timed_out"})["reason"] == "timed_out"
+    assert opens(site, "side") == site.lock.events("back") == []
+    (event,) = eventually(
+        lambda: [e for e in site.lock.events("hall") if e["reason"] not in FAULTS]
+    )
+    assert event["subject_id"] == (BADGE if event["open"] else None)
+
+
+@pytest.mark.parametrize("part", ["camera", "broker", "service"])
+def test_a_part_that_is_killed_during_a_visit_opens_nothing_and_the_next_visit_works(site, part):
+    visitor, before = site.arrive("lobby"), len(opens(site, "lobby"))
+    answer, visitor.wish = visitor.wish, lambda: "face_camera"
+
+    def asked_to_turn():
+        if not site.lock.last("lobby", "prompt"):
+            site.start_visit("lobby")
+        return (site.lock.last("lobby", "prompt") or "").startswith("turn")
+
+    eventually(asked_to_turn)
+    dropped = site.doors.log.read_text().count("was dropped")
+    site.daemons[part].kill()
+    visitor.wish = lambda: "sweep"
+    if part == "broker":
+        eventually(lambda: site.doors.log.read_text().count("was dropped") > dropped)
+        site.lock.forget("lobby", "prompt", "status")
+    else:
+        site.wait_for("lobby", f"{part}_down")
+    visitor.wish = answer
+    site.daemons[part].start()
+    site.wait_for("lobby")
+    assert len(opens(site, "lobby")) == before
+    assert site.visit("lobby")["open"]
+    assert len(opens(site, "lobby")) == before + 1
+
+
+def test_no_secret_or_badge_is_logged_and_nothing_is_written(site):
+    site.wait_for("lobby")
+    log = site.doors.log.read_text()
+    for secret in (PASSWORD.partition("#")[0], PASSWORDS["door"], site.key, BADGE):
+        assert secret not in log
+    assert {file.name for file in site.doors.log.parent.iterdir()} == {"door.toml", "log", "output"}

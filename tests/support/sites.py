@@ -1,0 +1,99 @@
+"""A whole site on loopback: the service, Mosquitto, MediaMTX, and `gaussianface door`."""
+
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from brokers import PASSWORDS, Daemon, Listener, listening, mosquitto
+from calls import enrol, make_key, path_of
+from cameras import FPS, PASSWORD, filming, mediamtx
+from doors import SLOW_MACHINE, RunningDoors, Visitor, nobody, running_doors, write_settings
+from heads import head_frame
+from photos import ONE, TWO
+from servers import COMMAND, PATIENCE, Server, bearer, environment, eventually, free_port
+
+BADGE = "badge-1042"
+
+
+@dataclass
+class Site:
+    daemons: dict[str, Daemon]
+    admin: Server
+    key: str
+    studios: dict
+    lock: Listener
+    reader: Listener
+    doors: RunningDoors
+
+    def wait_for(self, door, status="online"):
+        eventually(lambda: self.lock.subscribed and self.lock.last(door, "status") == status)
+
+    def arrive(self, door, photo=ONE, frame=head_frame, follow=False):
+        """The visitor sweeps while any turn is asked for, or with `follow` does just as told."""
+
+        def wish():
+            prompt = self.lock.last(door, "prompt") or ""
+            return prompt if follow or not prompt.startswith("turn") else "sweep"
+
+        self.studios[door].scene = visitor = Visitor(wish, photo, frame)
+        return visitor
+
+    def leave(self, door):
+        self.studios[door].scene = nobody
+
+    def start_visit(self, door):
+        """Read the badge until the door takes it. Returns how many events came before."""
+        self.admin.delete(f"{path_of(BADGE)}/lock")
+        self.wait_for(door)
+        eventually(lambda: not self.lock.last(door, "prompt"))
+        before, deadline = len(self.lock.events(door)), time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            self.reader.badge(door, BADGE)
+            # Longer than the door takes the same badge for a repeat.
+            for _ in range(120):
+                if self.lock.last(door, "prompt") or self.lock.events(door)[before:]:
+                    return before
+                time.sleep(0.05)
+        raise AssertionError("The door never took the badge.")
+
+    def visit(self, door, retry=SLOW_MACHINE):
+        """The first event whose reason is not in `retry`, of up to ten."""
+        for _ in range(10):
+            before = self.start_visit(door)
+            event = eventually(lambda start=before: self.lock.events(door)[start:])[0]
+            if event["reason"] not in retry:
+                break
+        return event
+
+
+@contextmanager
+def site_with(folder, doors, fps=FPS):
+    """`doors` holds each door's own settings. The person in the samples has `BADGE`."""
+    port = free_port()
+    (folder / "service").mkdir()
+    variables = environment(port=port, workers=1, data_dir=folder / "data", api_keys="chief")
+    daemons = {
+        "broker": mosquitto(folder / "broker"),
+        "camera": mediamtx(folder / "camera"),
+        "service": Daemon([*COMMAND, "serve"], port, folder / "service", env=variables),
+    }
+    with ExitStack() as stack:
+        enter, service = stack.enter_context, daemons["service"]
+        for daemon in daemons.values():
+            enter(daemon)
+        admin = enter(Server(port, service.process, service.log))
+        admin.headers.update(bearer("chief"))
+        eventually(admin.ready)
+        enrol(admin, BADGE, TWO).raise_for_status()
+        key = make_key(admin, challenge_only=True).json()["key"]
+        studios = {name: enter(filming(daemons["camera"], name, nobody, fps)) for name in doors}
+        common = {"camera_password": PASSWORD, "key": key}
+        file = write_settings(
+            folder / "door",
+            {name: common | {"camera": studios[name].url} | own for name, own in doors.items()},
+            service=admin.url,
+            mqtt=f"mqtt://door@127.0.0.1:{daemons['broker'].port}",
+            mqtt_password=PASSWORDS["door"],
+        )
+        lock, reader = (enter(listening(daemons["broker"], u)) for u in ("homeassistant", "reader"))
+        yield Site(daemons, admin, key, studios, lock, reader, enter(running_doors(file)))
