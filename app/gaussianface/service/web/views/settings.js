@@ -1,13 +1,14 @@
-// What an admin sets once: consent and retention, and the collections.
+// What an admin sets once: consent and retention, collections and webhooks.
 import { isOperator } from "../core/collections.js";
 import { h, heading } from "../core/dom.js";
 import { collectionsCard } from "./settings/collections.js";
 import { policyCard } from "./settings/policy.js";
+import { webhooksCard } from "./settings/webhooks.js";
 
 export async function settingsView(context) {
   const operator = isOperator(context.caller);
   return h("section", {}, heading("Settings"),
     h("div.columns.even", {},
-      h("div.stack", {}, policyCard(context)),
-      h("div.stack", {}, operator && collectionsCard(context))));
+      h("div.stack", {}, policyCard(context), operator && collectionsCard(context)),
+      h("div.stack", {}, operator && await webhooksCard(context))));
 }
