@@ -117,12 +117,17 @@ class Images:
             properties = dict.fromkeys(self.fields, field)
             return {"schema": {"type": "object", "required": self.fields, "properties": properties}}
 
-        file = {"type": "string", "format": "binary", "description": "An image file."}
+        file: dict[str, Any] = {
+            "type": "string",
+            "format": "binary",
+            "description": "An image file.",
+        }
         text: dict[str, Any] = {"type": "string", "description": BASE64_FIELD}
         if self._most > 1:
-            file["description"] += f" Repeat the field for up to {self._most} frames."
-            frames = {"type": "array", "items": text, "minItems": 1, "maxItems": self._most}
-            text = {"anyOf": [text, frames]}
+            # JSON may also hold a bare string, but generators cannot make a field of two types.
+            frames = {"type": "array", "minItems": 1, "maxItems": self._most}
+            frames["description"] = f"One photo, or up to {self._most} frames of one try."
+            file, text = frames | {"items": file}, frames | {"items": text}
         content = {"multipart/form-data": body(file), "application/json": body(text)}
         if len(self.fields) == 1:
             for media_type in ("application/octet-stream", "image/*"):

@@ -10,6 +10,7 @@ from gaussianface.results.subjects import AuditPage
 from gaussianface.service.actions import admin
 from gaussianface.service.context import Admin
 from gaussianface.service.problems import documented
+from gaussianface.service.routes.accept import prefers
 from gaussianface.service.routes.admin_options import AuditOptions
 from gaussianface.service.routes.options import InCollection
 
@@ -30,7 +31,7 @@ async def audit_trail(
     accept: Annotated[str, Header()] = "application/json",
 ) -> AuditPage | StreamingResponse:
     """Newest first: a page of JSON, or with `Accept: text/csv` every matching entry."""
-    if CSV not in accept.lower():
+    if not prefers(accept, CSV, "application/json"):
         return await admin.read_trail(context, **options.model_dump())
     pieces = await admin.trail_as_csv(context, **options.model_dump(exclude={"limit", "cursor"}))
     return StreamingResponse(pieces, headers=DOWNLOAD, media_type=CSV)

@@ -7,11 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.results import FaceChoice
 
-# The page at /docs refuses a `number` that has an exponent, unless it may also be a string.
+# The page at /docs refuses a `number` that has an exponent, unless it is in an `anyOf`.
+# Generators make a plain number of this one, and no working class of any other.
 RATE_SCHEMA = {
     "anyOf": [
         {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
-        {"type": "string", "pattern": r"^[1-9](\.[0-9]+)?[eE]-0?[1-9]$"},
+        {"type": "null"},
     ]
 }
 

@@ -12,6 +12,7 @@ from gaussianface.service.actions import photos
 from gaussianface.service.auth import any_key
 from gaussianface.service.context import AnyRole
 from gaussianface.service.problems import documented
+from gaussianface.service.routes.accept import prefers
 from gaussianface.service.routes.options import FaceOptions, VerifyOptions
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import FRAMES, ONE, TWO, OneImage, TwoImages, UpToFiveImages
@@ -85,7 +86,7 @@ async def features(
     accept: Annotated[str, Header()] = NPY,
 ) -> Response:
     """The LBP descriptor of each patch, of shape (63, 48, 708): `.npy`, or JSON by `Accept`."""
-    as_json = JSON in accept.lower()
+    as_json = prefers(accept, JSON, NPY)
     content = await photos.features(context, image[0], options.faces, as_json)
     # Without this header, the page at /docs freezes as it tries to print the megabytes.
     saved = f'attachment; filename="features.{"json" if as_json else "npy"}"'
