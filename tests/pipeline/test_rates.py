@@ -1,3 +1,6 @@
+import math
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,8 +11,11 @@ from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
 from gaussianface.methods.calibration import Calibration
 from gaussianface.pipeline.rates import (
     extended_threshold,
+    rate_for_each,
     search_threshold,
     searchable,
+    share_rate,
+    share_search,
 )
 from gaussianface.training.fit.thresholds import RATES
 
@@ -53,3 +59,20 @@ def test_an_older_bundle_never_stops_a_search_and_the_whole_rate_holds(served, o
 @pytest.mark.parametrize("rate", [1e-6, 1e-8, 1e-10])
 def test_an_extended_threshold_errs_on_the_strict_side_of_a_normal_tail(rate):
     assert norm.isf(rate) <= extended_threshold(NORMAL, rate) < 1.25 * norm.isf(rate)
+
+
+@given(st.integers(1, 20), st.integers(1, 2000), st.integers(1, 60))
+def test_an_older_model_costs_the_served_one_no_face(faces, new, old):
+    served, older = (SimpleNamespace(min_fmr=rate) for rate in (1e-7, 2e-5))
+    shares = share_search(1e-3, faces, {"new": (served, new), "old": (older, old)})
+    assert len(shares) == share_rate(1e-3, faces, new, served.min_fmr)[0]
+    assert 1 - math.prod(1 - rate for rate, _ in shares) == pytest.approx(1e-3)
+    for rate, models in shares:
+        size, lowest = (new + old, older) if "old" in models else (new, served)
+        assert rate_for_each(rate, size) >= lowest.min_fmr
+
+
+def test_an_older_model_gets_the_largest_faces_that_the_rate_allows():
+    groups = {"new": (SimpleNamespace(min_fmr=1e-7), 1), "old": (SimpleNamespace(min_fmr=2e-5), 17)}
+    shares = share_search(1e-3, 3, groups)
+    assert [models for _, models in shares] == [["new", "old"], ["new", "old"], ["new"]]

@@ -166,13 +166,31 @@ def test_tries_sent_at_once_get_no_more_than_five_answers(server):
 def test_failed_searches_are_limited_for_each_key(server):
     enrol(server, "a", ONE)
     server.headers.update(bearer("front"))
-    photos = [STRANGER, TWO, STRANGER, STRANGER, STRANGER, TWO]
+    photos = [STRANGER, TWO, STRANGER, STRANGER, STRANGER, STRANGER]
     assert [identify(server, photo).status_code for photo in photos] == [200] * 5 + [429]
     server.headers.update(bearer("back"))
-    assert identify(server, TWO).json()["match"]
+    assert identify(server, STRANGER).status_code == 200
     execute(server.database, "UPDATE audit SET time = time - 60")
     server.headers.update(bearer("front"))
-    assert identify(server, TWO).json()["match"]
+    assert identify(server, STRANGER).status_code == 200
+
+
+def test_past_that_limit_a_match_must_be_ever_surer(server):
+    def threshold_at(fmr):
+        return pytest.approx(identify(server, TWO, fmr=fmr).json()["threshold"])
+
+    enrol(server, "a", ONE)
+    server.headers.update(bearer("front"))
+    after_4, after_8 = threshold_at(1e-4), threshold_at(5e-5)
+    with ThreadPoolExecutor(4) as pool:
+        for statuses, threshold in (([200] * 4, after_4), ([429] * 4, after_8)):
+            assert [
+                *pool.map(lambda _: identify(server, STRANGER).status_code, range(4))
+            ] == statuses
+            found = identify(server, TWO).json()
+            assert (found["subject_id"], found["threshold"]) == ("a", threshold)
+    # So lax a rate would admit anybody, but not on a key that has been flooded.
+    assert identify(server, STRANGER, fmr=0.9).status_code == 429
 
 
 def test_odd_ids_stay_text_and_lists_are_paged(server):

@@ -57,6 +57,30 @@ def searchable(fmr: float, groups: Mapping[str, tuple[Calibration, int]]) -> dic
     return kept
 
 
+def share_search(
+    fmr: float, faces: int, groups: Mapping[str, tuple[Calibration, int]]
+) -> list[tuple[float, list[str]]]:
+    """For each face that a search can compare: its share of `fmr`, and the models that it covers.
+
+    The first model gets as many faces as it would alone. Each later one then gets the largest faces
+    for which enough of the rate is left. So an older model never costs another's subjects a face.
+    """
+    (first_id, (first, size)), *later = groups.items()
+    count, lowest = share_rate(fmr, faces, size, first.min_fmr)[0], first.min_fmr
+    comparisons, models = [size] * count, [[first_id] for _ in range(count)]
+    for model_id, (calibration, size) in later:
+        with_this = max(lowest, calibration.min_fmr)
+        for face in range(count):
+            if rate_for_each(fmr, sum(comparisons) + size) >= with_this:
+                comparisons[face] += size
+                models[face].append(model_id)
+                lowest = with_this
+    if len(set(comparisons)) == 1:
+        return [(rate_for_each(fmr, count), ids) for ids in models]
+    for_each = math.log1p(-fmr) / sum(comparisons)
+    return [(-math.expm1(n * for_each), ids) for n, ids in zip(comparisons, models, strict=True)]
+
+
 def extended_threshold(calibration: Calibration, rate: float) -> float:
     """The threshold at any rate. Below `min_fmr` it goes on rising as over the last two decades.
 

@@ -9,7 +9,8 @@ from fastapi_offline import FastAPIOffline
 from gaussianface import __version__
 from gaussianface.service.compatibility.compreface import photos as compreface_photos
 from gaussianface.service.compatibility.compreface import subjects as compreface_subjects
-from gaussianface.service.compatibility.rekognition import compare_faces
+from gaussianface.service.compatibility.rekognition import route as rekognition
+from gaussianface.service.openapi import describe_for_generators
 from gaussianface.service.origins import OriginsMiddleware
 from gaussianface.service.problems import answer_with_problems
 from gaussianface.service.request_log import RequestLogMiddleware
@@ -61,10 +62,11 @@ def create_app(service: Service | None = None) -> FastAPI:
         operations,
     ):
         app.include_router(module.router)
-    for module in (compreface_photos, compreface_subjects, compare_faces):
+    for module in (compreface_photos, compreface_subjects, rekognition):
         app.include_router(module.router, include_in_schema=False)
     serve_page(app)
     answer_with_problems(app)
+    describe_for_generators(app)
     app.add_middleware(RootPathMiddleware)
     app.add_middleware(RequestLogMiddleware)
     app.add_middleware(OriginsMiddleware)

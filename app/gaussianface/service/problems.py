@@ -83,7 +83,7 @@ def problem_of(
     if compreface.is_addressed(scope):
         return compreface.reply(scope, error, status, retry)
     if rekognition.is_addressed(scope):
-        return rekognition.reply(error, retry)
+        return rekognition.reply(scope, error, status, retry)
     headers = {**(headers or {}), **retry}
     if code == "unauthorized":
         headers["WWW-Authenticate"] = "Bearer"

@@ -1,4 +1,4 @@
-"""Manage faces by their own ids, and subjects who have no face, as CompreFace's clients do.
+"""Manage faces by their own ids, and subjects who have no face, as other products' clients do.
 
 Unlike `Eraser.delete_face`, these deletions keep a subject whose last face goes. Those clients
 retrain by deleting a person's faces and adding them again, which must not lift a suspension, an end
@@ -51,6 +51,19 @@ class FaceAdmin:
             count = sa.select(sa.func.count()).select_from(query.subquery())
             rows = connection.execute(ordered.offset(offset).limit(limit))
             return [OwnedFace(*row) for row in rows], connection.execute(count).scalar_one()
+
+    def after(self, face_id: str, limit: int, among: Sequence[str] | None) -> list[OwnedFace]:
+        """The faces whose ids follow this one. With `among`, only those that have these ids."""
+        query = FACE_IDS if among is None else FACE_IDS.where(faces.c.id.in_(among))
+        with self._database.reading() as connection:
+            query = query.where(faces.c.id > face_id, in_callers_groups()).order_by(faces.c.id)
+            return [OwnedFace(*row) for row in connection.execute(query.limit(limit))]
+
+    def ids_of(self, subject_id: str) -> list[str]:
+        """The ids of one subject's faces, oldest first."""
+        with self._database.reading() as connection:
+            query = FACE_IDS.where(subjects.c.id == subject_id, in_callers_groups())
+            return list(connection.scalars(query.order_by(faces.c.created_at, faces.c.id)))
 
     def subject_ids(self) -> list[str]:
         """Of all subjects, in the order of enrolment."""

@@ -1,7 +1,8 @@
 """Limits on failed tries, after NIST SP 800-63B. They live in the database, for all replicas."""
 
 import time
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,7 +12,9 @@ from gaussianface.subjects.storage.tables import audit, subjects
 from gaussianface.subjects.times import LATEST
 
 FREE_FAILURES, MOST_FAILURES, WAIT_SECONDS, IDENTIFY_WINDOW = 5, 50, 30, 60
-FAILURES = ("no_match", "uncertain", "not_live", "abandoned")
+NOT_LIVE = ("not_live", "abandoned")
+FAILURES = ("no_match", "uncertain", *NOT_LIVE)
+STRICTER_WHEN_LIMITED = 10
 
 
 def locked_until(subject: Any) -> float | None:
@@ -51,17 +54,55 @@ def set_failures(connection: sa.Connection, subject: Any, failures: int, **times
     connection.execute(subjects.update().where(subjects.c.number == subject.number).values(values))
 
 
+class SearchLimit(NamedTuple):
+    """What a key that has used up its failed searches may still do."""
+
+    stricter_by: float
+    """A face must match at a rate this many times lower than the one asked for."""
+    error: LockedError
+    """The answer to any other face."""
+
+
+def search_limit(connection: sa.Connection, key: str, most_failures: int) -> SearchLimit | None:
+    """None if the key has failed searches left. Raises if it may not search at all.
+
+    Refusing every search would let one visitor in front of a camera lock all the staff out. So
+    after n failures in a minute, of which m are allowed, the rate is divided by 10 n / m. A steady
+    flood of any size then adds only a tenth to the chance that the m tries give a stranger.
+    """
+    if not (error := _lock(connection, key, most_failures, FAILURES)):
+        return None
+    require_live_searches_left(connection, key, most_failures)
+    recent = _recent_searches(key, (*FAILURES, LockedError.code)).subquery()
+    failed = connection.execute(sa.select(sa.func.count()).select_from(recent)).scalar_one()
+    return SearchLimit(STRICTER_WHEN_LIMITED * max(1, failed / most_failures), error)
+
+
 def require_searches_left(connection: sa.Connection, key: str, most_failures: int) -> None:
     """Refuse a key that the audit trail shows with too many failed searches in the last minute."""
-    now = time.time()
-    oldest = connection.scalar(
+    if error := _lock(connection, key, most_failures, FAILURES):
+        raise error
+
+
+def require_live_searches_left(connection: sa.Connection, key: str, most_failures: int) -> None:
+    """Count failed liveness checks alone. A print matches at any rate, so only a lock limits it."""
+    if error := _lock(connection, key, most_failures, NOT_LIVE):
+        raise error
+
+
+def _lock(
+    connection: sa.Connection, key: str, most_failures: int, decisions: Sequence[str]
+) -> LockedError | None:
+    newest_first = _recent_searches(key, decisions).order_by(audit.c.time.desc())
+    if (oldest := connection.scalar(newest_first.offset(most_failures - 1).limit(1))) is None:
+        return None
+    reason = f"This key has had {most_failures} failed searches in a minute."
+    return LockedError(reason, oldest + IDENTIFY_WINDOW - time.time())
+
+
+def _recent_searches(key: str, decisions: Sequence[str]) -> sa.Select[Any]:
+    return (
         sa.select(audit.c.time)
-        .where(audit.c.time > now - IDENTIFY_WINDOW, audit.c.key == key)
-        .where(audit.c.action == "identify", audit.c.decision.in_(FAILURES))
-        .order_by(audit.c.time.desc())
-        .offset(most_failures - 1)
-        .limit(1)
+        .where(audit.c.time > time.time() - IDENTIFY_WINDOW, audit.c.key == key)
+        .where(audit.c.action == "identify", audit.c.decision.in_(decisions))
     )
-    if oldest is not None:
-        reason = f"This key has had {most_failures} failed searches in a minute."
-        raise LockedError(reason, oldest + IDENTIFY_WINDOW - now)

@@ -80,14 +80,12 @@ def test_a_photo_of_several_is_one_try_in_the_lock_out(server):
     assert recognised(server, TWO) == [("unknown", 0)]
 
 
-def test_each_unknown_face_counts_as_a_failed_search(server):
+def test_neither_a_crowd_nor_a_lingering_visitor_locks_staff_out(server):
     add_face(server, "1042", ONE)
-    for _ in range(5):
-        assert recognised(server, STRANGER) == [("unknown", 0)]
-    # The nearer face uses up the last of six, so the other is not compared.
-    assert recognised(server, PAIR) == [("unknown", 0)] * 2
-    assert refusal(send_file(server, "/recognition/recognize", TWO, DOOR)) == (429, 0)
-    assert recognised(server, TWO, ADMIN)[0][0] == "1042"
+    for _ in range(6):  # The limit. A photo counts once, however many faces it shows.
+        assert recognised(server, one_behind_another(STRANGER, STRANGER)) == [("unknown", 0)] * 2
+    assert refusal(send_file(server, "/recognition/recognize", STRANGER, DOOR)) == (429, 0)
+    assert [name for name, _ in recognised(server, PAIR)] == ["unknown", "1042"]
     assert [entry[1:] for entry in trail(server, action="identify")] == [
         *[(None, "no_match")] * 6,
         (None, "locked"),

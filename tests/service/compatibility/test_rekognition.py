@@ -113,7 +113,7 @@ def test_bad_input_gets_rekognitions_errors(server):
     assert error_of(client.compare_faces, SourceImage=in_s3, TargetImage=in_s3) == (
         "InvalidS3ObjectException"
     )
-    assert error_of(client.list_collections) == "UnknownOperationException"
+    assert error_of(client.list_stream_processors) == "UnknownOperationException"
     for body in (
         b"",
         b"[]",

@@ -1,5 +1,6 @@
 """Create, describe, change and delete collections, and hand out the ledger."""
 
+from dataclasses import replace
 from typing import Any
 
 from gaussianface.errors import ForbiddenError
@@ -8,6 +9,12 @@ from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.auth import require_enroller, require_operator
 from gaussianface.service.context import Context
 from gaussianface.subjects.ids import clean_collection_id
+
+
+async def within(context: Context, collection_id: str) -> Context:
+    """The same request in the named collection, if its key may use that one."""
+    opened = await context.service.open_collection(context.caller, collection_id)
+    return replace(context, collection=opened)
 
 
 async def create_collection(
@@ -57,4 +64,4 @@ async def ledger(context: Context) -> bytes:
 
 
 async def _number_of(context: Context, collection_id: str) -> int:
-    return (await context.service.open_collection(context.caller, collection_id)).scope.collection
+    return (await within(context, collection_id)).collection.scope.collection

@@ -7,6 +7,7 @@ from starlette.concurrency import run_in_threadpool
 
 from gaussianface.errors import GaussianFaceError
 from gaussianface.pipeline.templates import FaceTemplate
+from gaussianface.results import FaceChoice
 from gaussianface.results.subjects import Enrolment, Identification, SubjectVerdict
 from gaussianface.service.actions.limits import refuse_bare_photos
 from gaussianface.service.actions.reading import read_one
@@ -24,6 +25,7 @@ async def enrol(
     image: bytes,
     details: Details | None = None,
     if_unlike: IfUnlike = "refuse",
+    faces: FaceChoice = "single",
 ) -> Enrolment:
     """Add the photo's one face to a subject, who is created if need be, and set `details`."""
     require_enroller(context.caller)
@@ -33,7 +35,7 @@ async def enrol(
     service, enroller = context.service, context.collection.enroller
     parse_details(details or {}, service.settings.zone)  # Refuses before the photo is read.
     served, *earlier = await service.in_database(enroller.prepare)
-    templates = [(served, await read_one(context, served, image, "single"))]
+    templates = [(served, await read_one(context, served, image, faces))]
     for model in earlier:  # These only look for the same face under another id.
         with suppress(GaussianFaceError):
             templates.append((model, await read_one(context, model, image, "largest")))

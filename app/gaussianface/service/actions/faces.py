@@ -16,6 +16,18 @@ async def owner_of(context: Context, face_id: str) -> str:
     return await context.service.in_database(context.collection.faces.owner, face_id)
 
 
+async def face_ids_of(context: Context, subject_id: str) -> list[str]:
+    """Oldest first. A door may ask, so call it only for a subject who has just matched."""
+    return await context.service.in_database(context.collection.faces.ids_of, subject_id)
+
+
+async def faces_after(
+    context: Context, face_id: str, limit: int, among: Sequence[str] | None = None
+) -> list[OwnedFace]:
+    """The next faces in the order of their ids. With `among`, only those that have these ids."""
+    return await as_admin(context, context.collection.faces.after, face_id, limit, among)
+
+
 async def list_faces(
     context: Context, subject_id: str | None, offset: int, limit: int
 ) -> tuple[list[OwnedFace], int]:

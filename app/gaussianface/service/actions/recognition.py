@@ -59,6 +59,20 @@ async def identify(
     return judged
 
 
+async def identify_among_all(
+    context: Context, photos: Photos, fmr: float
+) -> list[JudgedFace[Identification]]:
+    """As `identify`, for replies that have no room for the warning `subjects_skipped`.
+
+    If nobody matched and an older bundle's subjects were left out, this raises.
+    """
+    judged = await identify(context, photos, fmr)
+    if not any(each.verdict for each in judged):
+        check = context.collection.identification.require_none_left_out
+        await context.service.in_database(check, fmr, len(judged))
+    return judged
+
+
 @asynccontextmanager
 async def recording_refusals(
     context: Context, action: Action, subject_id: str | None

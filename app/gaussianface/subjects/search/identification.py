@@ -5,15 +5,18 @@ decides and records under the database's lock.
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import sqlalchemy as sa
 
-from gaussianface.errors import LockedError, UnavailableError
+from gaussianface.errors import ModelMismatchError, UnavailableError
+from gaussianface.methods.calibration import Calibration
 from gaussianface.pipeline.decisions import JudgedFace, Threshold, decide
-from gaussianface.pipeline.rates import search_threshold, searchable, share_rate
+from gaussianface.pipeline.rates import search_threshold, searchable, share_search
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Identification
 from gaussianface.subjects import audit, lockout
@@ -24,6 +27,11 @@ from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.subjects.storage.store import Store, find_subject
 
 WITHHELD: dict[str, Any] = dict.fromkeys(("subject_id", "probability", "variance", "score"))
+OLDER_LEFT_OUT = (
+    "Nobody matched, but some subjects were not searched. They were enrolled with an older model, "
+    "which cannot search this many at this false-match rate, or cannot be loaded. Enrol them "
+    "again: GET /v1/subjects?needs_reenrolment=true lists them."
+)
 
 Probes: TypeAlias = Mapping[str, FaceTemplate]
 """One face's templates by model id. A model that could not read the face is missing."""
@@ -41,6 +49,30 @@ class _Found(NamedTuple):
         return float(self.candidate.latent.score.item() - self.threshold.score)
 
 
+@dataclass
+class _Try:
+    """What the faces of one photo share."""
+
+    key: str
+    limit: lockout.SearchLimit | None = None
+    recorded: set[str] = field(default_factory=set)
+    """The kinds of failure that the trail has for this try: `not_live`, `no_match` or both."""
+
+    def goes_in_trail(self, result: Identification, scored_a_match: bool) -> bool:
+        """Whether to record this face. Each kind of failure is recorded, and so counted, once.
+
+        Past the key's limit the action records one refusal instead. A subject's face that is not
+        live is recorded even then, since it was a chance at the liveness check.
+        """
+        if result.match:
+            return True
+        kind = "not_live" if result.decision == "not_live" else "no_match"
+        if kind in self.recorded or (self.limit and not (kind == "not_live" and scored_a_match)):
+            return False
+        self.recorded.add(kind)
+        return True
+
+
 class Identifier:
     def __init__(self, store: Store, gallery: Gallery) -> None:
         self._store, self._gallery = store, gallery
@@ -48,36 +80,47 @@ class Identifier:
     def prepare(self, key: str, fmr: float) -> list[Model]:
         """The models whose subjects can be searched at this rate, the served one first."""
         self._gallery.refresh()
-        registry = self._store.registry
-        sizes = self._gallery.sizes(time.time()) or {registry.served_id: 0}
+        sizes = self._gallery.sizes(time.time()) or {self._store.registry.served_id: 0}
         with self._store.database.reading() as connection:
-            self._require_searches_left(connection, key)
-            models = registry.loadable(connection, list(sizes))
-        models.sort(key=lambda each: (each.id != registry.served_id, each.calibration.min_fmr))
+            lockout.require_live_searches_left(connection, key, self._most_failures)
+            models = self._in_order(connection, sizes)
         covered = _covered(fmr, models, sizes)
         return [model for model in models if model.id in covered]
 
     def identify(
         self, key: str, fmr: float, models: Sequence[Model], faces: Sequence[Probes]
     ) -> list[JudgedFace[Identification]]:
-        """A result for each face. They share `fmr`, and each is one search in the trail."""
-        sizes = self._gallery.sizes(time.time())
-        subjects = sum(sizes.get(model.id, 0) for model in models)
-        lowest = max(model.calibration.min_fmr for model in models)
-        count, rate = share_rate(fmr, len(faces), subjects, lowest)
-        faces = _with_one_chance(models, faces)
+        """A result for each face. They share `fmr`, and so count as one try in the key's limit."""
+        shares = share_search(fmr, len(faces), _groups(models, self._gallery.sizes(time.time())))
+        this = _Try(key)
         judged: list[JudgedFace[Identification]] = []
-        for probes in faces[:count]:
-            try:
-                judged.append(self._search(key, rate, models, probes))
-            except LockedError:
-                if not judged:
-                    raise
-                break  # This photo used up the key's failed searches. What is recorded stands.
-        return judged + [JudgedFace(_first(probes).face) for probes in faces[len(judged) :]]
+        for probes, share in zip_longest(_with_one_chance(models, faces), shares):
+            if share and (len(faces) == 1 or probes.keys() & share[1]):
+                chosen = [model for model in models if model.id in share[1]]
+                judged.append(self._search(this, share[0], chosen, probes))
+            else:
+                judged.append(JudgedFace(_first(probes).face))
+        if this.limit and not any(each.verdict for each in judged):
+            raise this.limit.error
+        if not any(each.verdict is not None for each in judged):
+            raise ModelMismatchError(OLDER_LEFT_OUT)
+        return judged
+
+    def require_none_left_out(self, fmr: float, faces: int) -> None:
+        """Raise if a search for this many faces leaves out some subjects of an older bundle."""
+        older = (sizes := self._gallery.sizes(time.time())).keys() - {
+            self._store.registry.served_id
+        }
+        if not older:
+            return
+        with self._store.database.reading() as connection:
+            models = self._in_order(connection, sizes)
+        shares = share_search(fmr, faces, _groups(models, sizes))
+        if len(shares) < faces or not older <= {*shares[-1][1]}:
+            raise ModelMismatchError(OLDER_LEFT_OUT)
 
     def _search(
-        self, key: str, fmr: float, models: Sequence[Model], probes: Probes
+        self, this: _Try, fmr: float, models: Sequence[Model], probes: Probes
     ) -> JudgedFace[Identification]:
         self._gallery.refresh()
         now, read = time.time(), [model for model in models if model.id in probes]
@@ -94,15 +137,17 @@ class Identifier:
             searched = searched[:1]
         samples = {m.id: self._gallery.sample(m, probes[m.id].template.shape) for m in searched}
         with self._store.database.writing() as connection:
-            self._require_searches_left(connection, key)
-            found = []
+            if not this.recorded:  # Once a failure has counted, the other faces keep its terms.
+                this.limit = lockout.search_limit(connection, this.key, self._most_failures)
+            found, stricter_by = [], this.limit.stricter_by if this.limit else 1
             for model in searched:
                 probe, nearest = probes[model.id], shortlists[model.id]
-                camera = Camera(connection, key, model, samples[model.id])
+                camera = Camera(connection, this.key, model, samples[model.id])
                 best = best_of(
                     self._store, connection, model, probe.template, nearest.numbers, True
                 )
-                found.append(_Found(best, camera, camera.threshold(fmr, sum(covered.values()))))
+                threshold = camera.threshold(fmr, sum(covered.values()), stricter_by)
+                found.append(_Found(best, camera, threshold))
             best, camera, threshold = max(found, key=lambda each: each.lead)
             probe, score = probes[best.model.id], best.latent.score.item()
             if best.references and score >= threshold.score:
@@ -115,10 +160,11 @@ class Identifier:
                 camera.learn(probe.template, score, best.references.number)
             if result.subject_id is not None:
                 lockout.count_found(connection, find_subject(connection, result.subject_id))
-            outcome = result.subject_id, result.decision, result.model, result.score
-            audit.record(connection, key, "identify", *outcome)
+            if this.goes_in_trail(result, score >= threshold.score):
+                outcome = result.subject_id, result.decision, result.model, result.score
+                audit.record(connection, this.key, "identify", *outcome)
         # The try is recorded first, so that it counts against the key as any failure does.
-        if unreadable.locked and not result.match:
+        if unreadable.locked and not result.match and not this.limit:
             raise UnavailableError(
                 "Some subjects' templates are encrypted with a key that "
                 "GAUSSIANFACE_ENCRYPTION_KEY lacks, and this face may be one of theirs. "
@@ -126,9 +172,20 @@ class Identifier:
             )
         return JudgedFace(_first(probes).face, result, threshold.stricter)
 
-    def _require_searches_left(self, connection: sa.Connection, key: str) -> None:
-        most = self._store.settings.identify_failures_per_minute
-        lockout.require_searches_left(connection, key, most)
+    def _in_order(self, connection: sa.Connection, model_ids: Iterable[str]) -> list[Model]:
+        registry = self._store.registry
+        models = registry.loadable(connection, list(model_ids))
+        return sorted(models, key=lambda m: (m.id != registry.served_id, m.calibration.min_fmr))
+
+    @property
+    def _most_failures(self) -> int:
+        return self._store.settings.identify_failures_per_minute
+
+
+def _groups(
+    models: Sequence[Model], sizes: Mapping[str, int]
+) -> dict[str, tuple[Calibration, int]]:
+    return {model.id: (model.calibration, sizes.get(model.id, 0)) for model in models}
 
 
 def _first(probes: Probes) -> FaceTemplate:
@@ -137,7 +194,7 @@ def _first(probes: Probes) -> FaceTemplate:
 
 def _covered(fmr: float, models: Sequence[Model], sizes: Mapping[str, int]) -> dict[str, int]:
     """The models that the search can cover, with their subjects' count. Raises if it has none."""
-    covered = searchable(fmr, {m.id: (m.calibration, sizes.get(m.id, 0)) for m in models})
+    covered = searchable(fmr, _groups(models, sizes))
     search_threshold(models[0].calibration, fmr, sum(covered.values()))
     return covered
 

@@ -40,9 +40,18 @@ class Camera:
         self.door = DoorScores.read(connection, key, model.id)
         self.door_tail = SiteTail.of(self.door.scores)
 
-    def threshold(self, fmr: float, subjects: int = 1) -> Threshold:
-        """The highest of the bundle's threshold, the enrolled faces' and this camera's."""
-        return threshold_for(self._model.calibration, fmr, subjects, self._tails)
+    def threshold(self, fmr: float, subjects: int = 1, stricter_by: float = 1) -> Threshold:
+        """The highest of the bundle's threshold, the enrolled faces' and this camera's.
+
+        `stricter_by` divides the rate, even to below the lowest that the bundle supports.
+        """
+        calibration = self._model.calibration
+        usual = threshold_for(calibration, fmr, subjects, self._tails)
+        if stricter_by == 1:
+            return usual
+        score = max(usual.score, self._at(rate_for_each(fmr, subjects) / stricter_by))
+        basis = usual.basis if usual.site_margin else calibration.basis(score)
+        return usual._replace(score=score, basis=basis)
 
     def warnings(
         self, probe: Floats, score: float, owner: References, nearest: Shortlist

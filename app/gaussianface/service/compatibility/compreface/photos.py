@@ -13,13 +13,13 @@ from gaussianface.service.actions import faces, photos, recognition
 from gaussianface.service.actions.limits import compatibility_fmr
 from gaussianface.service.actions.reading import Photos
 from gaussianface.service.compatibility.compreface.errors import PREFIX
-from gaussianface.service.compatibility.compreface.image_ids import face_id_in
 from gaussianface.service.compatibility.compreface.requests import (
     AnyRole,
     GivenOptions,
     Options,
     uploaded,
 )
+from gaussianface.service.compatibility.face_uuids import face_id_in
 from gaussianface.service.compatibility.scales import detection_probability, similarity
 from gaussianface.service.context import Context
 
@@ -62,7 +62,7 @@ async def verify(request: Request, context: AnyRole, options: GivenOptions) -> J
 async def recognize(request: Request, context: AnyRole, options: GivenOptions) -> Json:
     async with uploaded(request, context, "file") as images:
         sent = Photos(images, options.selection)
-        judged = await recognition.identify(context, sent, compatibility_fmr(context))
+        judged = await recognition.identify_among_all(context, sent, compatibility_fmr(context))
     # Never an empty list of subjects, since Viseron reads the first without looking.
     result = [
         _face(context, options, each.face) | {"subjects": [_subject(each)]} for each in judged

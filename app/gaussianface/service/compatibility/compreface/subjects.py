@@ -13,13 +13,13 @@ from gaussianface.service.compatibility.compreface.errors import (
     SUBJECT_EXISTS,
     NumberedError,
 )
-from gaussianface.service.compatibility.compreface.image_ids import face_id_in, image_id_of
 from gaussianface.service.compatibility.compreface.requests import (
     Admin,
     GivenOptions,
     MayEnrol,
     uploaded,
 )
+from gaussianface.service.compatibility.face_uuids import face_id_in, uuid_of
 from gaussianface.service.routes.json_body import JsonBody
 from gaussianface.subjects.ids import clean_id
 
@@ -120,7 +120,7 @@ async def stored_photo() -> None:
 
 
 def _face(face_id: str, subject_id: str) -> Json:
-    return {"image_id": image_id_of(face_id), "subject": subject_id}
+    return {"image_id": uuid_of(face_id), "subject": subject_id}
 
 
 def _require_no_other_choice(request: Request) -> None:

@@ -1,1 +1,1 @@
-"""Amazon Rekognition's CompareFaces."""
+"""Amazon Rekognition's operations on faces and on collections of them."""

@@ -13,22 +13,34 @@ from gaussianface.monitoring.logs import request_id
 from gaussianface.service.compatibility.messages import message_of
 
 TARGET_HEADER, MEDIA_TYPE = "x-amz-target", "application/x-amz-json-1.1"
-FIELDS = {"image_a": "SourceImage", "image_b": "TargetImage"}
-# By our code. AWS's clients repeat a request after a 500, and not after these 400s.
+FIELDS = {
+    "image_a": "SourceImage",
+    "image_b": "TargetImage",
+    "image": "Image",
+    "subject_id": "ExternalImageId",
+    "collection": "CollectionId",
+    "collection_id": "CollectionId",
+}
+# By our code. AWS's clients repeat a request after a 500 or a throttling, and not after the rest.
 BY_CODE = {
     "unauthorized": (400, "UnrecognizedClientException"),
     "forbidden": (400, "AccessDeniedException"),
     "liveness_unavailable": (400, "AccessDeniedException"),
-    "invalid_request": (400, "InvalidParameterException"),
-    "no_face": (400, "InvalidParameterException"),
-    "fmr_unsupported": (400, "InvalidParameterException"),
+    "consent_required": (400, "AccessDeniedException"),
+    "already_exists": (400, "ResourceAlreadyExistsException"),
+    "locked": (400, "ProvisionedThroughputExceededException"),
     "unreadable_image": (400, "InvalidImageFormatException"),
     "too_large": (400, "ImageTooLargeException"),
-    "not_found": (400, "UnknownOperationException"),
+    "not_found": (400, "ResourceNotFoundException"),
     "method_not_allowed": (400, "UnknownOperationException"),
     "busy": (500, "ThrottlingException"),
 }
-ONLY_OPERATION = "Of Rekognition, this service offers only CompareFaces, by POST to its root."
+OTHER_REFUSAL, OTHER_FAILURE = (400, "InvalidParameterException"), (500, "InternalServerError")
+UNKNOWN_OPERATION = (
+    "Of Rekognition, this service offers CompareFaces, DetectFaces, IndexFaces, "
+    "SearchFacesByImage, ListFaces, DeleteFaces and the four operations on collections, by POST "
+    "to its root."
+)
 
 
 class NamedError(GaussianFaceError):
@@ -44,9 +56,14 @@ def is_addressed(scope: Scope) -> bool:
     return TARGET_HEADER in Headers(scope=scope)
 
 
-def reply(error: GaussianFaceError, headers: Mapping[str, str]) -> Response:
-    status, name = BY_CODE.get(error.code, (500, "InternalServerError"))
-    message = ONLY_OPERATION if name == "UnknownOperationException" else message_of(error, FIELDS)
+def reply(
+    scope: Scope, error: GaussianFaceError, our_status: int, headers: Mapping[str, str]
+) -> Response:
+    code = error.code if "route" in scope else "method_not_allowed"  # Any path but the root.
+    status, name = BY_CODE.get(code, OTHER_REFUSAL if our_status < 500 else OTHER_FAILURE)
+    message = (
+        UNKNOWN_OPERATION if name == "UnknownOperationException" else message_of(error, FIELDS)
+    )
     if isinstance(error, NamedError):
         name = error.name
     return response({"__type": name, "message": message}, status, headers)
