@@ -25,6 +25,7 @@ from gaussianface.service.routes import (
     photos,
     rates,
     subjects,
+    webhooks,
 )
 from gaussianface.service.routes.page import serve_page
 from gaussianface.service.state import Service
@@ -56,6 +57,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         subjects,
         challenges,
         audit,
+        webhooks,
         erasures,
         collections,
         keys,
