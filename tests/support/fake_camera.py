@@ -16,7 +16,8 @@ SCRIPT = """{
   const canvas = Object.assign(document.createElement("canvas"), { width: 320, height: 240 });
   const rest = (jpegs.length - 1) / 2, goals = { turn_left: 2 * rest, turn_right: 0 };
   let place = rest;
-  const draw = async () => canvas.getContext("2d").drawImage((await pictures)[place], 0, 0, 320, 240);
+  const context = canvas.getContext("2d");
+  const draw = async () => context.drawImage((await pictures)[place], 0, 0, 320, 240);
   window.streams = [];
   navigator.mediaDevices.getUserMedia = async () => {
     await draw();
@@ -28,10 +29,10 @@ SCRIPT = """{
     const video = document.querySelector(".challenge video");
     if (!String(url).includes("/frames") || !video) return send(url, options);
     const response = await send(url, options);
-    place += Math.sign((goals[document.querySelector(".challenge").dataset.prompt] ?? rest) - place);
+    const prompt = video.closest(".challenge").dataset.prompt;
+    place += Math.sign((goals[prompt] ?? rest) - place);
     await draw();
-    const shown = (resolve) => (video.requestVideoFrameCallback(resolve), setTimeout(resolve, 2000));
-    await new Promise(shown);
+    await new Promise((shown) => (video.requestVideoFrameCallback(shown), setTimeout(shown, 2000)));
     return response;
   };
 }

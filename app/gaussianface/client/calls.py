@@ -68,20 +68,18 @@ def identify(image: OneOrMore, **options: Any) -> Call[Identification]:
     return Call(parse, "POST", "/v1/identify", {"image": image}, options, repeatable=False)
 
 
-def create_challenge(reference: Image | None = None, **fields: Any) -> Call[NewChallenge]:
+def create_challenge(**fields: Any) -> Call[NewChallenge]:
     parse, path = NewChallenge.model_validate_json, "/v1/challenges"
-    if reference is not None:
-        return Call(parse, "POST", path, {"reference": reference}, fields, repeatable=False)
+    if fields.get("reference") is not None:  # A None is sent, so that the service can refuse it.
+        images = {"reference": fields.pop("reference")}
+        return Call(parse, "POST", path, images, fields, repeatable=False)
     options = _take_options(fields)
     return Call(parse, "POST", path, options=options, body=fields, repeatable=False)
 
 
 def send_frame(challenge: NewChallenge, frame: Image, **options: Any) -> Call[FrameReply]:
-    parse, path = (
-        FrameReply.model_validate_json,
-        f"{_challenge_path(challenge.challenge_id)}/frames",
-    )
-    return Call(parse, "POST", path, {"image": frame}, options, token=challenge.token)
+    parse, path = FrameReply.model_validate_json, _challenge_path(challenge.challenge_id)
+    return Call(parse, "POST", f"{path}/frames", {"image": frame}, options, token=challenge.token)
 
 
 def challenge(challenge_id: str, **options: Any) -> Call[Challenge]:
