@@ -11,13 +11,15 @@ import pkgutil
 import re
 
 import pytest
+from botocore import xform_name
 from botocore.exceptions import ClientError
 from fastapi.openapi.utils import get_openapi
 
 from calls import enrol, make_key, update, verify
 from databases import execute
 from gaussianface.service import compatibility
-from gaussianface.service.compatibility.compreface.image_ids import image_id_of
+from gaussianface.service.compatibility.face_uuids import uuid_of
+from gaussianface.service.compatibility.rekognition.route import OPERATIONS
 from gaussianface.subjects.storage.tables import collection_tables
 from other_clients import rekognition
 from photos import ONE, STRANGER, TWO
@@ -48,7 +50,7 @@ def fill(server, collection):
         "subject_id": SUBJECT,
         "subject": SUBJECT,
         "face_id": face["face_id"],
-        "image_id": image_id_of(face["face_id"]),
+        "image_id": uuid_of(face["face_id"]),
         "key_id": key["key_id"],
         "key": key["key_id"],
     }
@@ -73,13 +75,23 @@ def bodies(ids):
 
 def rekognition_calls(ids):
     """The arguments of each of Rekognition's operations."""
-    return {"compare_faces": {"SourceImage": {"Bytes": PHOTO}, "TargetImage": {"Bytes": PHOTO}}}
+    image, inside = {"Bytes": PHOTO}, {"CollectionId": ids["collection_id"]}
+    return {
+        "compare_faces": {"SourceImage": image, "TargetImage": image},
+        "detect_faces": {"Image": image},
+        "list_collections": {},
+        **dict.fromkeys(["create_collection", "describe_collection", "delete_collection"], inside),
+        "index_faces": inside | {"Image": image, "ExternalImageId": ids["subject_id"]},
+        "search_faces_by_image": inside | {"Image": image},
+        "list_faces": inside | {"FaceIds": [ids["image_id"]]},
+        "delete_faces": inside | {"FaceIds": [ids["image_id"]]},
+    }
 
 
 def made_up(ids):
     """Ids of the same shapes, which nothing has."""
     face = "0" * 24
-    return dict.fromkeys(ids, MADE_UP) | {"face_id": face, "image_id": image_id_of(face)}
+    return dict.fromkeys(ids, MADE_UP) | {"face_id": face, "image_id": uuid_of(face)}
 
 
 def all_routes(server):
@@ -141,8 +153,10 @@ class Intruder:
         headers, params = bearer(key) | {"x-api-key": key}, request["params"] | options
         return self._server.request(**request | {"headers": headers, "params": params})
 
-    def call_rekognition(self, operation, arguments):
+    def call_rekognition(self, operation, arguments, in_own):
         client = rekognition(self._server, key := self.key(), key)
+        if in_own and "CollectionId" in arguments:
+            arguments = arguments | {"CollectionId": client.list_collections()["CollectionIds"][0]}
         try:
             return 200, repr(getattr(client, operation)(**arguments))
         except ClientError as error:
@@ -190,12 +204,14 @@ def test_no_route_reads_or_changes_another_collection(server, victims):
 
 def test_no_operation_of_rekognitions_does(server, victims):
     before, intruder = stored(server), Intruder(server)
-    for ids in victims:
+    assert rekognition_calls(victims[0]).keys() == set(map(xform_name, OPERATIONS))
+    # The others' collections, and then the intruder's own with the others' faces and subjects.
+    for ids, in_own in [(victims[0], False), (victims[1], False), (victims[1], True)]:
         for operation, arguments in rekognition_calls(ids).items():
-            outcome, text = intruder.call_rekognition(operation, arguments)
+            outcome, text = intruder.call_rekognition(operation, arguments, in_own)
             assert_tells_nothing(text, {"url": operation, **arguments}, victims)
-            fake = intruder.call_rekognition(operation, rekognition_calls(made_up(ids))[operation])
-            assert outcome == fake[0], operation
+            fake = rekognition_calls(made_up(ids))[operation]
+            assert outcome == intruder.call_rekognition(operation, fake, in_own)[0], operation
     assert stored(server) == before
 
 
