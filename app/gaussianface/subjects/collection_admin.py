@@ -116,12 +116,13 @@ def delete_rows(database: Database, number: int) -> None:
     ]
 
     def batch(connection: sa.Connection) -> bool:
-        table = pending[0]
-        some = sa.select(*table.primary_key).limit(ROWS_DELETED_AT_ONCE)
-        delete = table.delete().where(sa.tuple_(*table.primary_key).in_(some))
+        room = ROWS_DELETED_AT_ONCE
         with in_scope(Scope(number)):
-            if connection.execute(delete).rowcount < ROWS_DELETED_AT_ONCE:
-                pending.pop(0)
+            while pending and room:
+                key = (table := pending[0]).primary_key
+                some = sa.tuple_(*key).in_(sa.select(*key).limit(room))
+                if room := room - connection.execute(table.delete().where(some)).rowcount:
+                    pending.pop(0)
         if not pending:
             connection.execute(collections.delete().where(collections.c.number == number))
             count_change(connection, removes=True)
