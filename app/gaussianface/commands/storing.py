@@ -71,7 +71,8 @@ def import_(
         elif not imported.newer_entries and not ignore_ledger:
             typer.echo(
                 f"Nothing was erased, suspended or revoked since, as far as {own_ledger} and the "
-                "database show. If the service kept its ledger elsewhere, copy it there."
+                "database show. If the ledger was kept elsewhere, copy it there before you start "
+                "the service."
             )
         for model_id in imported.damaged_bundles:
             typer.echo(f"Warning: the stored copy of the bundle {model_id} is damaged.", err=True)

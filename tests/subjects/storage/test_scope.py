@@ -1,12 +1,15 @@
 """A collection's table shows a transaction only its own rows, however the statement is written."""
 
+from contextlib import closing
+
 import pytest
 import sqlalchemy as sa
 
 from databases import execute
 from gaussianface.errors import NotFoundError
-from gaussianface.subjects.storage.scope import CollectionTable
-from gaussianface.subjects.storage.tables import faces, metadata, subjects
+from gaussianface.subjects.storage.database import Database
+from gaussianface.subjects.storage.scope import DEFAULT_SCOPE, CollectionTable
+from gaussianface.subjects.storage.tables import audit, faces, metadata, subjects
 from photos import ONE
 from stores import reading_of, site_at
 
@@ -66,6 +69,22 @@ def test_a_request_under_way_writes_nothing_into_a_deleted_collection(sites, ver
     with pytest.raises(NotFoundError, match="deleted"):
         acme.enrol("late", reading_of(verifier, ONE))
     assert again.listed() == []
+
+
+def test_sqlite_looks_rows_up_and_does_not_read_the_whole_collection(tmp_path):
+    plans, some = [], sa.select(audit.c.number).where(audit.c.subject_id == "a")
+
+    def explain(connection, cursor, statement, parameters, *_):
+        plans.append(str(cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters).fetchall()))
+
+    with (
+        closing(Database.in_file(tmp_path / "db")) as database,
+        database.within(DEFAULT_SCOPE).writing() as connection,
+    ):
+        sa.event.listen(connection, "before_cursor_execute", explain)
+        connection.execute(audit.update().where(audit.c.number.in_(some)).values(subject_id=None))
+        connection.execute(sa.select(subjects.c.id).join(faces).where(faces.c.id == "f"))
+    assert ["SEARCH" in plan and "(collection=?)" not in plan for plan in plans] == [True, True]
 
 
 def test_only_the_services_own_tables_belong_to_no_collection():

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from gaussianface.errors import NotFoundError, SettingsError, UnavailableError
 from gaussianface.settings import Settings
-from gaussianface.subjects.storage.scope import Scope, in_scope
+from gaussianface.subjects.storage.scope import Scope, guide_sqlites_planner, in_scope
 from gaussianface.subjects.storage.tables import collections, state
 
 SQLITE_FILE = "subjects.sqlite"
@@ -282,6 +282,8 @@ class Database:
                     "The database was written by a newer GaussianFace, or by another program. "
                     "Upgrade GaussianFace, or name another database."
                 ) from error
+            if self.file and revision == REVISIONS[-1]:
+                guide_sqlites_planner(connection)
             connection.commit()
 
 

@@ -77,6 +77,24 @@ def of_all_collections(table: sa.Table) -> sa.TableClause:
     return sa.table(table.name, *(sa.column(each.name, each.type) for each in table.c))
 
 
+def guide_sqlites_planner(connection: sa.Connection) -> None:
+    """Tell SQLite that a collection holds many rows. Call it after the indexes have changed.
+
+    Without statistics it expects ten rows for each value of an index's first column. It would then
+    read a whole collection rather than look a row up by its own key. Measured statistics would go
+    out of date, so these are fixed: 50,000 of a million rows, and ten for each value within those.
+    """
+    connection.exec_driver_sql("ANALYZE sqlite_master")  # This only creates `sqlite_stat1`.
+    connection.exec_driver_sql("DELETE FROM sqlite_stat1")
+    connection.exec_driver_sql("""
+        INSERT INTO sqlite_stat1 (tbl, idx, stat)
+        SELECT tables.name, indexes.name, '1000000 50000 10 5 2 1 1 1'
+        FROM sqlite_master AS tables, pragma_index_list(tables.name) AS indexes
+        WHERE tables.type = 'table'
+            AND (SELECT name FROM pragma_index_info(indexes.name) WHERE seqno = 0) = 'collection'
+    """)
+
+
 def _current_collection() -> int:
     return current_scope().collection
 
