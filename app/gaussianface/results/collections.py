@@ -36,6 +36,10 @@ class CollectionInfo(Result):
 class CollectionList(Result):
     collections: list[CollectionInfo]
     """Oldest first. A key that is bound to a collection sees only that one."""
+    subject_retention_days: float | None = None
+    """The service's setting, for collections that have none. Null keeps subjects for good."""
+    audit_retention_days: float | None = None
+    """The service's setting, for collections that have none."""
 
 
 class LedgerEntry(Result):

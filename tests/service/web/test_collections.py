@@ -21,6 +21,7 @@ def test_a_second_collection_keeps_its_people_keys_and_consent_apart(page, visit
     expect(choice).to_have_value("acme")
     page.get_by_label("Enrol only people whose consent").check()
     page.get_by_label("What people agree to").fill("<b>Notice 3")
+    expect(page.get_by_text("Empty means 365 days.")).to_be_visible()
     page.get_by_label("Days to keep a person").fill("30")
     press(page, "Save")
     expect(page.get_by_role("dialog")).to_contain_text("matched for 30 days will be deleted")

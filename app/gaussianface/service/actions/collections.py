@@ -30,7 +30,9 @@ async def list_collections(context: Context) -> CollectionList:
     """A key that is bound to a collection sees only that one."""
     own = None if context.caller.reaches_all_collections else context.caller.collection_number
     described = await as_admin(context, context.service.collections.describe, own)
-    return CollectionList(collections=described)
+    periods = {"subject_retention_days", "audit_retention_days"}
+    usual = context.service.settings.model_dump(include=periods)
+    return CollectionList(collections=described, **usual)
 
 
 async def get_collection(context: Context, collection_id: str) -> CollectionInfo:

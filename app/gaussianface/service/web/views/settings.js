@@ -9,6 +9,6 @@ export async function settingsView(context) {
   const operator = isOperator(context.caller);
   return h("section", {}, heading("Settings"),
     h("div.columns.even", {},
-      h("div.stack", {}, policyCard(context), operator && collectionsCard(context)),
+      h("div.stack", {}, await policyCard(context), operator && collectionsCard(context)),
       h("div.stack", {}, operator && await webhooksCard(context))));
 }

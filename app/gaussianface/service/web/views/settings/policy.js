@@ -12,7 +12,9 @@ const DELETES = {
   audit_retention_days: (days) => `The trail's entries will be deleted once they are ${days} old.`,
 };
 
-export function policyCard({ caller, collection, signal }) {
+export async function policyCard({ caller, collection, signal }) {
+  const usual = await json("GET", "v1/collections", { signal });
+  const whenEmpty = (name) => `Empty means ${usual[name] ? count(usual[name], "day") : "no limit"}.`;
   const days = () => h("input", { type: "number", min: 0, max: 365_000, step: "any", inputMode: "decimal" });
   const required = h("input", { type: "checkbox" });
   const [notice, people, entries] = [h("textarea", { rows: 3 }), days(), days()];
@@ -37,10 +39,12 @@ export function policyCard({ caller, collection, signal }) {
     }).filter(([name, value]) => value !== stored[name]);
     if (!changes.length) return fill(status, "Nothing has changed.");
     if (changes.some(([, value]) => value === 0)) return fill(error, "A period must be longer than 0 days.");
-    const losses = changes.filter(([name]) => name in DELETES).map(([name, value]) =>
-      DELETES[name](value === null ? "the service's own period" : count(value, "day")));
-    const text = `${losses.join(" ")} This starts within minutes, and cannot be undone.`;
-    if (losses.length && !(await ask({ title: "Change how long data is kept?", text, confirm: "Save and delete", signal }))) return;
+    const period = (name, own) => own ?? usual[name] ?? Infinity;
+    const losses = changes
+      .filter(([name, value]) => name in DELETES && period(name, value) < period(name, stored[name]))
+      .map(([name, value]) => DELETES[name](count(period(name, value), "day")));
+    const text = `${losses.join(" ")} This cannot be undone.`;
+    if (losses.length && !(await ask({ title: "Keep data for less time?", text, confirm: "Save and delete", signal }))) return;
     show(await json("PATCH", collectionPath(collection.collection_id), { json: Object.fromEntries(changes) }));
     fill(status, "Saved.");
   }
@@ -48,9 +52,9 @@ export function policyCard({ caller, collection, signal }) {
   const inputs = h("fieldset.stack", { disabled: Boolean(caller.groups), oninput: () => fill(status) },
     checkbox("Enrol only people whose consent is recorded", required),
     field("What people agree to", notice, "The notice's text or its address. People who enrol themselves are shown it."),
-    field("Days to keep a person who is not seen", people, "Counted from their last enrolment or match."),
-    field("Days to keep the trail", entries),
-    h("small", {}, "Where a period is empty, the one in the service's own settings applies."));
+    field("Days to keep a person who is not seen", people,
+      `Counted from their last enrolment or match. ${whenEmpty("subject_retention_days")}`),
+    field("Days to keep the trail", entries, whenEmpty("audit_retention_days")));
   show(collection);
   return card("Consent and retention", form("stack", () => change(submit, error, save), inputs,
     caller.groups
