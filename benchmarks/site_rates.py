@@ -96,7 +96,7 @@ def measure(
     kinds: Sequence[Callable[[Pixels], Pixels]],
 ) -> None:
     site, rng = Site(), np.random.default_rng(0)
-    portraits, people = [], defaultdict(list)
+    portraits, people = [], defaultdict[Path, list[Pixels]](list)
     for path in [each for each in entries_under(stranger_folder) if is_photo(each)][-most:]:
         with suppress(NoFaceError):
             portraits.append(site.portrait(path))

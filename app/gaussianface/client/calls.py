@@ -9,6 +9,7 @@ from gaussianface.results.base import Result
 from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
 from gaussianface.results.collections import CollectionInfo, CollectionList, ErasureList
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
+from gaussianface.results.rates import SiteRates
 from gaussianface.results.subjects import (
     AuditPage,
     Enrolment,
@@ -115,6 +116,10 @@ def update(subject_id: str, changes: dict[str, Any]) -> Call[Subject]:
     if "new_id" in changes:
         changes["subject_id"] = changes.pop("new_id")
     return Call(parse, "PATCH", _path(subject_id), options=options, body=changes, repeatable=False)
+
+
+def rates(**options: Any) -> Call[SiteRates]:
+    return Call(SiteRates.model_validate_json, "GET", "/v1/rates", options=options)
 
 
 def audit(**filters: Any) -> Call[AuditPage]:

@@ -166,8 +166,8 @@ class Client(_Connection[httpx.Client]):
     def create_key(self, name: str, role: Role, **limits: Unpack[KeyLimits]) -> NewKey:
         return self._send(calls.create_key(name=name, role=role, **limits))
 
-    def rates(self, *, fmr: float | None = None) -> SiteRates:
-        return self._send(calls.rates(fmr=fmr))
+    def rates(self, *, fmr: float | None = None, collection: str | None = None) -> SiteRates:
+        return self._send(calls.rates(fmr=fmr, collection=collection))
 
     def keys(self, **options: Unpack[InCollection]) -> KeyList:
         return self._send(calls.keys(**options))
@@ -328,8 +328,8 @@ class AsyncClient(_Connection[httpx.AsyncClient]):
     async def create_key(self, name: str, role: Role, **limits: Unpack[KeyLimits]) -> NewKey:
         return await self._send(calls.create_key(name=name, role=role, **limits))
 
-    async def rates(self, *, fmr: float | None = None) -> SiteRates:
-        return await self._send(calls.rates(fmr=fmr))
+    async def rates(self, *, fmr: float | None = None, collection: str | None = None) -> SiteRates:
+        return await self._send(calls.rates(fmr=fmr, collection=collection))
 
     async def keys(self, **options: Unpack[InCollection]) -> KeyList:
         return await self._send(calls.keys(**options))

@@ -24,7 +24,7 @@ def announcements(prefix: str, door: str) -> dict[str, str]:
         "availability_topic": status,
         "availability_template": "{{ 'offline' if value == 'offline' else 'online' }}",
     }
-    entities = {
+    entities: dict[tuple[str, str], dict[str, object]] = {
         ("event", "visit"): {
             "state_topic": topic(door, "event"),
             "event_types": ["open", "refused"],

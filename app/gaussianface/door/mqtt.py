@@ -120,7 +120,7 @@ class MqttPublisher:
         if time.monotonic() - self._answered > REPLY_SECONDS:
             self._badges.ignore("The connection to the broker had stalled, so it may be old.")
         else:
-            self._badges.offer(message.payload, message.retain)
+            self._badges.offer(bytes(message.payload), message.retain)
 
     def _warn(self, error: Exception) -> None:
         """Each cause is logged once for each outage."""

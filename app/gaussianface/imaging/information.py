@@ -47,5 +47,5 @@ def _blank_share(grey: Pixels) -> float:
         cv2.resize(each, BLOCKS, interpolation=cv2.INTER_AREA) for each in (x * x, y * y, x * y)
     )
     smaller = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
-    blank = np.count_nonzero(smaller <= BLANK_ENERGY * np.mean(xx + yy))
+    blank = int(np.count_nonzero(smaller <= BLANK_ENERGY * np.mean(xx + yy)))
     return float(max(blank - 1, 0) / smaller.size)

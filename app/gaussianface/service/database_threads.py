@@ -37,7 +37,8 @@ class Watch:
                 if self._ping is None or self._ping.done():  # All slow calls share one.
                     self._ping = asyncio.ensure_future(self._answers())
                 ping = self._ping
-                await asyncio.wait([work, ping], return_when=asyncio.FIRST_COMPLETED)
+                either: list[asyncio.Future[Any]] = [work, ping]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 if not work.done() and not ping.result():
                     raise UnavailableError("The database does not answer. Deny, and try again.")
             return work.result()

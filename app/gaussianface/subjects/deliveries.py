@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from gaussianface.subjects.storage.scope import current_scope
 from gaussianface.subjects.storage.tables import deliveries, webhooks
 
-_LISTENING = sa.select(webhooks.c["id", "actions", "only_collection"]).where(~webhooks.c.disabled)
+_LISTENING = sa.select(*webhooks.c["id", "actions", "only_collection"]).where(~webhooks.c.disabled)
 
 
 def queue_entry(connection: sa.Connection, number: int, action: str) -> None:

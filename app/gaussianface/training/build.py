@@ -98,7 +98,7 @@ def refit_bundle(
     `target` must be the folder that `base` was trained on. The same people are held back again.
     """
     check_free(out)
-    recipe = Recipe(**base.manifest.recipe | {"methods": base.manifest.methods})
+    recipe = Recipe.model_validate(base.manifest.recipe | {"methods": base.manifest.methods})
     dataset, extractor = _target_photos(target, recipe), Extractor(base.pipeline, cache)
     recorded = {each["role"]: each for each in base.manifest.training_data}
     # If training found a face in every photo, then their names alone give its split.
