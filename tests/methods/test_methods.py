@@ -79,7 +79,8 @@ def test_more_alike_never_scores_lower(bundle, faces, method):
 def test_stricter_rates_have_higher_thresholds(bundle, method):
     calibration = bundle.calibrations[method]
     thresholds = [calibration.threshold(rate) for rate in (0.9, 0.01, 1e-3, 1.2e-4, 1e-4)]
-    assert 0 == thresholds[0] <= thresholds[1] < thresholds[2] < thresholds[3] == thresholds[4]
+    assert thresholds[0] == max(0, calibration.thresholds[-1])  # Never below even odds.
+    assert thresholds[0] <= thresholds[1] < thresholds[2] < thresholds[3] == thresholds[4]
 
 
 def test_between_even_odds_and_the_threshold_is_uncertain(verifier):

@@ -9,12 +9,24 @@ from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Explaining, Method
 from gaussianface.methods.damage_model import DamageModel, lost
+from gaussianface.methods.local_metrics import KINDS
 from gaussianface.methods.poorness import poorness
+
+COPY_DISTANCE = 0.002  # Of |a - b|² / (|a|² + |b|²). Two photos are never nearly so close.
+
+
+def likeness_to_a_copy(a: Floats, b: Floats) -> Floats:
+    """1 for each pair of equal rows, falling to 0 at `COPY_DISTANCE`."""
+    distance = 1 - 2 * np.vecdot(a, b) / (np.vecdot(a, a) + np.vecdot(b, b) + 1e-12)
+    likeness: Floats = np.clip(1 - distance / COPY_DISTANCE, 0, 1)
+    return likeness
 
 
 def shift_vectors(method: Method, templates: Floats) -> Floats:
-    """The vectors on which `Shifts` are measured. A network's regions are added up first."""
-    return templates.sum(1) if "regions" in method.needs else templates.reshape(len(templates), -1)
+    """The vectors on which `Shifts` are measured. A network's regions add up to its embedding."""
+    if "regions" in method.needs:
+        return np.asarray(templates[..., :-KINDS].sum(1))
+    return templates.reshape(len(templates), -1)
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,11 @@ class Allowance:
 
     typical: TypicalTemplate
     damage: DamageModel
+    copy_gain: float = 0.0
+    """What the mean gains if both templates come from one photo. Format 2 has none.
+
+    LBP's scores are bounded, and the strictest thresholds lie above that bound for many faces.
+    """
 
 
 @dataclass(frozen=True)
@@ -67,7 +84,9 @@ class DamageAware:
     def compare(self, a: Floats, b: Floats) -> Latent:
         shape, cut = (-1, *self.allowance.typical.shape), -self.allowance.damage.width
         latent = self.inner.compare(*(each[:, :cut].reshape(shape) for each in (a, b)))
-        return self.allowance.damage.adjust(latent, a[:, cut:], b[:, cut:])
+        mean, variance = self.allowance.damage.adjust(latent, a[:, cut:], b[:, cut:])
+        gain = self.allowance.copy_gain * likeness_to_a_copy(a[:, :cut], b[:, :cut])
+        return Latent(mean + gain, variance)
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
         assert isinstance(self.inner, Explaining)

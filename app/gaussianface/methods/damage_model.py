@@ -65,10 +65,15 @@ class DamageModel:
 
     def adjust(self, latent: Latent, a: Floats, b: Floats) -> Latent:
         """The latent of each pair, after allowing for its photos' conditions `a` and `b`."""
-        shared = excesses(shared_faults(a, b, len(self.noise_weights)), self.starts)
-        mean = self.slope * (latent.mean - shared @ self.shared_weights)
+        mean = self.slope * (latent.mean - self.allowance(a, b))
         variance = self.slope**2 * latent.variance + (self.noise(a) + self.noise(b))
         return Latent(mean + self.intercept, variance)
+
+    def allowance(self, a: Floats, b: Floats) -> Floats:
+        """What strangers in these two conditions gain, in the units of the incoming mean."""
+        shared = excesses(shared_faults(a, b, len(self.noise_weights)), self.starts)
+        allowance: Floats = shared @ self.shared_weights
+        return allowance
 
     def noise(self, conditions: Floats) -> Floats:
         """The variance that each photo adds: noise_scale x (exp(faults · noise_weights) - 1)."""

@@ -79,10 +79,14 @@ def decide(
     """The fields of a `Judgement`, except `method` and `model`, for one comparison of `probe`.
 
     `warnings` are added to the probe's own. Two things deny whatever the score: the probe's
-    `denial`, and the warning `LIKELIER_ANOTHER`.
+    `denial`, and the warning `LIKELIER_ANOTHER`. A probe with `overlooked_damage` is `uncertain`
+    unless it would also match at a rate that many powers of ten stricter.
     """
     score = latent.score.item()
     by_score = "match" if score >= threshold.score else "no_match" if score < 0 else "uncertain"
+    decade = (threshold.stricter[2] - threshold.stricter[0]) / 2
+    if 0 <= score - threshold.score < probe.overlooked_damage * decade:
+        by_score, warnings = "uncertain", (*warnings, "low_information")
     decision = probe.denial or ("no_match" if LIKELIER_ANOTHER in warnings else by_score)
     return {
         "match": decision == "match",

@@ -16,6 +16,7 @@ from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.monitoring.timing import timed
+from gaussianface.pipeline.overlooked_damage import overlooked_damage
 from gaussianface.pipeline.replies import CONFIDENCE_DECIMALS, face_reply
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results import Face
@@ -40,6 +41,8 @@ class Observation(NamedTuple):
     """None if no check was asked for."""
     turn: float
     """As in `Pose`."""
+    overlooked_damage: float
+    """As `overlooked_damage` gives it, or 0 if the bundle allows for damage itself."""
 
 
 class Observer:
@@ -80,15 +83,18 @@ class Observer:
         with timed("align"):
             pose = self._pose.estimate(detected.photo.pixels, face.landmarks)
             aligned = align(detected.photo, face, pipeline.finder_models, pose.pitch)
-        quality, descriptors = aligned.quality, {}
+        quality, descriptors, overlooked = aligned.quality, {}, 0.0
         if names:
             with timed("describe"):
                 descriptors = dict(describe(aligned, names, pipeline.network))
         if "information" in names and "information" in pipeline.network_outputs:
             quality = replace(quality, information=descriptors["information"].item())
+        elif "information" in names:
+            overlooked = overlooked_damage(aligned)
         if liveness and checker:
             with timed("liveness"):
                 value = checker.score(detected.photo.pixels, face)
             score = LivenessScore(value, checker.recipe.threshold)
         reply = face_reply(face, quality, detected.photo)
-        return Observation(reply, descriptors, len(detected.faces) == 1, score, pose.turn)
+        alone = len(detected.faces) == 1
+        return Observation(reply, descriptors, alone, score, pose.turn, overlooked)

@@ -54,8 +54,11 @@ def judge_pairs(
     latents = [bundle.methods[name].compare(*pair) for pair in pairs]
     compared = with_one_chance(probes[:count], latents, threshold)
     for probe, latent in zip(compared, latents, strict=True):
+        shared = min(probe.overlooked_damage, reference.overlooked_damage)
         verdict = Verdict(
-            **decide(latent, threshold, probe, *reference.warnings),
+            **decide(
+                latent, threshold, probe._replace(overlooked_damage=shared), *reference.warnings
+            ),
             method=name,
             model=bundle.id,
             faces=FacePair(a=reference.face, b=probe.face),

@@ -1,7 +1,7 @@
 """Combine any number of observations of one face into its template. These functions are pure."""
 
 from collections.abc import Sequence
-from statistics import median_low
+from statistics import fmean, median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ class FaceTemplate(NamedTuple):
     """The face in each frame that was sent, or None where there is none."""
     frames: Frames | None = None
     liveness: Liveness | None = None
+    overlooked_damage: float = 0.0
+    """The mean of the frames', as in `Observation`."""
 
     @property
     def denial(self) -> str | None:
@@ -80,7 +82,8 @@ def combine(frames: Sequence[Observation | None], method: Method) -> FaceTemplat
             frames=counts,
         )
     in_frames = [each.face if each else None for each in frames]
-    return FaceTemplate(method.templates(descriptors), face, warnings, in_frames, counts, liveness)
+    template, overlooked = method.templates(descriptors), fmean(x.overlooked_damage for x in seen)
+    return FaceTemplate(template, face, warnings, in_frames, counts, liveness, overlooked)
 
 
 def same_face(a: FaceTemplate, b: FaceTemplate) -> bool:

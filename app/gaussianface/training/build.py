@@ -23,7 +23,7 @@ from gaussianface.training.data.splits import at_most_each, thinned
 from gaussianface.training.fit.conditions import Conditions, with_new_allowance
 from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.fit.trainer import Trainer, split_target
-from gaussianface.training.fit.uniform import raised_for, uses_network
+from gaussianface.training.fit.uniform import raised_for
 from gaussianface.training.measure.trials import run_trials, summarise
 from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import stage
@@ -149,7 +149,7 @@ def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditio
         with stage(f"Fitting {name} and measuring its thresholds"):
             method = fitted.methods[name] = fit(name)
             trials, rng = run_trials(method, conditions.clean), np.random.default_rng(recipe.seed)
-            margin = recipe.margin if uses_network(method) else 1.0
+            margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
             measured = measure_thresholds(trials.impostor, trials.impostor_people, rng, margin)
             fitted.calibrations[name] = raised_for(measured, method, conditions)
             fitted.validation[name] = summarise(trials, fitted.calibrations[name])

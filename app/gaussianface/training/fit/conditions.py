@@ -31,7 +31,12 @@ from gaussianface.training.measure.scoring import templates_of
 MOST_STRANGERS = 20_000  # Pairs in each condition.
 # Uniform sets raise the thresholds by about a deviation of strangers' scores. Damage may use this
 # much of that, so that poor photos do not pay twice.
-SLACK = 0.4
+SLACK = 0.55
+POOR_INFORMATION, RELATED = 0.95, 0.4
+# The faults from `poorness` only add noise. All simulated portraits are of one size, and the fit
+# would take that size for a sign of damage.
+MEASURED_FAULTS = 5
+COPY_GAIN = 20.0
 
 
 class Reading(NamedTuple):
@@ -56,7 +61,10 @@ class Conditions:
     """Sets of people who were photographed alike. The thresholds must hold on them too."""
 
     def fit(
-        self, read: Callable[[Faces], Reading], compare: Callable[[Floats, Floats], Latent]
+        self,
+        read: Callable[[Faces], Reading],
+        compare: Callable[[Floats, Floats], Latent],
+        noise_only: int = 0,
     ) -> tuple[DamageModel, Compared]:
         """Fit a `DamageModel`. Returns it, and the clean pairs as they were compared.
 
@@ -67,9 +75,8 @@ class Conditions:
         readings, first_alike = [*map(read, sets)], len(sets) - len(alike)
         shifts = self._shifts(read, readings[0], alike, readings[first_alike:])
         extents = [shifts.extents(each.vectors) for each in readings]
-        # New damage has no direction of its own, so each set is judged by the others' alone.
         for column in range(len(shifts)):
-            extents[first_alike + column][:, column] = 0
+            extents[first_alike + column][:, _withheld(extents[0], column, alike[column])] = 0
 
         def compared(sides: Sequence[int], rows: Integers, same: Flags) -> Compared:
             first, second = (readings[side].templates for side in sides)
@@ -95,7 +102,8 @@ class Conditions:
             if (kept := rows.min(1) >= 0).any():
                 balanced.append(compared(sides, rows[kept], self.pairs.same[kept]))
         slack = SLACK if self.uniform else 0.0
-        return fit_damage_model(balanced[0], balanced[1:], strangers, shifts, slack), balanced[0]
+        model = fit_damage_model(balanced[0], balanced[1:], strangers, shifts, slack, noise_only)
+        return model, balanced[0]
 
     def _shifts(
         self,
@@ -114,6 +122,19 @@ class Conditions:
             for faces, after in zip(alike, damaged, strict=True)
         ]
         return fit_shifts(clean.vectors, sets)
+
+
+def _withheld(ordinary: Floats, own: int, faces: Faces) -> Flags:
+    """The directions without which a damaged set is judged. `ordinary` are clean faces' extents.
+
+    New damage has no direction of its own, so each set does without its own. A poor set also does
+    without the related ones, so that its lost information alone covers damage of a new kind.
+    """
+    standard = (ordinary - ordinary.mean(0)) / (ordinary.std(0) + 1e-9)
+    related = standard.T @ standard[:, own] / len(standard) >= RELATED
+    poor = np.median(faces.descriptors["information"]) < POOR_INFORMATION
+    withheld: Flags = (np.arange(len(related)) == own) | (poor & related)
+    return withheld
 
 
 def fit_fused_by_information(
@@ -142,7 +163,8 @@ def allowing_for_damage(method: Method, conditions: Conditions) -> DamageAware:
         faults = typical.faults(templates, faces.descriptors)
         return Reading(templates, faults, shift_vectors(method, templates))
 
-    return DamageAware(method, Allowance(typical, conditions.fit(read, method.compare)[0]))
+    damage, _ = conditions.fit(read, method.compare, MEASURED_FAULTS)
+    return DamageAware(method, Allowance(typical, damage, COPY_GAIN))
 
 
 def with_new_allowance(method: Method, conditions: Conditions) -> Method:

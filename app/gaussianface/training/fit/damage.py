@@ -16,8 +16,8 @@ from gaussianface.training.fit.last_stage import fit_probit_line
 
 TAIL_SHARE, LEAST_TAIL = 0.007, 8  # A set's tail is the mean of its highest scores.
 EXCESS_WEIGHT = 200.0  # A tail that is too high costs this many times as much as one too low.
-HARD_SHARE, HARD_WEIGHT = 0.25, 30.0  # The cost of lowering the hardest clean genuine pairs.
-ORDINARY_SHARE = 0.9  # This share of clean pairs is below each measure's first start.
+HARD_SHARE, HARD_WEIGHT = 0.25, 400.0  # The cost of lowering the hardest clean genuine pairs.
+ORDINARY_SHARE = 0.97  # This share of clean pairs is below each measure's first start.
 START_STEPS = np.array([0, 0.05, 0.12, 0.25, 0.5, 0.75])  # From there to the worst damage.
 # Few people in easy photos say little about noise, so its weights start from a prior.
 PRIOR_LOG_NOISE, PRIOR_NOISE_WEIGHT, LEAST_NOISE_WEIGHT = -3.0, 1.0, 0.4
@@ -39,16 +39,19 @@ def fit_damage_model(
     strangers: Sequence[Compared],
     shifts: Shifts,
     slack: float = 0.0,
+    noise_only: int = 0,
 ) -> DamageModel:
     """`clean` and `poor` are balanced pairs. `strangers` are clean, then in each kind of damage.
 
     `slack` is how far a damaged tail may pass the clean one, in deviations of strangers' scores.
+    The first `noise_only` faults add variance, and take nothing off the mean.
     """
     count = clean.a.shape[1] - len(shifts)
     measures = [shared_faults(each.a, each.b, count) for each in strangers]
     ordinary = np.quantile(measures[0], ORDINARY_SHARE, axis=0)
     worst = np.max([ordinary, *(np.median(each, axis=0) for each in measures)], axis=0)
     starts = (ordinary + START_STEPS[:, None] * (worst - ordinary)).astype(np.float32)
+    starts[:, :noise_only] = starts[:, count : count + noise_only] = np.inf
 
     def shared(pairs: Compared) -> Floats:
         return excesses(shared_faults(pairs.a, pairs.b, count), starts)

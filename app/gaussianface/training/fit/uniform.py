@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaussianface.methods.base import Method
+from gaussianface.methods.base import HasCohort, Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.fit.conditions import Conditions, without_shifts
@@ -16,8 +16,8 @@ from gaussianface.training.measure.scoring import impostor_scores, templates_of
 
 RATE = 1e-3  # Below it, one person who is listed twice would decide a set's threshold.
 LEAST_PERSON_PAIRS = 3
-UNIFORM_TOLERANCE = 1.6
-LEAST_PEOPLE_FOR_NETWORKS = 100
+TOLERANCE = 2.0
+TOLERANCE_WITH_COHORT, LEAST_PEOPLE_WITH_COHORT = 1.6, 100
 SHARE_OF_PAIRS = 0.1  # Of the pairs that a method scores in a minute, for each set.
 
 
@@ -25,19 +25,18 @@ def raised_for(calibration: Calibration, method: Method, conditions: Conditions)
     """The thresholds, raised by the most that any one set needs.
 
     A poor set must hold the asked rate. A uniform set is scored without the method's shifts,
-    which might happen to cover it, and may then reach `UNIFORM_TOLERANCE` times the rate. A network
-    is raised only by large sets: among a dozen people, one pair of look-alikes is its whole tail.
+    which might happen to cover it, and may then reach the tolerance times the rate.
+
+    A cohort already evens out groups of people, so a method with one is raised only by large sets.
+    Among a dozen people, one pair of look-alikes would be its whole tail.
     """
-    least = LEAST_PEOPLE_FOR_NETWORKS if uses_network(method) else 2
+    least, tolerance = 2, TOLERANCE
+    if isinstance(method, HasCohort):
+        least, tolerance = LEAST_PEOPLE_WITH_COHORT, TOLERANCE_WITH_COHORT
     large = [each for each in conditions.uniform if len(set(each.people)) >= least]
-    rises = [_rise(calibration, without_shifts(method), x, UNIFORM_TOLERANCE) for x in large]
+    rises = [_rise(calibration, without_shifts(method), x, tolerance) for x in large]
     rises += [_rise(calibration, method, each, 1) for each in conditions.copies.poor]
     return replace(calibration, thresholds=calibration.thresholds + max(0, 0, *rises))
-
-
-def uses_network(method: Method) -> bool:
-    """Whether the method compares what a network gives, and not LBP histograms."""
-    return bool({"embedding", "regions"} & {*method.needs})
 
 
 def _rise(calibration: Calibration, method: Method, faces: Faces, tolerance: float) -> float:

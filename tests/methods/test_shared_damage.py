@@ -1,0 +1,63 @@
+"""The shipped bundle among ORL's strangers, all taken by one camera that training did not meet."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gaussianface.methods.base import compare_pairs
+from gaussianface.models.bundle import Bundle
+from gaussianface.training.data.datasets import read_people_folders
+from gaussianface.training.data.pairs import genuine_pairs, impostor_pairs
+from gaussianface.training.fit.conditions import without_shifts
+from gaussianface.training.measure.scoring import templates_of
+
+CAMERAS = {"studio": None, "slanted": 117, "glasses": 901, "near lamp": 902, "streamed": 903}
+
+
+@pytest.fixture(scope="module")
+def bundle():
+    return Bundle.load()
+
+
+@pytest.fixture(scope="module")
+def seen_by(bundle, folders, pretrained):
+    needs = {need for method in bundle.methods.values() for need in method.needs}
+    everyone = read_people_folders(folders / "target")
+    some = replace(everyone, paths=everyone.paths[::2], people=everyone.people[::2])
+    return lambda camera: pretrained.extractor.extract(some, needs, CAMERAS[camera])
+
+
+def scores(method, faces, pairs):
+    return compare_pairs(method, templates_of(method, faces), pairs).score
+
+
+def strangers(faces):
+    return impostor_pairs(faces.person_numbers, 9999, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_every_method_holds_its_rate(bundle, seen_by, camera):
+    faces = seen_by(camera)
+    for name, method in bundle.methods.items():
+        matched = scores(method, faces, strangers(faces)) >= bundle.calibrations[name].threshold(
+            1e-3
+        )
+        assert matched.mean() <= 3e-3, name
+
+
+@pytest.mark.parametrize("camera", ["studio", "slanted", "glasses"])
+def test_owners_match_another_photo_from_the_studio(bundle, seen_by, camera):
+    fused, probes, references = bundle.methods["fused"], seen_by(camera), seen_by("studio")
+    first, second = genuine_pairs(probes.person_numbers).T
+    clean = templates_of(fused, references)[references.rows_of(probes.paths)]
+    owners = fused.compare(templates_of(fused, probes)[first], clean[second]).score
+    assert np.mean(owners >= bundle.calibrations["fused"].threshold(1e-3)) >= 0.8
+
+
+@pytest.mark.parametrize("camera", ["slanted", "glasses"])
+def test_a_shift_is_noticed_though_the_information_stays_high(bundle, seen_by, camera):
+    fused, faces = bundle.methods["fused"], seen_by(camera)
+    assert np.median(faces.descriptors["information"]) > 0.9
+    noticing, blind = (scores(x, faces, strangers(faces)) for x in (fused, without_shifts(fused)))
+    assert np.median(blind - noticing) > 0.5
