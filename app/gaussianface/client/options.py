@@ -117,6 +117,7 @@ class ChallengeOptions(InCollection, total=False):
     valid_until: Moment
     groups: list[str]
     consent_notice: str
+    replace: bool
 
 
 class WebhookFilters(TypedDict, total=False):

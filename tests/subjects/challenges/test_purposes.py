@@ -99,6 +99,22 @@ def test_a_link_enrols_once_with_its_details_and_consent(server):
     ]
 
 
+def test_a_link_puts_no_second_person_under_an_id_unless_it_replaces_the_first(server):
+    link = {"subject_id": "ada", "enrol": True}
+    made_while_free = turning(server, **link, replace=True)
+    enrol(server, "ada", TWO)
+    for refused in (made_while_free, turning(server, **link)):
+        assert refused.look_both_ways(STRANGER)["reason"] == "unlike_other_faces"
+    assert turning(server, **link, replace=True).look_both_ways(STRANGER)["passed"]
+    assert not verify(server, "ada", TWO).json()["match"]
+    enroller = bearer(make_key(server, role="enrol").json()["key"])
+    replies = (
+        server.post("/v1/challenges", json=link | {"replace": each}, headers=enroller)
+        for each in (False, True)
+    )
+    assert [reply.status_code for reply in replies] == [201, 403]
+
+
 def test_a_collection_has_its_own_challenges_and_may_need_consent(server):
     acme = {"collection": "acme"}
     server.post("/v1/collections", json={"collection_id": "acme", "require_consent": True})

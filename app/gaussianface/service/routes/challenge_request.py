@@ -32,7 +32,7 @@ from gaussianface.subjects.ids import clean_id
 
 WEEK = 7 * 86_400
 MOST_BYTES = MAX_FILE_BYTES + ENVELOPE_BYTES
-ONLY_TO_ENROL = ("expires_in", "name", "valid_from", "valid_until", "groups", "consent_notice")
+ONLY_TO_ENROL = (*DetailFields.model_fields, "groups", "expires_in", "consent_notice", "replace")
 
 
 class ChallengeOptions(Body):
@@ -63,6 +63,8 @@ class ChallengeRequest(ChallengeOptions, DetailFields):
     """With `enrol`: all the subject's groups."""
     consent_notice: Notice | None = None
     """With `enrol`: what the page asks the person to agree to. By default the collection's."""
+    replace: bool = False
+    """With `enrol` and an admin's key: drop the subject's other faces."""
 
 
 async def wanted_challenge(
@@ -136,7 +138,7 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
         if purpose == "liveness" and name in fields:
             raise InvalidRequestError("Give a value, or leave this out for liveness alone.", name)
     for name in ONLY_TO_ENROL:
-        if purpose != "enrol" and getattr(asked, name) is not None:
+        if purpose != "enrol" and getattr(asked, name):
             raise InvalidRequestError("This goes only with enrol.", name)
     details: Any = asked.model_dump(
         include={*DetailFields.model_fields, "groups"}, exclude_none=True
@@ -146,7 +148,7 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
         subject_id=None if asked.subject_id is None else clean_id(asked.subject_id),
         reference=reference,
         details=details,
-        **asked.model_dump(include={*ChallengeOptions.model_fields, "consent_notice"}),
+        **asked.model_dump(include={*ChallengeOptions.model_fields, "consent_notice", "replace"}),
     )
 
 

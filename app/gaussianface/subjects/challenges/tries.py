@@ -23,7 +23,7 @@ def count_as_failed(connection: sa.Connection, row: Any, most_searches: int) -> 
     """Returns the columns to set in the challenge. Raises if it may not be tried now."""
     columns = {"counted_at": (now := time.time())}
     if row.purpose == "search":
-        # The trail counts the searches that have ended. These are the ones that it lacks.
+        # The trail counts the searches that ended as not live. It lacks the ones under way.
         under_way = sa.select(sa.func.count()).where(
             challenges.c.key == row.key,
             challenges.c.purpose == "search",
@@ -32,7 +32,7 @@ def count_as_failed(connection: sa.Connection, row: Any, most_searches: int) -> 
         )
         if (left := most_searches - connection.execute(under_way).scalar_one()) < 1:
             raise LockedError("This key has too many searches under way.", lockout.WAIT_SECONDS)
-        lockout.require_searches_left(connection, row.key, left)
+        lockout.require_live_searches_left(connection, row.key, left)
     elif row.purpose == "verify":
         require_active(subject := find_subject(connection, row.subject_id))
         lockout.require_unlocked(subject)

@@ -12,7 +12,7 @@ from gaussianface.results.challenges import Outcome
 from gaussianface.service.actions.challenges.stored import Evidence, Terms
 from gaussianface.service.actions.enrolment import store_face
 from gaussianface.service.context import Context
-from gaussianface.subjects.enrolment import refusals
+from gaussianface.subjects.enrolment import IfUnlike, refusals
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.workers.challenge_jobs import combine_frames, compare_templates
 
@@ -86,7 +86,10 @@ async def _enrol(
     details: Any = terms.details
     if evidence.consented:
         details = details | {"consent": {"method": CONSENT_METHOD, "notice": terms.notice}}
-    enrolment = await store_face(context, row.subject_id, row.id.encode(), readings, details)
+    # If the id was free when the link was made, whoever has been given it since keeps their faces.
+    if_unlike: IfUnlike = "replace" if terms.replace and row.subject is not None else "refuse"
+    source = row.id.encode()
+    enrolment = await store_face(context, row.subject_id, source, readings, details, if_unlike)
     return Outcome(passed=True, live=True, enrolment=enrolment)
 
 

@@ -9,7 +9,7 @@ from gaussianface.service.actions.challenges.stored import Evidence, Terms
 from gaussianface.service.actions.limits import permitted
 from gaussianface.service.actions.reading import read_one
 from gaussianface.service.actions.recognition import recording_refusals
-from gaussianface.service.auth import require_enroller
+from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.context import Context
 from gaussianface.settings import origin_of
 from gaussianface.subjects.challenges import tokens
@@ -28,6 +28,7 @@ class Wanted(NamedTuple):
     reference: bytes | None
     details: Details
     consent_notice: str | None
+    replace: bool
     expires_in: float | None
     return_to: str | None
 
@@ -47,6 +48,7 @@ async def create(context: Context, wanted: Wanted, own_url: str) -> NewChallenge
         fmr=fmr,
         older_models=[model.id for model in models if model.id != service.served_id],
         details=dict(wanted.details),
+        replace=wanted.replace,
         return_to=wanted.return_to,
     )
     if wanted.purpose == "enrol":
@@ -111,7 +113,7 @@ async def _prepare(context: Context, wanted: Wanted) -> tuple[float, list[Model]
             return fmr, await service.in_database(steps.prepare, context.caller.name, fmr)
     fmr = permitted(context, wanted.fmr).fmr
     if wanted.purpose == "enrol":
-        require_enroller(context.caller)
+        (require_admin if wanted.replace else require_enroller)(context.caller)
         parse_details(wanted.details, service.settings.zone)
         return fmr, await service.in_database(collection.enroller.prepare)
     (served,) = await service.in_database(collection.challenges.models, [])

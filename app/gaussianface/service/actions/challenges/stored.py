@@ -25,6 +25,8 @@ class Terms(BaseModel):
     """For an enrolment: the subject's details, as the caller wrote them."""
     notice: str | None = None
     """For an enrolment: what the person is asked to agree to."""
+    replace: bool = False
+    """For an enrolment: whether the subject's other faces are dropped."""
     return_to: str | None = None
 
 
