@@ -3,108 +3,106 @@
 import argparse
 import io
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from damaged_portraits import FAMILIAR, PORTRAIT, UNSEEN
-from gaussianface import Verifier
+from damaged_portraits import CAMERAS, FAMILIAR, POOR, PORTRAIT, UNSEEN
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
+from gaussianface.features.descriptors import stacked
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import choose
-from gaussianface.methods.base import compare_pairs
+from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import Bundle
+from gaussianface.pipeline.observations import Observer
+from gaussianface.pipeline.selection import Selection
 from gaussianface.training.data.lfw import Lfw
+from gaussianface.training.data.pairs import impostor_pairs
 from service import Running, running, upload
 
-RATES, POSTED_PAIRS = (1e-3, 1e-4), 20
+RATES, POSTED_PAIRS = (1e-3, 1e-4), 3
+SHARE_OF_PAIRS = 0.02  # Of the pairs that a method scores in a minute.
+
+Described = dict[int, dict[str, Floats]]
+"""Each person's descriptors, if their face was found."""
 
 
-def posted_score(service: Running, a: Pixels, b: Pixels) -> float:
+def posted_score(service: Running, method: str, a: Pixels, b: Pixels) -> float:
     """The pair's score over HTTP. The photos are sent as PNG, so that no pixel changes."""
     files = {}
     for field, pixels in {"image_a": a, "image_b": b}.items():
         Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", compress_level=1)
         files[field] = file.getvalue()
     with service.connect() as connection:
-        return float(connection.send(upload("/v1/verify?faces=central", **files)).json()["score"])
+        request = upload(f"/v1/verify?faces=central&method={method}", **files)
+        return float(connection.send(request).json()["score"])
+
+
+def owners_matched(method: Method, probes: Described, others: Described, threshold: float) -> float:
+    """The share of owners who match another photo. A face that is not found is a miss."""
+    both = sorted(probes.keys() & others.keys())
+    a, b = (method.templates(stacked([each[n] for n in both])) for each in (probes, others))
+    return float(np.sum(method.compare(a, b).score >= threshold) / len(others))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--model", default=DEFAULT_BUNDLE)
-    parser.add_argument("--people", type=int, default=800)
+    parser.add_argument("--method", action="append", help="may be repeated; by default, all")
+    parser.add_argument("--people", type=int, default=300)
     arguments = parser.parse_args()
     bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
-    verifier, finder, name = (
-        Verifier(bundle),
-        bundle.pipeline.finder(),
-        bundle.manifest.default_method,
-    )
-    thresholds = [bundle.calibrations[name].threshold(rate) for rate in RATES]
+    observer, names = Observer(bundle.pipeline, None), arguments.method or [*bundle.methods]
+    needs = {need for name in names for need in bundle.methods[name].needs}
     photos = defaultdict(list)
     for person, path in zip(dataset.people, dataset.paths, strict=True):
         photos[person].append(path)
-    # People with two photos come first, since only they can be owners.
-    chosen = sorted(photos.values(), key=lambda paths: len(paths) < 2)[: arguments.people]
+    chosen = [paths for paths in photos.values() if len(paths) > 1][: arguments.people]
 
-    def read(pictures: Iterable[tuple[int, Pixels]]) -> dict[int, Floats]:
-        templates = {}
-        for number, pixels in pictures:
+    def described(pictures: list[Pixels]) -> Described:
+        found = {}
+        for number, pixels in enumerate(pictures):
             with suppress(NoFaceError):
-                templates[number] = verifier.read(pixels, faces="central").template[0]
-        return templates
+                found[number] = observer.observe(pixels, Selection("central"), needs)[0].descriptors
+        return found
 
-    def scores(templates: list[Floats], pairs: Iterable[tuple[int, int]]) -> Floats:
-        return compare_pairs(bundle.methods[name], np.array(templates), np.array([*pairs])).score
-
-    portraits = {}
-    for number, pixels in enumerate(decode(paths[0]) for paths in chosen):
-        with suppress(NoFaceError):
-            portraits[number] = PORTRAIT.cut(
-                pixels, choose(finder.find(pixels), "central", pixels).landmarks
-            )
-    references = read(
-        (n, decode(paths[1])) for n, paths in enumerate(chosen) if paths[1:] and n in portraits
-    )
-    undamaged = read(portraits.items())
-
-    def matched(damaged: dict[int, Floats], clean: dict[int, Floats], threshold: float) -> float:
-        """The share of owners who match. An owner whose damaged face is not found is a miss."""
-        both = [each[n] for n in damaged.keys() & clean.keys() for each in (damaged, clean)]
-        genuine = scores(both, ((n, n + 1) for n in range(0, len(both), 2)))
-        return float(np.sum(genuine >= threshold) / len(clean))
-
-    kinds: list[Callable[[Pixels], Pixels]] = [np.asarray, *FAMILIAR, *UNSEEN]
-    for kind in kinds:
-        damaged = read((number, kind(each)) for number, each in portraits.items())
-        label = "clean" if kind is np.asarray else kind.__name__
-        print(f"{label}: {len(damaged)} of {len(portraits)} found")
-        if len(damaged.keys() & references.keys()) < 2:
-            continue
-        pairs = np.transpose(np.triu_indices(len(damaged), 1))
-        strangers = scores([*damaged.values()], pairs)
-        highest = np.argsort(strangers)[-POSTED_PAIRS:]
-        with running(model=arguments.model, workers=1) as service:
-            posted = [
-                posted_score(service, kind(portraits[a]), kind(portraits[b]))
-                for a, b in np.array([*damaged])[pairs[highest]]
-            ]
-        difference = np.abs(posted - strangers[highest]).max()
-        print(f"  over HTTP, the highest scores differ by {difference:.1e}")
-        for rate, threshold in zip(RATES, thresholds, strict=True):
-            own, other = (matched(damaged, each, threshold) for each in (undamaged, references))
-            print(
-                f"  at {rate:g}: strangers x {np.mean(strangers >= threshold) / rate:.1f}; "
-                f"{own:.0%} of owners match the clean portrait, and {other:.0%} another photo",
-                flush=True,
-            )
+    portraits = [
+        PORTRAIT.cut(pixels, choose(observer.finder.find(pixels), "central", pixels).landmarks)
+        for pixels in (decode(paths[0]) for paths in chosen)
+    ]
+    references = described([decode(paths[1]) for paths in chosen])
+    kinds: list[Callable[[Pixels], Pixels]] = [np.asarray, *POOR, *FAMILIAR, *CAMERAS, *UNSEEN]
+    with running(model=arguments.model, workers=1) as service:
+        for kind in kinds:
+            probes = described(pictures := [*map(kind, portraits)])
+            label = "clean" if kind is np.asarray else kind.__name__
+            print(f"{label}: {len(probes)} of {len(portraits)} found")
+            people = np.array([*probes])
+            for name in names if len(probes) > 1 else ():
+                method, calibration = bundle.methods[name], bundle.calibrations[name]
+                most, rng = int(SHARE_OF_PAIRS * method.most_pairs), np.random.default_rng(0)
+                pairs = impostor_pairs(people, most, rng)
+                templates = method.templates(stacked([*probes.values()]))
+                strangers = compare_pairs(method, templates, pairs).score
+                times = [np.mean(strangers >= calibration.threshold(r)) / r for r in RATES]
+                owners = owners_matched(method, probes, references, calibration.threshold(RATES[0]))
+                highest = np.argsort(strangers)[-POSTED_PAIRS:]
+                posted = [
+                    posted_score(service, name, pictures[a], pictures[b])
+                    for a, b in people[pairs[highest]]
+                ]
+                print(
+                    f"  {name}: {times[0]:.1f} and {times[1]:.1f} times {RATES}; {owners:.0%} of "
+                    f"owners match; over HTTP, the highest scores differ by "
+                    f"{np.abs(posted - strangers[highest]).max():.1e}",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

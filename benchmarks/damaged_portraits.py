@@ -13,6 +13,7 @@ from PIL import Image
 
 from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
+from gaussianface.training.data.cameras import through_camera
 from gaussianface.training.data.drawing import clipped, compressed
 
 SIDE, FACE_SIDE = 256, 105
@@ -79,6 +80,37 @@ def doubled(portrait: Any) -> Any:
     return np.asarray(Image.blend(Image.fromarray(portrait), shifted, 0.4))
 
 
+def blurred(portrait: Any) -> Any:
+    return cv2.GaussianBlur(portrait, (0, 0), 3)
+
+
+def dark(portrait: Any) -> Any:
+    return clipped(0.15 * portrait + 2 * GRAIN)
+
+
+def tiny(portrait: Any) -> Any:
+    return cv2.resize(portrait, None, fx=0.28, fy=0.28, interpolation=cv2.INTER_AREA)
+
+
+def slanted(portrait: Any) -> Any:
+    """This and the next three are simulated cameras, with numbers that training does not use."""
+    return through_camera(portrait, PORTRAIT.landmarks, 117)
+
+
+def in_glasses(portrait: Any) -> Any:
+    return through_camera(portrait, PORTRAIT.landmarks, 901)
+
+
+def near_a_lamp(portrait: Any) -> Any:
+    return through_camera(portrait, PORTRAIT.landmarks, 902)
+
+
+def streamed(portrait: Any) -> Any:
+    return through_camera(portrait, PORTRAIT.landmarks, 903)
+
+
+POOR: list[Callable[[Any], Any]] = [blurred, dark, tiny]
+CAMERAS: list[Callable[[Any], Any]] = [slanted, in_glasses, near_a_lamp, streamed]
 FAMILIAR: list[Callable[[Any], Any]] = [
     squeezed,
     masked,
