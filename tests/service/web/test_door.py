@@ -9,6 +9,9 @@ from browsing import PHONE, follow, press
 from calls import enrol, listed, trail, update
 from fake_camera import REFUSED, camera_script
 from photos import ONE
+from servers import PATIENCE
+
+CHALLENGE_MS = 1000 * PATIENCE  # A challenge is dozens of requests in a row.
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(page, visit
     page.get_by_label("Subject id").press("Enter")
     expect(page.locator("#door-camera video")).to_be_in_viewport(ratio=0.99)
     page.keyboard.type("1042\n")  # The badge is read twice.
-    expect(verdict).to_contain_text("Admitted: 1042")
+    expect(verdict).to_contain_text("Admitted: 1042", timeout=CHALLENGE_MS)
     assert proxy.count(r"POST /v1/challenges\?") == 1
     assert page.evaluate("streams.map((each) => each.active)") == [False]
 
@@ -33,7 +36,7 @@ def test_a_picture_that_does_not_turn_is_denied_with_advice(page, client):
     page.goto(f"{client.url}#door")  # This service has the real time limits.
     press(page, "Try the door")
     denial = re.compile("Denied: not live.*Turn it as soon as you are asked")
-    expect(page.locator("#door-verdict")).to_contain_text(denial)
+    expect(page.locator("#door-verdict")).to_contain_text(denial, timeout=CHALLENGE_MS)
 
 
 def test_a_refused_camera_costs_no_try(page, visit, proxy, verdict):
@@ -83,5 +86,5 @@ def test_a_link_enrols_a_visitor_with_their_dates_or_is_cancelled(page, visit, s
     page.goto(links[0])
     page.get_by_label("I agree").check()
     press(page, "Start")
-    expect(page.get_by_role("heading")).to_have_text("You are enrolled")
+    expect(page.get_by_role("heading")).to_have_text("You are enrolled", timeout=CHALLENGE_MS)
     assert server.get("/v1/subjects/V1").json()["valid_until"].startswith("2099-01-31")
