@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from damaged_portraits import FAMILIAR, PORTRAIT, UNSEEN
+from damaged_portraits import CAMERAS, PORTRAIT, UNSEEN
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.errors import NoFaceError
@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("--owners", type=Path, required=True, help="ORL")
     parser.add_argument("--most", type=int, default=200, help="Of the strangers")
     arguments = parser.parse_args()
-    measure(arguments.strangers, arguments.owners, arguments.most, [np.asarray, *FAMILIAR, *UNSEEN])
+    measure(arguments.strangers, arguments.owners, arguments.most, [np.asarray, *CAMERAS, *UNSEEN])
 
 
 if __name__ == "__main__":

@@ -79,11 +79,18 @@ def test_a_photo_that_has_lost_only_a_little_information_enrols(server):
     assert verify(server, "a", TWO).json()["match"]
 
 
-def test_enrolment_warns_of_a_known_face_and_of_a_mix_up(server):
+def test_enrolment_warns_of_a_known_face_and_refuses_a_mix_up(server):
     enrol(server, "a", ONE)
     twin = enrol(server, "b", TWO).json()
     assert (twin["warnings"], twin["also_enrolled_as"]) == (["already_enrolled"], "a")
-    assert enrol(server, "a", STRANGER).json()["warnings"] == ["unlike_other_faces"]
+    refused = enrol(server, "a", STRANGER, name="Somebody else")
+    assert problem(refused) == (409, "unlike_other_faces", "image")
+    assert server.get("/v1/subjects/a").json()["name"] is None
+    assert enrol(server, "a", STRANGER, force=True).json()["warnings"] == ["unlike_other_faces"]
+    replaced = enrol(server, "b", STRANGER, replace=True).json()
+    faces = server.get("/v1/subjects/b").json()["faces"]
+    assert [each["face_id"] for each in faces] == [replaced["face_id"]]
+    assert not verify(server, "b", ONE).json()["match"]
 
 
 def test_the_rate_holds_for_the_whole_search(server, verifier):

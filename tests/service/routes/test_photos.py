@@ -91,8 +91,9 @@ def test_no_route_takes_an_option_twice(client):
         if each["in"] == "query"
     ]
     assert len(options) > 10
-    for method, path, option in options:
-        assert "'array'" not in str(option["schema"])  # A list would need an exception.
+    lists = [each for each in options if "'array'" in str(each[2]["schema"])]
+    assert [(path, option["name"]) for _, path, option in lists] == [("/v1/audit", "decision")]
+    for method, path, option in (each for each in options if each not in lists):
         reply = client.request(method, path, params=[(option["name"], "1")] * 2)
         assert problem(reply) == (422, "invalid_request", option["name"])
         assert "once" in reply.json()["detail"]
