@@ -31,8 +31,8 @@ from gaussianface.subjects.storage.tables import faces, state, subjects
 from search import synthetic_templates
 from storage import Door, admin_of, scratch_database
 
-PEOPLE, SEARCHES, ENROLMENTS, LARGE = 100, 200, 200, "large"
-SMALL_BOUND = 64  # Megabytes. Each search then has to load its collection.
+PEOPLE, SEARCHED, ENROLMENTS, LARGE = 100, 50, 100, "large"
+SMALL_BOUND = 64  # Megabytes. Most first searches then have to load their collection.
 PROBE = {"image": (shipped_folder("samples") / "two.jpg").read_bytes()}
 
 
@@ -81,15 +81,16 @@ def gallery_megabytes(admin: httpx.Client) -> float:
 
 def compare_searches(name: str, alone: httpx.Client, many: httpx.Client, ids: list[str]) -> None:
     """The two services are asked by turns, so that any other load slows both alike."""
-    chosen = np.random.default_rng(0).permutation(ids)[:SEARCHES]
-    pairs = [(search(alone, ids[0]), search(many, str(each))) for each in chosen]
-    one, all_ = (median(times) for times in zip(*pairs, strict=True))
-    print(
-        f"{name}: a search takes {one:.1f} ms with one collection and {all_:.1f} ms with "
-        f"{len(ids)}, which is {all_ / one:.2f} times. "
-        f"The galleries hold {gallery_megabytes(many):.0f} MB.",
-        flush=True,
-    )
+    chosen = np.random.default_rng(0).permutation(ids)[:SEARCHED]
+    for which, rounds in (("a collection's first search", 1), ("a later search", 2)):
+        pairs = [(search(alone, ids[0]), search(many, str(each))) for each in [*chosen] * rounds]
+        one, all_ = (median(times) for times in zip(*pairs, strict=True))
+        print(
+            f"{name}, {which} takes {all_:.1f} ms among {len(ids)} collections. That is "
+            f"{all_ / one:.2f} times the {one:.1f} ms of one collection alone.",
+            flush=True,
+        )
+    print(f"The galleries hold {gallery_megabytes(many):.0f} MB.", flush=True)
 
 
 def command(url: str, folder: str, *arguments: str) -> None:

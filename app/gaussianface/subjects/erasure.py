@@ -139,7 +139,7 @@ def _with_earlier_ids(
     yield subject_id, last
     changes = audit.select().where(
         audit.c.subject_id == subject_id,
-        audit.c.number + 0 <= last,
+        audit.c.number + 0 < last,  # The last entry is the one that gave the id up.
         (audit.c.decision + "").in_(("renamed", "merged")),
         ~OF_AN_ENROLLED_SUBJECT,
     )
@@ -149,9 +149,14 @@ def _with_earlier_ids(
         )
         newest_first = earlier.order_by(audit.c.time.desc(), audit.c.number.desc())
         old = connection.execute(newest_first.limit(1)).first()
-        paired = old and (old.key, old.request_id) == (change.key, change.request_id)
-        if old and paired and old.subject_id not in (None, subject_id):
+        if old and _are_one_change(old, change) and old.subject_id not in (None, subject_id):
             yield from _with_earlier_ids(connection, old.subject_id, old.number)
+
+
+def _are_one_change(old: Any, new: Any) -> bool:
+    """Callers may reuse a request id, so the entries' kinds must fit too."""
+    fits = old.decision == "renamed" if new.decision == "renamed" else old.action == "delete"
+    return bool(fits and (old.key, old.request_id) == (new.key, new.request_id))
 
 
 def _require_all_groups() -> None:

@@ -150,11 +150,12 @@ def test_one_collection_moves_alone(url, tmp_path, reading):
     with site_at(url, tmp_path) as site:
         acme = site.add_collection("acme", consent_notice="v3")
         site.enrol("neighbour", reading)
-        site.keys.create("local", "Neighbour's", "door", {})
+        site.keys.create("local", "Neighbour's", "door", {"require_liveness": False})
         for subject in ("old", "leaver"):
             acme.enrol(subject, reading, groups=("staff",))
         acme.admin.update("local", "old", {"id": "a"})
-        key, _ = acme.keys.create("local", "Lobby", "door", {"bound": True, "groups": ("staff",)})
+        limits = {"require_liveness": False, "bound": True, "groups": ("staff",)}
+        key, _ = acme.keys.create("local", "Lobby", "door", limits)
         record = acme.admin.record("a")
         assert export_to(site.whole.database, file, "acme") == 2
         assert b"eighbour" not in file.read_bytes()
