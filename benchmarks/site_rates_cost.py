@@ -41,7 +41,8 @@ def main() -> None:
             with site.database.reading() as connection:
                 number = find_subject(connection, "real").number
                 (owner,) = site.store.references(connection, subjects.c.number == number)
-            seconds = []
+            # The verdict's own comparison projects the probe, with or without the measuring.
+            projected, seconds = model.project(probe.template), []
             for turn in range(TRIES):  # The steps that `SubjectVerifier.verify` takes for it.
                 started = time.process_time()
                 site.gallery.refresh()
@@ -53,7 +54,7 @@ def main() -> None:
                     camera = Camera(connection, "door", model, sample)
                     camera.threshold(1e-3)
                     camera.warnings(probe.template, SURE, owner, nearest)
-                    camera.learn(probe.template, SURE, turn % MOST_PEOPLE)
+                    camera.learn(projected, SURE, turn % MOST_PEOPLE)
                     seconds.append(spent + time.process_time() - started)
     print(f"Median {1000 * median(seconds[MOST_PEOPLE:]):.1f} ms a sure match")
 

@@ -45,7 +45,7 @@ class Merge(NamedTuple):
         `probe_shape` is that of a template before it is flattened for storage.
         """
         latents = [
-            self.model.compare_with_subjects(row.reshape(probe_shape), [self.staying])
+            self.model.compare_with_subjects(row.reshape(probe_shape), [self.staying]).latent
             for row in self.moving
         ]
         together = Latent(*np.mean(latents, axis=0)).score.item()

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
+from gaussianface.gp.posterior import Latent
 from gaussianface.pipeline.decisions import JudgedFace, decide, with_one_chance
 from gaussianface.pipeline.rates import share_rate
 from gaussianface.pipeline.templates import FaceTemplate
@@ -51,10 +52,17 @@ class SubjectVerifier:
             if references.templates.shape[1] != probes[0].template.size:
                 raise UnreadableTemplateError
             camera = Camera(connection, key, model, sample)
-            verdicts = _judge(camera, rate, model, references, probes[:count], nearest)
+            compared = [
+                model.compare_with_subjects(p.template, [references.templates])
+                for p in probes[:count]
+            ]
+            latents = [each.latent for each in compared]
+            verdicts = _judge(camera, rate, model, references, probes[:count], latents, nearest)
             best = max(verdicts, key=lambda verdict: (verdict.match, verdict.score))
             if best.match:
-                camera.learn(probes[verdicts.index(best)].template, best.score, subject.number)
+                camera.learn(
+                    compared[verdicts.index(best)].projected_probe, best.score, subject.number
+                )
             lockout.count_try(connection, subject, match=best.match)
             outcome = best.decision, best.model, best.score
             audit.record(connection, key, "verify", subject_id, *outcome)
@@ -85,10 +93,10 @@ def _judge(
     model: Model,
     references: References,
     probes: Sequence[FaceTemplate],
+    latents: Sequence[Latent],
     nearest: Sequence[Shortlist],
 ) -> list[SubjectVerdict]:
     threshold, verdicts = camera.threshold(fmr), []
-    latents = [model.compare_with_subjects(p.template, [references.templates]) for p in probes]
     probes = with_one_chance(probes, latents, threshold)
     for probe, latent, near in zip(probes, latents, nearest, strict=True):
         warnings = camera.warnings(probe.template, latent.score.item(), references, near)

@@ -19,6 +19,7 @@ class Candidate(NamedTuple):
     references: References | None
     model: Model
     latent: Latent
+    projected_probe: Floats
 
     @property
     def subject_id(self) -> str | None:
@@ -42,7 +43,7 @@ def best_of(
         and (each.admitted_from <= now <= each.admitted_until or not admissible_only)
     ]
     if not listed:
-        return Candidate(None, model, NO_CANDIDATE)
-    latents = model.compare_with_subjects(probe, [each.templates for each in listed])
+        return Candidate(None, model, NO_CANDIDATE, probe)
+    latents, projected = model.compare_with_subjects(probe, [each.templates for each in listed])
     best = int(np.argmax(np.nan_to_num(latents.score, nan=-np.inf)))
-    return Candidate(listed[best], model, Latent(*np.array(latents)[:, [best]]))
+    return Candidate(listed[best], model, Latent(*np.array(latents)[:, [best]]), projected)

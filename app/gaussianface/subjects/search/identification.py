@@ -157,7 +157,7 @@ class Identifier:
             fields |= {"subject_id": best.subject_id} if fields["match"] else WITHHELD
             result = Identification(face=probe.face, site_margin=threshold.site_margin, **fields)
             if best.references and result.match:
-                camera.learn(probe.template, score, best.references.number)
+                camera.learn(best.projected_probe, score, best.references.number)
             if result.subject_id is not None:
                 lockout.count_found(connection, find_subject(connection, result.subject_id))
             if this.goes_in_trail(result, score >= threshold.score):

@@ -69,14 +69,14 @@ class Camera:
         likelier = model.compare(probe, templates).score >= max(found, score + LEAST_LEAD)
         for template in templates[likelier]:
             alike = model.compare_with_subjects(template.reshape(probe.shape), [owner.templates])
-            if alike.score.item() < self._at(ONE_PERSON_RATE):
+            if alike.latent.score.item() < self._at(ONE_PERSON_RATE):
                 return [LIKELIER_ANOTHER]
         return []
 
-    def learn(self, probe: Floats, score: float, owner: int) -> None:
+    def learn(self, projected_probe: Floats, score: float, owner: int) -> None:
         """After a match, store the probe's scores against the other subjects if it was sure."""
         if score >= self._at(SURE_RATE) and np.any(self._sample.numbers != owner):
-            scores = self._sample.scores_of(self._model, self._model.project(probe), owner)
+            scores = self._sample.scores_of(self._model, projected_probe, owner)
             self.door.write_with(self._connection, self._key, self._model.id, owner, scores)
 
     @property

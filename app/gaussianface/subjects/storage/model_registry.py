@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -31,6 +31,12 @@ from gaussianface.subjects.storage.tables import models
 RETRY_SECONDS, FOLDER_DIGITS = 60, 16
 
 log = logging.getLogger(__name__)
+
+
+class Comparison(NamedTuple):
+    latent: Latent
+    projected_probe: Floats
+    """As `Model.project` gives it, so that further comparisons need not repeat that work."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ class Model:
         compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
         return compare(probes, references)
 
-    def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Latent:
+    def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Comparison:
         """For each subject, the mean of the latent function over their faces.
 
         A stranger's mean varies no more than one comparison does, so a pair's threshold still
@@ -76,8 +82,11 @@ class Model:
         share the probe, so their errors count as fully correlated and the variance stays.
         """
         counts = np.array([len(references) for references in subjects])
-        each_face = self.compare(probe, np.concatenate(subjects))
-        return Latent(*np.add.reduceat(each_face, np.cumsum(counts) - counts, axis=1) / counts)
+        rows = np.concatenate(subjects).reshape(-1, *probe.shape[1:])
+        projected = self.project(np.concatenate([probe, rows]))
+        each_face = self.compare_projected(projected[:1], projected[1:])
+        means = np.add.reduceat(each_face, np.cumsum(counts) - counts, axis=1) / counts
+        return Comparison(Latent(*means), projected[:1])
 
 
 class ModelRegistry:
