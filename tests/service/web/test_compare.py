@@ -24,7 +24,7 @@ def compare(page, first, second):
 
 def test_the_samples_show_a_verdict_and_why(page, client, verdict):
     page.goto(client.url)
-    expect(page.locator("#caller")).to_have_text(re.compile("No key.*admin"))
+    expect(page.locator("#caller")).to_have_text(re.compile("No key.*Admin"))
     expect(page.get_by_label("Method")).to_have_value("fused")
     press(page, "One person")
     expect(verdict).to_contain_text(re.compile("The same person.*1 in 1,000.*measured.*95% range"))

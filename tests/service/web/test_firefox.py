@@ -81,7 +81,7 @@ def firefox(tmp_path_factory, downloads):
     )
     try:
         browser.start_session({"strictFileInteractability": False})
-        browser.set_window_rect(width=1200, height=1000)  # A click may miss while the page scrolls.
+        browser.set_window_rect(width=1200, height=1700)  # A click may miss while the page scrolls.
         yield browser
     finally:
         browser.cleanup()

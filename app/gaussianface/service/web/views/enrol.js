@@ -33,7 +33,7 @@ export function enrolView({ api, caller, collection, options, signal }) {
   const inputs = h("fieldset.stack", { oninput: clear },
     h("div.pair", {}, slot.element, h("div.stack", {},
       field("Subject id", id, "A badge number, say."), field("Name", name, "Optional."))),
-    h("div.fields", {}, field("Groups", groups, "Optional, with commas between them."), consent.element),
+    h("div.fields", {}, field("Groups", groups, "Such as: staff, lab"), consent.element),
     checkbox("Set validity dates, as for a visitor", dated), validity.element);
   const [submit, error, box] = [submitButton(caller), errorLine(), resultBox("enrol-result")];
 
