@@ -29,7 +29,8 @@ export async function askAboutUnlikeFace(subject, signal) {
   const answer = await ask({
     title: "This looks like somebody else",
     text: `This face is unlike those of ${personText(subject)}. If the id has passed to a new person, `
-      + "replace the faces: the old ones are deleted for good, and the new person takes over the id's groups, dates and trail. If you add it, both faces are admitted.",
+      + "replace the faces: the old ones are deleted for good, and the details that you typed are set. "
+      + "Those that you left empty stay, and so does the trail. If you add it instead, both faces are admitted.",
     confirm: [REPLACE, ADD],
     signal,
   });
