@@ -120,5 +120,5 @@ def _cropped(picture: Pixels, landmarks: Floats, bent: bool, rng: np.random.Gene
     shown = paper.shown(geometry.transform(to_camera, GRID_POINTS))
     coarse = (shown * EYE_DISTANCE + (examples.SIDE - 1) / 2).astype(np.float32)
     sources = cv2.resize(coarse.reshape(GRID, GRID, 2), (damage.SIDE, damage.SIDE))
-    view = cv2.remap(picture, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    view = cv2.remap(picture, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     return cast(Pixels, view)
