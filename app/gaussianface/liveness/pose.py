@@ -22,7 +22,7 @@ class Pose(NamedTuple):
     """How far the nose lies to the side of the eyes and the mouth, in eye distances.
 
     It is positive towards the right of the picture, which is the person's own left. A turn of
-    30 degrees gives about 0.3.
+    30 degrees gives about 0.25.
     """
     pitch: float
     """In degrees. It is negative for a bowed head, or for a camera that looks down on the face."""
