@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -16,7 +19,10 @@ def test_an_array_comes_back_exactly_from_the_fewest_bytes_that_hold_it(rounding
     restored = Packer({}, files).unpack("cohort.npz", Cohort).embeddings
     assert restored.dtype == np.float32
     assert np.array_equal(restored, rounded)
-    assert len(files["cohort.npz"]) == pytest.approx(size * EMBEDDINGS.size, rel=0.01)
+    (stored,) = zipfile.ZipFile(io.BytesIO(files["cohort.npz"])).infolist()
+    assert (
+        stored.compress_size < stored.file_size == pytest.approx(size * EMBEDDINGS.size, rel=0.01)
+    )
 
 
 def test_one_byte_keeps_the_direction_of_any_unit_embedding():

@@ -31,7 +31,7 @@ class Packer:
             raise ValueError(f"Two different parts claim {file}")
         if file not in self.files:
             arrays = self._flatten(value, "")
-            np.savez(npz := io.BytesIO(), allow_pickle=False, **arrays)
+            np.savez_compressed(npz := io.BytesIO(), allow_pickle=False, **arrays)
             self.files[file] = npz.getvalue()
 
     def unpack(self, file: str, kind: Callable[..., Packed]) -> Packed:
