@@ -112,13 +112,13 @@ class Enroller:
                 subject = create_subject(connection, subject_id, first_groups(details))
             elif not may_change:
                 _require_no_change(subject, details)
-            unlike = if_unlike != "replace" and self._is_unlike(
-                connection, subject, readings, least_scores
-            )
+            unlike = self._is_unlike(connection, subject, readings, least_scores)
             if unlike and if_unlike == "refuse":
                 raise UnlikeOtherFacesError
             if if_unlike == "replace":
                 remove_faces(connection, key, subject, faces.c.id != face_id)
+                if unlike:  # The recorded consent was somebody else's.
+                    details, unlike = NO_CONSENT | details, False
             write_details(connection, subject, details)
             require_consent(connection, subject := find_subject(connection, subject_id))
             self._write(connection, subject, face_id, model, reading)
