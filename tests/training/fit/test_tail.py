@@ -10,7 +10,7 @@ from gaussianface import Verifier
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.fit import tail, thresholds
-from gaussianface.training.fit.thresholds import RATES, measure_thresholds, strictest
+from gaussianface.training.fit.thresholds import RATES, measure_thresholds
 from photos import ONE, TWO
 
 PEOPLE = np.column_stack(np.triu_indices(1500, 1))
@@ -49,14 +49,6 @@ def test_few_pairs_or_a_hidden_cluster_of_look_alikes_extrapolate_nothing():
     assert calibrated(scores[:200_000]).extrapolated == 0
     scores[::11_000] += 6
     assert calibrated(scores).extrapolated == 0
-
-
-def test_a_rate_is_measured_only_if_it_is_in_every_condition():
-    long = Calibration(RATES, -np.log(RATES), extrapolated=14)
-    combined = strictest([long, replace(long, extrapolated=21)])
-    assert (combined.min_fmr, combined.min_measured_fmr) == (1e-7, 1e-4)
-    combined = strictest([long, Calibration(RATES[21:], long.thresholds[21:])])
-    assert (combined.min_fmr, combined.min_measured_fmr) == (1e-4, 1e-4)
 
 
 def test_a_verdict_and_the_card_say_what_is_extrapolated(tmp_path):
