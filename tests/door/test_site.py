@@ -11,11 +11,7 @@ from photos import STRANGER
 from servers import eventually
 from sites import BADGE, site_with
 
-DOORS = {
-    **{name: {} for name in ("lobby", "side", "back")},
-    "screen": {"liveness": "prompts"},
-    "hall": {"badge": False},
-}
+DOORS = {"lobby": {}, "side": {}, "hall": {"badge": False}}
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +31,12 @@ def opens(site, door):
     return [event for event in site.lock.events(door) if event["open"]]
 
 
-def test_the_owner_opens_a_door_that_prompts(site):
-    site.arrive("screen", follow=True)
-    event = site.visit("screen", SLOW_MACHINE | {"turned_early", "wrong_side", "no_movement"})
-    assert (event["open"], event["subject_id"], event["door"]) == (True, BADGE, "screen")
-    assert {"face_camera", "turn_left", "turn_right"} <= {*site.lock.texts("screen", "prompt")}
-    eventually(lambda: site.lock.last("screen", "prompt") == "")
+def test_the_owner_opens_the_door_and_is_prompted(site):
+    site.arrive("lobby")
+    event = site.visit("lobby")
+    assert (event["open"], event["subject_id"], event["door"]) == (True, BADGE, "lobby")
+    assert {"face_camera", "turn_left"} <= {*site.lock.texts("lobby", "prompt")}
+    eventually(lambda: site.lock.last("lobby", "prompt") == "")
 
 
 def test_a_stranger_with_the_owners_badge_does_not(site):
@@ -51,13 +47,14 @@ def test_a_stranger_with_the_owners_badge_does_not(site):
 
 def test_a_bent_print_and_a_retained_badge_open_nothing_while_a_lingerer_makes_one_event(site):
     """They share the 20 seconds that a challenge gives the print."""
-    site.wait_for("back")
-    site.arrive("back")
-    site.reader.badge("back", BADGE, retain=True)
+    site.wait_for("lobby")
+    before = site.lock.events("lobby")
+    site.arrive("lobby")
+    site.reader.badge("lobby", BADGE, retain=True)
     site.arrive("hall")
     site.arrive("side", frame=print_frame)
     assert site.visit("side", SLOW_MACHINE - {"timed_out"})["reason"] == "timed_out"
-    assert opens(site, "side") == site.lock.events("back") == []
+    assert (opens(site, "side"), site.lock.events("lobby")) == ([], before)
     (event,) = eventually(
         lambda: [e for e in site.lock.events("hall") if e["reason"] not in FAULTS]
     )

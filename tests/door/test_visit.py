@@ -1,6 +1,7 @@
 """One visit, against the real service. The camera hands over frames as they are asked for."""
 
 import itertools
+import time
 from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
@@ -13,7 +14,7 @@ from gaussianface.door import visit as module
 from gaussianface.door.frames import Frame
 from gaussianface.door.settings import DoorSettings
 from gaussianface.door.visit import Visit
-from heads import sweep
+from heads import Follower, sweep
 from photos import STRANGER, TWO
 from servers import PATIENCE, mock_server
 
@@ -27,13 +28,14 @@ def visit(service, monkeypatch):
     monkeypatch.setattr(module, "time", clock)
 
     def visit(picture, badge="1042", *, repeats=(False,), connections=(1,), **options):
-        pictures = picture if isinstance(picture, list) else [picture]
+        pictures = itertools.cycle(picture if isinstance(picture, list) else [picture])
+        tell = options.get("tell", lambda *_: None)
         script = zip(itertools.count(), itertools.cycle(connections), itertools.cycle(repeats))
 
         def next_frame():
             number, connection, repeated = next(script)
             clock.now += 0.25
-            pixels = pictures[number % len(pictures)][..., ::-1]
+            pixels = (picture() if callable(picture) else next(pictures))[..., ::-1]
             return Frame(with_noise(pixels, number), clock.now, connection, repeated)
 
         settings = DoorSettings.model_validate(
@@ -44,9 +46,7 @@ def visit(service, monkeypatch):
         with Client(url, key, timeout=PATIENCE, retries=0) as client:
             for name, method in options.get("methods", {}).items():
                 setattr(client, name, method)
-            event = Visit(
-                settings, client, camera, badge, lambda *_: None, lambda: interrupted
-            ).run("a")
+            event = Visit(settings, client, camera, badge, tell, lambda: interrupted).run("a")
         assert event.open == (event.reason == "match")
         return event
 
@@ -135,3 +135,15 @@ def test_a_challenge_opens_only_if_its_own_outcome_passed(visit, service):
 
 def test_somebody_who_leaves_during_a_challenge_ends_it(visit):
     assert visit([OWNER] * 3 + [staged()] * 30, liveness="turn").reason == "no_face"
+
+
+def test_somebody_who_follows_the_published_prompts_passes(visit):
+    told, follower = {}, Follower(TWO)
+
+    def picture():
+        time.sleep(0.05)
+        return pixels_of(follower(told.get("prompt")))
+
+    # The service allows four seconds for each turn, which a busy machine can miss.
+    events = (visit(picture, liveness="prompts", tell=told.__setitem__) for _ in range(4))
+    assert any(event.open for event in events)

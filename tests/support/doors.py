@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image
 
-from heads import ANSWERS, FULL_TURN, HEIGHT, WIDTH, head_frame
+from heads import FULL_TURN, HEIGHT, WIDTH, head_frame
 from photos import ONE
 from servers import COMMAND, PATIENCE, environment
 
@@ -31,10 +31,7 @@ def staged(near=None, far=None):
 
 
 class Visitor:
-    """A scene in which a head, or a print, turns as `wish` says.
-
-    `wish` returns a prompt, or `sweep` to look both ways until further notice.
-    """
+    """A scene in which a head, or a print, turns to and fro while `wish` returns `sweep`."""
 
     def __init__(self, wish, photo=ONE, frame=head_frame):
         self.wish, self._degrees, self._side, self._moved = wish, 0.0, 1, time.monotonic()
@@ -45,7 +42,7 @@ class Visitor:
         if abs(self._degrees) == FULL_TURN:
             self._side = -1 if self._degrees > 0 else 1
         wish, now = self.wish(), time.monotonic()
-        goal = self._side * FULL_TURN if wish == "sweep" else ANSWERS.get(wish, 0)
+        goal = self._side * FULL_TURN if wish == "sweep" else 0
         step, self._moved = DEGREES_A_SECOND * min(now - self._moved, 0.25), now
         self._degrees = max(self._degrees - step, min(goal, self._degrees + step))
         return self._pictures[POSE_DEGREES * round(self._degrees / POSE_DEGREES)]

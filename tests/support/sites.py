@@ -28,12 +28,12 @@ class Site:
     def wait_for(self, door, status="online"):
         eventually(lambda: self.lock.subscribed and self.lock.last(door, "status") == status)
 
-    def arrive(self, door, photo=ONE, frame=head_frame, follow=False):
-        """The visitor sweeps while any turn is asked for, or with `follow` does just as told."""
+    def arrive(self, door, photo=ONE, frame=head_frame):
+        """The visitor sweeps while any turn is asked for."""
 
         def wish():
             prompt = self.lock.last(door, "prompt") or ""
-            return prompt if follow or not prompt.startswith("turn") else "sweep"
+            return "sweep" if prompt.startswith("turn") else "rest"
 
         self.studios[door].scene = visitor = Visitor(wish, photo, frame)
         return visitor
