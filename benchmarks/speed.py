@@ -153,7 +153,7 @@ def peak_megabytes(service: Running) -> float:
 
 
 def start_up_and_memory() -> None:
-    """Print the time to get ready, memory at rest, and a worker's peak on the largest photos."""
+    """Print the time to get ready, and memory at rest."""
     starts = []
     for _ in range(REPEATS):
         with on_cores(2), running(workers=2) as service:
@@ -161,16 +161,6 @@ def start_up_and_memory() -> None:
             time.sleep(2)
             http, worker, _ = service.megabytes()
     print(f"Ready in {median(starts):.1f} s; at rest {worker:.0f} MB a worker, {http:.0f} for HTTP")
-    # With no face to find, every scan runs.
-    for kind, mode in (("JPEG", "RGB"), ("PNG", "RGBA")):
-        Image.new(mode, (10_000, 10_000), "grey").save(file := io.BytesIO(), kind)
-        with running(workers=1) as service, service.connect() as connection:
-            reply = connection.send(verify((file.getvalue(), file.getvalue())))
-            peak = peak_megabytes(service)
-        print(
-            f"100 megapixels, {mode} {kind}: {reply.json()['code']} in {reply.seconds:.1f} s, "
-            f"the worker's peak {peak:.0f} MB"
-        )
 
 
 def main() -> None:
