@@ -20,7 +20,8 @@ def site(url, tmp_path, readings):
         renamer, model = site.renamer, site.enroller.prepare()[0]
 
         def add(subject, face_id, photo, **details):
-            site.enroller.enrol("local", subject, face_id, [(model, readings[photo])], details)
+            read = [(model, readings[photo])]
+            site.enroller.enrol("local", subject, face_id, read, details, if_unlike="force")
 
         def rename(old, new):
             if merge := (renaming := renamer.prepare(old, new)).merge:
