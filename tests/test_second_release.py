@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -122,6 +123,32 @@ def test_a_released_export_imports_whole(second_release, name, kind, tmp_path):
         assert "Imported 8 " in imported.stdout, imported.stderr
         with serving(tmp_path, **settings) as server:
             replay(server, second_release, name, "listings", "tries", "searches")
+
+
+def test_its_subjects_move_to_the_shipped_bundle_and_get_the_same_decisions(
+    second_release, verifier, tmp_path
+):
+    settings = settings_for(second_release, "plain") | {"model": "default"}
+    admin = bearer(settings["api_keys"])
+    tries = second_release.expected["databases"]["plain"]["tries"]
+    with (
+        second_release.database("plain", "sqlite", tmp_path) as url,
+        serving(tmp_path, database_url=url, **settings) as server,
+    ):
+        deadline, waiting = time.monotonic() + 60, "/v1/subjects?needs_reenrolment=true"
+        while server.get(waiting, headers=admin).json()["total"] > 1:  # One subject has no face.
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        for each in tries[:7]:  # The rest are of subjects who may not enter.
+            if each["status"] == 200:
+                files = {"image": second_release.photo(each["photos"]["image"][0]).read_bytes()}
+                reply = server.post(
+                    each["path"], params=each["options"], files=files, headers=admin
+                ).json()
+                assert (reply["model"], reply["match"]) == (
+                    verifier.card.id,
+                    each["reply"]["match"],
+                )
 
 
 @pytest.fixture(scope="module")
