@@ -135,7 +135,9 @@ def test_shared_damage_raises_the_variance_and_never_the_score(bundles):
     a[:, -1] = b[:, -1] = np.linspace(1, 0.2, 6)
     latent = method.compare(a, b)
     assert np.all(np.diff(latent.variance) > 0)
-    assert np.all(np.diff(latent.mean) < 0)
+    steps = np.diff(latent.mean)
+    assert np.all(steps <= 0)  # The allowance starts only beyond this network's ordinary photos.
+    assert np.all(steps[2:] < 0)
 
 
 def test_the_heat_map_of_fused_follows_its_verdict(bundles):
