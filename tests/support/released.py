@@ -54,9 +54,29 @@ def _copy_rows(source, target):
     execute(target, "SELECT setval('audit_number_seq', max(number)) FROM audit")
 
 
+def _without_the_site(reply, released, where):
+    """Take out what a site's own measurements add, since no release made them.
+
+    Scores, decisions and the bundle's threshold must still be the release's.
+    """
+    if "site_margin" in reply and "threshold" in released:
+        warnings = [each for each in reply["warnings"] if each != "likelier_another_subject"]
+        assert warnings == reply["warnings"] or not reply["match"], where
+        if margin := reply["site_margin"]:
+            assert reply["threshold_basis"] == "extrapolated", where
+            reply = reply | {"threshold_basis": released.get("threshold_basis")}
+        return reply | {"threshold": reply["threshold"] - margin, "warnings": warnings}
+    if "subject" in released and released.get("similarity", 0) >= 0.8:
+        # A similarity is graded by the site's thresholds, so it may be lower, and is still a match.
+        assert 0.8 <= reply["similarity"] <= released["similarity"] + TOLERANCE["abs"], where
+        return reply | {"similarity": released["similarity"]}
+    return reply
+
+
 def assert_still_says(reply, released, where="reply"):
     """Every field of the release's reply is there with its value. New fields are welcome."""
     if isinstance(released, dict):
+        reply = _without_the_site(reply, released, where)
         for name, value in released.items():
             assert_still_says(reply[name], value, f"{where}.{name}")
     elif isinstance(released, list):
