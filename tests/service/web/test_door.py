@@ -25,6 +25,7 @@ def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(page, visit
     page.set_viewport_size(PHONE)
     visit("#door?id=1042")
     page.get_by_label("Subject id").press("Enter")
+    # Layout rounds to a fraction of a pixel, so a video in full view measures 0.999.
     expect(page.locator("#door-camera video")).to_be_in_viewport(ratio=0.99)
     page.keyboard.type("1042\n")  # The badge is read twice.
     expect(verdict).to_contain_text("Admitted: 1042", timeout=CHALLENGE_MS)
