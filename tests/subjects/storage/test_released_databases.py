@@ -9,6 +9,8 @@ from databases import KINDS
 from released import assert_still_says
 from servers import run, serving
 
+POOR_PROBE = {"match": False, "decision": "uncertain", "warnings": ["low_information"]}
+
 
 def settings_for(release, name):
     key = {"encryption_key": release.expected["encryption_key"]} if name == "encrypted" else {}
@@ -25,7 +27,9 @@ def assert_whole(server, release, name):
     assert_still_says(server.get("/v1/audit").json(), expected["audit"])
     for each in expected["tries"]:
         reply = verify(server, each["subject_id"], release.photo(each["photo"]), fmr=each["fmr"])
-        assert_still_says(reply.json(), each["reply"])
+        # Format 1 admitted strangers in photos this poor, so such a probe keeps only its score.
+        denied = POOR_PROBE if each["photo"] == "poor.jpg" else {}
+        assert_still_says(reply.json(), each["reply"] | denied)
     for each in expected["searches"]:
         reply = identify(server, release.photo(each["photo"]), fmr=each["fmr"])
         assert_still_says(reply.json(), each["reply"])
