@@ -8,6 +8,7 @@ from PIL import Image, ImageFilter
 
 from calls import enrol, identify, listed, trail, verify
 from databases import execute
+from gaussianface import Verifier
 from photos import ONE, STRANGER, encoded, two_people
 from servers import problem, serving
 
@@ -37,9 +38,17 @@ def test_an_older_bundle_that_cannot_take_part_is_left_out_alone(release, rename
             assert identify(server, STRANGER).json() == beside | {"warnings": []}
 
 
+def barely_the_stranger(release):
+    """A clear photo that only just matches the stranger's under the release's bundle."""
+    verifier = Verifier(release.bundle)
+    own, other = (Image.fromarray(verifier.align(p)) for p in (STRANGER, release.photo("b0.png")))
+    blends = (encoded(Image.blend(other, own, share / 25)) for share in range(8, 26))
+    return next(each for each in blends if verifier.verify(STRANGER, each, fmr=1e-4))
+
+
 @pytest.mark.parametrize("wanted", [True, False])
 def test_only_a_sure_match_on_a_good_photo_moves_a_subject(release, renamed, tmp_path, wanted):
-    two, weak = release.photo("two.jpg"), release.photo("poor.jpg")
+    two, weak = release.photo("two.jpg"), barely_the_stranger(release)
     blurred = encoded(Image.open(STRANGER).filter(ImageFilter.GaussianBlur(3.5)))
     with (
         release.database("plain", "sqlite", tmp_path) as url,

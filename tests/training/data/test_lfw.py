@@ -26,7 +26,8 @@ def lfw(tmp_path):
     lists = {
         "peopleDevTrain": "14\n" + "".join(f"{name}\t4\n" for name in NAMES[:14]),
         "peopleDevTest": "6\n" + "".join(f"{name}\t4\n" for name in NAMES[14:]),
-        "pairsDevTest": "3\n" + "".join(FOLDS[7:]),
+        # Subject_18's first two photos score near even odds, so any refit could tip that pair.
+        "pairsDevTest": "3\n" + "".join(FOLDS[7:]).replace("_18\t1\t2", "_18\t2\t3"),
         "pairs": "10\t1\n" + "".join(FOLDS),
     }
     for name, text in lists.items():
