@@ -55,8 +55,8 @@ def test_only_a_sure_match_on_a_good_photo_moves_a_subject(release, renamed, tmp
         serving(tmp_path, database_url=url, model=renamed, upgrade_on_match=wanted) as server,
     ):
         assert verify(server, "Zoë", STRANGER, fmr=0.9).json()["match"] is False
-        for photo in (blurred, two_people()):
-            assert verify(server, "007", photo, fmr=0.5).json()["match"]
+        assert "low_information" in verify(server, "007", blurred, fmr=0.5).json()["warnings"]
+        assert verify(server, "007", two_people(), fmr=0.5).json()["match"]
         barely = verify(server, "007", weak, fmr=1e-4).json()
         assert (barely["match"], barely["warnings"]) == (True, [])
         assert trail(server, action="upgrade") == []
