@@ -38,14 +38,13 @@ def site(folders, tmp_path_factory):
 @pytest.fixture(scope="module")
 def fused_only():
     bundle = Bundle.load()
-    return Bundle(
-        bundle.manifest, bundle.pipeline, {"fused": bundle.methods["fused"]}, bundle.calibrations
-    )
+    return replace(bundle, methods={"fused": bundle.methods["fused"]})
 
 
-def test_the_rate_holds_for_the_cameras_other_people(folders, pretrained, tmp_path):
+def test_the_rate_holds_for_the_cameras_other_people(folders, pretrained, second_release, tmp_path):
     """Over several halvings of the people, since among so few one pair of look-alikes decides."""
-    shipped, name = Bundle.load(), "2d-jb"  # It is the one that a new camera misleads most.
+    # A new camera misleads this method of the earlier bundle most. Today's holds its rate on ORL.
+    shipped, name = Bundle.load(second_release.folder / "shipped"), "2d-jb"
     method = shipped.methods[name]
     base = replace(
         shipped,
