@@ -43,14 +43,14 @@ def test_maintenance_finishes_a_deletion_that_was_interrupted(tmp_path, reading)
 
 
 def test_the_least_recently_searched_collections_make_room(tmp_path, reading):
-    room = 16 * reading.template.nbytes  # For two of these collections, with their spare rows.
+    room = 24 * reading.template.nbytes  # For two collections, with their spare rows and samples.
     with site_at(f"sqlite:///{tmp_path}/db", tmp_path, gallery_megabytes=room / 2**20) as default:
         for name in "abcde":
             default.add_collection(name).enrol(name, reading)
         (model,) = default.enroller.prepare()
         found = set()
         for name in "abcdea":
-            (number,) = default.collection(name).gallery.shortlist(model, reading.template)
+            (number,) = default.collection(name).gallery.shortlist(model, reading.template).numbers
             found.add(number)
             assert 0 < default.galleries.bytes_held <= room
         assert len(found) == 5
