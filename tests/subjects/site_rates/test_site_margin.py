@@ -44,12 +44,15 @@ def server(folder, verifier):
 
 
 @pytest.fixture(scope="module")
-def lobby(server, verifier):
-    """The key of a door that has recognised the staff."""
-    key = make_key(server).json()["key"]
-    for name, paths in STAFF.items():
-        as_key(server, key, verify, name, through_camera(verifier, paths[1]))
-    return key
+def lobby(server):
+    return make_key(server).json()["key"]
+
+
+@pytest.fixture(scope="module")
+def sure_matches(server, lobby, verifier):
+    """Everybody tries the lobby's door once. This counts those who match at 1e-4."""
+    probes = {name: through_camera(verifier, paths[1]) for name, paths in STAFF.items()}
+    return sum(as_key(server, lobby, verify, *each, fmr=1e-4)["match"] for each in probes.items())
 
 
 def measured(server):
@@ -78,10 +81,12 @@ def test_the_enrolled_faces_raise_the_threshold_before_anybody_has_tried(server,
     assert all(each["site_margin"] > 0 and not each["match"] for each in searches)
 
 
-def test_each_person_counts_once_and_strangers_change_nothing(server, lobby, verifier):
+def test_each_person_counts_once_and_strangers_change_nothing(
+    server, lobby, sure_matches, verifier
+):
     (before,) = measured(server).keys
     assert before.key_name == "Lobby"
-    assert 6 <= before.people <= 12
+    assert (before.people, before.enough) == (sure_matches, True)
     assert before.margin >= measured(server).enrolled[0].margin
     for name, paths in zip(STAFF, STRANGERS.values(), strict=False):
         assert not as_key(server, lobby, verify, name, paths[0])["match"]
@@ -94,7 +99,9 @@ def test_each_person_counts_once_and_strangers_change_nothing(server, lobby, ver
     assert measured(server).keys[0].people - before.people in (0, 1)
 
 
-def test_the_margins_outlast_a_backup_and_need_an_admin(server, lobby, folder, tmp_path):
+def test_the_margins_outlast_a_backup_and_need_an_admin(
+    server, lobby, sure_matches, folder, tmp_path
+):
     assert server.get("/v1/rates", headers=bearer(lobby)).status_code == 403
     assert run("export", tmp_path / "backup", data_dir=folder / "data").returncode == 0
     assert run("import", tmp_path / "backup", data_dir=tmp_path / "data").returncode == 0
