@@ -17,10 +17,11 @@ def test_a_webhook_is_added_tested_and_removed(page, visit):
         press(page, "Add webhook")
         secret = page.get_by_label("Secret").input_value()
         press(page, "Done")
-        expect(card).to_contain_text("Not tried yet")
+        expect(card).to_contain_text("Nothing sent yet")
+        # The state follows the trail's entries, and a test has an outcome of its own.
         for status, state in [
-            (500, "500.*Failing.*not delivered"),
-            (204, "Working.*was delivered"),
+            (500, "The test was not delivered. The receiver answered 500"),
+            (204, "The test was delivered"),
         ]:
             receiver.status = status
             press(page, f"Test {receiver.url}")

@@ -92,6 +92,6 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
 
 /** One that has never delivered is not shown as working. */
 function stateOf({ state, delivered_at: deliveredAt }) {
-  if (state === "active") return deliveredAt ? badge("Working", "good") : badge("Not tried yet");
+  if (state === "active") return deliveredAt ? badge("Working", "good") : badge("Nothing sent yet");
   return badge(state === "failing" ? "Failing" : "Switched off", "bad");
 }
