@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
 from gaussianface.gp.posterior import Latent
-from gaussianface.pipeline.decisions import JudgedFace, decide, with_one_chance
+from gaussianface.pipeline.decisions import JudgedFace, Threshold, decide, with_one_chance
 from gaussianface.pipeline.rates import share_rate
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Action, SubjectVerdict
@@ -52,12 +52,15 @@ class SubjectVerifier:
             if references.templates.shape[1] != probes[0].template.size:
                 raise UnreadableTemplateError
             camera = Camera(connection, key, model, sample)
+            threshold = camera.threshold(rate)
             compared = [
                 model.compare_with_subjects(p.template, [references.templates])
                 for p in probes[:count]
             ]
             latents = [each.latent for each in compared]
-            verdicts = _judge(camera, rate, model, references, probes[:count], latents, nearest)
+            verdicts = _judge(
+                camera, threshold, model, references, probes[:count], latents, nearest
+            )
             best = max(verdicts, key=lambda verdict: (verdict.match, verdict.score))
             if best.match:
                 camera.learn(
@@ -66,8 +69,7 @@ class SubjectVerifier:
             lockout.count_try(connection, subject, match=best.match)
             outcome = best.decision, best.model, best.score
             audit.record(connection, key, "verify", subject_id, *outcome)
-        stricter = camera.threshold(rate).stricter
-        judged = [JudgedFace(each.face, each, stricter) for each in verdicts]
+        judged = [JudgedFace(each.face, each, threshold.stricter) for each in verdicts]
         return judged + [JudgedFace(probe.face) for probe in probes[count:]]
 
     def record_refusal(self, key: str, action: Action, subject_id: str | None, code: str) -> None:
@@ -89,14 +91,14 @@ class SubjectVerifier:
 
 def _judge(
     camera: Camera,
-    fmr: float,
+    threshold: Threshold,
     model: Model,
     references: References,
     probes: Sequence[FaceTemplate],
     latents: Sequence[Latent],
     nearest: Sequence[Shortlist],
 ) -> list[SubjectVerdict]:
-    threshold, verdicts = camera.threshold(fmr), []
+    verdicts = []
     probes = with_one_chance(probes, latents, threshold)
     for probe, latent, near in zip(probes, latents, nearest, strict=True):
         warnings = camera.warnings(probe.template, latent.score.item(), references, near)
