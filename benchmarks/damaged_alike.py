@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from damaged_portraits import CAMERAS, FAMILIAR, POOR, PORTRAIT, UNSEEN
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
@@ -21,6 +20,7 @@ from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.observations import Observer
 from gaussianface.pipeline.selection import Selection
+from gaussianface.training.data.damaged_portraits import CAMERAS, FAMILIAR, POOR, PORTRAIT, UNSEEN
 from gaussianface.training.data.lfw import Lfw
 from gaussianface.training.data.pairs import impostor_pairs
 from service import Running, running, upload

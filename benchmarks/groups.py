@@ -13,10 +13,11 @@ from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.models.bundle import Bundle
 from gaussianface.results import Quality
 from gaussianface.training.data.datasets import Dataset, read_unlabelled
+from gaussianface.training.data.downloads import SFACE
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
-from gaussianface.training.pretrained import load_pretrained
-from gaussianface.training.recipe import read_recipe
+from gaussianface.training.networks.outside.graph import adapt
+from gaussianface.training.recipe import NetworkRecipe
 
 YOUNG = ("0-2", "3-9", "10-19")
 RATES = (1e-3, 1e-4)
@@ -64,10 +65,8 @@ def main() -> None:
     adults = {*groups["Adults, all female"], *groups["Adults, all male"]}
     groups["Adults in profile"] = [path for path in faces.take(turned).paths if path in adults]
 
-    sface = load_pretrained(
-        DEFAULT_CACHE, read_recipe("sface"), weights=arguments.weights
-    ).extractor
-    reference = Extractor(replace(bundle.pipeline, network=sface.pipeline.network), DEFAULT_CACHE)
+    sface = adapt(SFACE.read(arguments.weights, DEFAULT_CACHE), NetworkRecipe(file="sface"))
+    reference = Extractor(replace(bundle.pipeline, network=sface), DEFAULT_CACHE)
     print(
         "| Group | Photos | No face found | Asked 1e-3 | Asked 1e-4 | The same, without repeats |"
     )

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-from damaged_portraits import CAMERAS, PORTRAIT, UNSEEN
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.errors import NoFaceError
@@ -25,6 +24,7 @@ from gaussianface.pipeline.decisions import threshold_for
 from gaussianface.pipeline.site_tail import SiteTail
 from gaussianface.subjects.site_rates.sample import EnrolledSample
 from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.training.data.damaged_portraits import CAMERAS, PORTRAIT, UNSEEN
 from gaussianface.user_files.photo_files import entries_under, is_photo
 
 PEOPLE, DRAWS, ASKED, PHOTOS_AN_OWNER = 30, 60, 1e-3, 3

@@ -13,6 +13,7 @@ from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import build_bundle
 from gaussianface.training.calibrate import calibrate_bundle
+from gaussianface.training.data.damaged_copies import damaged_alike
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import impostor_pairs
@@ -41,6 +42,7 @@ SAMPLE_SIZES = {
     "training.fit.fused.COHORT_PHOTOS_A_SOURCE": 10,
     "training.fit.fused.EXTRA_IMPOSTORS": 150,
     "training.fit.trainer.MOST_COHORT": 40,
+    "training.networks.outside.examples.MOST_FACES": 30,
     "training.fit.trainer.MOST_HELD_BACK_PAIRS": 80,
 }
 
@@ -110,7 +112,7 @@ def test_training_on_samples_gives_an_accurate_bundle(
     parts, outside_network, folders, cache, lower, tmp_path
 ):
     lower(BATCH_SIZES | SAMPLE_SIZES)
-    recipe = Recipe(network=outside_network)
+    recipe = Recipe(network=outside_network, damaged_sets=6)
     if parts == "shipped":
         recipe = Recipe(
             methods=["fe-bc", "fused"], damaged_sets=6, pairs=200, sigmas=[1], betas=[0.3]
@@ -149,3 +151,18 @@ def test_large_sources_weigh_no_more_than_their_worth():
     sample = WeightedSample.of([faces_of([2] * 10), faces_of([3] * 1000)], None, worth=600)
     weights = sample.weights[sample.people]
     assert weights[20:].sum() / weights[0] == pytest.approx(600)
+
+
+def test_several_processes_damage_strangers_as_one_does(folders, pretrained, lower, tmp_path):
+    faces = pretrained.extractor.extract(
+        read_people_folders(folders / "source"), ["crop", "quality"]
+    )
+
+    def embeddings(cache):
+        extractor = replace(pretrained.extractor, cache_folder=tmp_path / cache)
+        sets = damaged_alike(faces, extractor, ["embedding"], sets=3, seed=0)
+        return [each.descriptors["embedding"] for each in sets]
+
+    serial = embeddings("serial")
+    lower({"training.data.cache.LEAST_FACES_FOR_CORES": 1})
+    assert_allclose(embeddings("parallel"), serial, atol=1e-5)

@@ -54,6 +54,7 @@ def cross_validate(
     decider: options.Decider = None,
     seed: options.Seed = None,
     weights: options.Weights = None,
+    unlabelled: options.Unlabelled = None,
     as_json: options.AsJson = False,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
@@ -63,8 +64,7 @@ def cross_validate(
     from gaussianface.training.recipe import read_recipe
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
-    result = view2.cross_validate(
-        chosen, data, source or [], load_pretrained(cache, chosen, weights=weights)
-    )
+    pretrained = load_pretrained(cache, chosen, weights=weights, unlabelled=unlabelled)
+    result = view2.cross_validate(chosen, data, source or [], pretrained)
     lines = (f"{n}: {r['accuracy']:.2%} ± {r['standard_error']:.2%}" for n, r in result.items())
     typer.echo(json.dumps(result, indent=2) if as_json else "\n".join(lines))

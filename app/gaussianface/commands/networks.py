@@ -181,6 +181,10 @@ def train_pose(
         list[Path], typer.Argument(exists=True, help="Files from tools/label_meshes.py.")
     ],
     out: RunFolder,
+    detector: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="YuNet's ONNX file.", show_default="the shipped detector"),
+    ] = None,
     hours: Hours = 2,
     second_process: Annotated[
         bool, typer.Option(help="Draw the views on another core. It counts towards --hours.")
@@ -191,13 +195,15 @@ def train_pose(
 ) -> None:
     """Train the network that reads turn and pitch. Run it again to go on from its checkpoint."""
     _set_up_torch(1)
-    from gaussianface.defaults import DEFAULT_BUNDLE
-    from gaussianface.models.shipped import shipped_folder
+    from gaussianface.imaging.yunet_finder import YuNetModels
+    from gaussianface.models.bundle import Bundle
     from gaussianface.training.networks.pose import examples, training, views
 
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    bundle = shipped_folder("model_store") / DEFAULT_BUNDLE
-    source = views.ViewSource(examples.Examples.cached(out / "examples.npz", meshes, bundle))
+    finder = (
+        YuNetModels(detector.read_bytes()) if detector else Bundle.load().pipeline.finder_models
+    )
+    source = views.ViewSource(examples.Examples.cached(out / "examples.npz", meshes, finder))
     schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16, second_process=second_process)
     typer.echo(f"Wrote {training.train_pose_network(out, source, schedule, start_from)}.")
 

@@ -34,12 +34,18 @@ def train(
     unlabelled: options.Unlabelled = None,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
-    """Fit a bundle, and measure its thresholds on people held back from the target."""
-    from gaussianface.training.build import build_bundle
+    """Fit a bundle, and measure its thresholds on people held back from the target.
+
+    If it is stopped, run it again. It goes on from what the cache holds.
+    """
+    from gaussianface.evaluation.beside_shipped import rates_beside_shipped
+    from gaussianface.models.bundle import Bundle, check_free
+    from gaussianface.training.build import build_bundle, target_photos
     from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 
     chosen = read_recipe(recipe, pca=pca, depth=depth, decider=decider, seed=seed)
+    check_free(out)
     pretrained = load_pretrained(
         cache,
         chosen,
@@ -48,11 +54,14 @@ def train(
         detector=detector,
         network=network,
         unlabelled=unlabelled,
+        check_on=target_photos(target, chosen),
     )
     if recipe == "default":
         chosen = pretrained.supported_part_of(chosen)
     manifest = build_bundle(chosen, target, source or [], pretrained, out, uniform or [])
     _report(manifest, out)
+    if chosen.network:
+        typer.echo(rates_beside_shipped(Bundle.load(out), target, chosen, cache))
 
 
 def refit(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaussianface.errors import DatasetError
+from gaussianface.training.build import target_photos
 from gaussianface.training.data.damaged_copies import DamagedCopies, damaged_copies
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.lfw import Lfw, is_lfw
@@ -27,6 +28,7 @@ def cross_validate(
     if not is_lfw(root):
         raise DatasetError(f"{root} is not LFW: it needs pairs.txt beside a folder images or lfw.")
     pretrained.require_regions_for(recipe)
+    pretrained = pretrained.ready_for(target_photos(root, recipe), recipe)
     lfw = Lfw(root)
     folds = lfw.folds()
     photos = lfw.everyone
@@ -46,7 +48,7 @@ def cross_validate(
             [each.take(~np.isin(each.people, tested)) for each in sets]
             for sets in ([faces], *all_copies)
         )
-        trainer = Trainer(target, sources, recipe, pretrained.cohort, pretrained.network_outputs)
+        trainer = Trainer(target, sources, recipe, pretrained.cohort)
         trainer.copies = DamagedCopies(*copies)
         for name, accuracies in results.items():
             accuracies.append(listed_accuracy(trainer.fit(name), faces, fold))

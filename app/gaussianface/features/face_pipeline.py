@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from gaussianface.features.network import Network
 from gaussianface.imaging.face_finder import FaceFinder, FinderModels
 
+POSE_FILE = "pose.onnx"
+
 
 @dataclass(frozen=True)
 class FacePipeline:
     finder_models: FinderModels
     network: Network | None = None
-    """None in a bundle that has only LBP methods."""
+    """None in a bundle of format 1 that has only LBP methods."""
+    pose: bytes | None = None
+    """The bundle's own pose network, as ONNX. Without one, the package's is used."""
 
     @property
     def network_outputs(self) -> tuple[str, ...]:
@@ -21,7 +25,7 @@ class FacePipeline:
     def files(self) -> dict[str, bytes]:
         """The contents of the models' files, by the names that a bundle gives them."""
         network = {self.network.file_name: self.network.onnx} if self.network else {}
-        return self.finder_models.files | network
+        return self.finder_models.files | network | ({POSE_FILE: self.pose} if self.pose else {})
 
     def finder(self) -> FaceFinder:
         """Load the detector and the landmark model."""

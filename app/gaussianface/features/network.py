@@ -45,19 +45,33 @@ class Network(ABC):
 
 
 class EmbeddingNetwork(Network):
-    """A network that gives only an embedding: format 1's, or one from outside the project."""
+    """A network that gives only an embedding, as in bundles of earlier formats."""
 
-    outputs, file_name = ("embedding",), "network.onnx"
+    outputs: ClassVar[tuple[str, ...]] = OUTPUTS[:1]
+    file_name = "network.onnx"
 
     def describe(self, crop: Pixels) -> dict[str, Floats]:
         """The embedding is averaged with the mirror image's, unless the file has `ONE_PASS`."""
+        return {"embedding": unit_length(self._mean_outputs(crop)[0])}
+
+    def _mean_outputs(self, crop: Pixels) -> list[Floats]:
         views = [crop] if self._one_pass else [crop, crop[:, ::-1]]
-        embeddings = [run_on(self._session, view)[0].ravel() for view in views]
-        return {"embedding": unit_length(np.sum(embeddings, 0))}
+        passes = [run_on(self._session, view) for view in views]
+        return [np.mean(each, 0).ravel() for each in zip(*passes, strict=True)]
 
     @cached_property
     def _one_pass(self) -> bool:
         return ONE_PASS in self._session.get_modelmeta().custom_metadata_map
+
+
+class OutsideNetwork(EmbeddingNetwork):
+    """Another maker's network, to which `train` has added an estimate of the information."""
+
+    outputs, file_name = OUTPUTS[:2], "outside.onnx"
+
+    def describe(self, crop: Pixels) -> dict[str, Floats]:
+        embedding, information = self._mean_outputs(crop)
+        return {"embedding": unit_length(embedding), "information": information}
 
 
 class DescriptorNetwork(Network):
@@ -72,10 +86,12 @@ class DescriptorNetwork(Network):
         return dict(zip(OUTPUTS, (embedding / length, information, regions), strict=True))
 
 
-NETWORK_CLASSES: tuple[type[Network], ...] = (DescriptorNetwork, EmbeddingNetwork)
+NETWORK_CLASSES: tuple[type[Network], ...] = (DescriptorNetwork, OutsideNetwork, EmbeddingNetwork)
 
 
 def network_from_file(onnx: bytes) -> Network:
     """The network in a file that the user names. The names of its outputs tell its class."""
     outputs = tuple(each.name for each in open_session(onnx).get_outputs())
-    return DescriptorNetwork(onnx) if outputs == OUTPUTS else EmbeddingNetwork(onnx)
+    return next((kind for kind in NETWORK_CLASSES if kind.outputs == outputs), EmbeddingNetwork)(
+        onnx
+    )

@@ -46,9 +46,9 @@ class PoseNetwork:
         self._session = open_session(onnx)
 
     @classmethod
-    def load(cls) -> Self:
-        """The network that ships with the package. It belongs to no bundle."""
-        return cls((shipped_folder("model_store") / "pose" / NETWORK).read_bytes())
+    def load(cls, own: bytes | None = None) -> Self:
+        """A bundle's `own` network, or else the one that ships with the package."""
+        return cls(own or (shipped_folder("model_store") / "pose" / NETWORK).read_bytes())
 
     def estimate(self, pixels: Pixels, landmarks: Floats) -> Pose:
         """The pose of the face that has these landmarks, of shape (5, 2), in an RGB picture."""

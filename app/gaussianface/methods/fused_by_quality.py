@@ -1,4 +1,4 @@
-"""`fused` for a network that gives only an embedding, as in bundles of format 1.
+"""`fused` for a network that gives only an embedding, as in bundles of earlier formats.
 
 The similarity of two embeddings is normalised against a cohort of strangers. It sets the mean of
 the latent function, and the photos' quality adds to the variance.
@@ -15,11 +15,6 @@ from gaussianface.gp.posterior import Latent, Posterior
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.embedding_metric import NormalisedMetric
 from gaussianface.methods.poorness import poorness
-
-
-def residual_inputs(similarity: Floats, noise: Floats) -> Floats:
-    """The Gaussian process's inputs, of shape (pairs, 2): the similarity and the log noise."""
-    return np.column_stack([similarity, np.log(noise)])
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,8 @@ class FusedByQuality:
     def compare(self, a: Floats, b: Floats) -> Latent:
         similarity, noise = self.similarity(a[:, :-1], b[:, :-1]), a[:, -1] + b[:, -1]
         prior_mean = self.slope * similarity + self.intercept
-        mean, variance = self.residual.predict(residual_inputs(similarity, noise), prior_mean)
+        inputs = np.column_stack([similarity, np.log(noise)])
+        mean, variance = self.residual.predict(inputs, prior_mean)
         return Latent(mean, variance + noise)
 
     def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:

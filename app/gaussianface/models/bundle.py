@@ -13,17 +13,19 @@ from pydantic import BaseModel
 
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import BundleError
-from gaussianface.features.face_pipeline import FacePipeline
+from gaussianface.features.face_pipeline import POSE_FILE, FacePipeline
 from gaussianface.features.network import NETWORK_CLASSES
 from gaussianface.imaging.face_finder import FinderModels
-from gaussianface.imaging.format1.models import PREDICTOR_FILE, YUNET_FILE, ScanningModels
+from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.imaging.neural_finder import DETECTOR_FILE, LANDMARKS_FILE, NeuralModels
+from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.methods.catalogue import SHARED_PARTS, method_class
 from gaussianface.methods.damage_aware import Allowance, DamageAware
 from gaussianface.models.packing import Packer
 from gaussianface.models.shipped import shipped_folder
+from gaussianface.results.model_card import Origin
 
 FORMATS = (1, 2, 3)
 MANIFEST = "manifest.json"
@@ -39,6 +41,8 @@ class Manifest(BaseModel):
     methods: list[str] = []
     recipe: dict[str, Any] = {}
     training_data: list[dict[str, Any]] = []
+    provenance: list[Origin] = []
+    """Where each part came from. Bundles of formats 1 and 2 have none."""
     validation: dict[str, Any] = {}
     """Figures by method on the people who were held back in training."""
     evaluation: dict[str, Any] = {}
@@ -148,10 +152,12 @@ def _pipeline_of(folder: Path, files: Mapping[str, bytes]) -> FacePipeline:
         finder_models = NeuralModels(files[DETECTOR_FILE], files[LANDMARKS_FILE])
     elif PREDICTOR_FILE in files:
         finder_models = ScanningModels(folder / PREDICTOR_FILE, files.get(YUNET_FILE))
+    elif YUNET_FILE in files:
+        finder_models = YuNetModels(files[YUNET_FILE])
     else:
-        raise KeyError(PREDICTOR_FILE)
+        raise KeyError(DETECTOR_FILE)
     networks = (kind(files[kind.file_name]) for kind in NETWORK_CLASSES if kind.file_name in files)
-    return FacePipeline(finder_models, next(networks, None))
+    return FacePipeline(finder_models, next(networks, None), files.get(POSE_FILE))
 
 
 def _unpack_method(packer: Packer, name: str, pipeline: FacePipeline) -> Method:

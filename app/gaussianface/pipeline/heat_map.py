@@ -24,8 +24,9 @@ REGION_SIDE, FIRST_REGION = 22, (5, 7)  # Where the network's regions lie on the
 
 def explainer(bundle: Bundle, name: str) -> Method | PatchMetric:
     """The chosen method. If its network has no regions, the LBP patches stand in for it."""
-    if isinstance(bundle.methods[name], Explaining):
-        return bundle.methods[name]
+    chosen, outputs = bundle.methods[name], bundle.pipeline.network_outputs
+    if isinstance(chosen, Explaining) and ("embedding" not in chosen.needs or "regions" in outputs):
+        return chosen
     for method in bundle.methods.values():
         inner = method.inner if isinstance(method, DamageAware) else method
         if isinstance(inner, OnPatches) and isinstance(inner.metric, PatchMetric):

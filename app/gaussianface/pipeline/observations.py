@@ -49,7 +49,7 @@ class Observer:
     """Runs the stages that read pixels, once each: decode, detect, align, describe and liveness."""
 
     def __init__(self, pipeline: FacePipeline, liveness_model: LivenessModel | None) -> None:
-        self.finder, self._pose = pipeline.finder(), PoseNetwork.load()
+        self.finder, self._pose = pipeline.finder(), PoseNetwork.load(pipeline.pose)
         self._pipeline, self._liveness_model = pipeline, liveness_model
 
     def observe(

@@ -7,6 +7,7 @@ from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.models.bundle import Bundle
+from gaussianface.models.provenance import origins_in_use
 from gaussianface.results import Box, Face, Landmarks, MethodCard, ModelCard, Quality
 
 CONFIDENCE_DECIMALS = 4
@@ -53,5 +54,6 @@ def model_card(bundle: Bundle, liveness: LivenessModel | None) -> ModelCard:
         min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.calibrations.items()},
         details=details,
         liveness_threshold=liveness.recipe.threshold if liveness else None,
-        **manifest.model_dump(exclude={"name", "base_name", "validation", "files"}),
+        provenance=origins_in_use(bundle, liveness.onnx if liveness else None),
+        **manifest.model_dump(exclude={"name", "base_name", "validation", "files", "provenance"}),
     )

@@ -19,6 +19,23 @@ class MethodCard(Result):
     """Figures on the people held back in training, who also set the thresholds."""
 
 
+class Origin(Result):
+    """Where one part came from. Terms are as they were stated, or null if nobody stated any."""
+
+    part: str
+    """detector, landmarks, descriptor, information, cohort, methods, pose or liveness."""
+    name: str
+    shipped: bool = False
+    """Whether the GaussianFace project made the part, or some of it."""
+    terms: str | None = None
+    data: dict[str, str | None] = Field(default_factory=dict)
+    """Each set of photos that it learnt from, with that set's terms."""
+    teachers: dict[str, str | None] = Field(default_factory=dict)
+    """Each network that it learnt from, with that network's terms."""
+    sha256: str | None = None
+    """Of the file that it came as."""
+
+
 class ModelCard(Result):
     id: str
     calibrated_from: str | None = None
@@ -34,6 +51,8 @@ class ModelCard(Result):
     evaluation: dict[str, Any]
     """Error rates measured on test people; empty until `evaluate --record` has run."""
     training_data: list[dict[str, Any]]
+    provenance: list[Origin] = Field(default_factory=list)
+    """Every part that an answer depends on, including those that are served beside the bundle."""
     recipe: dict[str, Any]
     liveness_threshold: float | None = None
     """Null if no liveness model is loaded."""

@@ -13,6 +13,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle, Manifest, check_free
+from gaussianface.results.model_card import Origin
 from gaussianface.training.data.damaged_copies import damaged_copies
 from gaussianface.training.data.datasets import Dataset, read_references
 from gaussianface.training.data.extraction import Extractor
@@ -25,6 +26,7 @@ from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.fit.trainer import Trainer, split_target
 from gaussianface.training.fit.uniform import raised_for
 from gaussianface.training.measure.trials import run_trials, summarise
+from gaussianface.training.origins import check_names, terms_of
 from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe
@@ -57,17 +59,16 @@ def build_bundle(
     labelled photos to learn from. Each folder in `uniform` holds people who were photographed
     alike, among whom the thresholds must hold too.
     """
-    datasets = [_target_photos(target, recipe), *map(training_photos, sources)]
-    extractor, pipeline = pretrained.extractor, pretrained.extractor.pipeline
+    datasets = [target_photos(target, recipe), *map(training_photos, sources)]
+    uniform_sets = _uniform_sets(uniform, recipe)
     check_free(out)
     pretrained.require_regions_for(recipe)
-    uniform_faces = _uniform_faces(uniform, extractor, recipe)
+    check_names(recipe, _origins(pretrained, recipe, target, sources, uniform))
+    pretrained = pretrained.ready_for(datasets[0], recipe)
+    extractor = pretrained.extractor
+    uniform_faces = [extractor.extract(each, recipe.descriptors) for each in uniform_sets]
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
-    trainer = Trainer(
-        target_faces, source_faces, recipe, pretrained.cohort, pipeline.network_outputs
-    )
-    if "embedding" not in recipe.descriptors and "information" not in pipeline.network_outputs:
-        pipeline = replace(pipeline, network=None)
+    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort)
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
     trainer.copies = damaged_copies(held_back, extractor, recipe)
     trainer.uniform = uniform_faces
@@ -82,12 +83,13 @@ def build_bundle(
             *({"role": "source", **faces.summary()} for faces in source_faces),
             *({"role": UNIFORM, **faces.summary()} for faces in uniform_faces),
         ],
+        provenance=_origins(pretrained, recipe, target, sources, uniform),
         validation=fitted.validation,
         training_fingerprints=fingerprints_of(
             path for faces in (target_faces, *source_faces, *uniform_faces) for path in faces.paths
         ),
     )
-    return Bundle(manifest, pipeline, fitted.methods, fitted.calibrations).save(out)
+    return Bundle(manifest, extractor.pipeline, fitted.methods, fitted.calibrations).save(out)
 
 
 def refit_bundle(
@@ -99,7 +101,7 @@ def refit_bundle(
     """
     check_free(out)
     recipe = Recipe.model_validate(base.manifest.recipe | {"methods": base.manifest.methods})
-    dataset, extractor = _target_photos(target, recipe), Extractor(base.pipeline, cache)
+    dataset, extractor = target_photos(target, recipe), Extractor(base.pipeline, cache)
     recorded = {each["role"]: each for each in base.manifest.training_data}
     # If training found a face in every photo, then their names alone give its split.
     listed = Faces(dataset.name, dataset.paths, np.array(dataset.people), {})
@@ -108,7 +110,9 @@ def refit_bundle(
     _, chosen, pairs = split_target(listed, np.random.default_rng(recipe.seed))
     if any(recorded.get(HELD_BACK, {}).get(n) != chosen.summary()[n] for n in ("people", "photos")):
         raise DatasetError(f"{base.manifest.id} was not trained on the photos in {target}.")
-    uniform_faces = _uniform_faces(uniform, extractor, recipe)
+    uniform_faces = [
+        extractor.extract(x, recipe.descriptors) for x in _uniform_sets(uniform, recipe)
+    ]
     held_back = dataset.of_photos(set(chosen.paths))
     faces = extractor.extract(held_back, recipe.descriptors)
     copies = damaged_copies(held_back, extractor, recipe, warps=False)
@@ -122,6 +126,12 @@ def refit_bundle(
         "recipe": recipe.for_card(),
         "training_data": [each for each in base.manifest.training_data if each["role"] in KEPT]
         + [{"role": UNIFORM, **each.summary()} for each in uniform_faces],
+        "provenance": [
+            each.model_copy(update={"data": terms_of(uniform, recipe) | each.data, "sha256": None})
+            if each.part == "methods"
+            else each
+            for each in base.manifest.provenance
+        ],
         "validation": fitted.validation,
         "evaluation": {},
         "training_fingerprints": known
@@ -131,15 +141,40 @@ def refit_bundle(
     return Bundle(manifest, base.pipeline, fitted.methods, fitted.calibrations).save(out)
 
 
-def _target_photos(folder: Path, recipe: Recipe) -> Dataset:
+def target_photos(folder: Path, recipe: Recipe) -> Dataset:
+    """The photos in the target's folder that the recipe trains on."""
     dataset, rng = training_photos(folder), np.random.default_rng(recipe.seed)
     return thinned(dataset, recipe.photos, rng) if recipe.photos else dataset
 
 
-def _uniform_faces(folders: Sequence[Path], extractor: Extractor, recipe: Recipe) -> list[Faces]:
+def held_back_photos(target: Path, recipe: Recipe, extractor: Extractor) -> Dataset:
+    """The target's photos that `build_bundle` holds back under this recipe."""
+    dataset = target_photos(target, recipe)
+    found = extractor.extract(dataset, ["quality"], quiet=True)
+    return dataset.of_photos(set(split_target(found, np.random.default_rng(recipe.seed))[1].paths))
+
+
+def _uniform_sets(folders: Sequence[Path], recipe: Recipe) -> list[Dataset]:
     rng = np.random.default_rng(recipe.seed)
-    datasets = [at_most_each(read_references(each), UNIFORM_PHOTOS, rng) for each in folders]
-    return [extractor.extract(each, recipe.descriptors) for each in datasets]
+    return [at_most_each(read_references(each), UNIFORM_PHOTOS, rng) for each in folders]
+
+
+def _origins(
+    pretrained: Pretrained,
+    recipe: Recipe,
+    target: Path,
+    sources: Sequence[Path],
+    uniform: Sequence[Path],
+) -> list[Origin]:
+    """The origins of the reused parts, then of the cohort if `fused` has one, and the methods."""
+    origins = [each for each in pretrained.origins if each.part != "cohort"]
+    if "fused" in recipe.methods:
+        from_target = Origin(part="cohort", name="cohort", data=terms_of([target], recipe))
+        cohort = next((each for each in pretrained.origins if each.part == "cohort"), from_target)
+        changes = {"data": cohort.data | terms_of(sources, recipe), "sha256": None}
+        origins.append(cohort.model_copy(update=changes))
+    data = terms_of([target, *sources, *uniform], recipe)
+    return [*origins, Origin(part="methods", name=", ".join(recipe.methods), data=data)]
 
 
 def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditions) -> Fitted:

@@ -1,34 +1,54 @@
-"""The parts that a new bundle reuses: the detector, landmark model, network and cohort.
+"""The parts that a new bundle reuses: the detector, landmark model, networks and cohort.
 
 None of them learnt from identity labels, so they suit any target.
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import network_from_file
+from gaussianface.imaging.crop_frames import NETWORK_FRAME
+from gaussianface.imaging.face_finder import FinderModels
 from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.imaging.neural_finder import NeuralModels
+from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
+from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.methods.base import HasCohort
 from gaussianface.methods.cohort import Cohort
 from gaussianface.models.bundle import Bundle
+from gaussianface.models.provenance import PART_OF_FILE, shipped_origin
 from gaussianface.models.shipped import shipped_folder
-from gaussianface.training.data.datasets import read_unlabelled
+from gaussianface.results.model_card import Origin
+from gaussianface.training.data.datasets import Dataset, read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.unlabelled import gather_cohort
-from gaussianface.training.networks.outside import adapt
-from gaussianface.training.recipe import Recipe
+from gaussianface.training.networks.outside import examples
+from gaussianface.training.networks.outside.check import check_recipe
+from gaussianface.training.networks.outside.graph import adapt
+from gaussianface.training.networks.outside.information import with_information
+from gaussianface.training.origins import origin_of_file, terms_of
+from gaussianface.training.progress import stage
+from gaussianface.training.recipe import Recipe, read_recipe
+
+BLANK = np.zeros((112, 112, 3), np.uint8)
 
 
 class Pretrained(NamedTuple):
     extractor: Extractor
     cohort: Cohort | None
     """If it is None, `fused` takes its cohort from its training faces."""
+    origins: list[Origin]
+    unlabelled: Dataset | None = None
+    """Strangers' faces, from which `ready_for` makes a new cohort."""
 
     @property
     def network_outputs(self) -> tuple[str, ...]:
@@ -45,9 +65,24 @@ class Pretrained(NamedTuple):
             detail = "fe-bc-net needs a network from train-descriptor. Name one in --network."
             raise InvalidRequestError(detail, "network")
 
+    def ready_for(self, target: Dataset, recipe: Recipe) -> "Pretrained":
+        """Do the long work: give the network an estimate of the information, and make the cohort.
+
+        Each is done only if it is needed. The result needs neither.
+        """
+        extractor, network, origins = self.extractor, self.extractor.pipeline.network, self.origins
+        if network and "information" not in network.outputs:
+            crops = examples.crops_to_learn_from(target, self.unlabelled, extractor, recipe.seed)
+            network = with_information(network, crops, extractor.cache_folder, recipe.seed)
+            extractor = replace(extractor, pipeline=replace(extractor.pipeline, network=network))
+            data = terms_of([x.root for x in (target, self.unlabelled) if x], recipe)
+            origins = [*origins, Origin(part="information", name="estimate", data=data)]
+        cohort = gather_cohort(self.unlabelled, extractor) if self.unlabelled else self.cohort
+        return Pretrained(extractor, cohort, origins)
+
 
 def shipped_predictor() -> Path:
-    """The dlib shape predictor, which places landmarks after the HOG and YuNet detectors."""
+    """The dlib shape predictor, which places landmarks after the HOG detector."""
     return shipped_folder("model_store") / "hog" / PREDICTOR_FILE
 
 
@@ -60,37 +95,99 @@ def load_pretrained(
     detector: Path | None = None,
     network: Path | None = None,
     unlabelled: Path | None = None,
+    check_on: Dataset | None = None,
 ) -> Pretrained:
     """Load the shipped parts, except those that the recipe or an argument replaces.
 
     `weights` is a folder with YuNet's and SFace's files. `unlabelled` is a folder of face crops
-    from which to make a new cohort.
+    from which to make a new cohort. A recipe's `[network]` is checked on some of `check_on`.
     """
+    recipe = recipe or read_recipe("fused")
+    shipped = functools.cache(Bundle.load)  # It is not read if all its parts are replaced.
+    finder, origins = _finder(recipe, landmarks, detector, weights, cache, shipped)
+    pose, cohort = _own_pose(recipe), None
+    extractor = Extractor(FacePipeline(finder, None, pose), cache)
+    if network:
+        name, content = network.name, network.read_bytes()
+        descriptor = network_from_file(content)
+    elif outside := recipe.network:
+        is_sface = outside.file == "sface"
+        name = SFACE.name if is_sface else Path(outside.file).name
+        content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()
+        descriptor = adapt(content, outside)
+        if check_on:
+            with stage("Checking the recipe"):
+                check_recipe(content, outside, examples.pairs_to_check(check_on, extractor))
+    else:
+        own = shipped().pipeline.network
+        assert own is not None
+        name, content, descriptor = own.file_name, own.onnx, own
+        cohort = next(x.cohort for x in shipped().methods.values() if isinstance(x, HasCohort))
+    origins.append(origin_of_file("descriptor", name, content, recipe))
+    if recipe.pose and pose:
+        origins.append(origin_of_file("pose", Path(recipe.pose).name, pose, recipe))
+    if unlabelled:
+        origins.append(Origin(part="cohort", name="cohort", data=terms_of([unlabelled], recipe)))
+    elif cohort:
+        origins.append(shipped_origin("cohort"))
+    extractor = Extractor(FacePipeline(finder, descriptor, pose), cache)
+    return Pretrained(
+        extractor, cohort, origins, read_unlabelled(unlabelled) if unlabelled else None
+    )
+
+
+def _finder(
+    recipe: Recipe,
+    landmarks: Path | None,
+    detector: Path | None,
+    weights: Path | None,
+    cache: Path,
+    shipped: Callable[[], Bundle],
+) -> tuple[FinderModels, list[Origin]]:
     if (detector is not None) != (landmarks is not None and landmarks.suffix == ".onnx"):
         detail = "Give --detector and an ONNX file in --landmarks together, or neither."
         raise InvalidRequestError(detail, "detector")
-    shipped = functools.cache(Bundle.load)  # It is not read if all its parts are replaced.
-    cohort, named = None, recipe.detector if recipe else None
+    names = {"detector": detector and detector.name, "landmarks": landmarks and landmarks.name}
+    finder: FinderModels
     if landmarks and detector:
-        pipeline = FacePipeline(NeuralModels(detector.read_bytes(), landmarks.read_bytes()))
-    elif landmarks or named:
-        yunet = YUNET.read(weights, cache) if named == "yunet" else None
-        pipeline = FacePipeline(ScanningModels(landmarks or shipped_predictor(), yunet))
+        finder = NeuralModels(detector.read_bytes(), landmarks.read_bytes())
+    elif recipe.detector not in (None, "hog"):
+        file = None if recipe.detector == "yunet" else Path(str(recipe.detector))
+        yunet = _checked_yunet(file) if file else YUNET.read(weights, cache)
+        names["detector"] = file.name if file else YUNET.name
+        finder = ScanningModels(landmarks, yunet) if landmarks else YuNetModels(yunet)
+    elif landmarks or recipe.detector:
+        finder = ScanningModels(landmarks or shipped_predictor())
     else:
-        pipeline = shipped().pipeline
-    if network:
-        pipeline = replace(pipeline, network=network_from_file(network.read_bytes()))
-    elif recipe and (outside := recipe.network):
-        is_sface = outside.file == "sface"
-        content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()
-        pipeline = replace(pipeline, network=adapt(content, outside))
-    else:
-        pipeline = replace(pipeline, network=shipped().pipeline.network)
-        cohorts = (
-            each.cohort for each in shipped().methods.values() if isinstance(each, HasCohort)
+        finder = shipped().pipeline.finder_models
+    origins = [
+        origin_of_file(part := PART_OF_FILE[stored], names[part] or stored, content, recipe)
+        for stored, content in reversed(finder.files.items())
+    ]
+    if isinstance(finder, ScanningModels) and YUNET_FILE not in finder.files:
+        origins.insert(
+            0, Origin(part="detector", name="dlib's HOG", terms="Boost Software License")
         )
-        cohort = next(cohorts, None)
-    extractor = Extractor(pipeline, cache)
-    if unlabelled:
-        cohort = gather_cohort(read_unlabelled(unlabelled), extractor)
-    return Pretrained(extractor, cohort)
+    return finder, origins
+
+
+def _checked_yunet(file: Path) -> bytes:
+    try:
+        (models := YuNetModels(file.read_bytes())).load().find(BLANK)
+    except cv2.error as error:
+        detail = (
+            f"{file.name} is no detector in YuNet's format, which OpenCV's FaceDetectorYN reads."
+        )
+        raise InvalidRequestError(detail, "detector") from error
+    return models.onnx
+
+
+def _own_pose(recipe: Recipe) -> bytes | None:
+    if not recipe.pose:
+        return None
+    content = Path(recipe.pose).read_bytes()
+    try:
+        PoseNetwork(content).estimate(BLANK, NETWORK_FRAME.landmarks)
+    except Exception as error:  # ONNX Runtime's errors share no narrower class.
+        raise InvalidRequestError(f"{recipe.pose} is not from train-pose.", "pose") from error
+    return content

@@ -1,8 +1,9 @@
 """What to train, and with which settings."""
 
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -26,7 +27,7 @@ NAMED_RECIPES: dict[str, dict[str, Any]] = {
         "shrinkage": 1e-4,
         "unit_length": False,
     },
-    "sface": {"detector": "yunet", "network": {"file": "sface"}, "photos": 3300},
+    "sface": {"detector": "yunet", "network": {"file": "sface"}},
 }
 
 
@@ -44,13 +45,25 @@ class NetworkRecipe(_Strict):
     mirror: bool = False
 
 
+class StatedOrigin(_Strict):
+    """What the user says of a network or a folder of photos. The two tables give terms by name."""
+
+    terms: str | None = None
+    data: dict[str, str] = {}
+    teachers: dict[str, str] = {}
+
+
 class Recipe(_Strict):
     """The methods to fit and their settings. docs/training.md explains each field."""
 
     methods: list[MethodName] = Field(["fused"], min_length=1)
-    detector: Literal["hog", "yunet"] | None = None
-    """If none is named, faces are found as the shipped bundle finds them."""
+    detector: Annotated[str, Field(pattern=r"^(hog|yunet|.+\.onnx)$")] | None = None
+    """A file must have YuNet's format. If none is named, the shipped bundle's finds the faces."""
     network: NetworkRecipe | None = None
+    pose: str | None = None
+    """A file from `train-pose`, to use in place of the shipped pose network."""
+    origins: dict[str, StatedOrigin] = {}
+    """By the name of a file or a folder."""
     photos: int | None = Field(None, ge=16)
     seed: int = Field(0, ge=0, lt=2**32)
     margin: float = Field(2.0, ge=1)
@@ -68,11 +81,20 @@ class Recipe(_Strict):
     betas: list[Annotated[float, Field(ge=0, le=1)]] = Field([0.0, 0.3, 0.8], min_length=1)
 
     def for_card(self) -> dict[str, Any]:
-        """The settings for the model card. The path of the network's file is cut to its name."""
-        fields = self.model_dump(exclude_none=True)
-        if self.network:
-            fields["network"]["file"] = Path(self.network.file).name
-        return fields
+        """The settings for the model card. Each file's path is cut to its name."""
+        named = self.with_paths(lambda path: Path(path).name)
+        return named.model_dump(exclude_none=True, exclude={"origins"})
+
+    def with_paths(self, change: Callable[[str], str]) -> Self:
+        """The recipe, with `change` applied to the path of each file that it names."""
+        changes: dict[str, Any] = {}
+        if self.network and self.network.file != "sface":
+            changes["network"] = self.network.model_copy(update={"file": change(self.network.file)})
+        if self.detector and self.detector.endswith(".onnx"):
+            changes["detector"] = change(self.detector)
+        if self.pose:
+            changes["pose"] = change(self.pose)
+        return self.model_copy(update=changes)
 
     @property
     def descriptors(self) -> set[str]:
@@ -94,13 +116,8 @@ def read_recipe(name_or_file: str, **overrides: Any) -> Recipe:
         raise InvalidRequestError(detail, "recipe") from error
     except ValidationError as error:
         first = error.errors()[0]
-        raise InvalidRequestError(
-            f"{first['msg']}.", ".".join(map(str, first["loc"][:2]))
-        ) from error
+        key = first["loc"][: 3 if first["loc"][0] == "origins" else 2]
+        raise InvalidRequestError(f"{first['msg']}.", ".".join(map(str, key))) from error
     except ValueError as error:
         raise InvalidRequestError(f"{name_or_file} is not UTF-8 TOML: {error}", "recipe") from error
-    if recipe.network and recipe.network.file != "sface":
-        beside = str(Path(name_or_file).parent / recipe.network.file)
-        network = recipe.network.model_copy(update={"file": beside})
-        return recipe.model_copy(update={"network": network})
-    return recipe
+    return recipe.with_paths(lambda path: str(Path(name_or_file).parent / path))

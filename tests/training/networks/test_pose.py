@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from gaussianface.commands.cli import app
 from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.training.networks.pose import examples
 from gaussianface.training.networks.pose.paper import Paper
 from heads import UPRIGHT, portrait
 from photos import ONE, STRANGER, TWO
+from servers import run
 
 
 def mesh_around(landmarks, raised_degrees=0):
@@ -47,16 +46,9 @@ def test_train_pose_labels_trains_exports_and_resumes(tmp_path, verifier):
     np.savez(tmp_path / "meshes.npz", paths=[*map(str, paths)], meshes=meshes)
     out, steps = tmp_path / "run", []
     for hours in ("0.001", "0.0013"):
-        arguments = [
-            "train-pose",
-            str(tmp_path / "meshes.npz"),
-            "--out",
-            str(out),
-            "--hours",
-            hours,
-        ]
-        result = CliRunner().invoke(app, arguments)
-        assert result.exit_code == 0, result.output
+        # In a process of its own: the command turns off denormal numbers, which other tests need.
+        result = run("train-pose", tmp_path / "meshes.npz", "--out", out, "--hours", hours)
+        assert result.returncode == 0, result.stderr
         steps.append(int(np.load(out / "pose.npz")["progress.steps"]))
     assert 0 < steps[0] < steps[1]
     assert np.isnan(np.load(out / "examples.npz")["poses"][:, 1]).tolist() == [False, False, True]

@@ -8,9 +8,10 @@ from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.imaging.quality import measure_basic_quality
+from gaussianface.imaging.yunet_finder import YUNET_FILE
 from gaussianface.results import Quality
 
-PREDICTOR_FILE, YUNET_FILE = "landmarks.dat", "yunet.onnx"
+PREDICTOR_FILE = "landmarks.dat"
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,20 @@
 """A disk cache of landmarks and descriptors. It holds no photo, no name and no pickle."""
 
+import hashlib
 import io
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
+import joblib
 import numpy as np
 
 from gaussianface.arrays import Floats
+from gaussianface.training.progress import track
+
+LEAST_FACES_FOR_CORES = 2000  # For fewer, starting more processes takes longer than it saves.
 
 
 class FeatureCache:
@@ -18,6 +25,11 @@ class FeatureCache:
         self._database = sqlite3.connect(folder / "features.sqlite", timeout=600)
         self._database.execute("PRAGMA synchronous = OFF")
         self._database.execute("CREATE TABLE IF NOT EXISTS arrays (key TEXT PRIMARY KEY, npy BLOB)")
+
+    def __getitem__(self, key: str) -> Floats:
+        if (array := self.get(key)) is None:
+            raise KeyError(key)
+        return array
 
     def get(self, key: str) -> Floats | None:
         row = self._database.execute("SELECT npy FROM arrays WHERE key = ?", (key,)).fetchone()
@@ -31,3 +43,32 @@ class FeatureCache:
 
     def close(self) -> None:
         self._database.close()
+
+
+def cached_map(
+    folder: Path,
+    version: str,
+    function: Callable[..., Mapping[str, Floats]],
+    jobs: Sequence[Sequence[Any]],
+    description: str,
+    faces: int = 0,
+) -> list[dict[str, Floats]]:
+    """`function(*job)` for each job. Results are stored as they come, and never computed twice.
+
+    `version` must name all that a result depends on, apart from its job. `faces` is how many faces
+    the jobs describe together.
+    """
+    keys = [f"{version} {joblib.hash(job)}" for job in jobs]
+    cores = joblib.cpu_count() if faces >= LEAST_FACES_FOR_CORES else 1
+    with closing(FeatureCache(folder)) as store:
+        missing = {k: job for k, job in zip(keys, jobs, strict=True) if store.get(k) is None}
+        if missing:
+            parallel = joblib.Parallel(cores, return_as="generator", max_nbytes=None)
+            results = parallel(joblib.delayed(function)(*job) for job in missing.values())
+            for result, key in zip(track(results, description, len(missing)), missing, strict=True):
+                store.put({key: np.array([*result])} | {f"{key} {n}": x for n, x in result.items()})
+        return [{str(name): store[f"{key} {name}"] for name in store[key]} for key in keys]
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

@@ -3,7 +3,6 @@
 It runs the same code as the service, so that training sees what serving will.
 """
 
-import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -25,7 +24,8 @@ from gaussianface.imaging.decode import Photo, decode
 from gaussianface.imaging.detected_face import DetectedFace, choose
 from gaussianface.imaging.face_finder import FaceFinder, FinderModels
 from gaussianface.liveness.pose import PoseNetwork
-from gaussianface.training.data.cache import FeatureCache
+from gaussianface.training.data import damaged_portraits
+from gaussianface.training.data.cache import FeatureCache, digest
 from gaussianface.training.data.cameras import through_camera
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.faces import Faces
@@ -42,7 +42,7 @@ PROBLEM = "problem"
 CROP = "crop"
 
 Damage: TypeAlias = str | int | None
-"""A kind for `damaged_photo`, or the number of a simulated camera."""
+"""A kind for `damaged_photo` or of `damaged_portraits`, or the number of a simulated camera."""
 Record: TypeAlias = dict[str, Floats]
 """What is known of one photo: its landmarks and descriptors, or the problem with it."""
 
@@ -54,18 +54,20 @@ class Extractor:
     pipeline: FacePipeline
     cache_folder: Path
 
-    def extract(self, dataset: Dataset, names: Collection[str], damage: Damage = None) -> Faces:
+    def extract(
+        self, dataset: Dataset, names: Collection[str], damage: Damage = None, quiet: bool = False
+    ) -> Faces:
         """Compute the named descriptors. Photos without a usable face are reported and skipped.
 
         The name "crop" gives the network's input, which is never cached. With `damage`, a damaged
-        copy of each photo is described in its place.
+        copy of each photo is described in its place. With `quiet`, no photo is reported.
         """
         records = list(
             track(self._records(dataset, names, damage), dataset.name, len(dataset.paths))
         )
         kept = [index for index, record in enumerate(records) if PROBLEM not in record]
         for path, record in zip(dataset.paths, records, strict=True):
-            if PROBLEM in record and damage is None:
+            if PROBLEM in record and damage is None and not quiet:
                 console.print(f"Skipped {path}: {record[PROBLEM]}")
         if not kept:
             raise DatasetError(f"No photo in {dataset.root} shows a face that can be used.")
@@ -127,7 +129,7 @@ class _ExtractionJob:
     def keys(self, path: Path, names: Collection[str]) -> dict[str, str]:
         """A cache key for each part of a photo's record, made of all that the part depends on."""
         try:
-            photo = f"{_digest(path.read_bytes())} {self._detection_key}"
+            photo = f"{digest(path.read_bytes())} {self._detection_key}"
         except OSError:
             return {}  # Decoding will name the cause.
         cached = {*names, DAMAGED_LANDMARKS} - {CROP}
@@ -142,17 +144,18 @@ class _ExtractionJob:
     def _detection_key(self) -> str:
         settings = DETECTION_VERSION, self.dataset.faces, self.dataset.landmarks, self.dataset.tight
         models = b"".join(self.pipeline.finder_models.files.values())
-        return _digest(repr(settings).encode() + models)
+        return digest(repr(settings).encode() + models)
 
     @cached_property
     def _network_key(self) -> str:
-        return _digest(self.pipeline.network.onnx) if self.pipeline.network else ""
+        network, pose = self.pipeline.network, self.pipeline.pose or b""
+        return digest(network.onnx + pose) if network else ""
 
     def run(self, photos: list[tuple[Path, Record]], names: Collection[str]) -> list[Record]:
         """Compute the parts that each photo's record lacks, and return only those."""
         cv2.setNumThreads(1)
         models, network = self.pipeline.finder_models, self.pipeline.network
-        pose = PoseNetwork.load()
+        pose = PoseNetwork.load(self.pipeline.pose)
         additions: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, additions, strict=True):
             try:
@@ -177,6 +180,8 @@ class _ExtractionJob:
         if self.damage is not None:
             if isinstance(self.damage, int):
                 pixels = through_camera(pixels, landmarks, self.damage)
+            elif kind := damaged_portraits.BY_NAME.get(self.damage):
+                pixels = kind(damaged_portraits.PORTRAIT.cut(pixels, landmarks))
             else:
                 pixels = damaged_photo(pixels, landmarks, self.damage)
             if (landmarks := known.get(DAMAGED_LANDMARKS)) is None:
@@ -189,7 +194,3 @@ class _ExtractionJob:
 def _finder(models: FinderModels, content_key: str) -> FaceFinder:
     """One finder for each process. `content_key` renews it if a model's file has changed."""
     return models.load()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:24]

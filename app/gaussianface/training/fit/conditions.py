@@ -137,10 +137,8 @@ def _withheld(ordinary: Floats, own: int, faces: Faces) -> Flags:
     return withheld
 
 
-def fit_fused_by_information(
-    metric: NormalisedMetric, warps: Warps, conditions: Conditions
-) -> FusedMethod:
-    """Fit `fused` for a network that gives each photo's information."""
+def fit_fused(metric: NormalisedMetric, warps: Warps, conditions: Conditions) -> FusedMethod:
+    """Fit the allowance and the last stage of `fused`."""
 
     def read(faces: Faces) -> Reading:
         embeddings, information = (faces.descriptors[name] for name in FusedMethod.needs)
@@ -170,7 +168,7 @@ def allowing_for_damage(method: Method, conditions: Conditions) -> DamageAware:
 def with_new_allowance(method: Method, conditions: Conditions) -> Method:
     """The method with its allowance fitted again. One that has none is returned as it is."""
     if isinstance(method, FusedMethod):
-        return fit_fused_by_information(method.similarity, method.warps, conditions)
+        return fit_fused(method.similarity, method.warps, conditions)
     if isinstance(method, DamageAware):
         return allowing_for_damage(method.inner, conditions)
     return method

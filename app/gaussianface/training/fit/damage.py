@@ -125,20 +125,12 @@ def _share_that_strangers_show(model: DamageModel, strangers: Sequence[Compared]
 
 
 def _fit_noise(mean: Floats, faults: Floats, same: Flags) -> Floats:
-    """[log of a perfect photo's noise, *fault weights]. `faults` has shape (pairs, 2, k)."""
+    """The weights w for which each photo adds exp([1, *faults] · w) to its pair's variance.
+
+    `faults` has shape (pairs, 2, k). Their weights are positive, so a worse photo adds more noise.
+    """
     inputs = np.pad(faults, [(0, 0), (0, 0), (1, 0)], constant_values=1)
     prior = np.append(PRIOR_LOG_NOISE, np.full(faults.shape[-1], PRIOR_NOISE_WEIGHT))
-    return most_probable_noise(mean, inputs, same, prior, LEAST_NOISE_WEIGHT)
-
-
-def most_probable_noise(
-    mean: Floats, inputs: Floats, same: Flags, prior: Floats, least: float
-) -> Floats:
-    """The weights w for which each photo adds exp(inputs · w) to its pair's variance.
-
-    `inputs` has shape (pairs, 2, k), and starts with a constant. The other weights are at least
-    `least`, so that a worse photo never adds less noise.
-    """
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         noises = np.exp(inputs @ weights)
@@ -149,6 +141,6 @@ def most_probable_noise(
         from_prior = weights - prior
         return from_prior @ from_prior / 2 - likelihood.value, gradient + from_prior
 
-    bounds = [(-8, 2)] + [(least, 4)] * (len(prior) - 1)
+    bounds = [(-8, 2)] + [(LEAST_NOISE_WEIGHT, 4)] * (len(prior) - 1)
     weights: Floats = minimize(loss, prior, jac=True, bounds=bounds).x
     return weights

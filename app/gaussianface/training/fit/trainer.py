@@ -19,9 +19,9 @@ from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.conditions import (
     Conditions,
     allowing_for_damage,
-    fit_fused_by_information,
+    fit_fused,
 )
-from gaussianface.training.fit.fused import fit_fused, fit_metric, with_source_faces
+from gaussianface.training.fit.fused import fit_metric, with_source_faces
 from gaussianface.training.fit.patches import PatchTrainer
 from gaussianface.training.fit.warps import fit_warps
 from gaussianface.training.fit.whole_face import fit_joint_bayesian, fit_whole_face
@@ -47,7 +47,6 @@ class Trainer:
         sources: Sequence[Faces],
         recipe: Recipe,
         cohort: Cohort | None = None,
-        network_outputs: Sequence[str] = (),
     ) -> None:
         for source in sources:
             if np.count_nonzero(np.bincount(source.person_numbers) > 1) < LEAST_SOURCE_PEOPLE:
@@ -56,7 +55,7 @@ class Trainer:
                     "with two or more usable photos."
                 )
         rng = np.random.default_rng(recipe.seed)
-        self.recipe, self._cohort, self._outputs = recipe, cohort, network_outputs
+        self.recipe, self._cohort = recipe, cohort
         self._target = target
         self.copies = DamagedCopies()
         """Copies of the target's photos, from which methods learn what damage does."""
@@ -93,14 +92,10 @@ class Trainer:
             cohort, self._learnt[1:], np.random.default_rng(self.recipe.seed)
         )
         people = len(sample.weights) + (len(self._cohort.embeddings) if self._cohort else 0)
-        warps = None
-        if "information" in self._outputs:
-            everyone = np.vstack([sample.rows, cohort.embeddings])
-            warps = fit_warps(self._target, self.copies.warped, everyone)
+        everyone = np.vstack([sample.rows, cohort.embeddings])
+        warps = fit_warps(self._target, self.copies.warped, everyone)
         metric = fit_metric(sample, cohort, people, self.held_back, self._pairs, warps)
-        if warps:
-            return fit_fused_by_information(metric, warps, self.conditions())
-        return fit_fused(metric, self.held_back, self._pairs, self.copies.poor)
+        return fit_fused(metric, warps, self.conditions())
 
     def _allowing(self, method: Method) -> Method:
         return allowing_for_damage(method, self.conditions())

@@ -12,8 +12,7 @@ from gaussianface.imaging import geometry
 from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import DetectedFace, choose
-from gaussianface.imaging.landmark_network import LandmarkNetwork
-from gaussianface.imaging.neural_finder import NeuralFinder
+from gaussianface.imaging.face_finder import FaceFinder, FinderModels
 from gaussianface.liveness.pose import POSE_FRAME
 
 SIDE, EYE_DISTANCE = 144, 42.0
@@ -58,10 +57,10 @@ class Examples:
     """Shape (n, 2): turn and pitch. The pitch is NaN where the mesh is missing or doubtful."""
 
     @classmethod
-    def cached(cls, path: Path, mesh_files: Iterable[Path], bundle: Path) -> Self:
-        """Made once, from the files of `tools/label_meshes.py` and the bundle's two networks."""
+    def cached(cls, path: Path, mesh_files: Iterable[Path], models: FinderModels) -> Self:
+        """Made once, from the files of `tools/label_meshes.py` and a detector's landmarks."""
         if not path.exists():
-            pictures, landmarks, poses = zip(*_labelled(mesh_files, bundle), strict=True)
+            pictures, landmarks, poses = zip(*_labelled(mesh_files, models.load()), strict=True)
             with (unfinished := path.with_suffix(".part")).open("wb") as file:
                 np.savez(file, pictures=pictures, landmarks=landmarks, poses=poses)
             unfinished.replace(path)
@@ -69,38 +68,36 @@ class Examples:
             return cls(**arrays)
 
 
-def _labelled(mesh_files: Iterable[Path], bundle: Path) -> Iterator[tuple[Pixels, Floats, Floats]]:
-    detector, landmarker = ((bundle / f"{n}.onnx").read_bytes() for n in ("detector", "landmarks"))
-    finder, refiner = NeuralFinder(detector, landmarker), LandmarkNetwork(landmarker)
+def _labelled(
+    mesh_files: Iterable[Path], finder: FaceFinder
+) -> Iterator[tuple[Pixels, Floats, Floats]]:
     for file in mesh_files:
         with np.load(file) as arrays:
             paths, meshes = arrays["paths"], arrays["meshes"]
         for path, mesh in zip(paths, meshes, strict=True):
-            pixels = decode(Path(path).read_bytes())
-            if found := _by_both(pixels, mesh, refiner) or _without_mesh(pixels, finder):
+            faces = finder.find_in_crop(pixels := decode(Path(path).read_bytes()))
+            if found := _by_both(mesh, faces) or _without_mesh(pixels, faces):
                 landmarks, pose = found
                 matrix = KEPT_FRAME.matrix(landmarks)
                 picture = geometry.warp(geometry.to_grey(pixels), matrix, KEPT_FRAME.size)
                 yield picture, geometry.transform(matrix, landmarks), pose
 
 
-def _by_both(
-    pixels: Pixels, mesh: Floats, refiner: LandmarkNetwork
-) -> tuple[Floats, Floats] | None:
-    if np.isnan(mesh).any():
+def _by_both(mesh: Floats, faces: list[DetectedFace]) -> tuple[Floats, Floats] | None:
+    if np.isnan(mesh).any() or not faces:
         return None
     rough = np.array([mesh[group, :2].mean(0) for group in MESH_LANDMARKS], float)
-    face = refiner.refine(pixels, DetectedFace(rough, 0))
+    face = min(faces, key=lambda each: float(np.linalg.norm(each.landmarks - rough)))
     apart = np.linalg.norm(face.landmarks - rough, axis=1).mean()
-    if face.score < 0 or apart > MOST_DISAGREEMENT * face.side:
+    if apart > MOST_DISAGREEMENT * face.side:
         return None
     turn = (turn_of(rough) + turn_of(face.landmarks)) / 2
     return face.landmarks, np.array([turn, pitch_of(mesh)])
 
 
-def _without_mesh(pixels: Pixels, finder: NeuralFinder) -> tuple[Floats, Floats] | None:
+def _without_mesh(pixels: Pixels, faces: list[DetectedFace]) -> tuple[Floats, Floats] | None:
     """Most of these are profiles, which the mesh misses."""
-    if not (faces := finder.find_in_crop(pixels)):
+    if not faces:
         return None
     landmarks = choose(faces, "central", pixels).landmarks
     return landmarks, np.array([turn_of(landmarks), np.nan])

@@ -1,4 +1,4 @@
-"""Ways to damage a portrait, which is 256 pixels square with a face 105 pixels wide.
+"""Damage for measuring a bundle. Each kind takes a portrait, which is 256 pixels square.
 
 Each function damages every photo in exactly the same way, noise included. Nothing is trained or
 fitted on the kinds in `UNSEEN`.
@@ -120,3 +120,5 @@ FAMILIAR: list[Callable[[Any], Any]] = [
     barrel,
 ]
 UNSEEN: list[Callable[[Any], Any]] = [halftone, interlaced, posterised, doubled]
+BY_NAME = {f"portrait {kind.__name__}": kind for kind in (*POOR, *CAMERAS, *FAMILIAR, *UNSEEN)}
+"""The names by which `Extractor.extract` knows these kinds."""

@@ -1,0 +1,41 @@
+// Where each part of the served model came from, and on what terms.
+import { json } from "../../core/api.js";
+import { badge, card, facts, h, isolated } from "../../core/dom.js";
+
+const PARTS = {
+  detector: "Finds faces",
+  landmarks: "Places the eyes, nose and mouth",
+  descriptor: "Describes a face",
+  information: "Judges a photo's damage",
+  cohort: "Strangers to compare with",
+  methods: "Comparison and thresholds",
+  pose: "Reads the head's turn",
+  liveness: "Checks one frame for a print",
+};
+const NOT_STATED = "No terms were stated";
+
+function sources(termsByName) {
+  const rows = Object.entries(termsByName).map(([name, terms]) =>
+    h("div.who", {}, isolated(name), h("small", {}, terms ?? NOT_STATED)));
+  return rows.length > 0 && h("div", {}, rows);
+}
+
+const row = ({ part, name, shipped, terms, data, teachers, sha256 }) => h("li", {},
+  h("details.whole-line", {},
+    h("summary", {}, PARTS[part] ?? part, " ", shipped && badge("From GaussianFace")),
+    facts({
+      File: sha256 && isolated(name),
+      Terms: terms ?? (sha256 && NOT_STATED),
+      "Learnt from": sources(data),
+      Teachers: sources(teachers),
+    })));
+
+export async function modelCard({ signal }) {
+  const { id, provenance } = await json("GET", "v1/model", { signal });
+  const ours = provenance.some(({ shipped }) => shipped);
+  return card("Where the model came from",
+    h("p.quiet", {}, "The service uses the model ", isolated(id), ". ",
+      ours && "Its parts from GaussianFace were learnt from research data. ",
+      "Open a part to see its terms. This is no legal advice."),
+    h("ul.items", {}, provenance.map(row)));
+}

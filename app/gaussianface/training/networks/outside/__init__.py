@@ -1,0 +1,1 @@
+"""Make another maker's ONNX descriptor ready for a bundle. Its weights are never changed."""
