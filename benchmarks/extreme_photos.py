@@ -24,7 +24,13 @@ import pillow_heif
 import psutil
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from gaussianface.imaging.size_limits import LOWER_LIMITS, MAX_PIXELS, MAX_SIDE
+from gaussianface.imaging.size_limits import (
+    LIMITS,
+    MAX_DECODED_PIXELS,
+    MAX_SIDE,
+    OTHER_FORMATS,
+    PROGRESSIVE,
+)
 from service import Running, running, upload
 
 MOST_MEGABYTES, MOST_KEPT_MEGABYTES, KILLED_AT_MEGABYTES, MOST_SECONDS = 1500, 150, 3000, 120
@@ -64,9 +70,8 @@ def saved(kind: str, mode: str, size: tuple[int, int], **options: Any) -> bytes:
 
 def square(kind: str, mode: str) -> tuple[int, int]:
     """The largest square that the format may have."""
-    most = MAX_PIXELS
-    if limits := LOWER_LIMITS.get(kind):
-        most = 10**6 * (limits.with_alpha_or_cmyk if mode in ("RGBA", "CMYK") else limits.plain)
+    limits = LIMITS.get(PROGRESSIVE if kind == "JPEG" else kind, OTHER_FORMATS)
+    most = 10**6 * (limits.with_alpha_or_cmyk if mode in ("RGBA", "CMYK") else limits.plain)
     return math.isqrt(most), math.isqrt(most)
 
 
@@ -123,13 +128,20 @@ def cases() -> Iterator[Case]:
             yield Case(f"{kind} {mode} deep", partial(deep, kind, mode), DECODED)
     unended = partial(saved, "JPEG", "RGB", square("JPEG", "RGB"), **COSTLIEST["JPEG"][1])
     yield Case("JPEG without its end marker", lambda: unended()[:-2], DECODED)
-    for size in ((MAX_SIDE, MAX_PIXELS // MAX_SIDE), (MAX_PIXELS // MAX_SIDE, MAX_SIDE)):
+    for size in (
+        (MAX_SIDE, MAX_DECODED_PIXELS // MAX_SIDE),
+        (MAX_DECODED_PIXELS // MAX_SIDE, MAX_SIDE),
+    ):
         yield Case(f"PNG 1 {size[0]}x{size[1]}", partial(saved, "PNG", "1", size), DECODED)
     for size in ((10**7, 1), (1, 10**7), (10_001, 10_001)):
         yield Case(f"PNG 1 {size[0]}x{size[1]}", partial(saved, "PNG", "1", size), REFUSED)
     for kind, side in (("WEBP", 10_000), ("WEBP", 13_000), ("JPEG2000", 5001), ("AVIF", 5001)):
         make = partial(saved, kind, "RGBA", (side, side), **COSTLIEST[kind][1])
         yield Case(f"{kind} RGBA {side}x{side}", make, REFUSED)
+    side = math.isqrt(MAX_PIXELS)
+    for each, expected in (side, DECODED), (side + 1, REFUSED):
+        make = partial(saved, "JPEG", "RGB", (each, each), subsampling=0)
+        yield Case(f"JPEG baseline {each}x{each}", make, expected)
     yield Case("TIFF with one vast tile", one_vast_tile, EITHER)
     yield Case("JPEG2000 with tiny precincts", tiny_precincts, EITHER)
 

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean, median
@@ -19,7 +20,7 @@ from peers import Dlib, OpenCv
 from service import Request, Running, on_cores, running, upload
 
 Pair = tuple[bytes, bytes]
-CLIENTS_PER_WORKER, PAIRS_PER_BATCH, DLIB_EVERY, REPEATS, WARM_UP = 2, 20, 5, 3, 80
+CLIENTS_PER_WORKER, PAIRS_PER_BATCH, DLIB_EVERY, REPEATS, WARM_UP = 2, 20, 20, 3, 80
 EMPTY_FRAMES = 50
 
 
@@ -35,19 +36,27 @@ def seconds(call: Callable[[], object]) -> float:
 
 def latency(pairs: Sequence[Pair], weights: Path) -> None:
     """Print each system's time for a pair. They alternate, so that noise affects them alike."""
-    times: dict[str, list[float]] = {"GaussianFace, over HTTP": [], "OpenCV": [], "dlib": []}
-    ours, theirs, dlibs = times.values()
-    with on_cores(1), running(workers=1) as service, service.connect() as connection:
+    names = ["GaussianFace over HTTP, one core", "The same with two workers", "OpenCV", "dlib"]
+    times: dict[str, list[float]] = {name: [] for name in names}
+    on_one, on_two, theirs, dlibs = times.values()
+    with ExitStack() as stack:
+        with on_cores(1):
+            one = stack.enter_context(running(workers=1))
+        with on_cores(2):
+            two = stack.enter_context(running(workers=2))
         opencv, resnet = OpenCv(weights), Dlib(weights)
         opencv(*pairs[0])
         for start in range(0, len(pairs), PAIRS_PER_BATCH):
             batch = pairs[start : start + PAIRS_PER_BATCH]
-            ours += [connection.send(verify(pair)).seconds for pair in batch]
-            theirs += [seconds(partial(opencv, *pair)) for pair in batch]
-            dlibs += [seconds(partial(resnet, *pair)) for pair in batch[::DLIB_EVERY]]
+            with on_cores(1), one.connect() as connection:
+                on_one += [connection.send(verify(pair)).seconds for pair in batch]
+                theirs += [seconds(partial(opencv, *pair)) for pair in batch]
+                dlibs += [seconds(partial(resnet, *pair)) for pair in batch[::DLIB_EVERY]]
+            with on_cores(2), two.connect() as connection:
+                on_two += [connection.send(verify(pair)).seconds for pair in batch]
     for name, each in times.items():
         print(
-            f"One core, {name}: median {1000 * median(each):.1f} ms "
+            f"{name}: median {1000 * median(each):.1f} ms "
             f"({median(each) / median(theirs):.2f} of OpenCV's), "
             f"mean {1000 * mean(each):.1f} ms ({mean(each) / mean(theirs):.2f})"
         )
@@ -89,13 +98,12 @@ def opencv_throughput(pairs: Sequence[Pair], weights: Path) -> float:
 def throughput(pairs: Sequence[Pair], weights: Path) -> None:
     runs = {
         "one worker on one core": partial(our_throughput, pairs, 1, 1),
-        "one worker on two cores": partial(our_throughput, pairs, 2, 1),
         "two workers on two cores": partial(our_throughput, pairs, 2, 2),
         "OpenCV on two cores": partial(opencv_throughput, pairs, weights),
     }
     rates = np.median([[run() for run in runs.values()] for _ in range(REPEATS)], axis=0)
     for name, rate in zip(runs, rates, strict=True):
-        print(f"Throughput, {name}: {rate:.1f} pairs/s; two workers give {rates[2] / rate:.2f} x")
+        print(f"Throughput, {name}: {rate:.1f} pairs/s; two workers give {rates[1] / rate:.2f} x")
 
 
 def enlarged(content: bytes, size: tuple[int, int], grain: float) -> bytes:
@@ -109,13 +117,13 @@ def enlarged(content: bytes, size: tuple[int, int], grain: float) -> bytes:
 
 
 def large_photos(pairs: Sequence[Pair]) -> None:
-    """Print the time for a pair of 12-megapixel JPEGs, beside Pillow's to decode them."""
+    """Print the time for a pair of 12-megapixel JPEGs on two workers, beside Pillow's."""
 
     def decode(pair: Pair) -> None:
         for content in pair:
             Image.open(io.BytesIO(content)).load()
 
-    with on_cores(1), running(workers=1) as service, service.connect() as connection:
+    with on_cores(2), running(workers=2) as service, service.connect() as connection:
         for grain in (0, 3):
             ours, pillows, sizes = [], [], []
             for small in pairs:

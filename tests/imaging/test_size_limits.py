@@ -42,7 +42,8 @@ def claiming(kind, mode, width, height):
 @pytest.mark.parametrize(
     ("kind", "mode", "side", "message"),
     [
-        *((kind, "L", 10_001, "100 megapixels") for kind in ("JPEG", "PNG", "GIF", "BMP")),
+        *((kind, "L", 10_001, "100 megapixels") for kind in ("PNG", "GIF", "BMP")),
+        ("JPEG", "RGB", 14_492, "over .* megapixels"),
         *((kind, "RGB", 8063, "65 megapixels") for kind in ("WEBP", "TIFF", "AVIF", "HEIF")),
         *((kind, "RGBA", 5001, "25 megapixels.*with alpha") for kind in ("AVIF", "JPEG2000")),
         ("JPEG", "CMYK", 8063, "65 megapixels, the limit for JPEG in CMYK"),
@@ -78,6 +79,16 @@ def test_an_array_has_the_same_limit():
 )
 def test_what_phones_make_is_within_the_limits(kind, size):
     assert check_size(*size, kind) is None
+
+
+@pytest.mark.parametrize("size", [(12_000, 9000), (16_320, 12_240)], ids=["108 MP", "200 MP"])
+def test_a_phones_largest_jpeg_is_read_at_half_its_width(size, client):
+    photo = Image.new("L", size, 128)
+    photo.paste(Image.open(STRANGER).convert("L").resize((1400, 1500)), (8000, 5000))
+    reply = client.post("/v1/detect", files={"image": encoded(photo, "JPEG")}).json()
+    (face,) = reply["faces"]
+    assert face["image_size"] == [*size]
+    assert 8000 < face["landmarks"]["nose"][0] < 9400
 
 
 def test_a_file_within_the_limits_reaches_its_decoder():

@@ -1,5 +1,6 @@
 """The commands `serve` and `verify`."""
 
+import gc
 import math
 import os
 import signal
@@ -40,12 +41,15 @@ def serve(
     folder = locate(settings.model).resolve()
     started = [Worker(folder, settings.liveness_model) for _ in range(settings.workers)]
     try:
+        gc.disable()  # Nearly all that the imports make is kept, so collecting would be wasted.
         import uvicorn
 
         from gaussianface.service.application import create_app
         from gaussianface.service.state import Service
 
         app = create_app(Service(settings, started))
+        gc.freeze()
+        gc.enable()
         log_as_json()
         uvicorn.run(
             app,

@@ -10,7 +10,6 @@
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import astuple
 from typing import TypeAlias
 
 import numpy as np
@@ -52,7 +51,7 @@ def describe(face: AlignedFace, names: Collection[str], network: Network | None)
     if "information" in names:
         found.setdefault("information", np.ones(1, np.float32))
     if "quality" in names:
-        found["quality"] = np.array(astuple(face.quality)[:6], np.float32)
+        found["quality"] = np.array([*vars(face.quality).values()][:6], np.float32)
     return found
 
 

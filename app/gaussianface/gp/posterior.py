@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from gaussianface.arrays import Floats
 from gaussianface.gp.anchors import Anchors
@@ -25,6 +24,8 @@ class Latent(NamedTuple):
     @property
     def log_odds(self) -> Floats:
         """log(p / (1 - p)) for Eq. 6's probability p, accurate far into the tails."""
+        from scipy.special import log_ndtr  # It is slow to load, and `fused` does without it.
+
         log_odds: Floats = log_ndtr(self.score) - log_ndtr(-self.score)
         return log_odds
 

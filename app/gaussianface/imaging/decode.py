@@ -11,7 +11,14 @@ from pillow_heif import register_heif_opener
 from gaussianface.arrays import Pixels
 from gaussianface.errors import GaussianFaceError, TooLargeError, UnreadableImageError
 from gaussianface.imaging import bit_depth, jpeg_ending, raw_files
-from gaussianface.imaging.size_limits import MAX_PIXELS, MAX_SIDE, check_size, too_many_pixels
+from gaussianface.imaging.size_limits import (
+    MAX_DECODED_PIXELS,
+    MAX_PIXELS,
+    MAX_SIDE,
+    PROGRESSIVE,
+    check_size,
+    too_many_pixels,
+)
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Pixels
 
@@ -49,7 +56,7 @@ class Photo(NamedTuple):
 
 
 def decode(source: ImageSource) -> Pixels:
-    """The photo at its full size, as RGB of shape (height, width, 3)."""
+    """The photo as RGB of shape (height, width, 3). Only a JPEG of over 100 MP is reduced."""
     return decode_photo(source).pixels
 
 
@@ -71,7 +78,7 @@ def decode_photo(
     except (GaussianFaceError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise too_many_pixels(most_pixels) from error
+        raise too_many_pixels(min(most_pixels, 2 * (Image.MAX_IMAGE_PIXELS or 0))) from error
     except Exception as error:  # Decoders report a corrupt file with many kinds of exception.
         raise UnreadableImageError(UNREADABLE) from error
 
@@ -82,13 +89,16 @@ def _decode_file(content: bytes, long_side: int, most_pixels: int) -> Photo:
         check_size(*size, "TIFF", most_pixels=most_pixels)
         return Photo(bit_depth.decode_deep_tiff(content))
     with _open(content) as image:
-        check_size(*image.size, image.format, image.mode, most_pixels)
+        kind = PROGRESSIVE if "progressive" in image.info else image.format
+        check_size(*image.size, kind, image.mode, most_pixels)
         if image.format not in ("JPEG", "MPO"):
             # Drafts of other formats come from a thumbnail, which need not show the same picture.
             _load_upright(image)
             return Photo(_to_rgb(image))
         jpeg_ending.restore(image)
         width, height = image.size
+        if width * height > MAX_DECODED_PIXELS:
+            long_side = min(long_side, max(width, height) // 2)
         wanted = [max(1, side * long_side // max(width, height)) for side in image.size]
         drafted = image.draft(None, (wanted[0], wanted[1]))
         reduction = width / drafted[1][2] if drafted else 1.0

@@ -46,14 +46,14 @@ class DetectedFace:
         """The middle of the face's square, as (x, y) in the photo's pixels."""
         return geometry.transform(geometry.invert(self.to_view), VIEW_CENTRE)
 
-    @property
+    @cached_property
     def side(self) -> float:
         """The width of the face's square, in the photo's pixels."""
         return BOX_SIDE / geometry.scale_of(self.to_view)
 
     def overlaps(self, other: "DetectedFace") -> bool:
         """Whether the two are so close that they must be detections of one face."""
-        return bool(np.linalg.norm(self.centre - other.centre) < 0.4 * max(self.side, other.side))
+        return math.dist(self.centre, other.centre) < 0.4 * max(self.side, other.side)
 
 
 def any_convincing(faces: list[DetectedFace]) -> bool:

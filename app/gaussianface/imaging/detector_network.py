@@ -26,7 +26,7 @@ LEAST_LOG_ODDS, MOST_CELLS = -1.5, 1000
 
 class DetectorNetwork:
     def __init__(self, onnx: bytes, least_log_odds: float = LEAST_LOG_ODDS) -> None:
-        self._session, self._least = open_session(onnx), least_log_odds
+        self._session, self._least = open_session(onnx, any_size=True), least_log_odds
 
     def candidates(self, pixels: Pixels, scale: float, coarser: bool = True) -> list[DetectedFace]:
         """Possible faces, likeliest first. Their landmarks are an average face's, moved into place.
@@ -48,6 +48,8 @@ class DetectorNetwork:
         padded = cv2.copyMakeBorder(level, *(PADDING,) * 4, cv2.BORDER_CONSTANT, value=GREY)
         cells = run_on(self._session, cast(Pixels, padded))[0][0]
         odds = cells[0]
+        if odds.max() < min(self._least, 0):
+            return
         is_peak = (odds >= self._least) & (odds >= cv2.dilate(odds, np.ones((3, 3))))
         # A face close beside a likelier one has no peak of its own, so any likely cell counts.
         likely = np.argwhere(is_peak | (odds > 0))

@@ -5,6 +5,7 @@ Coordinates are continuous: a pixel's top left corner is whole, and its centre l
 
 import cmath
 import math
+from itertools import starmap
 from typing import cast
 
 import cv2
@@ -24,10 +25,13 @@ def similarity(scale: float, degrees: float, source: Floats, target: Floats) -> 
 def fit_similarity(points: Floats, targets: Floats) -> Floats:
     """The least-squares similarity from `points` to `targets`, both of shape (n, 2)."""
     # For five points, Python's complex numbers are several times quicker than NumPy.
-    here, there = ([complex(x, y) for x, y in each.tolist()] for each in (points, targets))
+    here, there = [*starmap(complex, points.tolist())], [*starmap(complex, targets.tolist())]
     source, target = sum(here) / len(here), sum(there) / len(there)
-    product = sum((a - source).conjugate() * b for a, b in zip(here, there, strict=True))
-    return _matrix(product / max(sum(abs(a - source) ** 2 for a in here), 1e-9), source, target)
+    product, spread = 0j, 0.0
+    for a, b in zip(here, there, strict=True):
+        product += (a - source).conjugate() * b
+        spread += abs(a - source) ** 2
+    return _matrix(product / max(spread, 1e-9), source, target)
 
 
 def _matrix(factor: complex, source: complex, target: complex) -> Floats:
@@ -63,26 +67,34 @@ def warp(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> Pixels:
     """Sample a (width, height) view. Beyond the photo, its edge pixels repeat."""
     if scale_of(matrix) < ALIASING_SCALE:
         pixels, matrix = _shrink_region(pixels, matrix, size)
-    between_centres = matrix.copy()
-    between_centres[:, 2] += (matrix[:, 0] + matrix[:, 1] - 1) / 2
+    (a, b, x), (c, d, y) = matrix.tolist()
+    between_centres = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
     view = cv2.warpAffine(pixels, between_centres, size, borderMode=cv2.BORDER_REPLICATE)
     return cast(Pixels, view)
 
 
 def _shrink_region(pixels: Pixels, matrix: Floats, size: tuple[int, int]) -> tuple[Pixels, Floats]:
     """Average the part that the view shows down to about the view's scale."""
-    corners = transform(invert(matrix), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
-    limit = np.array(pixels.shape[1::-1])
-    low = np.clip(np.floor(corners.min(0)), 0, limit - 1).astype(int)
-    high = np.clip(np.ceil(corners.max(0)), low + 1, limit).astype(int)
+    # Plain numbers are quicker than NumPy for so few of them, and this runs for every crop.
     scale = scale_of(matrix)
-    if (block := int(1 / scale)) > 1:  # Whole blocks are averaged several times faster.
-        scale, high = 1 / block, np.maximum(high - (high - low) % block, low + 1)
-    shrunk = np.maximum(np.rint((high - low) * scale), 1).astype(int)
-    region = pixels[low[1] : high[1], low[0] : high[0]]
-    small = cv2.resize(region, shrunk.tolist(), interpolation=cv2.INTER_AREA)
-    linear = matrix[:, :2] * ((high - low) / shrunk)
-    return cast(Pixels, small), np.column_stack([linear, transform(matrix, low)])
+    block = int(1 / scale)  # Whole blocks are averaged several times faster.
+    spans = []
+    for (across, down, start), limit in zip(
+        invert(matrix).tolist(), pixels.shape[1::-1], strict=True
+    ):
+        corners = [across * x + down * y + start for x in (0, size[0]) for y in (0, size[1])]
+        low = min(max(math.floor(min(corners)), 0), limit - 1)
+        length = min(max(math.ceil(max(corners)), low + 1), limit) - low
+        length = max(length - length % block, 1)
+        spans.append((low, length, max(round(length * (1 / block if block > 1 else scale)), 1)))
+    (left, width, columns), (top, height, rows) = spans
+    region = pixels[top : top + height, left : left + width]
+    small = cv2.resize(region, (columns, rows), interpolation=cv2.INTER_AREA)
+    moved = [
+        [a * (width / columns), b * (height / rows), a * left + b * top + shift]
+        for a, b, shift in matrix.tolist()
+    ]
+    return cast(Pixels, small), np.array(moved)
 
 
 def to_grey(pixels: Pixels) -> Pixels:

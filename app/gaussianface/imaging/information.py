@@ -4,6 +4,8 @@ The network takes a face with burnt-out skin, a smeared lower half or a steep an
 face. Strangers who share such a fault then look alike.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -31,8 +33,18 @@ def most_information(grey: Pixels, pitch: float) -> float:
 
 def _share_at_brightest(grey: Pixels) -> float:
     """Clipped pixels gather at the brightest level, which a camera may store as less than white."""
-    darkest, brightest = np.quantile(grey[INNER_FACE], [0.01, 0.98])
-    return float(np.mean(grey[INNER_FACE] >= brightest - CLIPPED_BAND * (brightest - darkest)))
+    # Counting the 256 levels is several times quicker than `np.quantile`, and gives the same.
+    up_to = np.bincount(grey[INNER_FACE].ravel(), minlength=256).cumsum()
+    count = int(up_to[-1])
+
+    def quantile(share: float) -> float:
+        rank, fraction = divmod(share * (count - 1), 1)
+        low, high = up_to.searchsorted([rank, rank + 1], "right").tolist()
+        return float(low + fraction * (high - low))
+
+    darkest, brightest = quantile(0.01), quantile(0.98)
+    least = math.ceil(brightest - CLIPPED_BAND * (brightest - darkest))
+    return 1 - int(up_to[least - 1]) / count if least else 1.0
 
 
 def _blank_share(grey: Pixels) -> float:

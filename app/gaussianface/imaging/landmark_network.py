@@ -31,7 +31,10 @@ def contrast_of(view: Pixels) -> tuple[float, float]:
 
 def standardised(view: Pixels) -> Pixels:
     """The view at a standard brightness and contrast, so that it looks the same in any light."""
-    mean, deviation = contrast_of(view)
+    return _with_standard_contrast(view, *contrast_of(view))
+
+
+def _with_standard_contrast(view: Pixels, mean: float, deviation: float) -> Pixels:
     gain = STANDARD_CONTRAST / deviation
     return cast(Pixels, cv2.addWeighted(view, gain, view, 0, 128 - gain * mean))
 
@@ -77,12 +80,13 @@ class LandmarkNetwork:
         """One pass's 13 outputs, with landmarks in the photo's pixels and log(light) last."""
         to_view = CLOSE_VIEW.matrix(landmarks)
         view = geometry.warp(pixels, to_view, CLOSE_VIEW.size)
-        shown = standardised(view)[:, :: -1 if mirrored else 1]
+        mean, deviation = contrast_of(view)
+        shown = _with_standard_contrast(view, mean, deviation)[:, :: -1 if mirrored else 1]
         outputs: Floats = run_on(self._session, shown)[0].ravel().astype(float)
         points = outputs[:10].reshape(5, 2)
         points = geometry.mirror_landmarks(points, SIDE) if mirrored else points
         outputs[:10] = geometry.transform(geometry.invert(to_view), points).ravel()
-        outputs[12] = math.log(contrast_of(view)[1]) - outputs[12]
+        outputs[12] = math.log(deviation) - outputs[12]
         return outputs
 
 

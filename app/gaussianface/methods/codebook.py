@@ -7,7 +7,6 @@ patches, orders, dimensions), as `LocalMetric.joint_vectors` gives it.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit, softmax
 
 from gaussianface.arrays import Floats
 from gaussianface.gp.posterior import Latent, Posterior
@@ -59,6 +58,8 @@ class Codebook:
         Each joint vector is weighted by its responsibility: the probability that it belongs to the
         centre. The sums run over both orders, and over the patches of each band.
         """
+        from scipy.special import logit, softmax  # It is slow to load, and `fused` does without it.
+
         points = joint.reshape(len(joint), joint.shape[1] // PATCHES_A_BAND, -1, joint.shape[-1])
         squares, precisions = points * points, self.spreads**-2
         log_densities = (

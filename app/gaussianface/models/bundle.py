@@ -21,10 +21,11 @@ from gaussianface.imaging.neural_finder import DETECTOR_FILE, LANDMARKS_FILE, Ne
 from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
 from gaussianface.methods.base import Method
 from gaussianface.methods.calibration import Calibration
-from gaussianface.methods.catalogue import SHARED_PARTS, method_class
-from gaussianface.methods.damage_aware import Allowance, DamageAware
+from gaussianface.methods.catalogue import SHARED_PARTS
+from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.models.packing import Packer
 from gaussianface.models.shipped import shipped_folder
+from gaussianface.models.stored_methods import StoredMethods
 from gaussianface.results.model_card import Origin
 
 FORMATS = (1, 2, 3)
@@ -104,7 +105,7 @@ class Bundle:
         packer = Packer(SHARED_PARTS, files)
         try:
             pipeline = _pipeline_of(folder, files)
-            methods = {name: _unpack_method(packer, name, pipeline) for name in manifest.methods}
+            methods = StoredMethods(packer, manifest.methods, pipeline.network_outputs)
             calibrations = base = {
                 n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods
             }
@@ -115,6 +116,7 @@ class Bundle:
             raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
+        methods[manifest.default_method]  # Unpacked now, so that no request waits for it.
         return cls(manifest, pipeline, methods, calibrations, folder, base)
 
     def save(self, folder: Path) -> Manifest:
@@ -155,16 +157,9 @@ def _pipeline_of(folder: Path, files: Mapping[str, bytes]) -> FacePipeline:
     elif YUNET_FILE in files:
         finder_models = YuNetModels(files[YUNET_FILE])
     else:
-        raise KeyError(DETECTOR_FILE)
+        raise KeyError(PREDICTOR_FILE)
     networks = (kind(files[kind.file_name]) for kind in NETWORK_CLASSES if kind.file_name in files)
     return FacePipeline(finder_models, next(networks, None), files.get(POSE_FILE))
-
-
-def _unpack_method(packer: Packer, name: str, pipeline: FacePipeline) -> Method:
-    method = packer.unpack(f"{name}.npz", method_class(name, pipeline.network_outputs))
-    if (allowance := f"{name}.damage.npz") in packer.files:
-        return DamageAware(method, packer.unpack(allowance, Allowance))
-    return method
 
 
 def _write(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:

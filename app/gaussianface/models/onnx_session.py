@@ -6,12 +6,13 @@ import onnxruntime
 from gaussianface.arrays import Floats, Pixels
 
 
-def open_session(onnx: bytes) -> onnxruntime.InferenceSession:
+def open_session(onnx: bytes, any_size: bool = False) -> onnxruntime.InferenceSession:
+    """`any_size` is for a network that reads pictures of many sizes."""
     onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Cores are used by running several requests.
     options.log_severity_level = 3  # Its remarks on a file's tidiness would break JSON logs.
-    options.enable_mem_pattern = False  # It would reserve a second block for each size of photo.
+    options.enable_mem_pattern = not any_size  # It reserves a block for each size.
     # Unpack quantised weights once as they load, and not for every face.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     return onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])

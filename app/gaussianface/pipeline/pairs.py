@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussianface.errors import InvalidRequestError
+from gaussianface.methods.base import Method, RawTemplates
 from gaussianface.models.bundle import Bundle
+from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for, with_one_chance
+from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.rates import share_rate
-from gaussianface.pipeline.templates import FaceTemplate
+from gaussianface.pipeline.templates import FaceTemplate, combine
 from gaussianface.results import FacePair, HeatMap, Verdict
 
 
@@ -34,6 +37,22 @@ def checked_method(bundle: Bundle, method: str | None) -> str:
     return name
 
 
+def checked_terms(bundle: Bundle, terms: PairTerms) -> str:
+    """The method's name. It refuses an unknown method or rate, before any photo is read."""
+    name = checked_method(bundle, terms.method)
+    bundle.calibrations[name].threshold(terms.fmr)
+    return name
+
+
+def pair_templates(seen: Sequence[Observation], method: Method) -> list[FaceTemplate]:
+    """Each face's template, with all the work done that does not need the other photo."""
+    with timed("combine"):
+        faces = [combine([each], method) for each in seen]
+        if isinstance(method, RawTemplates):
+            return [each._replace(template=method.project(each.template)) for each in faces]
+        return faces
+
+
 def judge_pairs(
     bundle: Bundle,
     reference: FaceTemplate,
@@ -41,8 +60,13 @@ def judge_pairs(
     terms: PairTerms,
     heat: HeatMap | None = None,
 ) -> list[JudgedFace[Verdict]]:
-    """A verdict on each probe. Those that a shared rate cannot cover are listed without one."""
-    name = checked_method(bundle, terms.method)
+    """A verdict on each probe. Those that a shared rate cannot cover are listed without one.
+
+    The reference and the probes come from `pair_templates`.
+    """
+    method = bundle.methods[name := checked_method(bundle, terms.method)]
+    compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
+    probes = [_as_probe_of(reference, each) for each in probes]
     calibration, count, rate = bundle.calibrations[name], len(probes), terms.fmr
     if terms.shared_rate:
         count, rate = share_rate(rate, count, 1, calibration.min_fmr)
@@ -51,7 +75,7 @@ def judge_pairs(
     pairs = (
         sorted([reference.template, p.template], key=np.ndarray.tobytes) for p in probes[:count]
     )
-    latents = [bundle.methods[name].compare(*pair) for pair in pairs]
+    latents = [compare(*pair) for pair in pairs]
     compared = with_one_chance(probes[:count], latents, threshold)
     for probe, latent in zip(compared, latents, strict=True):
         shared = min(probe.overlooked_damage, reference.overlooked_damage)
@@ -66,3 +90,15 @@ def judge_pairs(
         )
         judged.append(JudgedFace(probe.face, verdict, threshold.stricter))
     return judged + [JudgedFace(probe.face) for probe in probes[count:]]
+
+
+def _as_probe_of(reference: FaceTemplate, probe: FaceTemplate) -> FaceTemplate:
+    """The probe, with what only the pair shows: the check that decides, and a photo sent twice."""
+    use_reference = reference.liveness is not None and probe.denial != "not_live"
+    image, liveness = (
+        ("image_a", reference.liveness) if use_reference else ("image_b", probe.liveness)
+    )
+    if liveness is not None:
+        liveness = liveness.model_copy(update={"image": image})
+    same = ["same_photo"] * np.array_equal(reference.template, probe.template)
+    return probe._replace(liveness=liveness, warnings=probe.warnings + same)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -22,12 +23,18 @@ from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.decisions import JudgedFace, only_verdict
 from gaussianface.pipeline.heat_map import descriptors_to_explain, explainer, heat_map
 from gaussianface.pipeline.observations import Observation, Observer
-from gaussianface.pipeline.pairs import PairTerms, checked_method, judge_pairs
+from gaussianface.pipeline.pairs import (
+    PairTerms,
+    checked_method,
+    checked_terms,
+    judge_pairs,
+    pair_templates,
+)
 from gaussianface.pipeline.replies import model_card
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.templates import FaceTemplate, combine, descriptors_for
-from gaussianface.results import Face, FaceChoice, Liveness, Verdict
+from gaussianface.results import Face, FaceChoice, Liveness, ModelCard, Verdict
 from gaussianface.results.liveness import MAX_FRAMES
 
 OneOrMore: TypeAlias = ImageSource | list[ImageSource] | tuple[ImageSource, ...]
@@ -41,13 +48,17 @@ class Verifier:
     """
 
     def __init__(self, bundle: Bundle, liveness_model: LivenessModel | None = None) -> None:
-        self.card = model_card(bundle, liveness_model)
         self.liveness_model = liveness_model
         self._bundle, self._observer = bundle, Observer(bundle.pipeline, liveness_model)
+        self._at_site: tuple[SiteCalibration, Verifier] | None = None
 
     @property
     def bundle(self) -> Bundle:
         return self._bundle
+
+    @cached_property
+    def card(self) -> ModelCard:
+        return model_card(self._bundle, self.liveness_model)
 
     @classmethod
     def load(
@@ -187,8 +198,7 @@ class Verifier:
 
         `terms.liveness` checks the faces of `b`, and `liveness_of_a` that of `a`.
         """
-        name = checked_method(self._bundle, terms.method)
-        self._bundle.calibrations[name].threshold(terms.fmr)  # Refuses before any photo is read.
+        name = checked_terms(self._bundle, terms)
         method = self._bundle.methods[name]
         explaining = explainer(self._bundle, name) if terms.explain else None
         names = descriptors_for(method)
@@ -198,30 +208,38 @@ class Verifier:
             seen_a = self._observer.observe(a, in_a, names, liveness_of_a)[0]
         with blaming("image_b"):
             seen_b = self._observer.observe(b, in_b, names, terms.liveness)
-        with timed("combine"):
-            reference, *probes = (combine([each], method) for each in (seen_a, *seen_b))
-            probes = [_as_probe_of(reference, each) for each in probes]
+        reference, *probes = pair_templates([seen_a, *seen_b], method)
         with timed("compare"):
             heat = heat_map(explaining, seen_a, seen_b[0]) if explaining else None
             return judge_pairs(self._bundle, reference, probes, terms, heat)
 
+    def read_for_pair(
+        self, image: ImageSource, field: str, selection: Selection, name: str, liveness: bool
+    ) -> list[FaceTemplate]:
+        """One photo's half of `compare` under the method `name`. An error names `field`."""
+        method = self._bundle.methods[name]
+        with blaming(field):
+            seen = self._observer.observe(image, selection, descriptors_for(method), liveness)
+        return pair_templates(seen, method)
+
     def at_site(self, site: SiteCalibration) -> "Verifier":
-        """A verifier with the same models, and a site's stored thresholds."""
-        return Verifier(
-            site.applied_to(self._bundle), site.applied_to_liveness(self.liveness_model)
-        )
+        """A verifier with the same models, and a site's stored thresholds. The last one is kept."""
+        if self._at_site is None or self._at_site[0] != site:
+            liveness_model = site.applied_to_liveness(self.liveness_model)
+            self._at_site = site, Verifier(site.applied_to(self._bundle), liveness_model)
+        return self._at_site[1]
 
     def warm_up(self) -> None:
-        """Run every stage once, so that the first request is as quick as the rest."""
+        """Run every stage of the default method once, so that the first request is quick too."""
         noise = np.random.default_rng(0).integers(0, 256, (150, 120, 3), np.uint8)
         self._observer.finder.find_in_crop(noise)
         face = DetectedFace(PAPER_FRAME.landmarks, score=0)
-        methods = self._bundle.methods.values()
-        names = set[str]().union(*map(descriptors_for, methods))
-        seen = self._observer.observe_face(DetectedPhoto(Photo(noise), [face]), face, names, False)
-        for method in methods:
-            template = combine([seen], method).template
-            method.compare(template, template)
+        method = self._bundle.methods[self._bundle.manifest.default_method]
+        detected, names = DetectedPhoto(Photo(noise), [face]), descriptors_for(method)
+        template = combine(
+            [self._observer.observe_face(detected, face, names, False)], method
+        ).template
+        method.compare(template, template)
 
     def _face_if_any(
         self, frame: ImageSource, selection: Selection, method: str, liveness: bool
@@ -229,15 +247,3 @@ class Verifier:
         with suppress(NoFaceError):
             return self.observe(frame, selection, method, liveness)[0]
         return None
-
-
-def _as_probe_of(reference: FaceTemplate, probe: FaceTemplate) -> FaceTemplate:
-    """The probe, with what only the pair shows: the check that decides, and a photo sent twice."""
-    use_reference = reference.liveness is not None and probe.denial != "not_live"
-    image, liveness = (
-        ("image_a", reference.liveness) if use_reference else ("image_b", probe.liveness)
-    )
-    if liveness is not None:
-        liveness = liveness.model_copy(update={"image": image})
-    same = ["same_photo"] * np.array_equal(reference.template, probe.template)
-    return probe._replace(liveness=liveness, warnings=probe.warnings + same)

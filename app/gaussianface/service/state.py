@@ -66,8 +66,9 @@ class Service:
         bundle = Bundle.load(self.folder)
         self._bundle, self._liveness = bundle, load_if_any(settings.liveness_model)
         self.id_on_disk = bundle.manifest.id
-        self._card = SiteCalibration(), model_card(bundle, self._liveness)
-        if settings.require_liveness and self._liveness is None:
+        self.checks_liveness = self._liveness is not None
+        self._card: tuple[SiteCalibration, ModelCard] | None = None
+        if settings.require_liveness and not self.checks_liveness:
             raise SettingsError(
                 "Liveness is required, so name a model to check it with.", f"{PREFIX}LIVENESS_MODEL"
             )
@@ -101,8 +102,14 @@ class Service:
         return self._store.registry.site
 
     @property
+    def bundle(self) -> Bundle:
+        """The served bundle, with the site's stored thresholds."""
+        return self.site.applied_to(self._bundle)
+
+    @property
     def card(self) -> ModelCard:
-        if (site := self.site) != self._card[0]:
+        site = self.site
+        if self._card is None or site != self._card[0]:
             models = site.applied_to(self._bundle), site.applied_to_liveness(self._liveness)
             self._card = site, model_card(*models)
         return self._card[1]

@@ -1,5 +1,6 @@
 """A worker: it takes jobs on standard input until that closes, and replies on standard output."""
 
+import gc
 import logging
 import os
 import pickle
@@ -33,13 +34,12 @@ def perform(job: Job, verifiers: dict[str, Verifier], memory: MemoryCap) -> Outc
                 served = next(iter(verifiers.values()))
                 with memory.loading():
                     loaded = Verifier(Bundle.load(job.folder), served.liveness_model)
-                if loaded.card.id != job.model_id:
+                if loaded.bundle.id != job.model_id:
                     raise ModelMismatchError("The bundle changed on disk. Restart the service.")
                 verifiers[job.model_id] = loaded
             verifier = verifiers[job.model_id]
             if job.site:
-                key = f"{job.model_id} {job.site.model_dump_json()}"
-                verifier = verifiers[key] = verifiers.get(key) or verifier.at_site(job.site)
+                verifier = verifier.at_site(job.site)
             value = job.function(verifier, *job.arguments, **job.options)
             return Outcome(value, None, seconds)
         except GaussianFaceError as error:
@@ -75,7 +75,8 @@ def main() -> None:
         sys.exit(1)
     with (memory := MemoryCap()).loading():
         served.warm_up()
-    verifiers = {served.card.id: served}
+    gc.freeze()  # Later collections need not walk through the modules and the models.
+    verifiers = {served.bundle.id: served}
     outcome = Outcome(None, None, {})  # The first, empty one tells the service that we are ready.
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:

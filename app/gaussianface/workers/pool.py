@@ -50,6 +50,11 @@ class WorkerPool:
         self._threads = ThreadPoolExecutor(settings.workers, "worker-pipe")
 
     @property
+    def idle(self) -> int:
+        """How many workers would begin a job at once."""
+        return max(0, self.warm - self.queue.accepted)
+
+    @property
     def pids(self) -> list[int]:
         """The process ids of the living workers, including any that are still loading."""
         return [worker.pid for worker in self._workers if worker.alive]

@@ -32,7 +32,7 @@ def permitted(
             "fmr",
         )
     liveness = liveness or (context.requires_liveness and not context.in_challenge)
-    if liveness and context.service.card.liveness_threshold is None:
+    if liveness and not context.service.checks_liveness:
         raise LivenessUnavailableError
     return Terms(min(DEFAULT_FMR, laxest) if fmr is None else fmr, liveness)
 

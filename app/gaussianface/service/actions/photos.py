@@ -1,9 +1,12 @@
 """What a caller can do with photos alone. None of it touches the database."""
 
+import asyncio
 from collections.abc import Sequence
 
+from gaussianface.methods.base import RawTemplates
+from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.decisions import JudgedFace
-from gaussianface.pipeline.pairs import PairTerms
+from gaussianface.pipeline.pairs import PairTerms, checked_terms, judge_pairs
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import Face, FaceChoice, Liveness, Verdict
@@ -29,11 +32,44 @@ async def verify(
     live = context.service.settings.compatibility_live_photo if liveness is None else "target"
     fmr, checked = permitted(context, fmr, bool(liveness))
     terms = PairTerms(fmr, method, checked and live != "source", explain)
-    judged = await context.in_worker(
-        Verifier.compare, photos[0], photos[1], *selections, terms, checked and live != "target"
-    )
+    arguments = photos[0], photos[1], *selections, terms, checked and live != "target"
+    if context.service.pool.idle >= 2 and _is_quick_to_judge(context.service.bundle, terms):
+        judged = await _compare_on_two_workers(context, *arguments)
+    else:
+        judged = await context.in_worker(Verifier.compare, *arguments)
     context.service.count("verify", judged)
     return judged
+
+
+def _is_quick_to_judge(bundle: Bundle, terms: PairTerms) -> bool:
+    """Whether so little is left once both photos are read that this process can do it."""
+    default = bundle.manifest.default_method
+    usual = terms.method in (None, default) and not terms.explain
+    return usual and isinstance(bundle.methods[default], RawTemplates)
+
+
+async def _compare_on_two_workers(
+    context: Context,
+    a: bytes,
+    b: bytes,
+    in_a: Selection,
+    in_b: Selection,
+    terms: PairTerms,
+    liveness_of_a: bool,
+) -> list[JudgedFace[Verdict]]:
+    """As `Verifier.compare`, with one photo for each worker."""
+    name = checked_terms(bundle := context.service.bundle, terms)
+    sides = await asyncio.gather(
+        context.in_worker(Verifier.read_for_pair, a, "image_a", in_a, name, liveness_of_a),
+        context.in_worker(Verifier.read_for_pair, b, "image_b", in_b, name, terms.liveness),
+        return_exceptions=True,
+    )
+    faces = []
+    for side in sides:  # In order, so that the error does not depend on which worker was quicker.
+        if isinstance(side, BaseException):
+            raise side
+        faces.append(side)
+    return judge_pairs(bundle, faces[0][0], faces[1], terms)
 
 
 async def liveness(context: Context, frames: list[bytes], faces: FaceChoice) -> Liveness:

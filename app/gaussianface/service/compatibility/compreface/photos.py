@@ -115,5 +115,5 @@ def _subject(judged: JudgedFace[SubjectVerdict | Identification]) -> Json:
 
 
 def _versions(context: Context, options: Options) -> Json:
-    versions = dict.fromkeys(STAGES_OF_PLUGIN, context.service.card.id)
+    versions = dict.fromkeys(STAGES_OF_PLUGIN, context.service.bundle.id)
     return {"plugins_versions": versions} if options.status else {}

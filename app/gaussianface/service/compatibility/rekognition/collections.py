@@ -23,7 +23,7 @@ async def create_collection(context: Context, body: CreateCollection) -> Json:
     if body.CollectionId == context.collection.id:
         raise AlreadyExistsError("A collection has this id already.", "collection_id")
     await collections.create_collection(context, body.CollectionId)
-    arn, model = ARN_PREFIX + body.CollectionId, context.service.card.id
+    arn, model = ARN_PREFIX + body.CollectionId, context.service.bundle.id
     return {"StatusCode": 200, "CollectionArn": arn, "FaceModelVersion": model}
 
 
@@ -33,7 +33,7 @@ async def describe_collection(context: Context, body: InCollection) -> Json:
     return {
         "FaceCount": face_count,
         "UserCount": 0,
-        "FaceModelVersion": context.service.card.id,
+        "FaceModelVersion": context.service.bundle.id,
         "CollectionARN": ARN_PREFIX + body.CollectionId,
         "CreationTimestamp": described.created_at.timestamp(),
     }
@@ -44,7 +44,7 @@ async def list_collections(context: Context, body: Page) -> Json:
     ids = {_place(each): each.collection_id for each in listed.collections}
     places = sorted(place for place in ids if place > after)
     page = [ids[place] for place in places[: body.size]]
-    versions = [context.service.card.id] * len(page)
+    versions = [context.service.bundle.id] * len(page)
     return {"CollectionIds": page, "FaceModelVersions": versions} | next_token(
         LISTING, places, body.size
     )

@@ -144,4 +144,4 @@ def _unindexed(face: Face, *reasons: str) -> Json:
 
 
 def _version(context: Context) -> Json:
-    return {"FaceModelVersion": context.service.card.id}
+    return {"FaceModelVersion": context.service.bundle.id}

@@ -1,0 +1,47 @@
+"""A bundle's methods, each unpacked when it is first used. Most services only ever use one."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+
+from gaussianface.errors import BundleError
+from gaussianface.methods.base import Method
+from gaussianface.methods.catalogue import method_class
+from gaussianface.methods.damage_aware import Allowance, DamageAware
+from gaussianface.models.packing import Packer
+
+
+class StoredMethods(Mapping[str, Method]):
+    def __init__(self, packer: Packer, names: Sequence[str], outputs: Sequence[str]) -> None:
+        """`outputs` are the network's. An unknown method or a missing file is a `KeyError`."""
+        self._packer, self._lock = packer, threading.Lock()
+        self._classes = {name: method_class(name, outputs) for name in names}
+        self._unpacked: dict[str, Method] = {}
+        for name in names:
+            if f"{name}.npz" not in packer.files:
+                raise KeyError(f"{name}.npz")
+
+    def __getitem__(self, name: str) -> Method:
+        if name not in self._unpacked:
+            kind = self._classes[name]
+            with self._lock:
+                self._unpacked.setdefault(name, self._unpack(name, kind))
+        return self._unpacked[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._classes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._classes)
+
+    def __len__(self) -> int:
+        return len(self._classes)
+
+    def _unpack(self, name: str, kind: type[Method]) -> Method:
+        try:
+            method = self._packer.unpack(f"{name}.npz", kind)
+            if (allowance := f"{name}.damage.npz") in self._packer.files:
+                return DamageAware(method, self._packer.unpack(allowance, Allowance))
+        except KeyError as error:
+            detail = f"The bundle's method {name} lacks {error}. Copy or install it again."
+            raise BundleError(detail) from error
+        return method
