@@ -27,6 +27,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 from gaussianface.imaging.size_limits import (
     LIMITS,
     MAX_DECODED_PIXELS,
+    MAX_PIXELS,
     MAX_SIDE,
     OTHER_FORMATS,
     PROGRESSIVE,

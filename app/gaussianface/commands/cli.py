@@ -1,6 +1,8 @@
 """The `gaussianface` command."""
 
+import atexit
 import functools
+import gc
 import traceback
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -52,6 +54,7 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
+        atexit.register(gc.freeze)  # Python's last collection would take a fifth of a second.
         try:
             command(**options)
         except typer.Exit:

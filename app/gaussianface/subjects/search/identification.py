@@ -94,7 +94,7 @@ class Identifier:
         shares = share_search(fmr, len(faces), _groups(models, self._gallery.sizes(time.time())))
         this = _Try(key)
         judged: list[JudgedFace[Identification]] = []
-        for probes, share in zip_longest(_with_one_chance(models, faces), shares):
+        for probes, share in zip_longest(_without_copies_of_a_print(models, faces), shares):
             if share and (len(faces) == 1 or probes.keys() & share[1]):
                 chosen = [model for model in models if model.id in share[1]]
                 judged.append(self._search(this, share[0], chosen, probes))
@@ -199,7 +199,7 @@ def _covered(fmr: float, models: Sequence[Model], sizes: Mapping[str, int]) -> d
     return covered
 
 
-def _with_one_chance(models: Sequence[Model], faces: Sequence[Probes]) -> list[Probes]:
+def _without_copies_of_a_print(models: Sequence[Model], faces: Sequence[Probes]) -> list[Probes]:
     """The faces, where any that shows the same person as a face that is not live is not either."""
     model = next(each for each in models if each.id in faces[0])
     probes = [each[model.id] for each in faces]
