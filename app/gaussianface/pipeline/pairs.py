@@ -47,10 +47,14 @@ def checked_terms(bundle: Bundle, terms: PairTerms) -> str:
 def pair_templates(seen: Sequence[Observation], method: Method) -> list[FaceTemplate]:
     """Each face's template, with all the work done that does not need the other photo."""
     with timed("combine"):
-        faces = [combine([each], method) for each in seen]
-        if isinstance(method, RawTemplates):
-            return [each._replace(template=method.project(each.template)) for each in faces]
-        return faces
+        return [projected(combine([each], method), method) for each in seen]
+
+
+def projected(face: FaceTemplate, method: Method) -> FaceTemplate:
+    """A face from `combine`, in the form that `judge_pairs` takes."""
+    if isinstance(method, RawTemplates):
+        return face._replace(template=method.project(face.template))
+    return face
 
 
 def judge_pairs(
@@ -62,7 +66,7 @@ def judge_pairs(
 ) -> list[JudgedFace[Verdict]]:
     """A verdict on each probe. Those that a shared rate cannot cover are listed without one.
 
-    The reference and the probes come from `pair_templates`.
+    The reference and the probes must be `projected`.
     """
     method = bundle.methods[name := checked_method(bundle, terms.method)]
     compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare

@@ -1,8 +1,9 @@
 """One request's context: who calls, in which collection, and how to run their jobs."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
@@ -34,6 +35,8 @@ class Context:
     """What this request's jobs have taken so far, by stage of the pipeline."""
     in_challenge: bool = False
     """Whether the photos come from a challenge, which a key with `challenge_only` needs."""
+    in_shared_job: bool = False
+    """Whether the jobs are parts of one, whose times `as_one_job` adds up."""
 
     @property
     def requires_liveness(self) -> bool:
@@ -74,12 +77,25 @@ class Context:
         value, error, seconds = await self.service.pool.run(
             job, self.caller.name, self.disconnected
         )
-        for stage, spent in seconds.items():
-            self.seconds[stage] += spent
-            self.service.metrics.stage_seconds.labels(stage).observe(spent)
+        self._record(seconds)
         if error:
             raise error
         return value
+
+    @contextmanager
+    def as_one_job(self) -> Iterator["Context"]:
+        """A context whose jobs count as one in the metrics, however many workers share them."""
+        parts = replace(self, seconds=defaultdict(float), in_shared_job=True)
+        try:
+            yield parts
+        finally:
+            self._record(parts.seconds)
+
+    def _record(self, seconds: Mapping[str, float]) -> None:
+        for stage, spent in seconds.items():
+            self.seconds[stage] += spent
+            if not self.in_shared_job:
+                self.service.metrics.stage_seconds.labels(stage).observe(spent)
 
 
 async def open_context(request: Request, service: Service, caller: Caller) -> Context:

@@ -8,7 +8,7 @@ from gaussianface.imaging.decode import decode_photo
 from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.decisions import only_verdict
 from gaussianface.pipeline.observations import Observation
-from gaussianface.pipeline.pairs import PairTerms, judge_pairs
+from gaussianface.pipeline.pairs import PairTerms, checked_method, judge_pairs, projected
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.templates import FaceTemplate, combine
 from gaussianface.pipeline.verifier import Verifier
@@ -48,5 +48,7 @@ def combine_frames(verifier: Verifier, kept: list[Observation], method_name: str
 def compare_templates(
     verifier: Verifier, reference: FaceTemplate, probe: FaceTemplate, terms: PairTerms
 ) -> Verdict:
+    method = verifier.bundle.methods[checked_method(verifier.bundle, terms.method)]
     with timed("compare"):
+        reference, probe = (projected(each, method) for each in (reference, probe))
         return only_verdict(judge_pairs(verifier.bundle, reference, [probe], terms))

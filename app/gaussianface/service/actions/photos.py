@@ -34,7 +34,8 @@ async def verify(
     terms = PairTerms(fmr, method, checked and live != "source", explain)
     arguments = photos[0], photos[1], *selections, terms, checked and live != "target"
     if context.service.pool.idle >= 2 and _is_quick_to_judge(context.service.bundle, terms):
-        judged = await _compare_on_two_workers(context, *arguments)
+        with context.as_one_job() as parts:
+            judged = await _compare_on_two_workers(parts, *arguments)
     else:
         judged = await context.in_worker(Verifier.compare, *arguments)
     context.service.count("verify", judged)
