@@ -21,7 +21,8 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     """Linear algebra's idle threads spin, and would slow the servers that share the cores."""
-    with threadpool_limits(1):
+    with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "1")  # For the commands that the tests run.
         yield
 
 

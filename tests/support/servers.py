@@ -14,6 +14,8 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from forked import Forked
+
 COMMAND = [sys.executable, "-m", "gaussianface"]
 PATIENCE = 180  # Seconds. Only a hang takes this long.
 
@@ -93,16 +95,20 @@ class Server(httpx.Client):
 
 @contextmanager
 def serving(folder, *flags, wrapper=(), **settings):
-    """`folder` takes the log and the data."""
+    """`folder` takes the log and the data. `wrapper` is a command that runs the service's."""
     folder.mkdir(exist_ok=True)
     port, log = free_port(), folder / "log"
-    command = [*wrapper, *COMMAND, "serve", "--port", str(port), *map(str, flags)]
+    arguments = ["serve", "--port", str(port), *map(str, flags)]
     variables = environment(**{"workers": 1, "data_dir": folder / "data"} | settings)
-    with (
-        log.open("w") as output,
-        subprocess.Popen(command, stdout=output, stderr=output, env=variables) as process,
-        Server(port, process, log) as server,
-    ):
+    with log.open("w") as output:
+        process = (
+            subprocess.Popen(
+                [*wrapper, *COMMAND, *arguments], stdout=output, stderr=output, env=variables
+            )
+            if wrapper
+            else Forked(arguments, variables, log)
+        )
+    with process, Server(port, process, log) as server:
         try:
             eventually(server.ready)
             yield server

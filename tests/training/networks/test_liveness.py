@@ -38,7 +38,10 @@ def test_simulated_attacks_are_taught_as_attacks_and_other_views_as_live(source,
     assert 0.3 < np.mean([each.bounds[1] < views.LIVE[0] for each in drawn]) < 0.55
 
 
-def test_a_run_resumes_and_ends_in_a_model_that_the_service_loads(source, folders, tmp_path):
+def test_a_run_resumes_and_ends_in_a_model_that_the_service_loads(
+    source, folders, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(distillation, "QUANTISING_VIEWS", 32)
     network = LivenessNetwork()
 
     @torch.no_grad()
