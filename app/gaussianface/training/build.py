@@ -34,6 +34,7 @@ from gaussianface.training.recipe import Recipe
 CLEAR_LEAD = 0.01
 UNIFORM_PHOTOS = 15  # Of one person.
 HELD_BACK, UNIFORM = "held back from the target", "uniform set"
+IS_COHORT = "is_cohort"
 KEPT = ("target", HELD_BACK, "source")  # The roles of the data that a refit still depends on.
 
 
@@ -78,7 +79,7 @@ def build_bundle(
         default_method=choose_default(fitted.validation),
         recipe=recipe.for_card(),
         training_data=[
-            {"role": "target", **target_faces.summary()},
+            {"role": "target", **target_faces.summary(), IS_COHORT: pretrained.cohort is None},
             {"role": HELD_BACK, **trainer.held_back.summary()},
             *({"role": "source", **faces.summary()} for faces in source_faces),
             *({"role": UNIFORM, **faces.summary()} for faces in uniform_faces),
@@ -116,7 +117,9 @@ def refit_bundle(
     held_back = dataset.of_photos(set(chosen.paths))
     faces = extractor.extract(held_back, recipe.descriptors)
     copies = damaged_copies(held_back, extractor, recipe, warps=False)
-    conditions = Conditions(faces, pairs, copies, faces, uniform_faces)
+    # A bundle that does not say may have taken its cohort from the target, unless it is ours.
+    is_cohort = recorded.get("target", {}).get(IS_COHORT, recipe.network is not None)
+    conditions = Conditions(faces, pairs, copies, faces, uniform_faces, bool(is_cohort))
     fitted = _fit_each(
         recipe, lambda n: with_new_allowance(base.methods[n], conditions), conditions
     )
@@ -186,7 +189,9 @@ def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditio
             trials, rng = run_trials(method, conditions.clean), np.random.default_rng(recipe.seed)
             margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
             measured = measure_thresholds(trials.impostor, trials.impostor_people, rng, margin)
-            fitted.calibrations[name] = raised_for(measured, method, conditions)
+            fitted.calibrations[name] = raised_for(
+                measured, method, conditions, float(trials.impostor.std())
+            )
             fitted.validation[name] = summarise(trials, fitted.calibrations[name])
     return fitted
 

@@ -59,6 +59,8 @@ class Conditions:
     """Includes every face of which `copies` has a copy."""
     uniform: Sequence[Faces] = ()
     """Sets of people who were photographed alike. The thresholds must hold on them too."""
+    cohort_is_the_target: bool = False
+    """If so, the cohort does not even out the groups of people that the target has few of."""
 
     def fit(
         self,

@@ -101,7 +101,14 @@ class Trainer:
         return allowing_for_damage(method, self.conditions())
 
     def conditions(self) -> Conditions:
-        return Conditions(self.held_back, self._pairs, self.copies, self._target, self.uniform)
+        return Conditions(
+            self.held_back,
+            self._pairs,
+            self.copies,
+            self._target,
+            self.uniform,
+            self._cohort is None,
+        )
 
     @cached_property
     def whole_face(self) -> WholeFace:

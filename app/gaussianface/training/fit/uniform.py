@@ -10,6 +10,7 @@ import numpy as np
 
 from gaussianface.methods.base import HasCohort, Method
 from gaussianface.methods.calibration import Calibration
+from gaussianface.training.data.damaged_copies import MANY_PEOPLE
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.fit.conditions import Conditions, without_shifts
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
@@ -19,10 +20,16 @@ LEAST_PERSON_PAIRS = 3
 TOLERANCE = 2.0
 TOLERANCE_WITH_COHORT, LEAST_PEOPLE_WITH_COHORT = 1.6, 100
 SHARE_OF_PAIRS = 0.1  # Of the pairs that a method scores in a minute, for each set.
+# What `fused` rises by for the photos that training lacked, in deviations of strangers' scores.
+WITHOUT_UNIFORM_SET, WITHOUT_UNLABELLED_FACES = 0.75, 1.75
 
 
-def raised_for(calibration: Calibration, method: Method, conditions: Conditions) -> Calibration:
+def raised_for(
+    calibration: Calibration, method: Method, conditions: Conditions, deviation: float
+) -> Calibration:
     """The thresholds, raised by the most that any one set needs.
+
+    `deviation` is the standard deviation of the held-back strangers' scores.
 
     A poor set must hold the asked rate. A uniform set is scored without the method's shifts,
     which might happen to cover it, and may then reach the tolerance times the rate.
@@ -36,6 +43,12 @@ def raised_for(calibration: Calibration, method: Method, conditions: Conditions)
     large = [each for each in conditions.uniform if len(set(each.people)) >= least]
     rises = [_rise(calibration, without_shifts(method), x, tolerance) for x in large]
     rises += [_rise(calibration, method, each, 1) for each in conditions.copies.poor]
+    # A bundle of fewer people cannot serve a door's rates, so it is left as it was measured.
+    if isinstance(method, HasCohort) and len(set(conditions.clean.people)) >= MANY_PEOPLE:
+        if not large:
+            rises.append(WITHOUT_UNIFORM_SET * deviation)
+        if conditions.cohort_is_the_target:
+            rises.append(WITHOUT_UNLABELLED_FACES * deviation)
     return replace(calibration, thresholds=calibration.thresholds + max(0, 0, *rises))
 
 
