@@ -18,7 +18,6 @@ from statistics import median
 
 import httpx
 import numpy as np
-import sqlalchemy as sa
 from pydantic import SecretStr
 
 from gaussianface.models.bundle import Bundle
@@ -29,7 +28,7 @@ from gaussianface.subjects.storage.scope import Scope, in_scope
 from gaussianface.subjects.storage.store import Store
 from gaussianface.subjects.storage.tables import faces, state, subjects
 from search import synthetic_templates
-from storage import Door, admin_of, scratch_database
+from storage import Door, admin_of, delete_and_scrub, scratch_database
 
 PEOPLE, SEARCHED, ENROLMENTS, LARGE = 100, 50, 100, "large"
 SMALL_BOUND = 64  # Megabytes. Most first searches then have to load their collection.
@@ -109,18 +108,6 @@ def enrol_in_bulk(admin: httpx.Client) -> None:
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(enrol, range(ENROLMENTS)))
-
-
-def delete_and_scrub(admin: httpx.Client, store: Store, path: str, seconds: float) -> None:
-    """Delete something, and wait for the rewrite that follows, for `seconds` at most."""
-    admin.delete(path).raise_for_status()
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with store.database.reading() as connection:
-            if not connection.scalar(sa.select(state.c.unscrubbed)):
-                return
-        time.sleep(0.5)
-    print(f"The rewrite had not finished after {seconds:.0f} s.")
 
 
 def time_the_door(admin: httpx.Client, url: str, store: Store, patience: float) -> None:

@@ -177,14 +177,16 @@ def export_and_delete(admin: httpx.Client, url: str, file: Path) -> None:
     file.unlink()
 
 
-def erase(admin: httpx.Client, store: Store) -> None:
-    """Erase the subject with the most entries, and wait until the files are scrubbed."""
-    admin.delete(f"/v1/subjects/{BUSY_SUBJECT}?erase_trail=true").raise_for_status()
-    while True:
+def delete_and_scrub(admin: httpx.Client, store: Store, path: str, seconds: float) -> None:
+    """Delete something, and wait for the rewrite that follows, for `seconds` at most."""
+    admin.delete(path).raise_for_status()
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
         with store.database.reading() as connection:
             if not connection.scalar(sa.select(state.c.unscrubbed)):
                 return
         time.sleep(0.5)
+    print(f"The rewrite had not finished after {seconds:.0f} s.")
 
 
 def await_purge(admin: httpx.Client) -> None:
@@ -215,8 +217,11 @@ def main() -> None:
                     "Nothing": lambda: time.sleep(2),
                     "Listings": lambda: [admin.get(path) for path in 3 * listings()],
                     "CSV of the whole trail": lambda: download(admin, arguments.entries),
+                    # Before any other deletion, whose rewrite would put this one off for minutes.
+                    "Erasure and scrub": lambda: delete_and_scrub(
+                        admin, store, f"/v1/subjects/{BUSY_SUBJECT}?erase_trail=true", 60
+                    ),
                     "Export, with deletions": lambda: export_and_delete(admin, url, file),
-                    "Erasure and scrub": lambda: erase(admin, store),
                 }
                 for name, job in jobs.items():
                     door.during(admin, name, job)

@@ -77,6 +77,9 @@ def test_a_part_that_is_killed_during_a_visit_opens_nothing_and_the_next_visit_w
     visitor.wish = lambda: "sweep"
     if part == "broker":
         eventually(lambda: site.doors.log.read_text().count("was dropped") > dropped)
+        # The visit ended with the broker, and did not wait for answers to prompts that nobody saw.
+        lost = [line for line in site.doors.log_lines() if "was dropped" in line["message"]]
+        assert lost[-1]["reason"] == "interrupted"
         site.lock.forget("lobby", "prompt", "status")
     else:
         site.wait_for("lobby", f"{part}_down")

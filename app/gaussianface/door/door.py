@@ -111,7 +111,9 @@ class Door:
 
     def _visit(self, badge: str | None) -> Visit:
         def interrupted() -> bool:
-            return self._stopping.is_set() or self.badges.another_was_read
+            # Without the broker nobody sees the prompts, and the visit would hold up the next.
+            cut_off = not self._publisher.connected
+            return self._stopping.is_set() or self.badges.another_was_read or cut_off
 
         return Visit(self._settings, self._client, self.camera, badge, self._tell, interrupted)
 
@@ -130,11 +132,11 @@ class Door:
                 fields["seconds_since_frame"] = round(time.monotonic() - visit.last_frame_time, 3)
             self._log("A visit ended.", **fields)
         else:
-            event = too_late
             log.warning(
                 "An event was dropped, since the broker did not answer.",
-                extra={"fields": {"door": self.name}},
+                extra={"fields": {"door": self.name, "reason": event.reason}},
             )
+            event = too_late
         self._tell("prompt", "")
         self._tell("hint", "")
         if visit.service_fault:
