@@ -19,6 +19,7 @@ from gaussianface.workers.jobs import Job
 
 Options = ParamSpec("Options")
 Value = TypeVar("Value")
+QUEUE = "queue"
 
 
 @dataclass(frozen=True)
@@ -84,17 +85,17 @@ class Context:
 
     @contextmanager
     def as_one_job(self) -> Iterator["Context"]:
-        """A context whose jobs count as one in the metrics, however many workers share them."""
+        """A context whose jobs count as one in each stage's metric. Each still queues by itself."""
         parts = replace(self, seconds=defaultdict(float), in_shared_job=True)
         try:
             yield parts
         finally:
-            self._record(parts.seconds)
+            self._record(parts.seconds, skipped=QUEUE)
 
-    def _record(self, seconds: Mapping[str, float]) -> None:
+    def _record(self, seconds: Mapping[str, float], skipped: str | None = None) -> None:
         for stage, spent in seconds.items():
             self.seconds[stage] += spent
-            if not self.in_shared_job:
+            if stage != skipped and (stage == QUEUE or not self.in_shared_job):
                 self.service.metrics.stage_seconds.labels(stage).observe(spent)
 
 
