@@ -1,7 +1,7 @@
 """One request's context: who calls, in which collection, and how to run their jobs."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
@@ -16,10 +16,10 @@ from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.subjects.collection import Collection
 from gaussianface.subjects.storage.model_registry import Model
 from gaussianface.workers.jobs import Job
+from gaussianface.workers.pool import QUEUE_STAGE
 
 Options = ParamSpec("Options")
 Value = TypeVar("Value")
-QUEUE = "queue"
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Context:
     """What this request's jobs have taken so far, by stage of the pipeline."""
     in_challenge: bool = False
     """Whether the photos come from a challenge, which a key with `challenge_only` needs."""
-    in_shared_job: bool = False
-    """Whether the jobs are parts of one, whose times `as_one_job` adds up."""
+    shared_seconds: defaultdict[str, float] | None = None
+    """Within `as_one_job`, the stages' times that the metrics have not been given yet."""
 
     @property
     def requires_liveness(self) -> bool:
@@ -78,7 +78,12 @@ class Context:
         value, error, seconds = await self.service.pool.run(
             job, self.caller.name, self.disconnected
         )
-        self._record(seconds)
+        for stage, spent in seconds.items():
+            self.seconds[stage] += spent
+            if self.shared_seconds is None or stage == QUEUE_STAGE:
+                self.service.metrics.stage_seconds.labels(stage).observe(spent)
+            else:
+                self.shared_seconds[stage] += spent
         if error:
             raise error
         return value
@@ -86,16 +91,11 @@ class Context:
     @contextmanager
     def as_one_job(self) -> Iterator["Context"]:
         """A context whose jobs count as one in each stage's metric. Each still queues by itself."""
-        parts = replace(self, seconds=defaultdict(float), in_shared_job=True)
+        shared = defaultdict[str, float](float)
         try:
-            yield parts
+            yield replace(self, shared_seconds=shared)
         finally:
-            self._record(parts.seconds, skipped=QUEUE)
-
-    def _record(self, seconds: Mapping[str, float], skipped: str | None = None) -> None:
-        for stage, spent in seconds.items():
-            self.seconds[stage] += spent
-            if stage != skipped and (stage == QUEUE or not self.in_shared_job):
+            for stage, spent in shared.items():
                 self.service.metrics.stage_seconds.labels(stage).observe(spent)
 
 

@@ -19,6 +19,8 @@ from gaussianface.workers.process import Worker
 IDLE_CHECK_SECONDS, START_SECONDS = 0.5, 120
 WORKER_LOST = "The worker died or ran out of time on this request. Treat it as no match, and retry."
 
+QUEUE_STAGE = "queue"
+
 log = logging.getLogger(__name__)
 
 
@@ -128,7 +130,7 @@ class WorkerPool:
             call = partial(worker.run, queued.job)
             outcome = await self._call(worker, call, self._settings.work_seconds)
             outcome = outcome or Outcome(None, UnavailableError(WORKER_LOST), {})
-            outcome.seconds["queue"] = begun - queued.queued_at
+            outcome.seconds[QUEUE_STAGE] = begun - queued.queued_at
             queued.resolve(outcome)
             return True
         finally:
