@@ -10,6 +10,8 @@ from photos import orl_people
 from released import Release
 from servers import serving
 
+pytest_plugins = ["subject_fixtures"]
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from gaussianface.challenges import FRONTAL_SLOTS, MOST_FRAMES, Seen, advance
-from gaussianface.challenges.plan import ANSWER_SECONDS, draw_steps
+from gaussianface.challenges.rules import FRONTAL_SLOTS, MOST_FRAMES, Seen, advance
+from gaussianface.challenges.rules.plan import ANSWER_SECONDS, draw_steps
 from simulated_turns import OWNER, STRANGER, TARGETS, Person, outcome, recording, run
 
 KINDS = pytest.mark.parametrize("kind", ["prompts", "turn"])

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from gaussianface.challenges import Seen
+from gaussianface.challenges.rules import Seen
 from gaussianface.imaging.decode import decode
 from gaussianface.liveness.pose import PoseNetwork
 from heads import Follower, head_frame, print_frame

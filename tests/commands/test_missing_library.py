@@ -1,24 +1,27 @@
 """A command whose extra is not installed says how to install it, before it does any work."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 
+from photos import ROOT
+
 WITHOUT_EXTRAS = """
-import sys
+import runpy, sys
 sys.modules.update(dict.fromkeys(["matplotlib", "onnx", "sklearn", "torch"]))
-import gaussianface.__main__
+runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
 
 
 @pytest.mark.parametrize(
     ("command", "extra"),
     [
-        ("train default --target . --out new", "train"),
-        ("cross-validate fused --data .", "train"),
-        ("evaluate --data . --report page.html", "train"),
-        ("train-detector --people . --unlabelled . --backgrounds . --teacher a --out b", "network"),
+        ("gaussianface train default --target . --out new", "train"),
+        ("gaussianface cross-validate fused --data .", "train"),
+        ("gaussianface evaluate --data . --report page.html", "train"),
+        ("research train-pose a --out b", "network"),
     ],
 )
 def test_a_command_without_its_extra_says_how_to_get_it(tmp_path, command, extra):
@@ -26,6 +29,7 @@ def test_a_command_without_its_extra_says_how_to_get_it(tmp_path, command, extra
     result = subprocess.run(
         [sys.executable, "-c", WITHOUT_EXTRAS, *command.split()],
         cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "app")])},
         capture_output=True,
         text=True,
     )

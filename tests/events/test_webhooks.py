@@ -13,11 +13,11 @@ import standardwebhooks
 
 from calls import enrol, make_key, path_of, verify
 from databases import KINDS, execute, new_database
+from gaussianface.access import audit
 from gaussianface.client import AsyncClient, Client
 from gaussianface.events import posting
-from gaussianface.subjects import audit
-from gaussianface.subjects.storage.database import Database
-from gaussianface.subjects.storage.scope import DEFAULT_SCOPE
+from gaussianface.storage.database import Database
+from gaussianface.storage.scope import DEFAULT_SCOPE
 from photos import ONE, TWO
 from receivers import receiving
 from servers import bearer, eventually, free_port, problem, serving

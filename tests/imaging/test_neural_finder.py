@@ -9,9 +9,9 @@ from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
 from gaussianface.imaging.format1.scanning_finder import ScanningFinder
 from gaussianface.models.bundle import Bundle
-from gaussianface.training.networks.detector import pages
 from gaussianface.training.pretrained import shipped_predictor
 from photos import ONE, STRANGER, orl_people
+from research.networks.detector import pages
 
 PORTRAIT = Image.open(STRANGER).convert("RGB")
 

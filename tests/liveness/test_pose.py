@@ -5,10 +5,10 @@ from gaussianface import Verifier
 from gaussianface.imaging import geometry
 from gaussianface.imaging.decode import decode
 from gaussianface.liveness.pose import PoseNetwork
-from gaussianface.training.networks.pose.examples import turn_of
-from gaussianface.training.networks.pose.relief import Relief
 from heads import FULL_TURN, head_frame, portrait, print_frame
 from photos import ONE, STRANGER, TWO, orl_people
+from research.networks.pose.examples import turn_of
+from research.networks.pose.relief import Relief
 
 PHOTOS = pytest.mark.parametrize("photo", [ONE, TWO, STRANGER], ids=lambda path: path.stem)
 

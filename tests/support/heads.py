@@ -13,9 +13,9 @@ from PIL import Image
 from gaussianface import Verifier
 from gaussianface.imaging import geometry
 from gaussianface.imaging.decode import decode
-from gaussianface.training.networks.pose.paper import ACROSS, Paper
-from gaussianface.training.networks.pose.relief import Relief
 from photos import ONE, encoded
+from research.networks.pose.paper import ACROSS, Paper
+from research.networks.pose.relief import Relief
 
 WIDTH, HEIGHT, EYE_DISTANCE = 320, 240, 48
 FULL_TURN, STEP = 42, 14

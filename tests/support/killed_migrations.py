@@ -12,7 +12,7 @@ import alembic.command  # noqa: F401  Imported once, and not in each child.
 import sqlalchemy as sa
 
 from gaussianface.settings import Settings
-from gaussianface.subjects.storage.database import Database
+from gaussianface.storage.database import Database
 
 STEP = 3  # Statements. All run in one transaction, so killing after each would only take longer.
 

@@ -8,9 +8,10 @@ import sys
 PATIENT = [sys.executable, __file__]
 
 if __name__ == "__main__":
-    from gaussianface.challenges import plan, rules
+    from gaussianface.challenges import records
+    from gaussianface.challenges.rules import plan
+    from gaussianface.challenges.rules import steps as rules
     from gaussianface.commands.cli import app
-    from gaussianface.subjects.challenges import records
 
     limits = ("ANSWER_SECONDS", "FIRST_ANSWER_SECONDS", "RETURN_SECONDS", "BOTH_WAYS_SECONDS")
     for name in limits:

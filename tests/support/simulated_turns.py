@@ -2,7 +2,7 @@
 
 from random import Random
 
-from gaussianface.challenges import Progress, Seen, advance, start
+from gaussianface.challenges.rules import Progress, Seen, advance, start
 
 OWNER, STRANGER, SAME_SCORE = 9.0, -8.0, 1.0
 TARGETS = {"face_camera": 0, "turn_left": 1, "turn_right": -1}

@@ -4,13 +4,13 @@ from contextlib import closing, contextmanager
 from functools import cache
 
 from gaussianface.models.bundle import Bundle
+from gaussianface.people.admin import SubjectFilter
+from gaussianface.people.collection import Collection
+from gaussianface.people.collection_admin import CollectionAdmin
+from gaussianface.people.search.gallery import Galleries
 from gaussianface.settings import Settings
-from gaussianface.subjects.admin import SubjectFilter
-from gaussianface.subjects.collection import Collection
-from gaussianface.subjects.collection_admin import CollectionAdmin
-from gaussianface.subjects.search.gallery import Galleries
-from gaussianface.subjects.storage.scope import Scope
-from gaussianface.subjects.storage.store import Store
+from gaussianface.storage.scope import Scope
+from gaussianface.storage.store import Store
 
 shipped_bundle = cache(Bundle.load)
 

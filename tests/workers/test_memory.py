@@ -1,4 +1,4 @@
-"""The cap on a worker's memory. `benchmarks/extreme_photos.py` measures it on real files."""
+"""The cap on a worker's memory. The benchmark `extreme_photos` measures it on real files."""
 
 import subprocess
 import sys

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from gaussianface.bulk_enrolment.plan import Person, Photo, Report
 from gaussianface.client import Client, ServiceError
 from gaussianface.errors import ConsentRequiredError, GaussianFaceError
+from gaussianface.ids import face_id_of
 from gaussianface.results.subjects import Enrolment, Subject
-from gaussianface.subjects.ids import face_id_of
-from gaussianface.subjects.times import parse_time
+from gaussianface.times import parse_time
 
 NOT_THE_ROWS_FAULT = ("unreachable", "unauthorized", "forbidden", "unavailable", "bad_reply")
 

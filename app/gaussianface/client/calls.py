@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from gaussianface.client.transport import Call, Image, OneOrMore, ServiceError
+from gaussianface.ids import clean_collection_id, clean_groups, clean_id
 from gaussianface.results import Face, Liveness, ModelCard, Verdict
 from gaussianface.results.base import Result
 from gaussianface.results.challenges import Challenge, FrameReply, NewChallenge
@@ -20,7 +21,6 @@ from gaussianface.results.subjects import (
     SubjectVerdict,
 )
 from gaussianface.results.webhooks import NewWebhook, WebhookList, WebhookTest
-from gaussianface.subjects.ids import clean_collection_id, clean_groups, clean_id
 
 MODEL = Call(ModelCard.model_validate_json, "GET", "/v1/model")
 WHOAMI = Call(CurrentKey.model_validate_json, "GET", "/v1/whoami")

@@ -1,11 +1,6 @@
 """The `gaussianface` command."""
 
-import atexit
-import functools
-import gc
-import traceback
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -16,15 +11,11 @@ from gaussianface.commands import (
     enrolling,
     evaluating,
     liveness,
-    networks,
     serving,
     storing,
     training,
 )
-from gaussianface.commands.extras import how_to_install
-from gaussianface.errors import GaussianFaceError
-
-ERROR_EXIT = 2
+from gaussianface.commands.errors import add_commands
 
 app = typer.Typer(
     help="Face verification with probabilities and measured false-match rates.",
@@ -49,30 +40,8 @@ def _common_options(
     pass
 
 
-def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """Wrap a command so that a failure prints its cause and exits with 2. 1 means no match."""
-
-    @functools.wraps(command)
-    def run(**options: Any) -> None:
-        atexit.register(gc.freeze)  # Python's last collection would take a fifth of a second.
-        try:
-            command(**options)
-        except typer.Exit:
-            raise
-        except (GaussianFaceError, OSError) as error:
-            typer.echo(f"Error ({getattr(error, 'code', 'system')}): {error}", err=True)
-            raise typer.Exit(ERROR_EXIT) from error
-        except ModuleNotFoundError as error:
-            typer.echo(f"Error (system): {how_to_install(error.name or '')}", err=True)
-            raise typer.Exit(ERROR_EXIT) from error
-        except Exception as error:
-            traceback.print_exc()
-            raise typer.Exit(ERROR_EXIT) from error
-
-    return run
-
-
-for _command in (
+add_commands(
+    app,
     serving.serve,
     serving.verify,
     enrolling.enrol,
@@ -85,11 +54,5 @@ for _command in (
     training.refit,
     evaluating.evaluate,
     evaluating.cross_validate,
-    networks.train_descriptor,
-    networks.train_detector,
-    networks.train_landmark_network,
-    networks.train_liveness,
-    networks.train_pose,
     training.download_lfw,
-):
-    app.command(_command.__name__.strip("_").replace("_", "-"))(_with_plain_errors(_command))
+)

@@ -26,12 +26,12 @@ def evaluate(
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Measure a bundle on people that it was not trained on."""
-    from gaussianface.evaluation.bundle_report import evaluate_bundle
-    from gaussianface.evaluation.text import as_text
     from gaussianface.models.bundle import Bundle, locate
+    from gaussianface.training.evaluation.bundle_report import evaluate_bundle
+    from gaussianface.training.evaluation.text import as_text
 
     if report:  # It needs matplotlib. A missing library should stop the command before the work.
-        from gaussianface.evaluation.page import render
+        from gaussianface.training.evaluation.page import render
 
     bundle = Bundle.load(model)
     result, trials = evaluate_bundle(bundle, data, method or [], groups, cache)
@@ -59,7 +59,7 @@ def cross_validate(
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Measure a recipe on LFW View 2, refitting it for each of the ten folds."""
-    from gaussianface.evaluation import view2
+    from gaussianface.training.evaluation import view2
     from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 

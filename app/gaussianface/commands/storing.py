@@ -17,9 +17,9 @@ def export(
     file: Annotated[Path, typer.Argument(help="A new file.")], collection: Collection = None
 ) -> None:
     """Back up the subjects, their bundles, named keys and the trail. The service may be running."""
+    from gaussianface.backups.exporting import export_to
     from gaussianface.settings import read_settings
-    from gaussianface.subjects.backups.exporting import export_to
-    from gaussianface.subjects.storage.database import Database
+    from gaussianface.storage.database import Database
 
     _clean_up_when_stopped()
     with closing(Database.of(read_settings())) as database:
@@ -47,13 +47,13 @@ def import_(
     ] = False,
 ) -> None:
     """Load a backup. Whoever was erased, suspended or revoked since it was made stays so."""
+    from gaussianface.backups.importing import Wanted, import_from
+    from gaussianface.backups.ledger_file import LEDGER_FILE, read_entries
+    from gaussianface.ids import clean_collection_id
+    from gaussianface.people.maintenance import count_locked
     from gaussianface.settings import read_settings
-    from gaussianface.subjects.backups.importing import Wanted, import_from
-    from gaussianface.subjects.backups.ledger_file import LEDGER_FILE, read_entries
-    from gaussianface.subjects.ids import clean_collection_id
-    from gaussianface.subjects.storage.database import Database
-    from gaussianface.subjects.storage.encryption import TemplateCipher
-    from gaussianface.subjects.storage.maintenance import count_locked
+    from gaussianface.storage.database import Database
+    from gaussianface.storage.encryption import TemplateCipher
 
     _clean_up_when_stopped()
     settings = read_settings()

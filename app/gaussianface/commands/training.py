@@ -38,9 +38,9 @@ def train(
 
     If it is stopped, run it again. It goes on from what the cache holds.
     """
-    from gaussianface.evaluation.beside_shipped import rates_beside_shipped
     from gaussianface.models.bundle import Bundle, check_free
     from gaussianface.training.build import build_bundle, target_photos
+    from gaussianface.training.evaluation.beside_shipped import rates_beside_shipped
     from gaussianface.training.pretrained import load_pretrained
     from gaussianface.training.recipe import read_recipe
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.subjects.ids import clean_id
+from gaussianface.ids import clean_id
 
 LATE_SECONDS = 3  # A read that has waited longer starts nothing.
 MOST_BYTES = 1024

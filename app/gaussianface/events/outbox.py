@@ -5,16 +5,15 @@ erases or deletes an entry also reaches what waits to be sent.
 """
 
 import random
-import time
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from gaussianface.events.posting import REPLY_SECONDS, Message, Outcome, Receiver
 from gaussianface.results.subjects import AuditEntry
-from gaussianface.subjects.storage.database import Database
-from gaussianface.subjects.storage.scope import of_all_collections
-from gaussianface.subjects.storage.tables import audit, collections, deliveries, keys, webhooks
+from gaussianface.storage.database import Database, now_in
+from gaussianface.storage.scope import of_all_collections
+from gaussianface.storage.tables import audit, collections, deliveries, keys, webhooks
 
 CLAIM_SECONDS = REPLY_SECONDS + 5  # If a replica dies, another takes over after this.
 # After n failures, an entry waits 2ⁿ seconds, and its receiver gets nothing for half of that.
@@ -45,7 +44,7 @@ class Outbox:
 
     def ready(self) -> list[str]:
         """The ids of the webhooks that have an entry due, and that no replica has claimed."""
-        now = time.time()
+        now = self._database.clock()
         due = sa.exists().where(deliveries.c.webhook == webhooks.c.id, deliveries.c.due <= now)
         with self._database.reading() as connection:
             return [*connection.scalars(sa.select(webhooks.c.id).where(_is_free(now), due))]
@@ -53,7 +52,7 @@ class Outbox:
     def claim(self, webhook_id: str) -> Claim | None:
         """The entry that has been due the longest, if the webhook is still ready."""
         with self._database.writing() as connection:
-            now, this = time.time(), webhooks.c.id == webhook_id
+            now, this = now_in(connection), webhooks.c.id == webhook_id
             query = (
                 sa.select(deliveries, webhooks.c.url, webhooks.c.secret)
                 .join(webhooks)
@@ -85,7 +84,7 @@ class Outbox:
         )
         ours = (webhooks.c.id == claim.webhook_id) & (webhooks.c.busy_until == claim.until)
         with self._database.writing() as connection:
-            now = time.time()
+            now = now_in(connection)
             if outcome.error is None:
                 connection.execute(deliveries.delete().where(sent))
                 state = {"failures": 0, "busy_until": 0, "delivered_at": now}

@@ -2,22 +2,21 @@
 
 import base64
 import secrets
-import time
 from collections.abc import Sequence
 from typing import Any
 
 import httpx
 import sqlalchemy as sa
 
+from gaussianface.access import audit
 from gaussianface.errors import InvalidRequestError, NotFoundError
 from gaussianface.events.posting import Receiver
+from gaussianface.people.collection_admin import find_collection
 from gaussianface.results.webhooks import NewWebhook, Webhook
-from gaussianface.subjects import audit
-from gaussianface.subjects.collection_admin import find_collection
-from gaussianface.subjects.storage.database import Database
-from gaussianface.subjects.storage.scope import DEFAULT_SCOPE
-from gaussianface.subjects.storage.tables import collections, deliveries, webhooks
-from gaussianface.subjects.times import as_datetime
+from gaussianface.storage.database import Database, now_in
+from gaussianface.storage.scope import DEFAULT_SCOPE
+from gaussianface.storage.tables import collections, deliveries, webhooks
+from gaussianface.times import as_datetime
 
 MOST_WEBHOOKS = 50  # Each one adds a row to the transaction of a try.
 NO_SUCH_WEBHOOK = "No webhook has this id."
@@ -46,7 +45,7 @@ class Webhooks:
             "url": _checked(url),
             "secret": (secret := "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()),
             "actions": actions and sorted(set(actions)),
-            "created_at": time.time(),
+            "created_at": self._database.clock(),
         }
         with self._database.writing() as connection:
             count = connection.execute(sa.select(sa.func.count(webhooks.c.id))).scalar_one()
@@ -75,7 +74,9 @@ class Webhooks:
         with self._database.writing() as connection:
             healthy = {"disabled": False, "failures": 0, "error": None}
             connection.execute(webhooks.update().where(webhooks.c.id == webhook_id).values(healthy))
-            later = (deliveries.c.webhook == webhook_id) & (deliveries.c.due > (now := time.time()))
+            later = (deliveries.c.webhook == webhook_id) & (
+                deliveries.c.due > (now := now_in(connection))
+            )
             connection.execute(deliveries.update().where(later).values(due=now))
 
     def delete(self, key: str, webhook_id: str) -> None:

@@ -17,7 +17,7 @@ class _Megapixels(NamedTuple):
 
 
 # Decoders need from 8 to 40 bytes a pixel. These limits keep each within the memory that a worker
-# has for a job, as `benchmarks/extreme_photos.py` checks. The keys are Pillow's names.
+# has for a job, as `research/benchmarks/extreme_photos.py` checks. The keys are Pillow's names.
 OTHER_FORMATS = _Megapixels("this format", 100, 100)
 LIMITS = {
     "JPEG": _Megapixels("JPEG", 210, 65),

@@ -9,11 +9,12 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from gaussianface.access import named_keys
+from gaussianface.challenges import tokens
 from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError, UnavailableError
 from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
 from gaussianface.settings import Settings
-from gaussianface.subjects import named_keys
-from gaussianface.subjects.challenges import tokens
+from gaussianface.times import Clock
 
 KEY_FILE = "api-key"
 AS_BEARER = "as 'Authorization: Bearer KEY'"
@@ -33,8 +34,12 @@ class Authenticator:
     """
 
     def __init__(
-        self, settings: Settings, find_named: Callable[[str], Awaitable[Caller | None]]
+        self,
+        settings: Settings,
+        find_named: Callable[[str], Awaitable[Caller | None]],
+        clock: Clock,
     ) -> None:
+        self._clock = clock
         listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
         self._find_named, self._origins = find_named, settings.allowed_origins
         self._fixed = parse_keys(listed, "GAUSSIANFACE_API_KEYS") if listed else ()
@@ -52,7 +57,7 @@ class Authenticator:
             return caller
         if token.startswith(named_keys.PREFIX):
             if caller := await self._find_named(token):
-                if caller.expired:
+                if caller.has_expired(self._clock()):
                     raise UnauthorizedError("This key has expired. Ask an admin for a new one.")
                 return caller
         elif not keys and not token.startswith(tokens.PREFIX):

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 from fastapi import Depends, Request
 
+from gaussianface.challenges.records import Challenges
+from gaussianface.people.collection import Collection
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.service.auth import AdminKey, AnyKey, require_enroller
 from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service, ServiceDependency
-from gaussianface.subjects.collection import Collection
-from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.storage.model_registry import Model
 from gaussianface.workers.jobs import Job
 from gaussianface.workers.pool import QUEUE_STAGE
 
@@ -38,6 +39,10 @@ class Context:
     """Whether the photos come from a challenge, which a key with `challenge_only` needs."""
     shared_seconds: defaultdict[str, float] | None = None
     """Within `as_one_job`, the stages' times that the metrics have not been given yet."""
+
+    @property
+    def challenges(self) -> Challenges:
+        return Challenges(self.collection.store)
 
     @property
     def requires_liveness(self) -> bool:

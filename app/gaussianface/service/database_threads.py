@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import anyio
 
 from gaussianface.errors import BusyError, UnavailableError
-from gaussianface.subjects.storage.database import Database
+from gaussianface.storage.database import Database
 
 MOST_WAITING = 64
 SLOW_SECONDS, PING_SECONDS = 1, 2.5

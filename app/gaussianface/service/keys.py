@@ -6,7 +6,6 @@ import os
 import re
 import secrets
 import sys
-import time
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -51,9 +50,8 @@ class Caller(NamedTuple):
             **key.model_dump(include=same),
         )
 
-    @property
-    def expired(self) -> bool:
-        return self.expires_at is not None and self.expires_at < time.time()
+    def has_expired(self, now: float) -> bool:
+        return self.expires_at is not None and self.expires_at < now
 
     @property
     def reaches_all_collections(self) -> bool:

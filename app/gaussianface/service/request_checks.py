@@ -6,7 +6,7 @@ from starlette.datastructures import QueryParams
 from starlette.types import Scope
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.subjects.ids import ID_RULE
+from gaussianface.ids import ID_RULE
 
 REPEATABLE = ("decision",)
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, TypeVar
@@ -10,12 +11,24 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
+from gaussianface.access.named_keys import AllKeys
+from gaussianface.backups.ledger_file import LedgerFile
+from gaussianface.challenges.records import AllChallenges
 from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError
 from gaussianface.events.outbox import Outbox
 from gaussianface.events.sender import Sender
 from gaussianface.events.webhooks import Webhooks
+from gaussianface.ids import clean_collection_id
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import Bundle, locate
+from gaussianface.people.collection import Collection
+from gaussianface.people.collection_admin import CollectionAdmin
+from gaussianface.people.maintenance import (
+    count_locked,
+    report_unreadable,
+    run_maintenance,
+)
+from gaussianface.people.search.gallery import Galleries
 from gaussianface.pipeline.decisions import JudgedFace
 from gaussianface.pipeline.replies import model_card
 from gaussianface.pipeline.site_calibration import SiteCalibration
@@ -27,22 +40,11 @@ from gaussianface.service.keys import Caller
 from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
 from gaussianface.settings import PREFIX, Settings
-from gaussianface.subjects.backups.ledger_file import LedgerFile
-from gaussianface.subjects.challenges.records import AllChallenges
-from gaussianface.subjects.collection import Collection
-from gaussianface.subjects.collection_admin import CollectionAdmin
-from gaussianface.subjects.ids import clean_collection_id
-from gaussianface.subjects.named_keys import AllKeys
-from gaussianface.subjects.search.gallery import Galleries
-from gaussianface.subjects.storage.database import CONNECTIONS
-from gaussianface.subjects.storage.maintenance import (
-    count_locked,
-    report_unreadable,
-    run_maintenance,
-)
-from gaussianface.subjects.storage.scope import DEFAULT_SCOPE, Scope
-from gaussianface.subjects.storage.scrubbing import Scrubber
-from gaussianface.subjects.storage.store import Store
+from gaussianface.storage.database import CONNECTIONS
+from gaussianface.storage.scope import DEFAULT_SCOPE, Scope
+from gaussianface.storage.scrubbing import Scrubber
+from gaussianface.storage.store import Store
+from gaussianface.times import Clock
 from gaussianface.workers.pool import WorkerPool
 from gaussianface.workers.process import Worker
 
@@ -60,8 +62,10 @@ log = logging.getLogger(__name__)
 class Service:
     """Making one checks the settings and the bundle. It needs no database yet."""
 
-    def __init__(self, settings: Settings, started: Sequence[Worker] = ()) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, started: Sequence[Worker] = (), clock: Clock = time.time
+    ) -> None:
+        self.settings, self.clock = settings, clock
         self.folder, self._started = locate(settings.model).resolve(), started
         bundle = Bundle.load(self.folder)
         self._bundle, self._liveness = bundle, load_if_any(settings.liveness_model)
@@ -72,7 +76,7 @@ class Service:
             raise SettingsError(
                 "Liveness is required, so name a model to check it with.", f"{PREFIX}LIVENESS_MODEL"
             )
-        self._store = Store(settings, bundle)
+        self._store = Store(settings, bundle, clock)
         self.served_id = self._store.registry.served_id
         """The id that the served bundle's templates carry."""
         self._galleries = Galleries(self._store, settings.gallery_megabytes * 2**20)
@@ -83,7 +87,7 @@ class Service:
         """The ids of the challenges of which this replica is reading a frame."""
         self.webhooks = Webhooks(self._store.database)
         self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
-        self.authenticator = Authenticator(settings, self._find_named_key)
+        self.authenticator = Authenticator(settings, self._find_named_key, clock)
         self.upload_budget = UploadBudget(settings)
         self.pool = WorkerPool(settings, self.folder)
         self.metrics = Metrics(self.pool, self.upload_budget, self._galleries)
@@ -154,7 +158,8 @@ class Service:
         if caller := self.authenticator.configured_caller(key_id):
             return caller
         found = await self._key_threads.run(self.all_keys.with_id, key_id)
-        return caller if found and not (caller := Caller.of(*found)).expired else None
+        caller = Caller.of(*found) if found else None
+        return caller if caller and not caller.has_expired(self.clock()) else None
 
     async def in_database(self, call: Callable[..., Value], *arguments: Any) -> Value:
         """Run a short blocking call that uses the database, on a thread kept for the doors."""

@@ -31,11 +31,11 @@ from gaussianface.training.data.datasets import Dataset, read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.unlabelled import gather_cohort
-from gaussianface.training.networks.outside import examples
-from gaussianface.training.networks.outside.check import check_recipe
-from gaussianface.training.networks.outside.graph import adapt
-from gaussianface.training.networks.outside.information import with_information
 from gaussianface.training.origins import origin_of_file, terms_of
+from gaussianface.training.outside import examples
+from gaussianface.training.outside.check import check_recipe
+from gaussianface.training.outside.graph import adapt
+from gaussianface.training.outside.information import with_information
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe, read_recipe
 

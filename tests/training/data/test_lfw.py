@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from gaussianface.errors import DatasetError
-from gaussianface.evaluation import view2
 from gaussianface.training.data.lfw import Lfw, training_photos
+from gaussianface.training.evaluation import view2
 from gaussianface.training.fit.trainer import Trainer
 from gaussianface.training.recipe import read_recipe
 from photos import orl_people

@@ -8,17 +8,17 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from gaussianface.access import audit_csv
+from gaussianface.access.audit import AuditFilter
+from gaussianface.ids import clean_id
+from gaussianface.people.admin import SubjectFilter
+from gaussianface.people.details import Details, parse_details
 from gaussianface.results.collections import ErasureList
 from gaussianface.results.keys import TrailKeyList
 from gaussianface.results.subjects import AuditPage, Subject, SubjectPage, SubjectRecord
 from gaussianface.service.auth import require_admin
 from gaussianface.service.context import Context
-from gaussianface.subjects import audit_csv
-from gaussianface.subjects.admin import SubjectFilter
-from gaussianface.subjects.audit import AuditFilter
-from gaussianface.subjects.details import Details, parse_details
-from gaussianface.subjects.ids import clean_id
-from gaussianface.subjects.times import parse_time
+from gaussianface.times import parse_time
 
 Value = TypeVar("Value")
 
@@ -44,7 +44,7 @@ async def get_record(context: Context, subject_id: str) -> SubjectRecord:
 async def update_subject(
     context: Context, subject_id: str, details: Details, if_created_at: str | None = None
 ) -> Subject:
-    columns = parse_details(details, context.service.settings.zone)
+    columns = parse_details(details, context.service.settings.zone, context.service.clock())
     update, expected = context.collection.admin.update, _moment(context, if_created_at)
     return await as_admin(context, update, context.caller.name, subject_id, columns, expected)
 

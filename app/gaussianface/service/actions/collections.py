@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from gaussianface.errors import ForbiddenError
+from gaussianface.ids import clean_collection_id
 from gaussianface.results.collections import CollectionInfo, CollectionList
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.auth import require_enroller, require_operator
 from gaussianface.service.context import Context
-from gaussianface.subjects.ids import clean_collection_id
 
 
 async def within(context: Context, collection_id: str) -> Context:

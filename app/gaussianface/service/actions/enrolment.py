@@ -6,6 +6,9 @@ from contextlib import suppress
 from starlette.concurrency import run_in_threadpool
 
 from gaussianface.errors import GaussianFaceError
+from gaussianface.ids import face_id_of
+from gaussianface.people.details import Details, parse_details
+from gaussianface.people.enrolment import IfUnlike
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results import FaceChoice
 from gaussianface.results.subjects import Enrolment, Identification, SubjectVerdict
@@ -13,10 +16,7 @@ from gaussianface.service.actions.limits import refuse_bare_photos
 from gaussianface.service.actions.reading import read_one
 from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.context import Context
-from gaussianface.subjects.details import Details, parse_details
-from gaussianface.subjects.enrolment import IfUnlike
-from gaussianface.subjects.ids import face_id_of
-from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.storage.model_registry import Model
 
 
 async def enrol(
@@ -33,7 +33,9 @@ async def enrol(
     if if_unlike != "refuse":  # Either could put somebody else's face under a subject's id.
         require_admin(context.caller)
     service, enroller = context.service, context.collection.enroller
-    parse_details(details or {}, service.settings.zone)  # Refuses before the photo is read.
+    parse_details(
+        details or {}, service.settings.zone, service.clock()
+    )  # Refuses before the photo is read.
     served, *earlier = await service.in_database(enroller.prepare)
     templates = [(served, await read_one(context, served, image, faces))]
     for model in earlier:  # These only look for the same face under another id.
@@ -52,7 +54,7 @@ async def store_face(
 ) -> Enrolment:
     """Enrol a face that has been read. Its id is made from `source`, such as the photo."""
     service, caller, enroller = context.service, context.caller, context.collection.enroller
-    columns = parse_details(details, service.settings.zone)
+    columns = parse_details(details, service.settings.zone, service.clock())
     face_id = await service.in_database(enroller.face_id_for, subject_id, source)
     may_change = caller.role == "admin"
     enrolment = await service.in_database(

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from gaussianface.defaults import DEFAULT_FMR
+from gaussianface.people.faces import OwnedFace
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.limits import compatibility_fmr
 from gaussianface.service.actions.reading import probe_shape
 from gaussianface.service.auth import require_enroller
 from gaussianface.service.context import Context
-from gaussianface.subjects.faces import OwnedFace
 
 
 async def owner_of(context: Context, face_id: str) -> str:

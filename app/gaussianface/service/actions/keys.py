@@ -1,16 +1,15 @@
 """Make, list and revoke named keys. No key can make one that is wider than itself."""
 
-import time
 from typing import Any
 
+from gaussianface.access.named_keys import NO_SUCH_KEY
 from gaussianface.errors import ForbiddenError, InvalidRequestError, NotFoundError
+from gaussianface.ids import clean_groups
 from gaussianface.results.keys import CurrentKey, KeyList, NamedKey, NewKey, Role
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.context import Context
 from gaussianface.service.keys import Caller
-from gaussianface.subjects.ids import clean_groups
-from gaussianface.subjects.named_keys import NO_SUCH_KEY
-from gaussianface.subjects.times import as_datetime, parse_time
+from gaussianface.times import as_datetime, parse_time
 
 FLAGS = ("require_liveness", "badge_only", "challenge_only")
 
@@ -64,7 +63,7 @@ def _parsed(context: Context, asked: dict[str, Any]) -> dict[str, Any]:
     if "expires_at" in parsed:
         zone = context.service.settings.zone
         parsed["expires_at"] = parse_time(parsed["expires_at"], zone, "expires_at", end=True)
-        if parsed["expires_at"] <= time.time():
+        if parsed["expires_at"] <= context.service.clock():
             raise InvalidRequestError("This time has passed.", "expires_at")
     return parsed
 

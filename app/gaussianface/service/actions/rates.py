@@ -1,12 +1,12 @@
 """What an admin can see and do about the site's thresholds."""
 
+from gaussianface.access import audit
+from gaussianface.people.site_rates.report import RatesReporter
 from gaussianface.results.rates import SiteRates
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.reading import probe_shape
 from gaussianface.service.auth import require_operator
 from gaussianface.service.context import Context
-from gaussianface.subjects import audit
-from gaussianface.subjects.site_rates.report import RatesReporter
 
 
 async def measured(context: Context, fmr: float) -> SiteRates:

@@ -12,7 +12,7 @@ from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import FaceChoice
 from gaussianface.service.context import Context
-from gaussianface.subjects.storage.model_registry import Model
+from gaussianface.storage.model_registry import Model
 
 
 class Photos(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from gaussianface.access.deliveries import new_message_id
 from gaussianface.events.posting import Message, post
+from gaussianface.ids import clean_collection_id, clean_id
 from gaussianface.results.webhooks import NewWebhook, WebhookList, WebhookTest
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.auth import require_operator
 from gaussianface.service.context import Context
-from gaussianface.subjects.deliveries import new_message_id
-from gaussianface.subjects.ids import clean_collection_id, clean_id
 
 
 async def create_webhook(

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from gaussianface.errors import InvalidRequestError
+from gaussianface.ids import LONGEST_NAME, LONGEST_NOTICE
 from gaussianface.results.keys import Role
 from gaussianface.results.subjects import Action, Cursor, ListedStatus
 from gaussianface.service.routes.options import InCollection
-from gaussianface.subjects.ids import LONGEST_NAME, LONGEST_NOTICE
 
 NO_NUL = r"^[^\x00]*$"  # PostgreSQL's text cannot hold one.
 Text: TypeAlias = Annotated[str, Field(max_length=LONGEST_NAME, pattern=NO_NUL)]

@@ -8,10 +8,11 @@ from pydantic import Field, ValidationError, WithJsonSchema
 from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 
+from gaussianface.challenges.flow.managing import Wanted
 from gaussianface.errors import InvalidRequestError
+from gaussianface.ids import clean_id
 from gaussianface.imaging.decode import MAX_FILE_BYTES
 from gaussianface.results.challenges import Kind, Purpose
-from gaussianface.service.actions.challenges.managing import Wanted
 from gaussianface.service.auth import AnyKey
 from gaussianface.service.multipart import read_multipart
 from gaussianface.service.problems import documented
@@ -28,7 +29,6 @@ from gaussianface.service.uploads import (
     json_object,
     whole_body,
 )
-from gaussianface.subjects.ids import clean_id
 
 WEEK = 7 * 86_400
 MOST_BYTES = MAX_FILE_BYTES + ENVELOPE_BYTES

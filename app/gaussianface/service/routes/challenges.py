@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from gaussianface.challenges.flow import frames, managing
 from gaussianface.results.challenges import (
     Challenge,
     FrameReply,
@@ -13,7 +14,6 @@ from gaussianface.results.challenges import (
     NewChallenge,
     StopReason,
 )
-from gaussianface.service.actions.challenges import frames, managing
 from gaussianface.service.context import AnyRole
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import NO_NUL

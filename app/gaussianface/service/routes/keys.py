@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from gaussianface.errors import InvalidRequestError
+from gaussianface.ids import clean_id
 from gaussianface.results.keys import CurrentKey, KeyList, NewKey
 from gaussianface.service.actions import keys
 from gaussianface.service.context import Admin, AnyRole
@@ -12,7 +13,6 @@ from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import KeyRequest
 from gaussianface.service.routes.json_body import JsonBody
 from gaussianface.service.routes.options import InCollection
-from gaussianface.subjects.ids import clean_id
 
 KEY_REQUEST = JsonBody(KeyRequest)
 Named = Annotated[InCollection, Query()]

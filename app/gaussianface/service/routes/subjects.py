@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query
 
+from gaussianface.ids import clean_id
 from gaussianface.pipeline.decisions import only_verdict
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results.subjects import (
@@ -29,7 +30,6 @@ from gaussianface.service.routes.admin_options import (
 from gaussianface.service.routes.json_body import JsonBody
 from gaussianface.service.routes.options import InCollection, TryOptions
 from gaussianface.service.uploads import FRAMES, ONE, OneImage, UpToFiveImages
-from gaussianface.subjects.ids import clean_id
 
 
 async def _subject_id(subject_id: str) -> str:

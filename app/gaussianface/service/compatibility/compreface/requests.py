@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
 from gaussianface.errors import InvalidRequestError
+from gaussianface.ids import clean_id
 from gaussianface.pipeline.selection import Selection
 from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.compatibility.compreface.errors import KEY_HEADER
@@ -16,7 +17,6 @@ from gaussianface.service.compatibility.scales import least_confidence
 from gaussianface.service.context import Context, open_context
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import Images
-from gaussianface.subjects.ids import clean_id
 
 LARGEST_INTEGER = 2**31 - 1  # As in CompreFace. The product of two still fits a database's.
 OUR_OPTIONS = ("fmr", "liveness")

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, RootModel
 
 from gaussianface.errors import InvalidRequestError, NotFoundError
+from gaussianface.ids import clean_id
 from gaussianface.service.actions import admin, enrolment, faces
 from gaussianface.service.compatibility.compreface.errors import (
     MISSING_PARAMETER,
@@ -21,7 +22,6 @@ from gaussianface.service.compatibility.compreface.requests import (
 )
 from gaussianface.service.compatibility.face_uuids import face_id_in, uuid_of
 from gaussianface.service.routes.json_body import JsonBody
-from gaussianface.subjects.ids import clean_id
 
 
 class Named(BaseModel):

@@ -12,6 +12,7 @@ from gaussianface.errors import (
     PoorQualityError,
     UnlikeOtherFacesError,
 )
+from gaussianface.ids import clean_id
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results import Face, FaceChoice
 from gaussianface.service.actions import enrolment, faces, photos, recognition
@@ -28,7 +29,6 @@ from gaussianface.service.compatibility.rekognition.details import (
 from gaussianface.service.compatibility.rekognition.paging import next_token, place_in
 from gaussianface.service.compatibility.scales import similarity
 from gaussianface.service.context import Context
-from gaussianface.subjects.ids import clean_id
 
 UNNAMED = re.compile(r"unnamed-[0-9a-f]{24}")  # The subject of a face without `ExternalImageId`.
 # A face's place in its photo is not stored, but programs read these fields without looking.

@@ -1,0 +1,115 @@
+"""API keys that admins make and revoke while the service runs. Only their hashes are stored."""
+
+import hashlib
+import secrets
+from typing import Any
+
+import sqlalchemy as sa
+
+from gaussianface.access import audit
+from gaussianface.errors import InvalidRequestError, NotFoundError
+from gaussianface.ids import clean_name
+from gaussianface.results.keys import NamedKey, Role
+from gaussianface.storage import ledger
+from gaussianface.storage.database import Database, now_in
+from gaussianface.storage.scope import of_all_collections
+from gaussianface.storage.tables import collections, keys
+from gaussianface.times import as_datetime
+
+PREFIX = "gfk_"  # Tells a named key from a wrong one without asking the database.
+NO_SUCH_KEY = "No named key has this id. Remove a configured key from the settings."
+
+_ALL_KEYS = of_all_collections(keys)
+
+
+class NamedKeys:
+    """The keys that one collection holds. `by` is the id of the admin's key."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(
+        self, by: str, name: str, role: Role, limits: dict[str, Any]
+    ) -> tuple[NamedKey, str]:
+        """Returns the key's description and its secret. `limits` are columns of `keys`."""
+        if not (name := clean_name(name)):
+            raise InvalidRequestError("Give the key a name, such as its door's.", "name")
+        key_id = f"{role}-{secrets.token_hex(6)}"
+        secret = PREFIX + secrets.token_urlsafe(32)
+        row = {
+            "id": key_id,
+            "digest": _digest(secret),
+            "name": name,
+            "created_at": self._database.clock(),
+        }
+        with self._database.writing() as connection:
+            connection.execute(keys.insert().values(role=role, **row, **limits))
+            audit.record(connection, by, "create_key", None, key_id)
+            made = connection.execute(_unrevoked(keys).where(keys.c.id == key_id)).one()
+        return _described(made), secret
+
+    def bound(self) -> list[NamedKey]:
+        """The unrevoked keys that are bound to the collection, oldest first."""
+        with self._database.reading() as connection:
+            return [*map(_described, connection.execute(_unrevoked(keys).where(keys.c.bound)))]
+
+    def revoke(self, by: str, key_id: str) -> None:
+        with self._database.writing() as connection:
+            if not revoke(connection, by, key_id):
+                raise NotFoundError(NO_SUCH_KEY, "key_id")
+
+
+class AllKeys:
+    """The unrevoked keys of every collection."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def listed(self) -> list[NamedKey]:
+        """Oldest first."""
+        with self._database.reading() as connection:
+            return [*map(_described, connection.execute(_unrevoked(_ALL_KEYS)))]
+
+    def find(self, secret: str) -> tuple[NamedKey, int] | None:
+        """The key and its collection's number. Nothing is cached, so revoking acts at once."""
+        return self._first(_ALL_KEYS.c.digest == _digest(secret))
+
+    def with_id(self, key_id: str) -> tuple[NamedKey, int] | None:
+        """As `find`, by the key's id."""
+        return self._first(_ALL_KEYS.c.id == key_id)
+
+    def _first(self, chosen: sa.ColumnElement[bool]) -> tuple[NamedKey, int] | None:
+        query = _unrevoked(_ALL_KEYS).where(chosen)
+        with self._database.reading() as connection:
+            row = connection.execute(query).first()
+        return (_described(row), row.collection) if row else None
+
+
+def revoke(connection: sa.Connection, by: str, key_id: str) -> bool:
+    """Returns whether there was such a key. Its row stays, so the trail still shows its name."""
+    update = keys.update().where(keys.c.id == key_id, keys.c.revoked_at.is_(None))
+    revoked = update.values(revoked_at=now_in(connection)).returning(keys.c.id, keys.c.created_at)
+    if key := connection.execute(revoked).first():
+        ledger.record_key(connection, key)
+        audit.record(connection, by, "revoke_key", None, key_id)
+    return key is not None
+
+
+def _unrevoked(table: sa.TableClause) -> sa.Select[Any]:
+    return (
+        sa.select(table, collections.c.id.label("collection_id"))
+        .join_from(table, collections, table.c.collection == collections.c.number)
+        .where(table.c.revoked_at.is_(None), collections.c.id.is_not(None))
+        .order_by(table.c.created_at)
+    )
+
+
+def _described(row: Any) -> NamedKey:
+    bound_to = row.collection_id if row.bound else None
+    fields = {"key_id": row.id, "collection": bound_to, "expires_at": as_datetime(row.expires_at)}
+    return NamedKey(**row._asdict() | fields)
+
+
+def _digest(secret: str) -> str:
+    """A fast hash is enough for 256 random bits."""
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""A key makes a challenge and reads its outcome, and a device sends its frames."""

@@ -1,0 +1,126 @@
+"""What a key does with a challenge: make it, read its outcome, and delete it."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from gaussianface.challenges import tokens
+from gaussianface.challenges.flow.stored import Evidence, Terms
+from gaussianface.challenges.records import LIFE_SECONDS, NO_SUCH_CHALLENGE
+from gaussianface.errors import GaussianFaceError, InvalidRequestError, NotFoundError
+from gaussianface.people.details import Details, parse_details
+from gaussianface.results.challenges import Challenge, Kind, NewChallenge, Outcome, Purpose
+from gaussianface.service.actions.limits import permitted
+from gaussianface.service.actions.reading import read_one
+from gaussianface.service.actions.recognition import recording_refusals
+from gaussianface.service.auth import require_admin, require_enroller
+from gaussianface.service.context import Context
+from gaussianface.settings import origin_of
+from gaussianface.storage.model_registry import Model
+
+
+class Wanted(NamedTuple):
+    """A challenge as a caller asks for it."""
+
+    purpose: Purpose
+    kind: Kind
+    fmr: float | None
+    subject_id: str | None
+    reference: bytes | None
+    details: Details
+    consent_notice: str | None
+    replace: bool
+    expires_in: float | None
+    return_to: str | None
+
+
+async def create(context: Context, wanted: Wanted, own_url: str) -> NewChallenge:
+    """Refuses now whatever would make the challenge fail for everybody, such as a lock."""
+    context = replace(context, in_challenge=True)
+    service, challenges, token = context.service, context.challenges, tokens.new_token()
+    base = service.settings.public_url or own_url.rstrip("/")
+    allowed = (origin_of(base), *service.settings.allowed_origins)
+    if wanted.return_to is not None and origin_of(wanted.return_to) not in allowed:
+        raise InvalidRequestError(
+            "Give a whole address, whose origin is in GAUSSIANFACE_ALLOWED_ORIGINS.", "return_to"
+        )
+    fmr, models = await _prepare(context, wanted)
+    terms = Terms(
+        fmr=fmr,
+        older_models=[model.id for model in models if model.id != service.served_id],
+        details=dict(wanted.details),
+        replace=wanted.replace,
+        return_to=wanted.return_to,
+    )
+    if wanted.purpose == "enrol":
+        terms.notice = wanted.consent_notice or await _collection_notice(context)
+    columns = {"purpose": wanted.purpose, "kind": wanted.kind, "terms": terms.model_dump_json()}
+    stored: dict[str, Any] = {**columns, "key": context.caller.name}
+    if wanted.reference is not None:
+        try:
+            reference = await read_one(context, models[0], wanted.reference, "largest")
+        except GaussianFaceError as error:
+            error.field = error.field and "reference"
+            raise
+        evidence = Evidence(model_id=service.served_id, reference=reference)
+        stored["evidence"] = challenges.encrypt(token, evidence.as_bytes())
+    seconds = wanted.expires_in or LIFE_SECONDS
+    row = await service.in_database(challenges.create, token, wanted.subject_id, seconds, stored)
+    url = f"{base}/challenge/{row.id}#{token}"
+    return NewChallenge(challenge_id=row.id, token=token, url=url, expires_at=row.expires_at)
+
+
+async def read(context: Context, challenge_id: str) -> Challenge:
+    row = await _own(context, challenge_id)
+    outcome = Outcome.model_validate_json(row.outcome) if row.outcome else Outcome()
+    return Challenge(
+        challenge_id=row.id,
+        state="running" if row.state == "deciding" else row.state,
+        purpose=row.purpose,
+        kind=row.kind,
+        subject_id=row.subject_id,
+        expires_at=row.expires_at,
+        **dict(outcome),
+    )
+
+
+async def delete(context: Context, challenge_id: str) -> None:
+    """Cancel a challenge, or forget the outcome of one that has ended."""
+    await _own(context, challenge_id)
+    await context.service.in_database(context.challenges.delete, challenge_id)
+
+
+async def _own(context: Context, challenge_id: str) -> Any:
+    """An admin reaches every challenge of the collection, and any other key only its own."""
+    row = await context.service.in_database(context.challenges.read, challenge_id)
+    caller = context.caller
+    if row.key != caller.name and (caller.role != "admin" or caller.groups is not None):
+        raise NotFoundError(NO_SUCH_CHALLENGE, "challenge_id")
+    return row
+
+
+async def _prepare(context: Context, wanted: Wanted) -> tuple[float, list[Model]]:
+    """The rate, and the models under which the face will be compared."""
+    service, collection, subject_id = context.service, context.collection, wanted.subject_id
+    if wanted.purpose == "verify":
+        async with recording_refusals(context, "verify", subject_id):
+            fmr = permitted(context, wanted.fmr).fmr
+            return fmr, [
+                await service.in_database(collection.verification.prepare, subject_id, fmr)
+            ]
+    if wanted.purpose == "search":
+        async with recording_refusals(context, "identify", None):
+            fmr, steps = permitted(context, wanted.fmr, search=True).fmr, collection.identification
+            return fmr, await service.in_database(steps.prepare, context.caller.name, fmr)
+    fmr = permitted(context, wanted.fmr).fmr
+    if wanted.purpose == "enrol":
+        (require_admin if wanted.replace else require_enroller)(context.caller)
+        parse_details(wanted.details, service.settings.zone, service.clock())
+        return fmr, await service.in_database(collection.enroller.prepare)
+    (served,) = await service.in_database(context.challenges.models, [])
+    served.calibration.threshold(fmr)
+    return fmr, [served]
+
+
+async def _collection_notice(context: Context) -> str | None:
+    service, number = context.service, context.collection.scope.collection
+    return (await service.in_database(service.collections.describe, number))[0].consent_notice

@@ -1,0 +1,57 @@
+"""Count a challenge as one try, in the lock-out and in the trail.
+
+It counts as failed from its first prompt on. Otherwise somebody could open challenges, one after
+another or all at once, until the prompts suited a recording.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from gaussianface.access import audit, lockout
+from gaussianface.errors import LockedError
+from gaussianface.people.details import require_active
+from gaussianface.results.subjects import Action
+from gaussianface.storage.database import now_in
+from gaussianface.storage.subjects import find_subject
+from gaussianface.storage.tables import challenges
+
+ACTIONS: dict[str, Action] = {"search": "identify", "enrol": "enrol"}  # The rest are `verify`.
+
+
+def count_as_failed(connection: sa.Connection, row: Any, most_searches: int) -> dict[str, Any]:
+    """Returns the columns to set in the challenge. Raises if it may not be tried now."""
+    columns = {"counted_at": (now := now_in(connection))}
+    if row.purpose == "search":
+        # The trail counts the searches that ended as not live. It lacks the ones under way.
+        under_way = sa.select(sa.func.count()).where(
+            challenges.c.key == row.key,
+            challenges.c.purpose == "search",
+            challenges.c.counted_at.is_not(None),
+            challenges.c.outcome.is_(None),
+        )
+        if (left := most_searches - connection.execute(under_way).scalar_one()) < 1:
+            raise LockedError("This key has too many searches under way.", lockout.WAIT_SECONDS)
+        lockout.require_live_searches_left(connection, row.key, left)
+    elif row.purpose == "verify":
+        require_active(subject := find_subject(connection, row.subject_id), now)
+        lockout.require_unlocked(subject, now)
+        lockout.set_failures(connection, subject, subject.failures + 1, failed_at=now)
+        columns["failed_before"] = subject.failed_at
+    return columns
+
+
+def take_back_failure(connection: sa.Connection, row: Any) -> None:
+    """Undo `count_as_failed` for a live person, whose verification then counts in its place."""
+    if row.purpose == "verify":
+        subject = find_subject(connection, row.subject_id)
+        if subject.failures and subject.active_at < row.counted_at:  # A match has not cleared it.
+            latest = subject.failed_at == row.counted_at
+            failed_at = row.failed_before if latest else subject.failed_at
+            lockout.set_failures(connection, subject, subject.failures - 1, failed_at=failed_at)
+
+
+def record(connection: sa.Connection, row: Any, decision: str, **verdict: Any) -> None:
+    """Write the try to the trail. `verdict` may give the `model` and the `score`."""
+    action = ACTIONS.get(row.purpose, "verify")
+    audit.record(connection, row.key, action, row.subject_id, decision, **verdict)

@@ -1,0 +1,1 @@
+"""Enrolled people: their details, consent, faces and tries."""

@@ -1,0 +1,201 @@
+"""Give a subject another id. If that id is taken, merge the two, provided they are one person."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from gaussianface.access import audit
+from gaussianface.arrays import Floats
+from gaussianface.errors import (
+    AlreadyExistsError,
+    InvalidRequestError,
+    UnavailableError,
+    UnreadableTemplateError,
+)
+from gaussianface.gp.posterior import Latent
+from gaussianface.ids import require_visible
+from gaussianface.people.details import require_consent, write_details
+from gaussianface.people.enrolment import MOST_FACES
+from gaussianface.people.references import read_references
+from gaussianface.people.removal import delete_row
+from gaussianface.storage.database import count_change, now_in
+from gaussianface.storage.faces import read_faces
+from gaussianface.storage.model_registry import Model
+from gaussianface.storage.store import Store
+from gaussianface.storage.subjects import SubjectRow, find_subject, subject_if_any
+from gaussianface.storage.tables import faces, former_ids, subjects
+
+INSTEAD = "If they are one person, enrol the photos under one id and delete the other subject."
+
+
+class Merge(NamedTuple):
+    """Two subjects' templates, made by one model. Each array has one flat template a row."""
+
+    model: Model
+    moving: Floats
+    staying: Floats
+
+    def require_one_person(self, probe_shape: tuple[int, ...], fmr: float) -> None:
+        """Refuse a merge that would admit one person under another's id.
+
+        `probe_shape` is that of a template before it is flattened for storage.
+        """
+        latents = [
+            self.model.compare_with_subjects(row.reshape(probe_shape), [self.staying]).latent
+            for row in self.moving
+        ]
+        together = Latent(*np.mean(latents, axis=0)).score.item()
+        # The mean alone would let one stranger's face hide among many good ones.
+        alike = all(latent.score.item() >= 0 for latent in latents)
+        if not (alike and together >= self.model.calibration.threshold(fmr)):
+            raise InvalidRequestError(
+                f"These subjects' faces do not match, so they were not merged. {INSTEAD}"
+            )
+
+
+class Renaming(NamedTuple):
+    old_id: str
+    new_id: str
+    versions: list[tuple[int, int] | None]
+    """Of both subjects' rows, to notice a change between the two steps."""
+    merge: Merge | None
+    """Set if the new id is taken and both subjects have faces."""
+
+
+class Renamer:
+    """Works in two steps, so that a merge's comparisons do not hold the write lock."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def prepare(self, old_id: str, new_id: str) -> Renaming:
+        with self._store.database.reading() as connection:
+            source, target = pair = _find_pair(connection, old_id, new_id)
+            merge = None
+            if target is not None and old_id != new_id:
+                merge = self._faces_to_compare(connection, source, target)
+        return Renaming(old_id, new_id, _versions(pair), merge)
+
+    def rename(self, key: str, renaming: Renaming) -> None:
+        """Faces keep their ids. Earlier entries of the audit trail keep the old subject id.
+
+        If `renaming` has a `merge`, call its `require_one_person` first.
+        """
+        old_id, new_id, versions, _ = renaming
+        if old_id == new_id:
+            return
+        with self._store.database.writing() as connection:
+            source, target = current = _find_pair(connection, old_id, new_id)
+            if _versions(current) != versions:
+                raise UnavailableError("One of the subjects changed just now. Try again.")
+            if target is None:
+                change_id(self._store, connection, key, old_id, new_id)
+            else:
+                _merge(self._store, connection, key, source, target)
+        self._store.database.empty_log()
+
+    def _faces_to_compare(
+        self, connection: sa.Connection, source: SubjectRow, target: SubjectRow
+    ) -> Merge | None:
+        """None if either subject has no face."""
+        both = [source.number, target.number]
+        counts = sa.select(sa.func.count()).where(faces.c.subject.in_(both))
+        each_count = connection.scalars(counts.group_by(faces.c.subject)).all()
+        if sum(each_count) > MOST_FACES:
+            raise InvalidRequestError(f"A subject has at most {MOST_FACES} faces. Delete some.")
+        if len(each_count) < 2:
+            return None
+        references = read_references(self._store, connection, subjects.c.number.in_(both))
+        found = {each.number: each for each in references}
+        if len(found) < 2:
+            raise UnreadableTemplateError
+        moving, staying = found[source.number], found[target.number]
+        if moving.model_id != staying.model_id:
+            raise InvalidRequestError(
+                "Different bundles made these subjects' templates, so they cannot be compared. "
+                f"{INSTEAD}"
+            )
+        if moving.templates.shape[1] != staying.templates.shape[1]:
+            raise UnreadableTemplateError
+        model = self._store.registry.model(connection, moving.model_id)
+        return Merge(model, moving.templates, staying.templates)
+
+
+def change_id(store: Store, connection: sa.Connection, key: str, old_id: str, new_id: str) -> None:
+    """Give a subject an id that nobody has. They keep their faces and their history."""
+    if connection.scalar(sa.select(sa.exists().where(subjects.c.id == new_id))):
+        raise AlreadyExistsError("Another subject has this id.", "subject_id")
+    require_visible(new_id)
+    subject = find_subject(connection, old_id)
+    _move_faces(store, connection, subject, subject.number, new_id)
+    audit.record(connection, key, "update", old_id, "renamed")
+    since = _keep_former_id(connection, subject, subject.number)
+    update = subjects.update().where(subjects.c.number == subject.number)
+    connection.execute(update.values(id=new_id, id_since=since))
+    changed = {"changed": count_change(connection, removes=True)}
+    write_details(connection, subject._replace(id=new_id), changed)
+    audit.record(connection, key, "update", new_id, "renamed")  # `erasure` pairs the two entries.
+
+
+def _merge(
+    store: Store, connection: sa.Connection, key: str, source: SubjectRow, target: SubjectRow
+) -> None:
+    require_consent(connection, target)
+    _move_faces(store, connection, source, target.number, target.id)
+    audit.record(connection, key, "delete", source.id)
+    earlier = former_ids.update().where(former_ids.c.subject == source.number)
+    connection.execute(earlier.values(subject=target.number))
+    _keep_former_id(connection, source, target.number)
+    delete_row(connection, source)
+    changed = {"changed": count_change(connection, removes=True)}
+    write_details(connection, target, _stricter_details(source, target) | changed)
+    audit.record(connection, key, "update", target.id, "merged")
+
+
+def _keep_former_id(connection: sa.Connection, subject: SubjectRow, number: int) -> float:
+    """Note that the subject with this number had `subject`'s id until now, and return now."""
+    period = {"since": subject.id_since or subject.created_at, "until": (now := now_in(connection))}
+    row = {"subject": number, "id": subject.id, "created_at": subject.created_at}
+    connection.execute(former_ids.insert().values(row | period))
+    return now
+
+
+def _move_faces(
+    store: Store, connection: sa.Connection, source: SubjectRow, number: int, new_id: str
+) -> None:
+    """Encrypt each template again, since it opens only under its subject's id."""
+    own = faces.c.subject == source.number
+    for face in read_faces(connection, own):
+        if (template := store.cipher.decrypt(face)) is None:
+            raise UnreadableTemplateError  # Moved as it is, no key could ever open it.
+        sealed = store.cipher.encrypt(template, new_id, face.id, face.model)
+        update = faces.update().where(own, faces.c.id == face.id)
+        connection.execute(update.values(subject=number, **sealed))
+
+
+def _find_pair(
+    connection: sa.Connection, old_id: str, new_id: str
+) -> tuple[SubjectRow, SubjectRow | None]:
+    """Both rows of `subjects`. The second is None if the new id is free."""
+    return find_subject(connection, old_id), subject_if_any(connection, new_id)
+
+
+def _versions(pair: tuple[SubjectRow, SubjectRow | None]) -> list[tuple[int, int] | None]:
+    return [(row.number, row.changed) if row else None for row in pair]
+
+
+def _stricter_details(source: SubjectRow, target: SubjectRow) -> dict[str, Any]:
+    """Columns for the merged subject, so that no merge lifts a suspension, a date or a lock.
+
+    The groups and the consent stay those of `target`, whose id the merged subject has.
+    """
+
+    def values(column: str) -> list[Any]:
+        return [value for row in (source, target) if (value := getattr(row, column)) is not None]
+
+    highest = ("suspended", "valid_from", "failures", "failed_at", "active_at")
+    return {column: max(values(column), default=None) for column in highest} | {
+        "valid_until": min(values("valid_until"), default=None),
+        "name": target.name or source.name,
+    }

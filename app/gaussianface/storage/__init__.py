@@ -1,0 +1,1 @@
+"""The database: tables, migrations, encryption, stored bundles and the ledger."""

@@ -1,0 +1,237 @@
+"""The bundles that made stored templates. The database keeps a copy of each."""
+
+import hashlib
+import io
+import json
+import logging
+import shutil
+import tempfile
+import threading
+import time
+import zipfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from gaussianface.arrays import Floats
+from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
+from gaussianface.gp.posterior import Latent
+from gaussianface.methods.base import Method, RawTemplates, compare_pairs
+from gaussianface.methods.calibration import Calibration
+from gaussianface.models.bundle import MANIFEST, Bundle
+from gaussianface.pipeline.site_calibration import SiteCalibration
+from gaussianface.storage.site_calibration import StoredCalibration
+from gaussianface.storage.tables import models
+
+RETRY_SECONDS, FOLDER_DIGITS = 60, 16
+
+log = logging.getLogger(__name__)
+
+
+class Comparison(NamedTuple):
+    latent: Latent
+    projected_probe: Floats
+    """As `Model.project` gives it, so that further comparisons need not repeat that work."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """A bundle, and the one method of it whose templates are stored."""
+
+    id: str
+    """The id that its templates carry. Calibrating a bundle for a site leaves that as it is."""
+    folder: Path
+    method_name: str
+    method: Method
+    calibration: Calibration
+    reply_id: str
+    """The id of the bundle whose thresholds these are."""
+    networks: Mapping[str, str] | None = None
+    """The checksums of its networks, if a template is just what they give."""
+
+    @property
+    def reply_fields(self) -> dict[str, Any]:
+        return {"method": self.method_name, "model": self.reply_id}
+
+    def compare(self, probe: Floats, references: Floats) -> Latent:
+        """Compare the probe with each reference. `references` has one flat template a row."""
+        rows = references.reshape(-1, *probe.shape[1:])
+        pairs = np.column_stack([np.zeros(len(rows), int), np.arange(1, len(rows) + 1)])
+        return compare_pairs(self.method, np.concatenate([probe, rows]), pairs)
+
+    def project(self, templates: Floats) -> Floats:
+        """Do the part of a comparison that each template needs alone, for `compare_projected`."""
+        method = self.method
+        return method.project(templates) if isinstance(method, RawTemplates) else templates
+
+    def compare_projected(self, probe: Floats, references: Floats) -> Latent:
+        method, probes = self.method, probe.repeat(len(references), 0)
+        compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
+        return compare(probes, references)
+
+    def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Comparison:
+        """For each subject, the mean of the latent function over their faces.
+
+        A stranger's mean varies no more than one comparison does, so a pair's threshold still
+        holds, whereas the best of several would give a stranger several chances. The faces
+        share the probe, so their errors count as fully correlated and the variance stays.
+        """
+        counts = np.array([len(references) for references in subjects])
+        rows = np.concatenate(subjects).reshape(-1, *probe.shape[1:])
+        projected = self.project(np.concatenate([probe, rows]))
+        each_face = self.compare_projected(projected[:1], projected[1:])
+        means = np.add.reduceat(each_face, np.cumsum(counts) - counts, axis=1) / counts
+        return Comparison(Latent(*means), projected[:1])
+
+
+class ModelRegistry:
+    def __init__(self, served: Bundle, unpacked: Path, calibration: StoredCalibration) -> None:
+        self._served, self._unpacked, self._calibration = served, unpacked, calibration
+        self.site = SiteCalibration()
+        """The stored calibration that applies to the served models, as it was last read."""
+        self.served_id = served.manifest.base.id
+        self._loaded: dict[str, Model] = {}
+        self._failed_at: dict[str, float] = {}
+        self._unpacking = threading.Lock()
+
+    def model(self, connection: sa.Connection, model_id: str) -> Model:
+        """Raises `ModelMismatchError` if the bundle's stored copy cannot be loaded."""
+        if model_id not in self._loaded:
+            if model_id == self.served_id:
+                self.read_calibration(connection)
+            else:
+                self._load_archived(connection, model_id)
+        return self._loaded[model_id]
+
+    def read_calibration(self, connection: sa.Connection) -> None:
+        """Apply the stored calibration, which another replica may have changed."""
+        site = self._calibration.to_apply(connection)
+        if site != self.site or self.served_id not in self._loaded:
+            served = self._model_of(connection, site.applied_to(self._served), served=True)
+            older = self._loaded if site == self.site else {}
+            self._loaded, self.site = older | {self.served_id: served}, site
+
+    def record_calibration(self, connection: sa.Connection) -> None:
+        """Store the served thresholds, so that they outlast a restart or a change of bundle."""
+        self._calibration.record(connection)
+        self.read_calibration(connection)
+        if site := self._site_of(self._loaded[self.served_id]):
+            connection.execute(
+                models.update().where(models.c.id == self.served_id).values(site=site)
+            )
+
+    def forget_calibration(self, connection: sa.Connection) -> None:
+        self._calibration.forget(connection)
+        self.read_calibration(connection)
+        self._loaded = {self.served_id: self._loaded[self.served_id]}
+
+    def loadable(self, connection: sa.Connection, model_ids: Sequence[str]) -> list[Model]:
+        """Those of the models that can be loaded, in order. Raises only if none can."""
+        found = []
+        for model_id in model_ids:
+            with suppress(ModelMismatchError):
+                found.append(self.model(connection, model_id))
+        return found or [self.model(connection, model_ids[0])]
+
+    def with_the_served_networks(self, connection: sa.Connection) -> list[str]:
+        """The other stored models whose templates are the served one's, number for number."""
+        served, alike = self.model(connection, self.served_id), []
+        if not served.networks:
+            return []
+        for model_id in connection.scalars(
+            sa.select(models.c.id).where(models.c.id != served.id)
+        ).all():
+            # A restart without `--model` must not give a user's subjects the default thresholds.
+            if not self._calibration.bundle_was_named and not _same_name(model_id, served.id):
+                continue
+            with suppress(ModelMismatchError):
+                alike += [model_id] * (self.model(connection, model_id).networks == served.networks)
+        return alike
+
+    def archive_served(self, connection: sa.Connection, model: Model) -> None:
+        """Store a copy of the served bundle, unless the database has one."""
+        if connection.scalar(sa.select(models.c.id).where(models.c.id == model.id)):
+            return
+        if Bundle.load(model.folder).manifest.base.id != model.id:
+            raise UnavailableError("The served bundle changed on disk. Restart the service.")
+        with zipfile.ZipFile(archive := io.BytesIO(), "w") as files:
+            files.writestr(MANIFEST, (base := self._served.manifest.base).model_dump_json())
+            for name in base.files:
+                files.writestr(name, (model.folder / name).read_bytes())
+        row = {"id": model.id, "method": model.method_name, "archive": archive.getvalue()}
+        connection.execute(models.insert().values(row | {"site": self._site_of(model)}))
+
+    def _site_of(self, served: Model) -> str | None:
+        if served.reply_id == served.id:
+            return None
+        return json.dumps({"id": served.reply_id, **served.calibration.as_json()})
+
+    def remove_unused(self, connection: sa.Connection) -> None:
+        """Forget the earlier bundles that the database no longer has, and delete their folders."""
+        with self._unpacking:
+            kept = {self.served_id, *connection.scalars(sa.select(models.c.id))}
+            for model_id in self._loaded.keys() - kept:
+                del self._loaded[model_id]
+            unpacked = set(self._unpacked.glob("[0-9a-f]" * FOLDER_DIGITS))
+            for folder in unpacked - set(map(self._folder_of, kept)):
+                if folder.resolve() != self._served.folder.resolve():  # A user may serve one.
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    def _folder_of(self, model_id: str) -> Path:
+        return self._unpacked / hashlib.sha256(model_id.encode()).hexdigest()[:FOLDER_DIGITS]
+
+    def _load_archived(self, connection: sa.Connection, model_id: str) -> None:
+        with self._unpacking:
+            # Trying a damaged archive again for each request would slow every search.
+            failed_at = self._failed_at.get(model_id, -RETRY_SECONDS)
+            if model_id not in self._loaded and time.monotonic() - failed_at >= RETRY_SECONDS:
+                folder = self._folder_of(model_id)
+                try:
+                    bundle = self._unpack(connection, model_id, folder)
+                    self._loaded[model_id] = self._model_of(connection, bundle)
+                except sa.exc.SQLAlchemyError:
+                    raise
+                except Exception as error:  # Damaged bytes can make the libraries raise anything.
+                    log.error("The stored bundle %s cannot be loaded: %s", model_id, error)
+                    shutil.rmtree(folder, ignore_errors=True)  # The next try unpacks it afresh.
+                    self._failed_at[model_id] = time.monotonic()
+        if model_id not in self._loaded:
+            raise ModelMismatchError(
+                f"Stored templates need the bundle {model_id}, and its copy cannot be loaded. "
+                "Serve that bundle, or enrol those subjects again."
+            )
+
+    def _model_of(self, connection: sa.Connection, bundle: Bundle, served: bool = False) -> Model:
+        model_id, folder = bundle.manifest.base.id, bundle.folder
+        stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
+        name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
+        calibration, reply_id = bundle.calibrations[name], bundle.id
+        if site and not served:
+            calibration, reply_id = Calibration.from_json(site := json.loads(site)), site["id"]
+        method = bundle.methods[name]
+        networks = bundle.manifest.networks if isinstance(method, RawTemplates) else None
+        return Model(model_id, folder, name, method, calibration, reply_id, networks)
+
+    def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:
+        """Write the stored copy to `folder`, where workers can load it too."""
+        if not folder.exists():
+            archive = connection.scalar(sa.select(models.c.archive).where(models.c.id == model_id))
+            self._unpacked.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._unpacked) as scratch:
+                unfinished = Path(scratch, "bundle")
+                zipfile.ZipFile(io.BytesIO(archive or b"")).extractall(unfinished)
+                unfinished.replace(folder)
+        bundle = Bundle.load(folder)
+        if bundle.manifest.id != model_id:
+            raise BundleError("It holds another bundle.")
+        return bundle
+
+
+def _same_name(*bundle_ids: str) -> bool:
+    """An id is a name, a hyphen and a hash."""
+    return len({each.rpartition("-")[0] for each in bundle_ids}) == 1

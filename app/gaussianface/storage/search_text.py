@@ -1,0 +1,18 @@
+"""Fold ids and names, so that a search ignores case and accents on any database."""
+
+import unicodedata
+
+from anyascii import anyascii
+
+
+def search_text(subject_id: str, name: str | None) -> str:
+    """What `q` is looked for in. The databases' own case folding depends on their locale."""
+    return f"{folded(subject_id)}\n{folded(name or '')}"
+
+
+def folded(text: str) -> str:
+    """In lower-case ASCII, without apostrophes or repeated spaces: "Ø'Hé" gives "ohe"."""
+    # Letter by letter, so that part of a name folds to part of the folded name.
+    letters = unicodedata.normalize("NFKC", text).casefold()
+    plain = "".join(anyascii(each) or each * each.isalnum() for each in letters)
+    return " ".join(plain.lower().replace("'", "").replace("`", "").split())

@@ -1,0 +1,309 @@
+"""The tables. Any change needs a migration. Times are seconds since 1970.
+
+A `CollectionTable` is exported, imported and deleted with its collection, with no further code.
+A row that refers to a subject with `ondelete="CASCADE"` is deleted with that subject.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from gaussianface.storage.scope import CollectionTable, collection_column
+
+
+class Names(sa.TypeDecorator[tuple[str, ...]]):
+    """Names that hold no slash, stored as `/one/two/`."""
+
+    impl, cache_ok = sa.Text, True
+
+    def process_bind_param(self, value: Sequence[str] | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else "/".join(["", *value, ""])
+
+    def process_result_value(
+        self, value: str | None, dialect: sa.Dialect
+    ) -> tuple[str, ...] | None:
+        return None if value is None else tuple(value.split("/")[1:-1])
+
+
+ROW_NUMBER = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # Which the database assigns.
+
+metadata = sa.MetaData()
+
+# One row. Every write locks it first, which puts the writes of all replicas in one order.
+state = sa.Table(
+    "state",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("counter", sa.BigInteger, nullable=False),
+    # Templates or ids were removed since the database's files were last cleared of them.
+    sa.Column("unscrubbed", sa.Boolean, nullable=False),
+    # The counter's value at the last such removal.
+    sa.Column("last_removal", sa.BigInteger, nullable=False, server_default="0"),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("archive", sa.LargeBinary, nullable=False),
+    # JSON: the site's thresholds with which it was last served, if any.
+    sa.Column("site", sa.Text),
+)
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    # 0 for `default`. Otherwise the counter's value at creation, and so never used twice.
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    # Null while the collection is being deleted or imported. Nothing can reach it then.
+    sa.Column("id", sa.Text, unique=True),
+    # If `id` is null: when maintenance may delete the rows that are left.
+    sa.Column("abandoned_at", sa.Double),
+    sa.Column("created_at", sa.Double, nullable=False),
+    # Random. The ledger's hashes of this collection's ids are keyed with it.
+    sa.Column("secret", sa.Text, nullable=False),
+    sa.Column("require_consent", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("consent_notice", sa.Text),
+    sa.Column("subject_retention_days", sa.Double),
+    sa.Column("audit_retention_days", sa.Double),
+)
+
+# `subjects` and `faces` have unique constraints in place of indexes. SQLite names those after
+# their table, so `scrubbing` can swap the table for a clean copy.
+subjects = CollectionTable(
+    "subjects",
+    metadata,
+    # The counter's value at enrolment, and so never used twice.
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("active_at", sa.Double, nullable=False),
+    # The counter's value when the subject's faces, details or lock last changed.
+    sa.Column("changed", sa.BigInteger, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("failed_at", sa.Double, nullable=False),
+    sa.Column("name", sa.Text),
+    # The id and the name as `details.search_text` folds them.
+    sa.Column("search_text", sa.Text, nullable=False, server_default=""),
+    sa.Column("valid_from", sa.Double),
+    sa.Column("valid_until", sa.Double),
+    sa.Column("suspended", sa.Boolean, nullable=False, server_default=sa.false()),
+    collection_column(),
+    sa.Column("groups", Names, nullable=False, server_default="/"),
+    sa.Column("consent_at", sa.Double),
+    sa.Column("consent_method", sa.Text),
+    sa.Column("consent_notice", sa.Text),
+    # When the id was last changed. Null if the subject has had it since `created_at`.
+    sa.Column("id_since", sa.Double),
+    sa.UniqueConstraint("collection", "id", name="subjects_by_id"),
+    sa.UniqueConstraint("collection", "number", name="subjects_by_number"),
+    sa.UniqueConstraint("collection", "changed", "number", name="subjects_by_change"),
+)
+
+faces = CollectionTable(
+    "faces",
+    metadata,
+    sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE"), primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("model", sa.ForeignKey("models.id"), nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    # Which encryption key sealed the template; empty for none.
+    sa.Column("sealed_by", sa.Text, nullable=False),
+    sa.Column("template", sa.LargeBinary, nullable=False),
+    # The CRC-32 of `template`. Maintenance adds it to templates that were stored without.
+    sa.Column("checksum", sa.BigInteger),
+    collection_column(),
+    sa.UniqueConstraint("model", "subject", "id", name="faces_by_model"),
+    sa.UniqueConstraint("id", "subject", name="faces_by_id"),
+)
+
+# The ids that a subject had before, or that were merged into them.
+former_ids = CollectionTable(
+    "former_ids",
+    metadata,
+    sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE"), primary_key=True),
+    sa.Column("until", sa.Double, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("since", sa.Double, nullable=False),
+    # When the subject who had this id was created. After a merge, that was another subject.
+    sa.Column("created_at", sa.Double, nullable=False),
+    collection_column(),
+    sa.UniqueConstraint("collection", "id", "subject", "until", name="former_ids_by_id"),
+)
+
+# Tells replicas whom to forget. It holds numbers, and no name.
+removals = CollectionTable(
+    "removals",
+    metadata,
+    sa.Column("subject", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("changed", sa.BigInteger, nullable=False),
+    collection_column(),
+    sa.Index("ix_removals_by_change", "collection", "changed"),
+    info={"exported": False},
+)
+
+audit = CollectionTable(
+    "audit",
+    metadata,
+    sa.Column("number", ROW_NUMBER, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("subject_id", sa.Text),
+    sa.Column("decision", sa.Text),
+    sa.Column("model", sa.Text),
+    sa.Column("score", sa.Double),
+    sa.Column("request_id", sa.Text),
+    collection_column(),
+    sa.Column("changes", sa.Text),
+    # Each filter reads its entries in order, and tests the other filters within its index.
+    sa.Index("ix_audit_by_time", "collection", "time", "number"),
+    sa.Index("ix_audit_by_subject", "collection", "subject_id", "time", "number"),
+    sa.Index("ix_audit_by_key", "collection", "key", "time", "number", "decision", "action"),
+    sa.Index("ix_audit_by_decision", "collection", "decision", "time", "number", "action", "key"),
+    sa.Index("ix_audit_by_action", "collection", "action", "time", "number", "key"),
+)
+
+# Each key's impostor scores, as `site_rates.door_scores` packs them. They hold no face and no id.
+site_scores = CollectionTable(
+    "site_scores",
+    metadata,
+    collection_column(primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("people", sa.LargeBinary, nullable=False),
+    sa.Column("scores", sa.LargeBinary, nullable=False),
+)
+
+# The parts of a `SiteCalibration`, as JSON. They apply to all collections.
+calibrations = sa.Table(
+    "calibrations",
+    metadata,
+    sa.Column("part", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
+)
+
+# Named API keys. `id` is what `audit.key` holds, and `digest` is the secret's SHA-256.
+keys = CollectionTable(
+    "keys",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("digest", sa.Text, nullable=False, unique=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("max_fmr", sa.Double),
+    sa.Column("require_liveness", sa.Boolean, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("revoked_at", sa.Double),
+    collection_column(),
+    # A key that is not bound is kept in the default collection.
+    sa.Column("bound", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("groups", Names),
+    sa.Column("expires_at", sa.Double),
+    sa.Column("badge_only", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("challenge_only", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+
+# Hashes of the ids erased in the last few minutes, which tries under way must not write back.
+erasures = CollectionTable(
+    "erasures",
+    metadata,
+    collection_column(primary_key=True),
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False),
+    info={"exported": False},
+)
+
+# `subjects.challenges` explains the states. An id is random, and so is unique everywhere.
+challenges = CollectionTable(
+    "challenges",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    collection_column(),
+    # The token's SHA-256, and the id of the key that made the challenge.
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("purpose", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE")),
+    # The id to enrol, if nobody had it when the challenge was made.
+    sa.Column("new_id", sa.Text),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    # When the challenge ends unless a frame comes, or once it has ended, when the row is deleted.
+    sa.Column("due_at", sa.Double, nullable=False),
+    sa.Column("frames", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("frame_at", sa.Double, nullable=False, server_default="0"),
+    # When it began to count as a failed try, and the subject's `failed_at` until then.
+    sa.Column("counted_at", sa.Double),
+    sa.Column("failed_before", sa.Double),
+    # JSON. `evidence` holds templates, and is encrypted.
+    sa.Column("terms", sa.Text, nullable=False),
+    sa.Column("progress", sa.Text),
+    sa.Column("evidence", sa.LargeBinary),
+    sa.Column("outcome", sa.Text),
+    sa.UniqueConstraint("due_at", "id", name="challenges_by_time"),
+    sa.UniqueConstraint("subject", "id", name="challenges_by_subject"),
+    info={"exported": False},
+)
+
+# Erasures, suspensions and revocations, which `subjects.ledger` applies again after a restore.
+ledger = sa.Table(
+    "ledger",
+    metadata,
+    sa.Column("number", ROW_NUMBER, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("time", sa.Double, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    # A hash of the thing's id and the moment of its creation.
+    sa.Column("target", sa.Text, nullable=False),
+    # Hashes under the collection's secret: of nothing, and of the subject's id.
+    sa.Column("collection_hash", sa.Text, nullable=False),
+    sa.Column("id_hash", sa.Text, index=True),
+)
+
+# Exports leave webhooks out, so that a restored copy calls nobody.
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("secret", sa.Text, nullable=False),
+    # Null in either means all.
+    sa.Column("actions", Names),
+    sa.Column("only_collection", sa.ForeignKey("collections.number", ondelete="CASCADE")),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("disabled", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Until then a replica is sending to it, or it is left alone after a failure.
+    sa.Column("busy_until", sa.Double, nullable=False, server_default="0"),
+    sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("error", sa.Text),
+    sa.Column("delivered_at", sa.Double),
+    info={"exported": False},
+)
+
+# The trail's entries that wait to be sent to a webhook.
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    sa.Column("entry", sa.ForeignKey("audit.number", ondelete="CASCADE"), primary_key=True),
+    sa.Column("webhook", sa.ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("message_id", sa.Text, nullable=False),
+    sa.Column("due", sa.Double, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("ix_deliveries_by_due", "webhook", "due", "entry"),
+    info={"exported": False},
+)
+
+
+def collection_tables() -> list[CollectionTable]:
+    """Each comes after the tables that it refers to."""
+    return [table for table in metadata.sorted_tables if isinstance(table, CollectionTable)]
+
+
+def subject_columns() -> list[sa.Column[Any]]:
+    """The columns of other tables that hold a subject's number."""
+    columns = [column for table in collection_tables() for column in table.c]
+    return [column for column in columns if column.references(subjects.c.number)]

@@ -1,1 +1,0 @@
-"""Enrolled people: their storage, verification and search, lock-out and the audit trail."""

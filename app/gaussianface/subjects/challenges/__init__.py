@@ -1,1 +1,0 @@
-"""Challenges as the database holds them, so that any replica can take any frame."""

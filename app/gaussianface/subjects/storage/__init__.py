@@ -1,1 +1,0 @@
-"""The database: its tables, migrations, encryption, stored bundles and maintenance."""

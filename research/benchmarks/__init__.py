@@ -1,0 +1,1 @@
+"""Measurements. Run one from the top of a checkout: `python -m research.benchmarks.speed`."""
