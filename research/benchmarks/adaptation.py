@@ -57,7 +57,7 @@ def main() -> None:
         for method in recipe.methods:
             for name, bundle in bundles.items():
                 trials = run_trials(bundle.methods[method], test, others)
-                calibration = bundle.calibrations[method]
+                calibration = bundle.curves[method]
                 threshold = calibration.threshold(asked := max(ASKED, calibration.min_fmr))
                 print(
                     f"{domain.name} ({len(people) - PEOPLE} test people), {method}, {name}: "

@@ -10,11 +10,11 @@ import numpy as np
 
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Integers
+from gaussianface.decision.curve import Curve
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, compare_pairs
-from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle
 from gaussianface.people.enrolment import refusals
 from gaussianface.pipeline.rates import search_threshold
@@ -30,7 +30,7 @@ def mean_by_person(values: Floats, people: Integers) -> float:
 
 
 def errors(
-    calibration: Calibration, scores: Floats, people: Integers, subjects: Integers
+    calibration: Curve, scores: Floats, people: Integers, subjects: Integers
 ) -> Iterator[tuple[str, list[float]]]:
     """For each route and rate, the shares of strangers admitted and of subjects missed.
 
@@ -100,9 +100,7 @@ def main() -> None:
             # As in the service, a subject's faces are averaged before they are scored.
             means = [latents[:, each].mean(1)[:, probes] for each in enrolled]
             scores = Latent(*np.stack(means, axis=-1)).score
-            for label, shares in errors(
-                bundle.calibrations[name], scores, people[probes], subjects
-            ):
+            for label, shares in errors(bundle.curves[name], scores, people[probes], subjects):
                 table[f"{label} | up to {most}"].append(shares)
     print("| Route | Asked | Faces enrolled | Strangers admitted | Subjects missed |")
     for label, draws in table.items():

@@ -50,7 +50,7 @@ class Reader:
         self._verifier, self._method = Verifier(bundle), bundle.methods[name]
         self._network, self._folder = PoseNetwork.load(), cache_folder
         self.same_score, self._threshold = map(
-            bundle.calibrations[name].threshold, (SAME_PERSON_FMR, DEFAULT_FMR)
+            bundle.curves[name].threshold, (SAME_PERSON_FMR, DEFAULT_FMR)
         )
         self.pose, self.likeness = cache(self._pose), cache(self._likeness)
         self._template = cache(lambda frame: combine([frame.observation], self._method).template)

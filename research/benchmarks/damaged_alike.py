@@ -85,7 +85,7 @@ def main() -> None:
             print(f"{label}: {len(probes)} of {len(portraits)} found")
             people = np.array([*probes])
             for name in names if len(probes) > 1 else ():
-                method, calibration = bundle.methods[name], bundle.calibrations[name]
+                method, calibration = bundle.methods[name], bundle.curves[name]
                 most, rng = int(SHARE_OF_PAIRS * method.most_pairs), np.random.default_rng(0)
                 pairs = impostor_pairs(people, most, rng)
                 templates = method.templates(stacked([*probes.values()]))

@@ -53,7 +53,7 @@ class Door:
     def __init__(self, bundle: Bundle) -> None:
         name = bundle.manifest.default_method
         self.verifier, self.method = Verifier(bundle), bundle.methods[name]
-        self.threshold = bundle.calibrations[name].threshold(ASKED)
+        self.threshold = bundle.curves[name].threshold(ASKED)
 
     def see(self, frame: Pixels | Path) -> Observation | None:
         with suppress(NoFaceError):

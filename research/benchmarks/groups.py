@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--method", default="fused")
     arguments = parser.parse_args()
     bundle = Bundle.load(arguments.model)
-    method, calibration = bundle.methods[arguments.method], bundle.calibrations[arguments.method]
+    method, calibration = bundle.methods[arguments.method], bundle.curves[arguments.method]
     dataset = replace(read_unlabelled(arguments.photos), tight=False)
     extractor = Extractor(bundle.pipeline, DEFAULT_CACHE)
     faces = extractor.extract(dataset, {*method.needs, "quality"})

@@ -55,7 +55,7 @@ def report(bundle: Bundle, names: list[str], dataset: Dataset, service: Running)
     people = faces.person_numbers
     print(f"{dataset.name}: {people.max() + 1} people, {len(faces)} of {len(dataset.paths)} found")
     for name in names:
-        method, calibration = bundle.methods[name], bundle.calibrations[name]
+        method, calibration = bundle.methods[name], bundle.curves[name]
         templates, most = templates_of(method, faces), int(SHARE_OF_PAIRS * method.most_pairs)
         pairs = impostor_pairs(people, most, np.random.default_rng(0))
         strangers = compare_pairs(method, templates, pairs).score

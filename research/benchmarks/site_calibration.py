@@ -47,7 +47,7 @@ def main() -> None:
         print(f"Calibrated on {len(np.unique(faces.people[mine]))} people")
         for rate in RATES:
             for when, bundle in {"before": base, "after": site}.items():
-                threshold = bundle.calibrations[name].threshold(rate)
+                threshold = bundle.curves[name].threshold(rate)
                 print(
                     f"  Asked {rate:g}, {when}: false matches "
                     f"{trials.false_match_rate(threshold):.1e}, "

@@ -35,7 +35,7 @@ class Site:
         bundle = Bundle.load()
         name, self._finder = bundle.manifest.default_method, bundle.pipeline.finder()
         self._verifier, method = Verifier(bundle), bundle.methods[name]
-        self.model = Model(bundle.id, bundle.folder, name, method, bundle.calibrations[name], "")
+        self.model = Model(bundle.id, bundle.folder, name, method, bundle.curves[name], "")
 
     def portrait(self, path: Path) -> Pixels:
         pixels = decode(path)
@@ -60,7 +60,7 @@ class Site:
         if tries is not None:
             rows = [sample.scores_of(model, p[None], n) for n, p in enumerate(model.project(tries))]
             tails.append(SiteTail.of(np.array(rows)))
-        return threshold_for(model.calibration, ASKED, tails=tails).score
+        return threshold_for(model.curve, ASKED, tails=tails).score
 
 
 def strangers(site: Site, photos: Sequence[Pixels], rng: np.random.Generator) -> str:
@@ -72,7 +72,7 @@ def strangers(site: Site, photos: Sequence[Pixels], rng: np.random.Generator) ->
         staff, others = np.split(rng.permutation(len(templates)), [PEOPLE])
         # All pairs of the other people measure the threshold better than 30 badges would.
         pairs = scores[np.ix_(others, others)][np.triu_indices(len(others), 1)]
-        thresholds = site.model.calibration.threshold(ASKED), site.threshold(templates[staff])
+        thresholds = site.model.curve.threshold(ASKED), site.threshold(templates[staff])
         rates.append([np.mean(pairs >= each) / ASKED for each in thresholds])
     (before, after), worst = np.mean(rates, 0), np.quantile(rates, 0.9, 0)[1]
     return f"strangers x {before:.1f} without the site, x {after:.1f} with (9 in 10: {worst:.1f})"

@@ -24,7 +24,7 @@ def main() -> None:
     arguments = parser.parse_args()
     bundle, dataset = Bundle.load(arguments.model), Lfw(arguments.data).test_people()
     name = bundle.manifest.default_method
-    method, calibration = bundle.methods[name], bundle.calibrations[name]
+    method, calibration = bundle.methods[name], bundle.curves[name]
     faces = Extractor(bundle.pipeline, DEFAULT_CACHE).extract(dataset, method.needs)
     trials = run_trials(method, faces, dataset)
     found = excess(np.sort(trials.impostor)[::-1], CHECKED_RATE)

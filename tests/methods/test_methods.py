@@ -58,7 +58,7 @@ def test_a_method_is_symmetric_by_itself(bundle, faces, method):
 @every_method
 def test_one_photo_sent_twice_matches_at_the_strictest_rate(bundle, faces, method):
     templates = templates_of(bundle.methods[method], faces)
-    calibration = bundle.calibrations[method]
+    calibration = bundle.curves[method]
     scores = bundle.methods[method].compare(templates, templates).score
     assert scores.min() > calibration.threshold(calibration.min_fmr)
 
@@ -77,7 +77,7 @@ def test_more_alike_never_scores_lower(bundle, faces, method):
 
 @every_method
 def test_stricter_rates_have_higher_thresholds(bundle, method):
-    calibration = bundle.calibrations[method]
+    calibration = bundle.curves[method]
     thresholds = [calibration.threshold(rate) for rate in (0.9, 0.01, 1e-3, 1.2e-4, 1e-4)]
     assert thresholds[0] == max(0, calibration.thresholds[-1])  # Never below even odds.
     assert thresholds[0] <= thresholds[1] < thresholds[2] < thresholds[3] == thresholds[4]

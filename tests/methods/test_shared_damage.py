@@ -40,9 +40,7 @@ def strangers(faces):
 def test_every_method_holds_its_rate(bundle, seen_by, camera):
     faces = seen_by(camera)
     for name, method in bundle.methods.items():
-        matched = scores(method, faces, strangers(faces)) >= bundle.calibrations[name].threshold(
-            1e-3
-        )
+        matched = scores(method, faces, strangers(faces)) >= bundle.curves[name].threshold(1e-3)
         assert matched.mean() <= 3e-3, name
 
 
@@ -52,7 +50,7 @@ def test_owners_match_another_photo_from_the_studio(bundle, seen_by, camera):
     first, second = genuine_pairs(probes.person_numbers).T
     clean = templates_of(fused, references)[references.rows_of(probes.paths)]
     owners = fused.compare(templates_of(fused, probes)[first], clean[second]).score
-    assert np.mean(owners >= bundle.calibrations["fused"].threshold(1e-3)) >= 0.8
+    assert np.mean(owners >= bundle.curves["fused"].threshold(1e-3)) >= 0.8
 
 
 @pytest.mark.parametrize("camera", ["slanted", "glasses"])

@@ -25,7 +25,7 @@ def test_strangers_stay_apart_and_owners_match(verifier, lens):
     ]
     warped = [cv2.remap(each, 96 + ACROSS * reach, 126 + DOWN * reach, 1) for each in clean]
     templates = np.vstack([verifier.read(each).template for each in (*warped, *clean)])
-    count, threshold = len(clean), bundle.calibrations["fused"].threshold(1e-3)
+    count, threshold = len(clean), bundle.curves["fused"].threshold(1e-3)
     strangers, owners = (
         compare_pairs(bundle.methods["fused"], templates, np.transpose(pairs)).score >= threshold
         for pairs in (np.triu_indices(count, 1), (range(count), range(count, 2 * count)))

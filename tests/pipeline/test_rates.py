@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
-from gaussianface.methods.calibration import Calibration
 from gaussianface.pipeline.rates import (
     extended_threshold,
     rate_for_each,
@@ -20,7 +20,7 @@ from gaussianface.pipeline.rates import (
 from gaussianface.training.fit.thresholds import RATES
 
 SUPPORTED = RATES[RATES >= 2e-5]
-NORMAL = Calibration(SUPPORTED, norm.isf(SUPPORTED))
+NORMAL = Curve(SUPPORTED, norm.isf(SUPPORTED))
 
 
 @pytest.mark.parametrize("shared", [0, 0.6])
@@ -46,7 +46,7 @@ def test_a_vast_gallery_supports_no_rate():
 @given(st.integers(1, 40), st.integers(1, 300), st.sampled_from([2e-5, 1e-3, 0.04]))
 def test_an_older_bundle_never_stops_a_search_and_the_whole_rate_holds(served, older, lowest):
     rates = RATES[lowest <= RATES]
-    groups = {"served": (NORMAL, served), "older": (Calibration(rates, norm.isf(rates)), older)}
+    groups = {"served": (NORMAL, served), "older": (Curve(rates, norm.isf(rates)), older)}
     covered = searchable(2e-3, groups)
     thresholds = {n: search_threshold(groups[n][0], 2e-3, sum(covered.values())) for n in covered}
     assert "served" in thresholds

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from gaussianface.methods.calibration import Calibration
+from gaussianface.decision.curve import Curve
 from gaussianface.pipeline.decisions import threshold_for
 from gaussianface.pipeline.site_tail import SiteTail
 
 RATES = np.array([1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1])
-BUNDLE = Calibration(RATES, norm.isf(RATES, -3))
+BUNDLE = Curve(RATES, norm.isf(RATES, -3))
 
 
 @pytest.mark.parametrize("rate", [0.1, 1e-2, 1e-3, 1e-5])

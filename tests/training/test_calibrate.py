@@ -68,9 +68,9 @@ def test_the_rate_holds_for_the_cameras_other_people(folders, pretrained, second
 
 def test_no_rate_is_lost_and_no_threshold_loosened(site):
     before, after = Bundle.load(), Bundle.load(site)
-    for name, calibration in after.calibrations.items():
-        assert calibration.min_fmr == before.calibrations[name].min_fmr
-        assert all(calibration.thresholds >= before.calibrations[name].thresholds)
+    for name, calibration in after.curves.items():
+        assert calibration.min_fmr == before.curves[name].min_fmr
+        assert all(calibration.thresholds >= before.curves[name].thresholds)
 
 
 def test_nobody_enrols_again_and_the_thresholds_outlast_an_upgrade(site, release, tmp_path):

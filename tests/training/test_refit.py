@@ -30,7 +30,7 @@ def test_a_uniform_set_of_look_alikes_raises_the_thresholds(base, folders, cache
     for path in studio.glob("*/*"):
         Image.blend(Image.open(path), shared, 0.5).save(path)
     manifest = refit_bundle(base, folders / "target", [studio], cache, tmp_path / "raised")
-    before, after = (x.calibrations["jb"] for x in (base, Bundle.load(tmp_path / "raised")))
+    before, after = (x.curves["jb"] for x in (base, Bundle.load(tmp_path / "raised")))
     assert np.min(after.thresholds - before.thresholds) > 0.5
     assert manifest.training_data[-1]["name"] == "studio"
 

@@ -109,11 +109,11 @@ def test_thresholds_hold_for_new_people_when_some_match_everybody():
         return sides[people].sum(1) + rng.normal(size=len(people)), people
 
     fresh, _ = impostors(1500)
-    calibrations = [measure_thresholds(*impostors(120), rng) for _ in range(20)]
-    rates = np.array([np.mean(fresh >= each.threshold(0.01)) for each in calibrations])
+    curves = [measure_thresholds(*impostors(120), rng) for _ in range(20)]
+    rates = np.array([np.mean(fresh >= each.threshold(0.01)) for each in curves])
     assert np.mean(rates <= 0.01) >= 0.8
     assert np.median(rates) > 0.004
-    assert min(each.min_fmr for each in calibrations) >= 10 / 7140
+    assert min(each.min_fmr for each in curves) >= 10 / 7140
     measured = impostors(120)
     plain, careful = (measure_thresholds(*measured, np.random.default_rng(0), m) for m in (1, 2))
     assert careful.threshold(0.02) == plain.threshold(0.01)

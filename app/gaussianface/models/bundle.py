@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from gaussianface.decision.curve import Curve
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import BundleError
 from gaussianface.features.face_pipeline import POSE_FILE, FacePipeline
@@ -20,7 +21,6 @@ from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.imaging.neural_finder import DETECTOR_FILE, LANDMARKS_FILE, NeuralModels
 from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
 from gaussianface.methods.base import Method
-from gaussianface.methods.calibration import Calibration
 from gaussianface.methods.catalogue import SHARED_PARTS
 from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.models.packing import Packer
@@ -83,11 +83,11 @@ class Bundle:
     manifest: Manifest
     pipeline: FacePipeline
     methods: Mapping[str, Method]
-    calibrations: Mapping[str, Calibration]
+    curves: Mapping[str, Curve]
     folder: Path = Path()
     """Where `load` read it from."""
-    base_calibrations: Mapping[str, Calibration] = field(default_factory=dict)
-    """The thresholds from training. In a calibrated bundle, `calibrations` are the site's."""
+    base_curves: Mapping[str, Curve] = field(default_factory=dict)
+    """The thresholds from training. In a calibrated bundle, `curves` are the site's."""
     calibrated_id: str | None = None
     """Set if a site's stored thresholds were applied after loading."""
 
@@ -106,18 +106,16 @@ class Bundle:
         try:
             pipeline = _pipeline_of(folder, files)
             methods = StoredMethods(packer, manifest.methods, pipeline.network_outputs)
-            calibrations = base = {
-                n: packer.unpack(f"{n}.thresholds.npz", Calibration) for n in methods
-            }
+            curves = base = {n: packer.unpack(f"{n}.thresholds.npz", Curve) for n in methods}
             if SITE in files:
                 site = json.loads(files[SITE])
-                calibrations = {name: Calibration.from_json(site[name]) for name in methods}
+                curves = {name: Curve.from_json(site[name]) for name in methods}
         except KeyError as error:
             raise _damaged(folder, f"it lacks {error}, or this version does not know it") from error
         if manifest.default_method not in methods:
             raise _damaged(folder, "its default method is not among its methods")
         methods[manifest.default_method]  # Unpacked now, so that no request waits for it.
-        return cls(manifest, pipeline, methods, calibrations, folder, base)
+        return cls(manifest, pipeline, methods, curves, folder, base)
 
     def save(self, folder: Path) -> Manifest:
         """Write the bundle to a new or empty folder, whole or not at all. Returns its manifest."""
@@ -126,22 +124,20 @@ class Bundle:
             if isinstance(method, DamageAware):
                 packer.pack(f"{name}.damage.npz", method.allowance)
             packer.pack(f"{name}.npz", method.inner if isinstance(method, DamageAware) else method)
-            packer.pack(f"{name}.thresholds.npz", self.calibrations[name])
+            packer.pack(f"{name}.thresholds.npz", self.curves[name])
         changes = {"format": FORMATS[-1], "methods": [*self.methods]}
         manifest = self.manifest.model_copy(update=changes)
         return _write(folder, manifest, packer.files)
 
 
 def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
-    """Write a loaded bundle again, with its `calibrations` as a site's own.
+    """Write a loaded bundle again, with its `curves` as a site's own.
 
     Its other files are copied byte for byte, so its templates are those of the original.
     """
     base, source = bundle.manifest.base, bundle.folder
     files = {name: _read_checked(source, name, sha) for name, sha in base.files.items()}
-    files[SITE] = json.dumps(
-        {n: each.as_json() for n, each in bundle.calibrations.items()}
-    ).encode()
+    files[SITE] = json.dumps({n: each.as_json() for n, each in bundle.curves.items()}).encode()
     # A version that reads only format 1 would ignore these thresholds, so it must refuse them.
     changes = {"format": max(2, base.format), "name": folder.resolve().name, "base_name": base.name}
     return _write(folder, base.model_copy(update=changes), files)

@@ -136,11 +136,11 @@ class Enroller:
 
     def prepare_upgrade(self, old: Model, score: float, fmr: float, search: bool) -> Model | None:
         """The served model, if a match under `old` is sure enough to enrol its photo."""
-        if old.calibration.min_fmr > DEFAULT_FMR:
+        if old.curve.min_fmr > DEFAULT_FMR:
             return None  # It was calibrated on too few people to be sure of anybody.
         among = sum(self._gallery.sizes().values()) if search else 1
         rate = rate_for_each(min(fmr, DEFAULT_FMR) / UPGRADE_STRICTNESS, among)
-        if score < extended_threshold(old.calibration, rate):
+        if score < extended_threshold(old.curve, rate):
             return None
         with self._store.database.reading() as connection:
             return self._store.registry.model(connection, self._store.registry.served_id)
@@ -179,7 +179,7 @@ class Enroller:
                 other = best_of(
                     self._store, connection, model, reading.template, nearest.numbers - own
                 )
-                if other.latent.score.item() >= extended_threshold(model.calibration, rate):
+                if other.latent.score.item() >= extended_threshold(model.curve, rate):
                     twin = other.subject_id
         return twin
 
@@ -206,7 +206,7 @@ class Enroller:
         # A new subject needs no sample, which each enrolment at a small site would score afresh.
         return [
             estimated_threshold(
-                model.calibration,
+                model.curve,
                 DEFAULT_FMR,
                 [] if is_new else [self._gallery.sample(model, each.template.shape).tail],
             )

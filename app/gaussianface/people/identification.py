@@ -13,8 +13,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.access import audit, lockout
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import ModelMismatchError, UnavailableError
-from gaussianface.methods.calibration import Calibration
 from gaussianface.people.search.candidates import Candidate, best_of
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.people.site_rates.camera import Camera
@@ -179,17 +179,15 @@ class Identifier:
     def _in_order(self, connection: sa.Connection, model_ids: Iterable[str]) -> list[Model]:
         registry = self._store.registry
         models = registry.loadable(connection, list(model_ids))
-        return sorted(models, key=lambda m: (m.id != registry.served_id, m.calibration.min_fmr))
+        return sorted(models, key=lambda m: (m.id != registry.served_id, m.curve.min_fmr))
 
     @property
     def _most_failures(self) -> int:
         return self._store.settings.identify_failures_per_minute
 
 
-def _groups(
-    models: Sequence[Model], sizes: Mapping[str, int]
-) -> dict[str, tuple[Calibration, int]]:
-    return {model.id: (model.calibration, sizes.get(model.id, 0)) for model in models}
+def _groups(models: Sequence[Model], sizes: Mapping[str, int]) -> dict[str, tuple[Curve, int]]:
+    return {model.id: (model.curve, sizes.get(model.id, 0)) for model in models}
 
 
 def _first(probes: Probes) -> FaceTemplate:
@@ -199,7 +197,7 @@ def _first(probes: Probes) -> FaceTemplate:
 def _covered(fmr: float, models: Sequence[Model], sizes: Mapping[str, int]) -> dict[str, int]:
     """The models that the search can cover, with their subjects' count. Raises if it has none."""
     covered = searchable(fmr, _groups(models, sizes))
-    search_threshold(models[0].calibration, fmr, sum(covered.values()))
+    search_threshold(models[0].curve, fmr, sum(covered.values()))
     return covered
 
 

@@ -48,7 +48,7 @@ class Merge(NamedTuple):
         together = Latent(*np.mean(latents, axis=0)).score.item()
         # The mean alone would let one stranger's face hide among many good ones.
         alike = all(latent.score.item() >= 0 for latent in latents)
-        if not (alike and together >= self.model.calibration.threshold(fmr)):
+        if not (alike and together >= self.model.curve.threshold(fmr)):
             raise InvalidRequestError(
                 f"These subjects' faces do not match, so they were not merged. {INSTEAD}"
             )

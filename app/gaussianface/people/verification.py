@@ -36,14 +36,14 @@ class SubjectVerifier:
         with self._store.database.reading() as connection:
             _, references = self._admissible(connection, subject_id)
             model = self._store.registry.model(connection, references.model_id)
-        model.calibration.threshold(fmr)
+        model.curve.threshold(fmr)
         return model
 
     def verify(
         self, key: str, subject_id: str, fmr: float, model: Model, probes: Sequence[FaceTemplate]
     ) -> list[JudgedFace[SubjectVerdict]]:
         """A verdict on each probe. They share `fmr`, and the best counts as the only try."""
-        count, rate = share_rate(fmr, len(probes), 1, model.calibration.min_fmr)
+        count, rate = share_rate(fmr, len(probes), 1, model.curve.min_fmr)
         self._gallery.refresh()
         sample = self._gallery.sample(model, probes[0].template.shape)
         nearest = [self._gallery.shortlist(model, probe.template) for probe in probes[:count]]

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from gaussianface.decision.curve import Curve
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.calibration import Calibration
 from gaussianface.pipeline.rates import extended_threshold, rate_for_each, search_threshold
 from gaussianface.pipeline.site_tail import SiteTail
 from gaussianface.pipeline.templates import FaceTemplate
@@ -39,7 +39,7 @@ class JudgedFace(NamedTuple, Generic[Judged]):
 
 
 def threshold_for(
-    calibration: Calibration, fmr: float, subjects: int = 1, tails: Sequence[SiteTail] = ()
+    calibration: Curve, fmr: float, subjects: int = 1, tails: Sequence[SiteTail] = ()
 ) -> Threshold:
     """The threshold for one face against this many people. Raises if the rate is unsupported.
 
@@ -52,7 +52,7 @@ def threshold_for(
     return Threshold(fmr, score, basis, stricter, score - own)
 
 
-def estimated_threshold(calibration: Calibration, rate: float, tails: Sequence[SiteTail]) -> float:
+def estimated_threshold(calibration: Curve, rate: float, tails: Sequence[SiteTail]) -> float:
     """The threshold for one comparison at any rate, even one that the bundle does not support.
 
     It is for checks beside the verdict, and never decides by itself that a try matches.

@@ -32,7 +32,7 @@ def overlooked_damage(face: AlignedFace) -> float:
 def _shipped() -> tuple[Network | None, FusedMethod, float]:
     """The network, `fused`, and the rise of its threshold for a rate ten times stricter."""
     bundle = Bundle.load()
-    method, calibration = bundle.methods["fused"], bundle.calibrations["fused"]
+    method, calibration = bundle.methods["fused"], bundle.curves["fused"]
     assert isinstance(method, FusedMethod)
     decade = calibration.threshold(1e-4) - calibration.threshold(1e-3)
     return bundle.pipeline.network, method, decade

@@ -40,7 +40,7 @@ def checked_method(bundle: Bundle, method: str | None) -> str:
 def checked_terms(bundle: Bundle, terms: PairTerms) -> str:
     """The method's name. It refuses an unknown method or rate, before any photo is read."""
     name = checked_method(bundle, terms.method)
-    bundle.calibrations[name].threshold(terms.fmr)
+    bundle.curves[name].threshold(terms.fmr)
     return name
 
 
@@ -71,7 +71,7 @@ def judge_pairs(
     method = bundle.methods[name := checked_method(bundle, terms.method)]
     compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
     probes = [_as_probe_of(reference, each) for each in probes]
-    calibration, count, rate = bundle.calibrations[name], len(probes), terms.fmr
+    calibration, count, rate = bundle.curves[name], len(probes), terms.fmr
     if terms.shared_rate:
         count, rate = share_rate(rate, count, 1, calibration.min_fmr)
     threshold, judged = threshold_for(calibration, rate), []

@@ -8,8 +8,8 @@ holds if some strangers resemble more people than others do.
 import math
 from collections.abc import Mapping
 
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
-from gaussianface.methods.calibration import Calibration
 
 
 def rate_for_each(fmr: float, subjects: int) -> float:
@@ -27,7 +27,7 @@ def share_rate(fmr: float, faces: int, subjects: int, min_fmr: float) -> tuple[i
     return faces, rate_for_each(fmr, faces)
 
 
-def search_threshold(calibration: Calibration, fmr: float, subjects: int) -> float:
+def search_threshold(calibration: Curve, fmr: float, subjects: int) -> float:
     if (rate := rate_for_each(fmr, subjects)) >= calibration.min_fmr or subjects <= 1:
         return calibration.threshold(rate)
     lowest = -math.expm1(subjects * math.log1p(-calibration.min_fmr))
@@ -42,7 +42,7 @@ def search_threshold(calibration: Calibration, fmr: float, subjects: int) -> flo
     raise FmrUnsupportedError(lowest, f" for a search of {subjects} subjects")
 
 
-def searchable(fmr: float, groups: Mapping[str, tuple[Calibration, int]]) -> dict[str, int]:
+def searchable(fmr: float, groups: Mapping[str, tuple[Curve, int]]) -> dict[str, int]:
     """The models that one search can cover at this rate, each with its number of subjects.
 
     The first model is always searched. A later one is left out if, with its subjects counted, the
@@ -58,7 +58,7 @@ def searchable(fmr: float, groups: Mapping[str, tuple[Calibration, int]]) -> dic
 
 
 def share_search(
-    fmr: float, faces: int, groups: Mapping[str, tuple[Calibration, int]]
+    fmr: float, faces: int, groups: Mapping[str, tuple[Curve, int]]
 ) -> list[tuple[float, list[str]]]:
     """For each face that a search can compare: its share of `fmr`, and the models that it covers.
 
@@ -81,7 +81,7 @@ def share_search(
     return [(-math.expm1(n * for_each), ids) for n, ids in zip(comparisons, models, strict=True)]
 
 
-def extended_threshold(calibration: Calibration, rate: float) -> float:
+def extended_threshold(calibration: Curve, rate: float) -> float:
     """The threshold at any rate. Below `min_fmr` it goes on rising as over the last two decades.
 
     That is an estimate, so it may raise a bar but never decides whether a try matches.

@@ -45,13 +45,13 @@ def model_card(bundle: Bundle, liveness: LivenessModel | None) -> ModelCard:
             structure=bundle.methods[name].describe(),
             validation=manifest.validation.get(name, {}),
         )
-        for name, calibration in bundle.calibrations.items()
+        for name, calibration in bundle.curves.items()
     }
     return ModelCard(
         id=bundle.id,
         calibrated_from=manifest.base.id if bundle.id != manifest.base.id else None,
         min_fmr={name: card.min_fmr for name, card in details.items()},
-        min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.calibrations.items()},
+        min_measured_fmr={name: c.min_measured_fmr for name, c in bundle.curves.items()},
         details=details,
         liveness_threshold=liveness.recipe.threshold if liveness else None,
         provenance=origins_in_use(bundle, liveness.onnx if liveness else None),

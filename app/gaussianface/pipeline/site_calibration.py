@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel
 
+from gaussianface.decision.curve import Curve
 from gaussianface.liveness.model import LivenessModel
-from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle
 
 
@@ -24,7 +24,7 @@ class SiteThresholds(BaseModel):
     networks: dict[str, str]
     """The checksums of that bundle's networks."""
     methods: dict[str, tuple[dict[str, Any], dict[str, Any]]]
-    """By method, `Calibration.as_json` of the thresholds before and after calibration."""
+    """By method, `Curve.as_json` of the thresholds before and after calibration."""
 
     @classmethod
     def of(cls, bundle: Bundle) -> Self | None:
@@ -32,21 +32,21 @@ class SiteThresholds(BaseModel):
         if not (manifest := bundle.manifest).base_name:
             return None
         methods = {
-            name: (bundle.base_calibrations[name].as_json(), each.as_json())
-            for name, each in bundle.calibrations.items()
+            name: (bundle.base_curves[name].as_json(), each.as_json())
+            for name, each in bundle.curves.items()
         }
         base_id, networks = manifest.base.id, manifest.networks
         return cls(id=manifest.id, base_id=base_id, networks=networks, methods=methods)
 
     def applied_to(self, bundle: Bundle) -> Bundle:
         """The base bundle gets the site's thresholds. Another's rise as far as they did."""
-        own_id, calibrations = bundle.manifest.id, dict(bundle.calibrations)
+        own_id, curves = bundle.manifest.id, dict(bundle.curves)
         same = own_id == self.base_id
-        for name in calibrations.keys() & self.methods.keys():
-            before, after = map(Calibration.from_json, self.methods[name])
-            calibrations[name] = after if same else _raised(calibrations[name], before, after)
+        for name in curves.keys() & self.methods.keys():
+            before, after = map(Curve.from_json, self.methods[name])
+            curves[name] = after if same else _raised(curves[name], before, after)
         reply_id = self.id if same else f"{own_id}+{self.id}"
-        return replace(bundle, calibrations=calibrations, calibrated_id=reply_id)
+        return replace(bundle, curves=curves, calibrated_id=reply_id)
 
 
 class LivenessThreshold(BaseModel):
@@ -74,7 +74,7 @@ class SiteCalibration(BaseModel):
         return changed
 
 
-def _raised(own: Calibration, before: Calibration, after: Calibration) -> Calibration:
+def _raised(own: Curve, before: Curve, after: Curve) -> Curve:
     """Bundles' scores have different scales, so only the rise at each rate carries over."""
     rise = np.interp(np.log(own.rates), np.log(after.rates), after.thresholds - before.thresholds)
     thresholds = np.maximum.accumulate((own.thresholds + rise)[::-1])[::-1]

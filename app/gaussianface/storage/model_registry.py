@@ -19,10 +19,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, RawTemplates, compare_pairs
-from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import MANIFEST, Bundle
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.storage.site_calibration import StoredCalibration
@@ -48,7 +48,7 @@ class Model:
     folder: Path
     method_name: str
     method: Method
-    calibration: Calibration
+    curve: Curve
     reply_id: str
     """The id of the bundle whose thresholds these are."""
     networks: Mapping[str, str] | None = None
@@ -169,7 +169,7 @@ class ModelRegistry:
     def _site_of(self, served: Model) -> str | None:
         if served.reply_id == served.id:
             return None
-        return json.dumps({"id": served.reply_id, **served.calibration.as_json()})
+        return json.dumps({"id": served.reply_id, **served.curve.as_json()})
 
     def remove_unused(self, connection: sa.Connection) -> None:
         """Forget the earlier bundles that the database no longer has, and delete their folders."""
@@ -210,9 +210,9 @@ class ModelRegistry:
         model_id, folder = bundle.manifest.base.id, bundle.folder
         stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
         name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
-        calibration, reply_id = bundle.calibrations[name], bundle.id
+        calibration, reply_id = bundle.curves[name], bundle.id
         if site and not served:
-            calibration, reply_id = Calibration.from_json(site := json.loads(site)), site["id"]
+            calibration, reply_id = Curve.from_json(site := json.loads(site)), site["id"]
         method = bundle.methods[name]
         networks = bundle.manifest.networks if isinstance(method, RawTemplates) else None
         return Model(model_id, folder, name, method, calibration, reply_id, networks)

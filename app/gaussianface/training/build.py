@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaussianface.decision.curve import Curve
 from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
-from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle, Manifest, check_free
 from gaussianface.results.model_card import Origin
 from gaussianface.training.data.damaged_copies import damaged_copies
@@ -42,7 +42,7 @@ class Fitted(NamedTuple):
     """Each field is by method."""
 
     methods: dict[str, Method]
-    calibrations: dict[str, Calibration]
+    curves: dict[str, Curve]
     validation: dict[str, Any]
 
 
@@ -90,7 +90,7 @@ def build_bundle(
             path for faces in (target_faces, *source_faces, *uniform_faces) for path in faces.paths
         ),
     )
-    return Bundle(manifest, extractor.pipeline, fitted.methods, fitted.calibrations).save(out)
+    return Bundle(manifest, extractor.pipeline, fitted.methods, fitted.curves).save(out)
 
 
 def refit_bundle(
@@ -141,7 +141,7 @@ def refit_bundle(
         and fingerprints_of([path for each in uniform_faces for path in each.paths], known),
     }
     manifest = base.manifest.base.model_copy(update=changes)
-    return Bundle(manifest, base.pipeline, fitted.methods, fitted.calibrations).save(out)
+    return Bundle(manifest, base.pipeline, fitted.methods, fitted.curves).save(out)
 
 
 def target_photos(folder: Path, recipe: Recipe) -> Dataset:
@@ -189,10 +189,10 @@ def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditio
             trials, rng = run_trials(method, conditions.clean), np.random.default_rng(recipe.seed)
             margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
             measured = measure_thresholds(trials.impostor, trials.impostor_people, rng, margin)
-            fitted.calibrations[name] = raised_for(
+            fitted.curves[name] = raised_for(
                 measured, method, conditions, float(trials.impostor.std())
             )
-            fitted.validation[name] = summarise(trials, fitted.calibrations[name])
+            fitted.validation[name] = summarise(trials, fitted.curves[name])
     return fitted
 
 

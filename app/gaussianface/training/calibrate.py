@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaussianface.arrays import Flags, Floats, Integers
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
-from gaussianface.methods.calibration import Calibration
 from gaussianface.models.bundle import Bundle, Manifest, check_free, save_calibrated
 from gaussianface.pipeline.rates import rate_for_each
 from gaussianface.training.data.datasets import read_people_folders, read_references
@@ -73,17 +73,17 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
         if len(unknown) == len(set(sets[0].people)):
             raise DatasetError(f"No name in {data} is also in {references}. {advice}")
         console.print(f"Warning: {references} lacks {', '.join(unknown)}. {advice}")
-    calibrations: dict[str, Calibration] = {}
+    curves: dict[str, Curve] = {}
     figures: dict[str, Any] = {}
     default = base.manifest.default_method
     for name, method in sorted(base.methods.items(), key=lambda item: item[0] != default):
         with stage(f"Calibrating {name}"):
-            scored, before = score_site(method, sets, rng), base.calibrations[name]
+            scored, before = score_site(method, sets, rng), base.curves[name]
             if name == default:
                 _warn_of_repeated_people(scored)
             strangers = scored.scores[~scored.same], scored.people[~scored.same]
-            calibrations[name] = site_thresholds(before, *strangers, rng)
-            figures[name] = _figures(scored, before, calibrations[name])
+            curves[name] = site_thresholds(before, *strangers, rng)
+            figures[name] = _figures(scored, before, curves[name])
     roles = zip(("site", "site's references"), sets, strict=False)
     photos = [path for faces in sets for path in faces.paths]
     manifest = base.manifest.model_copy(
@@ -95,7 +95,7 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
             "training_fingerprints": fingerprints_of(photos, base.manifest.training_fingerprints),
         }
     )
-    return save_calibrated(replace(base, manifest=manifest, calibrations=calibrations), out)
+    return save_calibrated(replace(base, manifest=manifest, curves=curves), out)
 
 
 def score_site(method: Method, sets: list[Faces], rng: np.random.Generator) -> SiteScores:
@@ -113,7 +113,7 @@ def score_site(method: Method, sets: list[Faces], rng: np.random.Generator) -> S
     return SiteScores(compare_pairs(method, templates, pairs).score, people[pairs], names.tolist())
 
 
-def _figures(scored: SiteScores, before: Calibration, after: Calibration) -> dict[str, Any]:
+def _figures(scored: SiteScores, before: Curve, after: Curve) -> dict[str, Any]:
     return {
         "genuine_pairs": int(scored.same.sum()),
         "impostor_pairs": int((~scored.same).sum()),
@@ -130,7 +130,7 @@ def _figures(scored: SiteScores, before: Calibration, after: Calibration) -> dic
     }
 
 
-def _searches(scored: SiteScores, calibration: Calibration) -> Iterator[dict[str, Any]]:
+def _searches(scored: SiteScores, calibration: Curve) -> Iterator[dict[str, Any]]:
     """The misses of a search among the site's people, and among 1,000, at each supported rate."""
     for subjects, fmr in product(sorted({len(scored.names), LARGE_SITE}), REPORTED_RATES):
         if (rate := rate_for_each(fmr, subjects)) >= calibration.min_fmr:

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import DatasetError
-from gaussianface.methods.calibration import Calibration
 from gaussianface.training.fit.site import site_thresholds
 from gaussianface.training.fit.thresholds import RATES
 
-BASE = Calibration(RATES, norm.isf(RATES), extrapolated=14)
+BASE = Curve(RATES, norm.isf(RATES), extrapolated=14)
 
 
 def calibrated(shift, spread, people=30, photos=4, seed=0):

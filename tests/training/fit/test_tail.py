@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from gaussianface import Verifier
-from gaussianface.methods.calibration import Calibration
+from gaussianface.decision.curve import Curve
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.fit import tail, thresholds
 from gaussianface.training.fit.thresholds import RATES, measure_thresholds
@@ -52,9 +52,9 @@ def test_few_pairs_or_a_hidden_cluster_of_look_alikes_extrapolate_nothing():
 
 
 def test_a_verdict_and_the_card_say_what_is_extrapolated(tmp_path):
-    shipped, calibration = Bundle.load(), Calibration(RATES, -np.log10(RATES), extrapolated=14)
-    methods, calibrations = {"fused": shipped.methods["fused"]}, {"fused": calibration}
-    replace(shipped, methods=methods, calibrations=calibrations).save(tmp_path / "long")
+    shipped, calibration = Bundle.load(), Curve(RATES, -np.log10(RATES), extrapolated=14)
+    methods, curves = {"fused": shipped.methods["fused"]}, {"fused": calibration}
+    replace(shipped, methods=methods, curves=curves).save(tmp_path / "long")
     verifier = Verifier.load(tmp_path / "long")
     assert (verifier.card.min_fmr, verifier.card.min_measured_fmr) == (
         {"fused": 1e-7},
@@ -65,6 +65,6 @@ def test_a_verdict_and_the_card_say_what_is_extrapolated(tmp_path):
 
 
 def test_released_thresholds_were_all_counted_and_no_rate_is_lost_since(release):
-    shipped = Bundle.load().calibrations
-    for name, released in release.bundle.calibrations.items():
+    shipped = Bundle.load().curves
+    for name, released in release.bundle.curves.items():
         assert shipped[name].min_fmr <= released.min_fmr == released.min_measured_fmr

@@ -35,7 +35,7 @@ def strangers(method, count):
 def test_fused_rises_for_what_was_not_measured(
     verifier, people, in_uniform_set, cohort_is_the_target, deviations
 ):
-    method, shipped = verifier.bundle.methods["fused"], verifier.bundle.calibrations["fused"]
+    method, shipped = verifier.bundle.methods["fused"], verifier.bundle.curves["fused"]
     high = replace(shipped, thresholds=shipped.thresholds + 100)  # No set needs more.
     clean = strangers(method, people)
     uniform = [strangers(method, in_uniform_set)] if in_uniform_set else []

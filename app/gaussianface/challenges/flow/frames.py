@@ -133,7 +133,7 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> Any:
 def _progress(row: Any, served: Model, now: float) -> Progress:
     if row.progress:
         return Progress.model_validate_json(row.progress)
-    same_score = extended_threshold(served.calibration, rules.SAME_PERSON_FMR)
+    same_score = extended_threshold(served.curve, rules.SAME_PERSON_FMR)
     return rules.start(row.kind, now, SystemRandom(), same_score)
 
 

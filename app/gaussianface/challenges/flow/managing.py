@@ -117,7 +117,7 @@ async def _prepare(context: Context, wanted: Wanted) -> tuple[float, list[Model]
         parse_details(wanted.details, service.settings.zone, service.clock())
         return fmr, await service.in_database(collection.enroller.prepare)
     (served,) = await service.in_database(context.challenges.models, [])
-    served.calibration.threshold(fmr)
+    served.curve.threshold(fmr)
     return fmr, [served]
 
 

@@ -45,7 +45,7 @@ class Camera:
 
         `stricter_by` divides the rate, even to below the lowest that the bundle supports.
         """
-        calibration = self._model.calibration
+        calibration = self._model.curve
         usual = threshold_for(calibration, fmr, subjects, self._tails)
         if stricter_by == 1:
             return usual
@@ -84,4 +84,4 @@ class Camera:
         return self._sample.tail, self.door_tail
 
     def _at(self, rate: float) -> float:
-        return estimated_threshold(self._model.calibration, rate, self._tails)
+        return estimated_threshold(self._model.curve, rate, self._tails)

@@ -26,13 +26,13 @@ class RatesReporter:
 
     def report(self, fmr: float, models: Sequence[tuple[Model, tuple[int, ...]]]) -> SiteRates:
         """`models` each come with the shape of a probe. The first one must support `fmr`."""
-        models[0][0].calibration.threshold(fmr)
+        models[0][0].curve.threshold(fmr)
         enrolled, cameras = [], []
         for model, shape in models:
-            if fmr < model.calibration.min_fmr:
+            if fmr < model.curve.min_fmr:
                 continue
             sample = self._gallery.sample(model, shape)
-            threshold = threshold_for(model.calibration, fmr, tails=[sample.tail])
+            threshold = threshold_for(model.curve, fmr, tails=[sample.tail])
             enrolled.append(MeasuredRates(**_fields(model, sample.scores, sample.tail, threshold)))
             with self._store.database.reading() as connection:
                 for key_id, name in _keys_with_scores(connection, model):

@@ -58,6 +58,4 @@ class EnrolledSample(NamedTuple):
 
 def _impostor_scores(model: Model, face: Floats, others: Floats) -> Floats:
     scores = model.compare_projected(face, others).score
-    return np.where(
-        scores < extended_threshold(model.calibration, SECOND_BADGE_RATE), scores, np.nan
-    )
+    return np.where(scores < extended_threshold(model.curve, SECOND_BADGE_RATE), scores, np.nan)

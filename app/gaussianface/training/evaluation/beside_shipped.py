@@ -38,7 +38,7 @@ ROW = "{:<14}{:>16}{:>9}{:>20}{:>9}"
 def rates_beside_shipped(bundle: Bundle, target: Path, recipe: Recipe, cache: Path) -> str:
     """A table of both bundles' default methods, at the default rate if both can serve it."""
     dataset = held_back_photos(target, recipe, Extractor(bundle.pipeline, cache))
-    rate = max(DEFAULT_FMR, bundle.calibrations[bundle.manifest.default_method].min_fmr)
+    rate = max(DEFAULT_FMR, bundle.curves[bundle.manifest.default_method].min_fmr)
     columns = ([*_rates(each, dataset, rate, cache)] for each in (bundle, Bundle.load()))
     rows = zip(["Clean", *KINDS.values()], *columns, strict=True)
     return "\n".join(
@@ -58,7 +58,7 @@ def rates_beside_shipped(bundle: Bundle, target: Path, recipe: Recipe, cache: Pa
 def _rates(bundle: Bundle, dataset: Dataset, rate: float, cache: Path) -> Iterator[tuple[str, str]]:
     """The false matches and the misses, for clean photos and then for each of `KINDS`."""
     name, extractor = bundle.manifest.default_method, Extractor(bundle.pipeline, cache)
-    method, threshold = bundle.methods[name], bundle.calibrations[name].threshold(rate)
+    method, threshold = bundle.methods[name], bundle.curves[name].threshold(rate)
     clean = extractor.extract(dataset, method.needs, quiet=True)
     trials = run_trials(method, clean, dataset)
     yield f"{trials.false_match_rate(threshold) / rate:.1f}", f"{trials.miss_rate(threshold):.1%}"

@@ -43,7 +43,7 @@ def evaluate_bundle(
 
     figures, trials = {}, {}
     for name, method in methods.items():
-        calibration = bundle.calibrations[name]
+        calibration = bundle.curves[name]
         with stage(f"Scoring {name}"):
             trials[name] = run_trials(method, faces, dataset)
             figures[name] = summarise(trials[name], calibration)

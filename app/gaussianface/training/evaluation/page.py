@@ -27,7 +27,7 @@ def render(result: dict[str, Any], trials: Mapping[str, Trials]) -> str:
     data, methods = result["data"], result["methods"]
     title = escape(f"{result['model']} on {data['name']}")
     summary = _table(
-        ["Method", "Genuine pairs", "Impostor pairs", "Balanced accuracy", "Calibration error"],
+        ["Method", "Genuine pairs", "Impostor pairs", "Balanced accuracy", "Curve error"],
         (
             [name, f"{m['genuine_pairs']:,}", f"{m['impostor_pairs']:,}",
              f"{m['balanced_accuracy']:.2%}", f"{m['calibration_error']:.3f}"]

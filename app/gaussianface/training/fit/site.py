@@ -7,8 +7,8 @@ thresholds, measured on thousands of people, give the shape of the tail beyond t
 import numpy as np
 
 from gaussianface.arrays import Floats, Integers
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import DatasetError
-from gaussianface.methods.calibration import Calibration
 from gaussianface.training.fit.thresholds import allowed_false_matches
 
 LEAST_PHOTO_PAIRS, LEAST_PERSON_PAIRS = 10, 1
@@ -17,8 +17,8 @@ LAXEST_ANCHOR = 0.1
 
 
 def site_thresholds(
-    base: Calibration, scores: Floats, people: Integers, rng: np.random.Generator
-) -> Calibration:
+    base: Curve, scores: Floats, people: Integers, rng: np.random.Generator
+) -> Curve:
     """Thresholds at all of `base`'s rates, none of them laxer than its own.
 
     `scores` are those of the site's impostor pairs, and `people` has each pair's two people.
@@ -39,7 +39,7 @@ def site_thresholds(
     )
     beyond = np.where(measured, -np.inf, counted[anchor] + rise)
     thresholds = np.max([base.thresholds, counted, beyond], axis=0)
-    return Calibration(base.rates, thresholds, max(anchor, base.extrapolated))
+    return Curve(base.rates, thresholds, max(anchor, base.extrapolated))
 
 
 def _spread(base: Floats, site: Floats) -> float:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gaussianface.arrays import Floats, Integers
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import DatasetError
-from gaussianface.methods.calibration import Calibration
 from gaussianface.training.fit.tail import checked_step
 
 RATES = np.array([float(f"{m}e{e}") for e in range(-7, 0) for m in (1, 1.5, 2, 3, 4, 5, 7)])
@@ -13,7 +13,7 @@ LEAST_FALSE_MATCHES, RESAMPLES, CONFIDENCE = 10, 100, 0.9
 
 def measure_thresholds(
     scores: Floats, people: Integers, rng: np.random.Generator, margin: float = 1.0
-) -> Calibration:
+) -> Curve:
     """Thresholds from impostor scores, and each pair's two people in shape (pairs, 2).
 
     A rate counts as measured only if at least ten pairs lie above its threshold. Lower rates go on
@@ -26,9 +26,9 @@ def measure_thresholds(
         raise DatasetError("There are too few photos to measure any false-match rate. Add people.")
     rates, thresholds = RATES[supported], scores[counts[supported] - 1].astype(float)
     if (step := checked_step(scores)) is None:
-        return Calibration(rates, thresholds)
+        return Curve(rates, thresholds)
     beyond = thresholds[0] + step * np.log10(rates[0] / RATES[~supported])
-    return Calibration(RATES, np.concatenate([beyond, thresholds]), len(beyond))
+    return Curve(RATES, np.concatenate([beyond, thresholds]), len(beyond))
 
 
 def allowed_false_matches(

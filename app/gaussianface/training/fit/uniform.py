@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaussianface.decision.curve import Curve
 from gaussianface.methods.base import HasCohort, Method
-from gaussianface.methods.calibration import Calibration
 from gaussianface.training.data.damaged_copies import MANY_PEOPLE
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.fit.conditions import Conditions, without_shifts
@@ -25,8 +25,8 @@ WITHOUT_UNIFORM_SET, WITHOUT_UNLABELLED_FACES = 0.75, 1.75
 
 
 def raised_for(
-    calibration: Calibration, method: Method, conditions: Conditions, deviation: float
-) -> Calibration:
+    calibration: Curve, method: Method, conditions: Conditions, deviation: float
+) -> Curve:
     """The thresholds, raised by the most that any one set needs.
 
     `deviation` is the standard deviation of the held-back strangers' scores.
@@ -52,7 +52,7 @@ def raised_for(
     return replace(calibration, thresholds=calibration.thresholds + max(0, 0, *rises))
 
 
-def _rise(calibration: Calibration, method: Method, faces: Faces, tolerance: float) -> float:
+def _rise(calibration: Curve, method: Method, faces: Faces, tolerance: float) -> float:
     """How much higher the set's threshold is, at the lowest rate that its people can show."""
     if (people := len(set(faces.people))) < 2:
         return 0

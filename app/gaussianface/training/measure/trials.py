@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gaussianface.arrays import Flags, Floats
+from gaussianface.decision.curve import Curve
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
-from gaussianface.methods.calibration import Calibration
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.lfw import ListedPair
@@ -53,7 +53,7 @@ def _people_of_faceless_photos(dataset: Dataset, faces: Faces) -> list[str]:
     ]
 
 
-def summarise(trials: Trials, calibration: Calibration) -> dict[str, Any]:
+def summarise(trials: Trials, calibration: Curve) -> dict[str, Any]:
     """A method's figures for the model card and `evaluate`, at each round rate that it supports."""
     supported = [rate for rate in REPORTED_RATES if rate >= calibration.min_fmr]
     thresholds = [calibration.threshold(rate) for rate in supported]

@@ -11,7 +11,7 @@ from gaussianface.results.verdicts import ThresholdBasis
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Curve:
     rates: Floats
     """The supported false-match rates, lowest first."""
     thresholds: Floats
