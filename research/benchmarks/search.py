@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from gaussianface.arrays import Floats, unit_length
-from gaussianface.methods.base import HasCohort, Method
+from gaussianface.methods.base import Method
 from gaussianface.models.bundle import Bundle
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.settings import Settings
@@ -25,7 +25,7 @@ GOOD_QUALITY = (120, 0.4, 0.5, 0.2, 0, 0)
 
 
 def synthetic_templates(method: Method, count: int, rng: np.random.Generator) -> Floats:
-    assert isinstance(method, HasCohort)
+    assert method.cohort
     cohort = method.cohort.embeddings
     blends = unit_length(cohort[rng.integers(len(cohort), size=(2, count))].sum(0))
     good = {"quality": np.tile(GOOD_QUALITY, (count, 1)), "information": np.ones((count, 1))}

@@ -1,7 +1,7 @@
-"""The interface of a method, its optional abilities, and comparison in batches."""
+"""The one interface of every method, and comparison in batches."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -9,75 +9,78 @@ from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.cohort import Cohort
+from gaussianface.methods.poorness import clearest
 
-FACES_AT_ONCE, STEP = 500, 0.05
+FACES_AT_ONCE, ROWS_TO_SCAN_AT_ONCE, STEP = 500, 2000, 0.05
 NUMBERS_AT_ONCE = 500_000  # Keeps a batch of templates in the processor's cache.
 
 
-class Method(Protocol):
-    """A way to tell whether two faces show one person."""
+class Method(ABC):
+    """A way to tell whether two faces show one person.
+
+    A subclass defines the abstract members. It overrides the others only where it can do better.
+    """
 
     @property
+    @abstractmethod
     def needs(self) -> tuple[str, ...]:
         """The descriptors that `templates` reads."""
 
     @property
+    @abstractmethod
     def most_pairs(self) -> int:
         """How many pairs it scores in about a minute. Evaluation samples from larger sets."""
 
+    @abstractmethod
     def templates(self, descriptors: Descriptors) -> Floats:
         """Each face's template, of shape (faces, ...): all that `compare` needs of the face."""
 
+    @abstractmethod
     def compare(self, a: Floats, b: Floats) -> Latent:
         """The latent mean and variance of each pair (a[i], b[i]). Swapping them changes nothing."""
 
+    @abstractmethod
+    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
+        """What each place on the face adds to the latent mean of one pair, of shape (places,)."""
+
+    @abstractmethod
     def describe(self) -> dict[str, float | str]:
         """The method's sizes and settings, for the model card."""
 
-
-@runtime_checkable
-class Scanning(Protocol):
-    """Offered by a method that can rank many templates faster than `compare` would."""
-
-    def scan(self, probe: Floats, templates: Floats) -> Floats:
-        """A number for each template, of shape (templates,), higher if more like the probe."""
-
-
-@runtime_checkable
-class Pooling(Protocol):
-    """Offered by a method that can add up what several frames of one face show."""
-
-    def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
-        """One face's descriptors for each row of `groups`, which has shape (groups, frames)."""
-
-
-@runtime_checkable
-class Explaining(Protocol):
-    """Offered by a method that can tell where on two faces its evidence lies."""
-
-    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
-        """What each place adds to the latent mean of one pair, of shape (places,)."""
-
-
-@runtime_checkable
-class RawTemplates(Protocol):
-    """Offered by a method whose templates are the network's own output.
-
-    Its `compare(a, b)` equals `compare_projected(project(a), project(b))`. A caller with many pairs
-    therefore projects each template only once.
-    """
-
-    def project(self, templates: Floats) -> Floats: ...
-
-    def compare_projected(self, a: Floats, b: Floats) -> Latent: ...
-
-
-@runtime_checkable
-class HasCohort(Protocol):
-    """Offered by a method that normalises its scores against a cohort of strangers."""
+    @property
+    def template_is_network_output(self) -> bool:
+        """If so, a template stays valid under any other bundle with the same networks."""
+        return False
 
     @property
-    def cohort(self) -> Cohort: ...
+    def cohort(self) -> Cohort | None:
+        """The strangers against whom scores are normalised, or None if they are not."""
+        return None
+
+    def project(self, templates: Floats) -> Floats:
+        """The part of a comparison that each template needs alone. Many pairs can share it."""
+        return templates
+
+    def compare_projected(self, a: Floats, b: Floats) -> Latent:
+        """`compare(a, b)` equals `compare_projected(project(a), project(b))`."""
+        return self.compare(a, b)
+
+    def scan(self, probe: Floats, templates: Floats) -> Floats:
+        """A number for each row of `templates`, higher if it is more like the probe.
+
+        `probe` is one template, and `templates` has one flattened template in each row.
+        """
+        scores = []
+        for rows in np.array_split(templates, len(templates) // ROWS_TO_SCAN_AT_ONCE + 1):
+            together = np.concatenate([probe[None], rows.reshape(-1, *probe.shape)])
+            pairs = np.column_stack([np.zeros(len(rows), int), np.arange(1, len(together))])
+            scores.append(compare_pairs(self, together, pairs).score)
+        return np.concatenate(scores)
+
+    def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
+        """One face for each row of `groups`, of shape (groups, frames): here the clearest frame."""
+        rows = clearest(descriptors, groups)
+        return {name: values[rows] for name, values in descriptors.items()}
 
 
 def batches(pairs: Integers, templates: Floats) -> list[Integers]:
@@ -89,14 +92,9 @@ def batches(pairs: Integers, templates: Floats) -> list[Integers]:
 
 def compare_pairs(method: Method, templates: Floats, pairs: Integers) -> Latent:
     """Compare the templates at each pair of row numbers, of shape (n, 2), in batches."""
-    compare = method.compare
-    if isinstance(method, RawTemplates):
-        shares = np.array_split(templates, len(templates) // FACES_AT_ONCE + 1)
-        templates, compare = (
-            np.concatenate([*map(method.project, shares)]),
-            method.compare_projected,
-        )
-    parts = [compare(*templates[batch.T]) for batch in batches(pairs, templates)]
+    shares = np.array_split(templates, len(templates) // FACES_AT_ONCE + 1)
+    projected = np.concatenate([*map(method.project, shares)])
+    parts = [method.compare_projected(*projected[batch.T]) for batch in batches(pairs, projected)]
     return Latent(*np.concatenate(parts, axis=1))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gaussianface.arrays import Floats, Integers
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Explaining, Method
+from gaussianface.methods.base import Method
 from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.local_metrics import KINDS
 from gaussianface.methods.poorness import poorness
@@ -61,7 +61,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class DamageAware:
+class DamageAware(Method):
     """A template is the inner method's, flattened, and then the photo's condition."""
 
     inner: Method
@@ -89,7 +89,6 @@ class DamageAware:
         return Latent(mean + gain, variance)
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
-        assert isinstance(self.inner, Explaining)
         return self.allowance.damage.slope * self.inner.evidence(a, b)
 
     def describe(self) -> dict[str, float | str]:

@@ -31,7 +31,13 @@ class EmbeddingMetric:
         whitened = unit_length((embeddings - self.centre) @ self.whitening)
         return np.hstack([whitened, self.model.project(embeddings)])
 
-    def region_vectors(self, regions: Floats) -> Floats:
+    def region_shares(self, a: Floats, b: Floats) -> Floats:
+        """Each region's share of one pair's similarity: itself against the whole other face."""
+        first, second = self._region_vectors(a), self._region_vectors(b)
+        shares: Floats = (first * second.sum(0) + second * first.sum(0)) @ self.pair_weights / 2
+        return shares
+
+    def _region_vectors(self, regions: Floats) -> Floats:
         """One face's `vectors` as a sum over its regions, of shape (regions, ...)."""
         count = len(regions)
         whitened = (regions - self.centre / count) @ self.whitening

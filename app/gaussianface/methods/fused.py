@@ -12,6 +12,7 @@ import numpy as np
 from gaussianface.arrays import Flags, Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.embedding_metric import NormalisedMetric
@@ -21,7 +22,7 @@ LEAST_LOST = 0.2  # Even a perfect photo shows the face in only one pose and one
 
 
 @dataclass(frozen=True)
-class FusedMethod:
+class FusedMethod(Method):
     """`damage` turns the similarity into a prior mean; a Gaussian process adds a small residual."""
 
     similarity: NormalisedMetric
@@ -31,6 +32,7 @@ class FusedMethod:
 
     needs: ClassVar[tuple[str, ...]] = ("embedding", "information")
     most_pairs: ClassVar[int] = 10_000_000
+    template_is_network_output: ClassVar[bool] = True
 
     @property
     def cohort(self) -> Cohort:
@@ -73,12 +75,8 @@ class FusedMethod:
         return cosines
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
-        """Each region's share of the similarity: itself against the whole of the other face."""
-        metric = self.similarity.metric
-        first, second = (metric.region_vectors(each["regions"][0]) for each in (a, b))
-        shares = (first * second.sum(0) + second * first.sum(0)) @ metric.pair_weights / 2
-        evidence: Floats = self.damage.slope * shares
-        return evidence
+        shares = self.similarity.metric.region_shares(a["regions"][0], b["regions"][0])
+        return self.damage.slope * shares
 
     def describe(self) -> dict[str, float | str]:
         return {

@@ -12,13 +12,14 @@ import numpy as np
 from gaussianface.arrays import Flags, Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.embedding_metric import NormalisedMetric
 from gaussianface.methods.poorness import poorness
 
 
 @dataclass(frozen=True)
-class FusedByQuality:
+class FusedByQuality(Method):
     """The prior mean is slope x similarity + intercept; a Gaussian process adds a small residual.
 
     A template is `NormalisedMetric`'s, followed by the photo's noise variance.
@@ -67,6 +68,9 @@ class FusedByQuality:
         weights = np.append(probe[:-2] * self.similarity.metric.pair_weights, [1, 0])
         similarities: Floats = templates @ weights.astype(np.float32)
         return similarities
+
+    def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
+        return self.slope * self.similarity.metric.region_shares(a["regions"][0], b["regions"][0])
 
     def describe(self) -> dict[str, float | str]:
         return {

@@ -8,7 +8,7 @@ import numpy as np
 from gaussianface.arrays import Floats
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import shares_of_mean
+from gaussianface.methods.base import Method, shares_of_mean
 from gaussianface.methods.codebook import FeatureExtractor, RegionExtractor
 from gaussianface.methods.latent_classifier import LatentClassifier, LinearClassifier
 from gaussianface.methods.local_metrics import RegionMetric
@@ -16,7 +16,7 @@ from gaussianface.methods.patch_metric import LocalMetric, PatchMetric
 
 
 @dataclass(frozen=True)
-class OnPatches:
+class OnPatches(Method):
     """What the methods share: a template is the face's projected patches."""
 
     metric: LocalMetric
@@ -26,9 +26,6 @@ class OnPatches:
 
     def templates(self, descriptors: Descriptors) -> Floats:
         return self.metric.project(descriptors[self.needs[0]])
-
-    def compare(self, a: Floats, b: Floats) -> Latent:
-        raise NotImplementedError
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
         first, second = self.templates(a), self.templates(b)

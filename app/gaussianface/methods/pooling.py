@@ -8,27 +8,12 @@ import numpy as np
 
 from gaussianface.arrays import Flags, Floats
 from gaussianface.features.descriptors import Descriptors
-from gaussianface.methods.base import Method, Pooling, compare_pairs
-from gaussianface.methods.poorness import poorness
+from gaussianface.methods.base import Method, compare_pairs
 
 # Two groups of frames are two people if the latent mean between them is below either of these.
 # The first applies with the allowance for damage switched off: zero is even odds. The second
 # applies with it on. One person's poor frames seldom score that low, but two in like masks do.
 DIFFERENT_AS_SEEN, DIFFERENT_ALLOWING_FOR_DAMAGE = 0.0, -7.0
-
-
-def clearest(descriptors: Descriptors, groups: Flags) -> list[int]:
-    """The frame of the best quality in each group. `groups` has shape (groups, frames)."""
-    faults = np.where(groups, poorness(descriptors["quality"]).sum(1), np.inf)
-    return list(map(int, faults.argmin(1)))
-
-
-def pooled(method: Method, descriptors: Descriptors, groups: Flags) -> Descriptors:
-    """One face for each group of frames. A method that cannot pool takes the clearest."""
-    if isinstance(method, Pooling):
-        return method.pool(descriptors, groups)
-    rows = clearest(descriptors, groups)
-    return {name: values[rows] for name, values in descriptors.items()}
 
 
 def show_one_person(method: Method, descriptors: Descriptors) -> bool:
@@ -58,7 +43,7 @@ def show_one_person(method: Method, descriptors: Descriptors) -> bool:
 
 def _means_across(method: Method, descriptors: Descriptors, splits: Flags) -> tuple[Floats, Floats]:
     """The latent mean between the two sides of each split: without the allowance, and with it."""
-    sides = pooled(method, descriptors, np.vstack([splits, ~splits]))
+    sides = method.pool(descriptors, np.vstack([splits, ~splits]))
     pairs = np.arange(2 * len(splits)).reshape(2, -1).T
     as_seen, allowing = (
         compare_pairs(method, method.templates(each), pairs).mean

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gaussianface.arrays import Floats
+from gaussianface.arrays import Flags, Floats
+from gaussianface.features.descriptors import Descriptors
 
 
 def poorness(quality: Floats) -> Floats:
@@ -17,3 +18,9 @@ def poorness(quality: Floats) -> Floats:
     return np.column_stack(
         [np.ones(len(quality)), *-np.log(np.clip(shortfalls, 0.02, 1)), np.abs(yaw) / 45]
     )
+
+
+def clearest(descriptors: Descriptors, groups: Flags) -> list[int]:
+    """The frame of the best quality in each group. `groups` has shape (groups, frames)."""
+    faults = np.where(groups, poorness(descriptors["quality"]).sum(1), np.inf)
+    return list(map(int, faults.argmin(1)))

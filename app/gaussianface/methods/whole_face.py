@@ -8,7 +8,7 @@ import numpy as np
 from gaussianface.arrays import Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
-from gaussianface.methods.base import shares_of_mean
+from gaussianface.methods.base import Method, shares_of_mean
 from gaussianface.methods.decider import Decider
 from gaussianface.methods.joint_bayesian import JointBayesian, multiply_each
 
@@ -54,7 +54,7 @@ class WholeFace:
 
 
 @dataclass(frozen=True)
-class JointBayesianMethod:
+class JointBayesianMethod(Method):
     """`jb` or `2d-jb`. The decider gives the prior mean; a Gaussian process adds a residual."""
 
     whole_face: WholeFace

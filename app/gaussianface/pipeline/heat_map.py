@@ -9,7 +9,7 @@ from gaussianface.features.lbp import PATCH_SIDE, Grid
 from gaussianface.features.network import REGION_COLUMNS, REGION_ROWS
 from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.crop_frames import PAPER_FRAME
-from gaussianface.methods.base import Explaining, Method
+from gaussianface.methods.base import Method
 from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
@@ -25,7 +25,7 @@ REGION_SIDE, FIRST_REGION = 22, (5, 7)  # Where the network's regions lie on the
 def explainer(bundle: Bundle, name: str) -> Method | PatchMetric:
     """The chosen method. If its network has no regions, the LBP patches stand in for it."""
     chosen, outputs = bundle.methods[name], bundle.pipeline.network_outputs
-    if isinstance(chosen, Explaining) and ("embedding" not in chosen.needs or "regions" in outputs):
+    if "embedding" not in chosen.needs or "regions" in outputs:
         return chosen
     for method in bundle.methods.values():
         inner = method.inner if isinstance(method, DamageAware) else method
@@ -49,7 +49,6 @@ def heat_map(method: Method | PatchMetric, a: Observation, b: Observation) -> He
         quadrants = stacked([a.descriptors, b.descriptors])["quadrants"]
         ratios = method.similarities(*method.project(quadrants)) + method.models.constant
         return _mirrored(ratios.astype(float), PATCHES)
-    assert isinstance(method, Explaining)
     first, second = stacked([a.descriptors]), stacked([b.descriptors])
     shares = method.evidence(first, second).astype(float)
     mean, variance = method.compare(method.templates(first), method.templates(second))

@@ -13,10 +13,10 @@ from gaussianface.imaging.aligned_face import align
 from gaussianface.imaging.decode import ImageSource
 from gaussianface.imaging.detected_face import NO_FACE, DetectedFace
 from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
+from gaussianface.legacy.overlooked_damage import overlooked_damage
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.monitoring.timing import timed
-from gaussianface.pipeline.overlooked_damage import overlooked_damage
 from gaussianface.pipeline.replies import CONFIDENCE_DECIMALS, face_reply
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results import Face

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.methods.base import Method, RawTemplates
+from gaussianface.methods.base import Method
 from gaussianface.models.bundle import Bundle
 from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for, with_one_chance
@@ -52,9 +52,7 @@ def pair_templates(seen: Sequence[Observation], method: Method) -> list[FaceTemp
 
 def projected(face: FaceTemplate, method: Method) -> FaceTemplate:
     """A face from `combine`, in the form that `judge_pairs` takes."""
-    if isinstance(method, RawTemplates):
-        return face._replace(template=method.project(face.template))
-    return face
+    return face._replace(template=method.project(face.template))
 
 
 def judge_pairs(
@@ -69,7 +67,6 @@ def judge_pairs(
     The reference and the probes must be `projected`.
     """
     method = bundle.methods[name := checked_method(bundle, terms.method)]
-    compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
     probes = [_as_probe_of(reference, each) for each in probes]
     calibration, count, rate = bundle.curves[name], len(probes), terms.fmr
     if terms.shared_rate:
@@ -79,7 +76,7 @@ def judge_pairs(
     pairs = (
         sorted([reference.template, p.template], key=np.ndarray.tobytes) for p in probes[:count]
     )
-    latents = [compare(*pair) for pair in pairs]
+    latents = [method.compare_projected(*pair) for pair in pairs]
     compared = with_one_chance(probes[:count], latents, threshold)
     for probe, latent in zip(compared, latents, strict=True):
         shared = min(probe.overlooked_damage, reference.overlooked_damage)

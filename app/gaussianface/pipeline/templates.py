@@ -10,6 +10,7 @@ from gaussianface.arrays import Floats
 from gaussianface.features.descriptors import stacked
 from gaussianface.methods import pooling
 from gaussianface.methods.base import Method
+from gaussianface.methods.poorness import clearest
 from gaussianface.pipeline.observations import Observation
 from gaussianface.results import Face
 from gaussianface.results.liveness import DIFFERENT_PEOPLE, Frames, Liveness
@@ -61,9 +62,9 @@ def combine(frames: Sequence[Observation | None], method: Method) -> FaceTemplat
     best, one_person = 0, True
     if len(seen) > 1:
         used = (passed if passed.any() else ~passed)[None]
-        best = pooling.clearest(descriptors, used)[0]
+        best = clearest(descriptors, used)[0]
         one_person = pooling.show_one_person(method, descriptors)
-        descriptors = pooling.pooled(method, descriptors, used)
+        descriptors = method.pool(descriptors, used)
 
     face = seen[best].face
     warnings = face.warnings + ["multiple_faces"] * any(not each.alone for each in seen)

@@ -22,7 +22,7 @@ from gaussianface.arrays import Floats
 from gaussianface.decision.curve import Curve
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Method, RawTemplates, compare_pairs
+from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import MANIFEST, Bundle
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.storage.site_calibration import StoredCalibration
@@ -66,13 +66,10 @@ class Model:
 
     def project(self, templates: Floats) -> Floats:
         """Do the part of a comparison that each template needs alone, for `compare_projected`."""
-        method = self.method
-        return method.project(templates) if isinstance(method, RawTemplates) else templates
+        return self.method.project(templates)
 
     def compare_projected(self, probe: Floats, references: Floats) -> Latent:
-        method, probes = self.method, probe.repeat(len(references), 0)
-        compare = method.compare_projected if isinstance(method, RawTemplates) else method.compare
-        return compare(probes, references)
+        return self.method.compare_projected(probe.repeat(len(references), 0), references)
 
     def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Comparison:
         """For each subject, the mean of the latent function over their faces.
@@ -214,7 +211,7 @@ class ModelRegistry:
         if site and not served:
             calibration, reply_id = Curve.from_json(site := json.loads(site)), site["id"]
         method = bundle.methods[name]
-        networks = bundle.manifest.networks if isinstance(method, RawTemplates) else None
+        networks = bundle.manifest.networks if method.template_is_network_output else None
         return Model(model_id, folder, name, method, calibration, reply_id, networks)
 
     def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:

@@ -21,7 +21,6 @@ from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.imaging.neural_finder import NeuralModels
 from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
 from gaussianface.liveness.pose import PoseNetwork
-from gaussianface.methods.base import HasCohort
 from gaussianface.methods.cohort import Cohort
 from gaussianface.models.bundle import Bundle
 from gaussianface.models.provenance import PART_OF_FILE, shipped_origin
@@ -122,7 +121,7 @@ def load_pretrained(
         own = shipped().pipeline.network
         assert own is not None
         name, content, descriptor = own.file_name, own.onnx, own
-        cohort = next(x.cohort for x in shipped().methods.values() if isinstance(x, HasCohort))
+        cohort = shipped().methods["fused"].cohort
     origins.append(origin_of_file("descriptor", name, content, recipe))
     if recipe.pose and pose:
         origins.append(origin_of_file("pose", Path(recipe.pose).name, pose, recipe))

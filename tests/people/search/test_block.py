@@ -19,6 +19,6 @@ def test_a_method_without_a_scan_gives_one_shortlist_in_any_batches(verifier, mo
         return [x.number for x in block.shortlist(model, probe, np.ones(7, bool)).of_everybody]
 
     whole = nearest()
-    monkeypatch.setattr("gaussianface.people.search.block.ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("gaussianface.methods.base.ROWS_TO_SCAN_AT_ONCE", 2)
     assert nearest() == whole
     assert whole[0] == 5

@@ -7,13 +7,12 @@ import numpy as np
 import numpy.typing as npt
 
 from gaussianface.arrays import Floats
-from gaussianface.methods.base import Scanning
 from gaussianface.people.references import References
 from gaussianface.people.site_rates.sample import SAMPLE_SIZE, EnrolledSample, sampled
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.scope import Scope
 
-SHORTLIST, NEIGHBOURS, ROWS_AT_ONCE, NOBODY = 24, 4, 2000, -1
+SHORTLIST, NEIGHBOURS, NOBODY = 24, 4, -1
 SAMPLE_GROWTH = 3  # A projected template and its scores take at most this many times a row's bytes.
 MEMBER_BYTES = 100  # Python's objects for a subject, beside the arrays.
 
@@ -86,11 +85,7 @@ class Block:
         if not self._members:
             return Shortlist(set(), [], 0)
         rows, owners = self._rows[: self._used], self._owners[: self._used]
-        if isinstance(model.method, Scanning):
-            scores = model.method.scan(probe[0], rows)
-        else:
-            parts = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
-            scores = np.concatenate([model.compare(probe, part).score for part in parts])
+        scores = model.method.scan(probe[0], rows)
         nearest = _highest(scores, owners != NOBODY)
         firsts = nearest[np.sort(np.unique(owners[nearest], return_index=True)[1])][:NEIGHBOURS]
         neighbours = [Neighbour(int(owners[row]), rows[row].copy()) for row in firsts]

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 
-from gaussianface.methods.base import RawTemplates
 from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.decisions import JudgedFace
 from gaussianface.pipeline.pairs import PairTerms, checked_terms, judge_pairs
@@ -46,7 +45,7 @@ def _is_quick_to_judge(bundle: Bundle, terms: PairTerms) -> bool:
     """Whether so little is left once both photos are read that this process can do it."""
     default = bundle.manifest.default_method
     usual = terms.method in (None, default) and not terms.explain
-    return usual and isinstance(bundle.methods[default], RawTemplates)
+    return usual and bundle.methods[default].template_is_network_output
 
 
 async def _compare_on_two_workers(

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaussianface.decision.curve import Curve
-from gaussianface.methods.base import HasCohort, Method
+from gaussianface.methods.base import Method
 from gaussianface.training.data.damaged_copies import MANY_PEOPLE
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.fit.conditions import Conditions, without_shifts
@@ -38,13 +38,13 @@ def raised_for(
     Among a dozen people, one pair of look-alikes would be its whole tail.
     """
     least, tolerance = 2, TOLERANCE
-    if isinstance(method, HasCohort):
+    if method.cohort:
         least, tolerance = LEAST_PEOPLE_WITH_COHORT, TOLERANCE_WITH_COHORT
     large = [each for each in conditions.uniform if len(set(each.people)) >= least]
     rises = [_rise(calibration, without_shifts(method), x, tolerance) for x in large]
     rises += [_rise(calibration, method, each, 1) for each in conditions.copies.poor]
     # A bundle of fewer people cannot serve a door's rates, so it is left as it was measured.
-    if isinstance(method, HasCohort) and len(set(conditions.clean.people)) >= MANY_PEOPLE:
+    if method.cohort and len(set(conditions.clean.people)) >= MANY_PEOPLE:
         if not large:
             rises.append(WITHOUT_UNIFORM_SET * deviation)
         if conditions.cohort_is_the_target:
