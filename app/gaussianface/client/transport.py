@@ -44,7 +44,7 @@ class Call(Generic[Reply]):
     method: str
     path: str
     images: Mapping[str, OneOrMore] = field(default_factory=dict)
-    options: dict[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
     body: dict[str, Any] | None = None
     """Sent as JSON."""
     accept: str = "application/json"
