@@ -9,14 +9,14 @@ import pytest
 from gaussianface import Verifier
 from gaussianface.errors import FmrUnsupportedError, NoFaceError
 from gaussianface.pipeline.selection import Selection
-from gaussianface.workers.jobs import Outcome, aligned_png
-from gaussianface.workers.messages import LENGTHS, read_outcome, write_outcome
+from gaussianface.workers.jobs import JobReply, aligned_png
+from gaussianface.workers.messages import LENGTHS, read_reply, write_reply
 from photos import ONE, TWO, two_people
 
 
 def sent(function, value=None, error=None):
-    write_outcome(pipe := io.BytesIO(), Outcome(value, error, {"decode": 0.25}))
-    outcome = read_outcome(io.BytesIO(pipe.getvalue()), function)
+    write_reply(pipe := io.BytesIO(), JobReply(value, error, {"decode": 0.25}))
+    outcome = read_reply(io.BytesIO(pipe.getvalue()), function)
     assert outcome.seconds == {"decode": 0.25}
     return outcome
 
@@ -52,12 +52,12 @@ def test_a_pickle_is_never_loaded(tmp_path):
     as_objects = {"$raw": [0, len(content)], "dtype": "O", "shape": [1]}
     for reply in (content, LENGTHS.pack(len(content), 0) + content, framed(as_objects, content)):
         with pytest.raises(ValueError):  # noqa: PT011
-            read_outcome(io.BytesIO(reply), Verifier.features)
+            read_reply(io.BytesIO(reply), Verifier.features)
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_value_of_the_wrong_type_or_a_cut_reply_is_refused():
     with pytest.raises(ValueError, match="validation error"):
-        read_outcome(io.BytesIO(framed({"match": True})), Verifier.verify)
+        read_reply(io.BytesIO(framed({"match": True})), Verifier.verify)
     with pytest.raises(EOFError):
-        read_outcome(io.BytesIO(framed([])[:-1]), Verifier.detect)
+        read_reply(io.BytesIO(framed([])[:-1]), Verifier.detect)

@@ -4,11 +4,12 @@ It counts as failed from its first prompt on. Otherwise somebody could open chal
 another or all at once, until the prompts suited a recording.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from gaussianface.access import audit, lockout
+from gaussianface.challenges.rows import ChallengeRow, Changes
 from gaussianface.errors import LockedError
 from gaussianface.people.details import require_active
 from gaussianface.results.subjects import Action
@@ -19,9 +20,17 @@ from gaussianface.storage.tables import challenges
 ACTIONS: dict[str, Action] = {"search": "identify", "enrol": "enrol"}  # The rest are `verify`.
 
 
-def count_as_failed(connection: sa.Connection, row: Any, most_searches: int) -> dict[str, Any]:
+class TrailEntry(NamedTuple):
+    """What the trail says of a try, beside who made it and for whom."""
+
+    decision: str
+    model: str | None = None
+    score: float | None = None
+
+
+def count_as_failed(connection: sa.Connection, row: ChallengeRow, most_searches: int) -> Changes:
     """Returns the columns to set in the challenge. Raises if it may not be tried now."""
-    columns = {"counted_at": (now := now_in(connection))}
+    columns: Changes = {"counted_at": (now := now_in(connection))}
     if row.purpose == "search":
         # The trail counts the searches that ended as not live. It lacks the ones under way.
         under_way = sa.select(sa.func.count()).where(
@@ -34,24 +43,27 @@ def count_as_failed(connection: sa.Connection, row: Any, most_searches: int) -> 
             raise LockedError("This key has too many searches under way.", lockout.WAIT_SECONDS)
         lockout.require_live_searches_left(connection, row.key, left)
     elif row.purpose == "verify":
-        require_active(subject := find_subject(connection, row.subject_id), now)
+        require_active(subject := find_subject(connection, row.named_id()), now)
         lockout.require_unlocked(subject, now)
         lockout.set_failures(connection, subject, subject.failures + 1, failed_at=now)
         columns["failed_before"] = subject.failed_at
     return columns
 
 
-def take_back_failure(connection: sa.Connection, row: Any) -> None:
+def take_back_failure(connection: sa.Connection, row: ChallengeRow) -> None:
     """Undo `count_as_failed` for a live person, whose verification then counts in its place."""
-    if row.purpose == "verify":
-        subject = find_subject(connection, row.subject_id)
+    if row.purpose == "verify" and row.counted_at is not None:
+        subject = find_subject(connection, row.named_id())
         if subject.failures and subject.active_at < row.counted_at:  # A match has not cleared it.
-            latest = subject.failed_at == row.counted_at
-            failed_at = row.failed_before if latest else subject.failed_at
+            failed_at = subject.failed_at
+            if failed_at == row.counted_at and row.failed_before is not None:
+                failed_at = row.failed_before
             lockout.set_failures(connection, subject, subject.failures - 1, failed_at=failed_at)
 
 
-def record(connection: sa.Connection, row: Any, decision: str, **verdict: Any) -> None:
-    """Write the try to the trail. `verdict` may give the `model` and the `score`."""
+def record(connection: sa.Connection, row: ChallengeRow, entry: TrailEntry) -> None:
+    """Write the try to the trail."""
     action = ACTIONS.get(row.purpose, "verify")
-    audit.record(connection, row.key, action, row.subject_id, decision, **verdict)
+    audit.record(
+        connection, row.key, action, row.subject_id, entry.decision, entry.model, entry.score
+    )

@@ -19,14 +19,14 @@ from gaussianface.models.bundle import Bundle
 from gaussianface.monitoring.logs import log_as_json
 from gaussianface.monitoring.timing import stage_times
 from gaussianface.pipeline.verifier import Verifier
-from gaussianface.workers.jobs import Job, Outcome
+from gaussianface.workers.jobs import Job, JobReply
 from gaussianface.workers.memory import MemoryCap
-from gaussianface.workers.messages import write_outcome
+from gaussianface.workers.messages import write_reply
 
 log = logging.getLogger("gaussianface.workers")
 
 
-def perform(job: Job, verifiers: dict[str, Verifier], memory: MemoryCap) -> Outcome:
+def perform(job: Job, verifiers: dict[str, Verifier], memory: MemoryCap) -> JobReply:
     """Run one job. `verifiers` keeps the bundles that are loaded so far, the served first."""
     with stage_times() as seconds:
         try:
@@ -41,18 +41,18 @@ def perform(job: Job, verifiers: dict[str, Verifier], memory: MemoryCap) -> Outc
             if job.site:
                 verifier = verifier.at_site(job.site)
             value = job.function(verifier, *job.arguments, **job.options)
-            return Outcome(value, None, seconds)
+            return JobReply(value, None, seconds)
         except GaussianFaceError as error:
             # Its traceback would keep the photo in memory until the next collection.
             error.__cause__ = error.__context__ = None
-            return Outcome(None, error.with_traceback(None), seconds)
+            return JobReply(None, error.with_traceback(None), seconds)
         except MemoryError:
             detail = "The image needs more memory than the service has. Scale it down."
-            return Outcome(None, TooLargeError(detail), seconds)
+            return JobReply(None, TooLargeError(detail), seconds)
         except Exception:
             log.exception("A job failed")
             detail = "The service failed. Treat this as no match, and retry."
-            return Outcome(None, GaussianFaceError(detail), seconds)
+            return JobReply(None, GaussianFaceError(detail), seconds)
 
 
 def main() -> None:
@@ -77,13 +77,13 @@ def main() -> None:
         served.warm_up()
     gc.freeze()  # Later collections need not walk through the modules and the models.
     verifiers = {served.bundle.id: served}
-    outcome = Outcome(None, None, {})  # The first, empty one tells the service that we are ready.
+    reply = JobReply(None, None, {})  # The first, empty one tells the service that we are ready.
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            write_outcome(replies, outcome)
-            del outcome
+            write_reply(replies, reply)
+            del reply
             memory.give_back()
-            outcome = perform(pickle.load(sys.stdin.buffer), verifiers, memory)
+            reply = perform(pickle.load(sys.stdin.buffer), verifiers, memory)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A job for a worker and its outcome, and the jobs that are not methods of `Verifier`."""
+"""A job for a worker and its reply, and the jobs that are not methods of `Verifier`."""
 
 import io
 import json
@@ -28,7 +28,7 @@ class Job(NamedTuple):
     """The stored calibration that the `Verifier` must apply, if there is one."""
 
 
-class Outcome(NamedTuple):
+class JobReply(NamedTuple):
     """What a job returned, or else the error that it raised."""
 
     value: Any

@@ -20,7 +20,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from gaussianface import errors
 from gaussianface.errors import GaussianFaceError
-from gaussianface.workers.jobs import Outcome
+from gaussianface.workers.jobs import JobReply
 
 LENGTHS = struct.Struct("<II")  # In bytes: of the JSON, and of the raw part that follows it.
 MAX_REPLY_BYTES = 2**27  # The largest real reply, the features as JSON, is a tenth of this.
@@ -42,7 +42,7 @@ class _ErrorFields(NamedTuple):
 _ENVELOPE = TypeAdapter(tuple[Any, _ErrorFields | None, dict[str, float]])
 
 
-def write_outcome(pipe: IO[bytes], outcome: Outcome) -> None:
+def write_reply(pipe: IO[bytes], reply: JobReply) -> None:
     """Send one reply, from a worker."""
     raw = bytearray()
 
@@ -58,14 +58,14 @@ def write_outcome(pipe: IO[bytes], outcome: Outcome) -> None:
         layout = {"dtype": value.dtype.str, "shape": value.shape} if is_array else {}
         return {RAW: (start, len(raw)), **layout}
 
-    value, error, seconds = outcome
+    value, error, seconds = reply
     fields = _ErrorFields(error.code, error.detail, error.field, error.extras()) if error else None
     text = json.dumps([value, fields, seconds], default=as_json).encode()
     pipe.writelines([LENGTHS.pack(len(text), len(raw)), text, raw])
     pipe.flush()
 
 
-def read_outcome(pipe: IO[bytes], function: Callable[..., Any] | None = None) -> Outcome:
+def read_reply(pipe: IO[bytes], function: Callable[..., Any] | None = None) -> JobReply:
     """In the service, receive a worker's reply to a call of `function`.
 
     Without `function`, this reads the empty reply by which a new worker says that it is ready.
@@ -89,9 +89,9 @@ def read_outcome(pipe: IO[bytes], function: Callable[..., Any] | None = None) ->
 
     value, error, seconds = _ENVELOPE.validate_python(json.loads(text, object_hook=from_json))
     if error:
-        return Outcome(None, _error_from(error), seconds)
+        return JobReply(None, _error_from(error), seconds)
     (value,) = _result_type(function).validate_python([value]) if function else [None]
-    return Outcome(value, None, seconds)
+    return JobReply(value, None, seconds)
 
 
 @lru_cache

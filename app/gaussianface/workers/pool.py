@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from gaussianface.errors import BusyError, GaussianFaceError, UnavailableError
 from gaussianface.settings import Settings
 from gaussianface.workers.fair_queue import FULL, FairQueue
-from gaussianface.workers.jobs import Job, Outcome
+from gaussianface.workers.jobs import Job, JobReply
 from gaussianface.workers.process import Worker
 
 IDLE_CHECK_SECONDS, START_SECONDS = 0.5, 120
@@ -27,15 +27,15 @@ log = logging.getLogger(__name__)
 class _QueuedJob(NamedTuple):
     job: Job
     abandoned: Callable[[], Awaitable[bool]]
-    outcome: asyncio.Future[Outcome]
+    reply: asyncio.Future[JobReply]
     queued_at: float
 
-    def resolve(self, outcome: Outcome) -> None:
-        if not self.outcome.done():
-            self.outcome.set_result(outcome)
+    def resolve(self, reply: JobReply) -> None:
+        if not self.reply.done():
+            self.reply.set_result(reply)
 
     def fail(self, error: GaussianFaceError) -> None:
-        self.resolve(Outcome(None, error, {}))
+        self.resolve(JobReply(None, error, {}))
 
 
 class WorkerPool:
@@ -84,18 +84,18 @@ class WorkerPool:
                 worker.kill()
             self._threads.shutdown()
 
-    async def run(self, job: Job, key: str, abandoned: Callable[[], Awaitable[bool]]) -> Outcome:
-        """Queue a job for the caller named `key`, and wait for its outcome.
+    async def run(self, job: Job, key: str, abandoned: Callable[[], Awaitable[bool]]) -> JobReply:
+        """Queue a job for the caller named `key`, and wait for its reply.
 
         `abandoned` tells whether the caller has gone, in which case the job is not begun.
         """
-        outcome: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        displaced = self.queue.add(key, _QueuedJob(job, abandoned, outcome, time.perf_counter()))
+        reply: asyncio.Future[JobReply] = asyncio.get_running_loop().create_future()
+        displaced = self.queue.add(key, _QueuedJob(job, abandoned, reply, time.perf_counter()))
         if displaced:
             displaced.fail(BusyError(FULL))
         del displaced  # It holds another request's photos.
         self._job_added.set()
-        return await outcome
+        return await reply
 
     async def _supervise(self, index: int) -> None:
         """Feed jobs to the worker at `index`, and start another there whenever it dies."""
@@ -124,14 +124,14 @@ class WorkerPool:
             return False
         (key, queued), begun = taken, time.perf_counter()
         try:
-            if queued.outcome.done() or await queued.abandoned():
+            if queued.reply.done() or await queued.abandoned():
                 queued.fail(BusyError("The caller has gone."))
                 return True
             call = partial(worker.run, queued.job)
-            outcome = await self._call(worker, call, self._settings.work_seconds)
-            outcome = outcome or Outcome(None, UnavailableError(WORKER_LOST), {})
-            outcome.seconds[QUEUE_STAGE] = begun - queued.queued_at
-            queued.resolve(outcome)
+            reply = await self._call(worker, call, self._settings.work_seconds)
+            reply = reply or JobReply(None, UnavailableError(WORKER_LOST), {})
+            reply.seconds[QUEUE_STAGE] = begun - queued.queued_at
+            queued.resolve(reply)
             return True
         finally:
             self.queue.finish(key, time.perf_counter() - begun)
@@ -155,21 +155,21 @@ class WorkerPool:
         return await self._call(worker, worker.wait_until_ready, START_SECONDS) is not None
 
     async def _call(
-        self, worker: Worker, call: Callable[[], Outcome], seconds: float
-    ) -> Outcome | None:
+        self, worker: Worker, call: Callable[[], JobReply], seconds: float
+    ) -> JobReply | None:
         """Run a blocking call of `worker` on a thread. None if no valid reply came in time.
 
         The worker is then killed, since its late reply would be taken for the next job's.
         """
-        outcome = None
+        reply = None
         try:
             async with asyncio.timeout(seconds):
-                outcome = await asyncio.get_running_loop().run_in_executor(self._threads, call)
+                reply = await asyncio.get_running_loop().run_in_executor(self._threads, call)
         except (TimeoutError, EOFError, OSError):
             pass
         except Exception:
             log.exception("A job could not be sent, or its reply was malformed")
         finally:
-            if outcome is None:
+            if reply is None:
                 worker.kill()
-        return outcome
+        return reply

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, cast
 
 from gaussianface.settings import PREFIX
-from gaussianface.workers.jobs import Job, Outcome
-from gaussianface.workers.messages import read_outcome
+from gaussianface.workers.jobs import Job, JobReply
+from gaussianface.workers.messages import read_reply
 
 # One face is too little work for several threads. The workers run requests in parallel instead.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -40,13 +40,13 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def wait_until_ready(self) -> Outcome:
-        return read_outcome(self._replies)
+    def wait_until_ready(self) -> JobReply:
+        return read_reply(self._replies)
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Job) -> JobReply:
         pickle.dump(job, self._jobs)
         self._jobs.flush()
-        return read_outcome(self._replies, job.function)
+        return read_reply(self._replies, job.function)
 
     def kill(self) -> None:
         self._process.kill()

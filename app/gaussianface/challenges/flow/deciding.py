@@ -3,8 +3,10 @@
 from typing import Any
 
 from gaussianface.challenges.flow.jobs import combine_frames, compare_templates
-from gaussianface.challenges.flow.stored import Evidence, Terms
+from gaussianface.challenges.flow.stored import Evidence, StoredRequest
+from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.challenges.rules import FRONTAL_SLOTS
+from gaussianface.challenges.tries import TrailEntry
 from gaussianface.errors import GaussianFaceError, UnavailableError
 from gaussianface.methods.poorness import poorness
 from gaussianface.people.enrolment import IfUnlike, refusals
@@ -24,29 +26,29 @@ async def probe_of(context: Context, served: Model, evidence: Evidence) -> FaceT
     return await context.in_worker(combine_frames, [*evidence.kept.values()], served.method_name)
 
 
-async def decide(
-    context: Context, row: Any, served: Model, evidence: Evidence, probe: FaceTemplate
-) -> Any:
+async def compare_or_enrol(
+    context: Context, row: ChallengeRow, served: Model, evidence: Evidence, probe: FaceTemplate
+) -> ChallengeRow:
     """End a `deciding` challenge, and return its row. Any error means that it has not passed."""
-    terms = Terms.model_validate_json(row.terms)
+    request = StoredRequest.of(row)
     probes = {served.id: probe, **evidence.older}
-    entry: dict[str, Any] = {}  # For the trail, where the step does not write to it.
+    entry: TrailEntry | None = None  # For the trail, where the step does not write to it.
     try:
         if row.purpose == "liveness":
-            outcome, entry = Outcome(passed=True, live=True), {"decision": "live"}
+            outcome, entry = Outcome(passed=True, live=True), TrailEntry("live")
         elif row.purpose == "enrol":
-            outcome = await _enrol(context, row, terms, served, evidence)
+            outcome = await _enrol(context, row, request, served, evidence)
         elif evidence.reference is not None:
-            pair = PairTerms(terms.fmr, served.method_name)
+            pair = PairTerms(request.fmr, served.method_name)
             verdict = await context.in_worker(compare_templates, evidence.reference, probe, pair)
             outcome = _outcome(context, "verify", [JudgedFace(probe.face, verdict)])
-            entry = verdict.model_dump(include={"decision", "model", "score"})
+            entry = TrailEntry(verdict.decision, verdict.model, verdict.score)
         elif row.purpose == "search":
-            outcome = await _search(context, terms.fmr, probes)
+            outcome = await _search(context, request.fmr, probes)
         else:
-            outcome = await _verify(context, row.subject_id, terms.fmr, probes)
+            outcome = await _verify(context, row.named_id(), request.fmr, probes)
     except GaussianFaceError as error:
-        outcome, entry = Outcome(live=True, reason=error.code), {"decision": error.code}
+        outcome, entry = Outcome(live=True, reason=error.code), TrailEntry(error.code)
     conclude = context.challenges.conclude
     return await context.service.in_database(conclude, row, outcome, entry)
 
@@ -72,7 +74,7 @@ async def _search(context: Context, fmr: float, probes: dict[str, FaceTemplate])
 
 
 async def _enrol(
-    context: Context, row: Any, terms: Terms, served: Model, evidence: Evidence
+    context: Context, row: ChallengeRow, request: StoredRequest, served: Model, evidence: Evidence
 ) -> Outcome:
     """Enrol the clearest frontal frame, since thresholds hold for references of one photo."""
     frontal = [evidence.kept[slot] for slot in FRONTAL_SLOTS if slot in evidence.kept]
@@ -83,13 +85,13 @@ async def _enrol(
     readings = [(served, min(templates, key=lambda each: len(refusals(each))))]
     models = await context.service.in_database(context.challenges.models, evidence.older)
     readings += [(model, evidence.older[model.id]) for model in models[1:]]
-    details: Any = terms.details
+    details = request.details.as_changes()
     if evidence.consented:
-        details = details | {"consent": {"method": CONSENT_METHOD, "notice": terms.notice}}
+        details["consent"] = {"method": CONSENT_METHOD, "notice": request.notice}
     # If the id was free when the link was made, whoever has been given it since keeps their faces.
-    if_unlike: IfUnlike = "replace" if terms.replace and row.subject is not None else "refuse"
+    if_unlike: IfUnlike = "replace" if request.replace and row.subject is not None else "refuse"
     source = row.id.encode()
-    enrolment = await store_face(context, row.subject_id, source, readings, details, if_unlike)
+    enrolment = await store_face(context, row.named_id(), source, readings, details, if_unlike)
     return Outcome(passed=True, live=True, enrolment=enrolment)
 
 

@@ -8,12 +8,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from random import SystemRandom
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gaussianface.challenges import rules
-from gaussianface.challenges.flow.deciding import decide, probe_of
+from gaussianface.challenges.flow.deciding import compare_or_enrol, probe_of
 from gaussianface.challenges.flow.jobs import FrameReading, read_frame
-from gaussianface.challenges.flow.stored import Evidence, Terms
+from gaussianface.challenges.flow.stored import Evidence, StoredRequest
+from gaussianface.challenges.rows import ChallengeRow, Changes
 from gaussianface.challenges.rules import Progress
 from gaussianface.challenges.rules.plan import TOSSES
 from gaussianface.errors import (
@@ -24,7 +25,7 @@ from gaussianface.errors import (
 )
 from gaussianface.pipeline.rates import extended_threshold
 from gaussianface.pipeline.templates import FaceTemplate, same_face
-from gaussianface.results.challenges import FrameReply, Instructions, Outcome, StopReason
+from gaussianface.results.challenges import FrameReply, Instructions, StopReason
 from gaussianface.service.actions.reading import read_one
 from gaussianface.service.auth import UnauthorizedError
 from gaussianface.service.context import Context
@@ -40,7 +41,7 @@ class Opened(NamedTuple):
 
     context: Context
     """That of the key which made the challenge."""
-    row: Any
+    row: ChallengeRow
     token: str
 
 
@@ -48,10 +49,11 @@ async def open_with_token(
     service: Service, challenge_id: str, token: str, disconnected: Callable[[], Awaitable[bool]]
 ) -> Opened:
     """A token works only for as long as the key that made its challenge does."""
-    row = await service.in_database(service.all_challenges.find, challenge_id, token)
-    if row is None or (caller := await service.caller_named(row.key)) is None:
+    found = await service.in_database(service.all_challenges.find, challenge_id, token)
+    if found is None or (caller := await service.caller_named(found[0].key)) is None:
         raise UnauthorizedError(BAD_TOKEN)
-    collection = await service.open_collection(caller, row.collection_id)
+    row, collection_id = found
+    collection = await service.open_collection(caller, collection_id)
     context = Context(service, caller, collection, disconnected, in_challenge=True)
     return Opened(context, row, token)
 
@@ -59,15 +61,14 @@ async def open_with_token(
 async def instructions(opened: Opened) -> Instructions:
     context, row, _ = opened
     row = await context.service.in_database(context.challenges.read, row.id)
-    terms = Terms.model_validate_json(row.terms)
-    outcome = Outcome.model_validate_json(row.outcome) if row.outcome else Outcome()
+    request, outcome = StoredRequest.of(row), row.stored_outcome()
     return Instructions(
-        state="running" if row.state == "deciding" else row.state,
+        state=row.shown_state,
         purpose=row.purpose,
         kind=row.kind,
         completed=outcome.passed if row.purpose == "enrol" else outcome.live,
-        consent_notice=terms.notice,
-        return_to=terms.return_to,
+        consent_notice=request.notice,
+        return_to=request.return_to,
     )
 
 
@@ -81,7 +82,7 @@ async def take_frame(opened: Opened, frame: bytes, consent: bool) -> FrameReply:
     """A frame is dropped if the challenge has ended, or if another of its frames is being read."""
     context, row, _ = opened
     service, being_read = context.service, context.service.challenges_being_read
-    if row.state in ("waiting", "running") and row.id not in being_read:
+    if row.takes_frames and row.id not in being_read:
         being_read.add(row.id)
         try:
             if stored := await _advance(opened, frame, consent):
@@ -91,7 +92,7 @@ async def take_frame(opened: Opened, frame: bytes, consent: bool) -> FrameReply:
     return _reply(await service.in_database(context.challenges.read, row.id))
 
 
-async def _advance(opened: Opened, frame: bytes, consent: bool) -> Any:
+async def _advance(opened: Opened, frame: bytes, consent: bool) -> ChallengeRow | None:
     """The row after this frame, or None if the frame does not count."""
     context, row, token = opened
     service, challenges = context.service, context.challenges
@@ -100,12 +101,12 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> Any:
         evidence = Evidence.from_bytes(challenges.decrypt(token, row.evidence))
     if evidence.model_id != service.served_id:  # The service was given another bundle meanwhile.
         return await service.in_database(challenges.stop, row.id, "model_mismatch")
-    older_ids = Terms.model_validate_json(row.terms).older_models
+    older_ids = StoredRequest.of(row).older_models
     served, *older = await service.in_database(challenges.models, older_ids)
     pause = row.frame_at + rules.LEAST_FRAME_SECONDS - service.clock()
     await asyncio.sleep(min(pause, rules.LEAST_FRAME_SECONDS))
     before = _progress(row, served, service.clock())
-    columns: dict[str, Any] = {"frame_at": service.clock()}
+    columns: Changes = {"frame_at": service.clock()}
 
     reading, refusal = await _read(context, served, frame, evidence)
     progress = rules.advance(before, service.clock(), reading.seen if reading else None)
@@ -118,19 +119,19 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> Any:
         evidence.consented |= consent
         columns["evidence"] = challenges.encrypt(token, evidence.as_bytes())
 
-    result, probe = progress.outcome, None
-    if result == "live" and (probe := await probe_of(context, served, evidence)).denial:
-        result = "face_changed"
+    ending, probe = progress.outcome, None
+    if ending == "live" and (probe := await probe_of(context, served, evidence)).denial:
+        ending = "face_changed"
     columns["progress"] = progress.model_dump_json()
-    stored = await service.in_database(challenges.advance, row, progress.prompted, result, columns)
+    stored = await service.in_database(challenges.advance, row, progress.prompted, ending, columns)
     if refusal:
         raise refusal
     if stored and probe and stored.state == "deciding":
-        return await decide(context, stored, served, evidence, probe)
+        return await compare_or_enrol(context, stored, served, evidence, probe)
     return stored
 
 
-def _progress(row: Any, served: Model, now: float) -> Progress:
+def _progress(row: ChallengeRow, served: Model, now: float) -> Progress:
     if row.progress:
         return Progress.model_validate_json(row.progress)
     same_score = extended_threshold(served.curve, rules.SAME_PERSON_FMR)
@@ -163,10 +164,10 @@ async def _read_with_older(
     return templates
 
 
-def _reply(row: Any) -> FrameReply:
+def _reply(row: ChallengeRow) -> FrameReply:
     if row.outcome:
         return FINISHED
-    if row.state != "running":
+    if row.state != "running" or row.progress is None:
         return FrameReply(state="running", prompt="face_camera")
     progress = Progress.model_validate_json(row.progress)
     # The true number of prompts would tell which ones are to come.

@@ -1,14 +1,16 @@
 """What a key does with a challenge: make it, read its outcome, and delete it."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from gaussianface.challenges import tokens
-from gaussianface.challenges.flow.stored import Evidence, Terms
-from gaussianface.challenges.records import LIFE_SECONDS, NO_SUCH_CHALLENGE
+from gaussianface.challenges.flow.stored import Evidence, StoredDetails, StoredRequest
+from gaussianface.challenges.records import LIFE_SECONDS
+from gaussianface.challenges.rows import NO_SUCH_CHALLENGE, ChallengeRow, NewRow
 from gaussianface.errors import GaussianFaceError, InvalidRequestError, NotFoundError
-from gaussianface.people.details import Details, parse_details
-from gaussianface.results.challenges import Challenge, Kind, NewChallenge, Outcome, Purpose
+from gaussianface.people.details import parse_details
+from gaussianface.results.challenges import Challenge, Kind, NewChallenge, Purpose
 from gaussianface.service.actions.limits import permitted
 from gaussianface.service.actions.reading import read_one
 from gaussianface.service.actions.recognition import recording_refusals
@@ -26,7 +28,7 @@ class Wanted(NamedTuple):
     fmr: float | None
     subject_id: str | None
     reference: bytes | None
-    details: Details
+    details: StoredDetails
     consent_notice: str | None
     replace: bool
     expires_in: float | None
@@ -44,17 +46,17 @@ async def create(context: Context, wanted: Wanted, own_url: str) -> NewChallenge
             "Give a whole address, whose origin is in GAUSSIANFACE_ALLOWED_ORIGINS.", "return_to"
         )
     fmr, models = await _prepare(context, wanted)
-    terms = Terms(
+    request = StoredRequest(
         fmr=fmr,
         older_models=[model.id for model in models if model.id != service.served_id],
-        details=dict(wanted.details),
+        details=wanted.details,
         replace=wanted.replace,
         return_to=wanted.return_to,
     )
     if wanted.purpose == "enrol":
-        terms.notice = wanted.consent_notice or await _collection_notice(context)
-    columns = {"purpose": wanted.purpose, "kind": wanted.kind, "terms": terms.model_dump_json()}
-    stored: dict[str, Any] = {**columns, "key": context.caller.name}
+        request.notice = wanted.consent_notice or await _collection_notice(context)
+    terms = request.model_dump_json(exclude_none=True)
+    new = NewRow(context.caller.name, wanted.purpose, wanted.kind, terms)
     if wanted.reference is not None:
         try:
             reference = await read_one(context, models[0], wanted.reference, "largest")
@@ -62,24 +64,28 @@ async def create(context: Context, wanted: Wanted, own_url: str) -> NewChallenge
             error.field = error.field and "reference"
             raise
         evidence = Evidence(model_id=service.served_id, reference=reference)
-        stored["evidence"] = challenges.encrypt(token, evidence.as_bytes())
+        new = new._replace(evidence=challenges.encrypt(token, evidence.as_bytes()))
     seconds = wanted.expires_in or LIFE_SECONDS
-    row = await service.in_database(challenges.create, token, wanted.subject_id, seconds, stored)
+    row = await service.in_database(challenges.create, token, wanted.subject_id, seconds, new)
     url = f"{base}/challenge/{row.id}#{token}"
-    return NewChallenge(challenge_id=row.id, token=token, url=url, expires_at=row.expires_at)
+    return NewChallenge(
+        challenge_id=row.id,
+        token=token,
+        url=url,
+        expires_at=datetime.fromtimestamp(row.expires_at, UTC),
+    )
 
 
 async def read(context: Context, challenge_id: str) -> Challenge:
     row = await _own(context, challenge_id)
-    outcome = Outcome.model_validate_json(row.outcome) if row.outcome else Outcome()
     return Challenge(
         challenge_id=row.id,
-        state="running" if row.state == "deciding" else row.state,
+        state=row.shown_state,
         purpose=row.purpose,
         kind=row.kind,
         subject_id=row.subject_id,
-        expires_at=row.expires_at,
-        **dict(outcome),
+        expires_at=datetime.fromtimestamp(row.expires_at, UTC),
+        **dict(row.stored_outcome()),
     )
 
 
@@ -89,7 +95,7 @@ async def delete(context: Context, challenge_id: str) -> None:
     await context.service.in_database(context.challenges.delete, challenge_id)
 
 
-async def _own(context: Context, challenge_id: str) -> Any:
+async def _own(context: Context, challenge_id: str) -> ChallengeRow:
     """An admin reaches every challenge of the collection, and any other key only its own."""
     row = await context.service.in_database(context.challenges.read, challenge_id)
     caller = context.caller
@@ -114,7 +120,7 @@ async def _prepare(context: Context, wanted: Wanted) -> tuple[float, list[Model]
     fmr = permitted(context, wanted.fmr).fmr
     if wanted.purpose == "enrol":
         (require_admin if wanted.replace else require_enroller)(context.caller)
-        parse_details(wanted.details, service.settings.zone, service.clock())
+        parse_details(wanted.details.as_changes(), service.settings.zone, service.clock())
         return fmr, await service.in_database(collection.enroller.prepare)
     (served,) = await service.in_database(context.challenges.models, [])
     served.curve.threshold(fmr)

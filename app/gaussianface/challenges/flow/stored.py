@@ -2,32 +2,49 @@
 
 import json
 from base64 import b64decode, b64encode
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_json
 
+from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.challenges.rules import Slot
+from gaussianface.people.details import Details
 from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.templates import FaceTemplate
 
 ARRAY = "$array"  # The key of a JSON object that stands for an array.
 
 
-class Terms(BaseModel):
-    """What the key asked for, beside the purpose and the subject."""
+class StoredDetails(BaseModel):
+    """What an enrolment sets on its subject. A detail that is None stays as it is."""
+
+    name: str | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
+    groups: list[str] | None = None
+
+    def as_changes(self) -> Details:
+        return cast(Details, self.model_dump(exclude_none=True))
+
+
+class StoredRequest(BaseModel):
+    """The column `terms`: what the key asked for, beside the purpose and the subject."""
 
     fmr: float
     older_models: list[str] = []
     """The ids of the earlier bundles whose subjects the face will be compared with."""
-    details: dict[str, Any] = {}
-    """For an enrolment: the subject's details, as the caller wrote them."""
+    details: StoredDetails = StoredDetails()
     notice: str | None = None
     """For an enrolment: what the person is asked to agree to."""
     replace: bool = False
     """For an enrolment: whether the subject's other faces are dropped."""
     return_to: str | None = None
+
+    @classmethod
+    def of(cls, row: ChallengeRow) -> Self:
+        return cls.model_validate_json(row.terms)
 
 
 class Evidence(BaseModel):

@@ -12,7 +12,7 @@ frames make the probe of one verdict. Only those in `FRONTAL_SLOTS` are fit to e
 """
 
 from gaussianface.challenges.rules.kept_frames import FRONTAL_SLOTS
-from gaussianface.challenges.rules.progress import Hint, Kind, Outcome, Progress, Prompt, Seen, Slot
+from gaussianface.challenges.rules.progress import Ending, Hint, Kind, Progress, Prompt, Seen, Slot
 from gaussianface.challenges.rules.steps import (
     LEAST_FRAME_SECONDS,
     MOST_FRAMES,
@@ -26,9 +26,9 @@ __all__ = [
     "LEAST_FRAME_SECONDS",
     "MOST_FRAMES",
     "SAME_PERSON_FMR",
+    "Ending",
     "Hint",
     "Kind",
-    "Outcome",
     "Progress",
     "Prompt",
     "Seen",

@@ -22,7 +22,7 @@ Hint: TypeAlias = Literal[
     "turn_less",
     "turn_slowly",
 ]
-Outcome: TypeAlias = Literal[
+Ending: TypeAlias = Literal[
     "live",
     "timed_out",  # No face came to rest, or a prompt was not answered in time.
     "wrong_side",
@@ -55,7 +55,7 @@ class Progress(BaseModel):
     Times are seconds on the server's clock. Callers read the fields down to `answered`.
     """
 
-    outcome: Outcome | None = None
+    outcome: Ending | None = None
     """None while the challenge runs. Every value but `live` is a reason for failing."""
     hint: Hint | None = None
     keep: Slot | None = None

@@ -9,6 +9,7 @@ from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 
 from gaussianface.challenges.flow.managing import Wanted
+from gaussianface.challenges.flow.stored import StoredDetails
 from gaussianface.errors import InvalidRequestError
 from gaussianface.ids import clean_id
 from gaussianface.imaging.decode import MAX_FILE_BYTES
@@ -140,14 +141,11 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
     for name in ONLY_TO_ENROL:
         if purpose != "enrol" and getattr(asked, name):
             raise InvalidRequestError("This goes only with enrol.", name)
-    details: Any = asked.model_dump(
-        include={*DetailFields.model_fields, "groups"}, exclude_none=True
-    )
     return Wanted(
         purpose=purpose,
         subject_id=None if asked.subject_id is None else clean_id(asked.subject_id),
         reference=reference,
-        details=details,
+        details=StoredDetails(**asked.model_dump(include={*StoredDetails.model_fields})),
         **asked.model_dump(include={*ChallengeOptions.model_fields, "consent_notice", "replace"}),
     )
 
