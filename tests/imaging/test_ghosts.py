@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from gaussianface.imaging.format1.scanning_finder import ScanningFinder
 from gaussianface.imaging.ghosts import without_ghosts
+from gaussianface.legacy.dlib_finder.scanning_finder import ScanningFinder
 from gaussianface.training.pretrained import shipped_predictor
 from photos import ONE, STRANGER, TWO
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
-from gaussianface.imaging.format1.scanning_finder import ScanningFinder
+from gaussianface.legacy.dlib_finder.scanning_finder import ScanningFinder
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.pretrained import shipped_predictor
 from photos import ONE, STRANGER, orl_people

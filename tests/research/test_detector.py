@@ -11,8 +11,8 @@ torch = pytest.importorskip("torch")
 from gaussianface.imaging import geometry  # noqa: E402
 from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
 from gaussianface.imaging.detector_network import DetectorNetwork  # noqa: E402
-from gaussianface.imaging.format1.scanning_finder import ScanningFinder  # noqa: E402
 from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE  # noqa: E402
+from gaussianface.legacy.dlib_finder.scanning_finder import ScanningFinder  # noqa: E402
 from gaussianface.models.onnx_session import open_session  # noqa: E402
 from gaussianface.training.pretrained import shipped_predictor  # noqa: E402
 from photos import ONE, ROOT, STRANGER  # noqa: E402

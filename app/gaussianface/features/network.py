@@ -45,7 +45,7 @@ class Network(ABC):
 
 
 class EmbeddingNetwork(Network):
-    """A network that gives only an embedding, as in bundles of earlier formats."""
+    """A network that gives only an embedding. `train` makes an `OutsideNetwork` of it."""
 
     outputs: ClassVar[tuple[str, ...]] = OUTPUTS[:1]
     file_name = "network.onnx"

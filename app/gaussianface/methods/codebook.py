@@ -27,7 +27,7 @@ class PatchClassifier:
     slope: float
     intercept: float
     posterior: Posterior
-    terms: int = 0
+    terms: int
     """As in `LocalMetric`."""
 
     def predict(self, joint: Floats) -> Latent:
@@ -114,7 +114,7 @@ class FeatureExtractor:
 
     codebook: Codebook
     coefficients: Floats
-    similarity_weight: float = 0.0
+    similarity_weight: float
     """Of the patches' summed similarity, so that the features need only correct that sum."""
 
     def evidence(self, joint: Floats) -> Floats:

@@ -53,8 +53,8 @@ class Allowance:
 
     typical: TypicalTemplate
     damage: DamageModel
-    copy_gain: float = 0.0
-    """What the mean gains if both templates come from one photo. Format 2 has none.
+    copy_gain: float
+    """What the mean gains if both templates come from one photo.
 
     LBP's scores are bounded, and the strictest thresholds lie above that bound for many faces.
     """

@@ -5,7 +5,7 @@ both photos share is taken off the mean, and each one's faults add to the varian
 highest scores are then about level across photos, so one threshold serves them all.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -50,9 +50,9 @@ class DamageModel:
     noise_scale: float
     noise_weights: Floats
     """One for each fault."""
-    starts: Floats | float = 0.0
-    """Shape (starts, measures). Ordinary photos stay below them all. Format 2 has only 0."""
-    shifts: Shifts = field(default_factory=Shifts)
+    starts: Floats | float
+    """Shape (starts, measures). Ordinary photos stay below them all."""
+    shifts: Shifts
 
     @property
     def width(self) -> int:

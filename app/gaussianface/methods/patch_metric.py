@@ -44,42 +44,17 @@ class LocalMetric(ABC):
 
 @dataclass(frozen=True)
 class PatchMetric(LocalMetric):
-    """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch.
-
-    Bundles of format 1 use it as it stands. Later ones use `DecorrelatedPatchMetric`.
-    """
+    """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch."""
 
     quadrants: WindowPca
     models: JointBayesian
 
-    def project(self, quadrants: Floats) -> Floats:
-        """Turn histograms of shape (faces, quadrants, bins) into (faces, patches, directions)."""
-        projected = self.models.project(patch_vectors(self.quadrants.reduce(quadrants)))
-        return np.ascontiguousarray(projected)
-
-    def similarities(self, a: Floats, b: Floats) -> Floats:
-        """Each patch's log likelihood ratio, without `models.constant`."""
-        similarities: Floats = self.models.terms(a, b).sum(-1)
-        return similarities
-
-    def joint_vectors(self, a: Floats, b: Floats) -> Floats:
-        """Section 5.2's joint vectors in both orders, of shape (pairs, patches, 2, 2 x directions).
-
-        They hold (a + b, a - b) in place of the paper's (a, b), with which no statistic would
-        depend on both faces together. Each direction is scaled so that `joint_similarity` needs no
-        weights, which lets all patches share one codebook.
-        """
-        ratios, directions = self.models.ratios, a.shape[-1]
-        scale = np.sqrt(ratios / (1 + ratios))
-        joint = np.empty((*a.shape[:-1], 2, 2 * directions), np.float32)
-        joint[..., :directions] = ((a + b) * (scale / np.sqrt(1 + 2 * ratios)))[..., None, :]
-        joint[..., 0, directions:] = (a - b) * scale
-        joint[..., 1, directions:] = -joint[..., 0, directions:]
-        return joint
-
 
 def joint_similarity(joint: Floats, terms: int = 0) -> Floats:
-    """Recover the similarities from the joint vectors of a metric with these `terms`."""
+    """Recover the similarities from the joint vectors of a metric with these `terms`.
+
+    Without terms, the vectors are format 1's: a scaled sum, and then a scaled difference.
+    """
     if terms:
         return np.asarray(joint[..., :terms].sum(-1))
     total, difference = np.split(joint, 2, axis=-1)

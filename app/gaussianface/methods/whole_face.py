@@ -37,7 +37,7 @@ class WholeFace:
     cells: WindowPca
     axes: Floats
     model: JointBayesian
-    unit_length: bool = True
+    unit_length: bool
     """Whether the vector is scaled to unit length before Joint Bayesian."""
 
     def project(self, cells: Floats) -> Floats:

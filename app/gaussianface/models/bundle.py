@@ -17,9 +17,9 @@ from gaussianface.errors import BundleError
 from gaussianface.features.face_pipeline import POSE_FILE, FacePipeline
 from gaussianface.features.network import NETWORK_CLASSES
 from gaussianface.imaging.face_finder import FinderModels
-from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.imaging.neural_finder import DETECTOR_FILE, LANDMARKS_FILE, NeuralModels
 from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
+from gaussianface.legacy.dlib_finder.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.methods.base import Method
 from gaussianface.methods.catalogue import SHARED_PARTS
 from gaussianface.methods.damage_aware import DamageAware
@@ -31,12 +31,21 @@ from gaussianface.results.model_card import Origin
 FORMATS = (1, 2, 3)
 MANIFEST = "manifest.json"
 SITE = "site.json"
+PART_OF_FILE = {
+    "detector.onnx": "detector",
+    "yunet.onnx": "detector",
+    "landmarks.onnx": "landmarks",
+    "landmarks.dat": "landmarks",
+    "descriptor.onnx": "descriptor",
+    "network.onnx": "descriptor",
+    "cohort.npz": "cohort",
+}
 
 
 class Manifest(BaseModel):
     """The contents of manifest.json: how the bundle was made, its figures and its checksums."""
 
-    format: int = FORMATS[0]
+    format: int = FORMATS[-1]
     name: str
     default_method: str
     methods: list[str] = []
@@ -102,10 +111,10 @@ class Bundle:
         folder = locate(name_or_folder)
         manifest = _read_manifest(folder)
         files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
-        packer = Packer(SHARED_PARTS, files)
+        packer = Packer({}, files)
         try:
             pipeline = _pipeline_of(folder, files)
-            methods = StoredMethods(packer, manifest.methods, pipeline.network_outputs)
+            methods = StoredMethods(files, manifest.methods, pipeline.network_outputs)
             curves = base = {n: packer.unpack(f"{n}.thresholds.npz", Curve) for n in methods}
             if SITE in files:
                 site = json.loads(files[SITE])
@@ -138,8 +147,7 @@ def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
     base, source = bundle.manifest.base, bundle.folder
     files = {name: _read_checked(source, name, sha) for name, sha in base.files.items()}
     files[SITE] = json.dumps({n: each.as_json() for n, each in bundle.curves.items()}).encode()
-    # A version that reads only format 1 would ignore these thresholds, so it must refuse them.
-    changes = {"format": max(2, base.format), "name": folder.resolve().name, "base_name": base.name}
+    changes = {"name": folder.resolve().name, "base_name": base.name}
     return _write(folder, base.model_copy(update=changes), files)
 
 

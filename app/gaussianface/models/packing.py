@@ -17,12 +17,18 @@ BYTE_STEP = np.float32(1 / 128)
 class Packer:
     """Converts between dataclasses and the .npz files in `files`, which maps names to contents.
 
-    A field whose class is in `shared` goes to the file named there, once for all that use it.
+    A field whose class is in `shared` goes to the file named there, once for all that use it. A
+    field that a file lacks takes its value in `absent`, by class and name, or else its default.
     """
 
-    def __init__(self, shared: Mapping[type, str], files: dict[str, bytes]) -> None:
+    def __init__(
+        self,
+        shared: Mapping[type, str],
+        files: dict[str, bytes],
+        absent: Mapping[type, Mapping[str, Any]] | None = None,
+    ) -> None:
         self.files = files
-        self._shared = shared
+        self._shared, self._absent = shared, absent or {}
         self._seen: dict[str, Any] = {}
 
     def pack(self, file: str, value: Any) -> None:
@@ -42,11 +48,10 @@ class Packer:
         value: Packed = self._seen[file]
         return value
 
-    def _unpack_shared(self, kind: type) -> Any:
-        """The part of this class, or of the subclass whose file is there."""
-        present = (each for each, file in self._shared.items() if file in self.files)
-        found = next((each for each in present if issubclass(each, kind)), kind)
-        return self.unpack(self._shared[found], found)
+    def _shared_class(self, hint: Any) -> type | None:
+        """The shared class that stands for a field's type, preferring one whose file is there."""
+        kinds = [each for each in self._shared if hint in each.__mro__]
+        return max(kinds, key=lambda each: self._shared[each] in self.files, default=None)
 
     def _flatten(self, value: Any, prefix: str) -> dict[str, Any]:
         """The arrays of a dataclass, named by their fields' paths: "residual.anchors.points"."""
@@ -62,14 +67,17 @@ class Packer:
         return arrays
 
     def _rebuild(self, kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
-        hints, parts = get_type_hints(kind), {}
+        hints = get_type_hints(kind)
+        parts = {
+            n: value for each in kind.__mro__ for n, value in self._absent.get(each, {}).items()
+        }
         for field in fields(kind):
             name, required = field.name, field.default is field.default_factory is MISSING
-            if hints[name] in self._shared:
-                parts[name] = self._unpack_shared(hints[name])
+            if shared := self._shared_class(hints[name]):
+                parts[name] = self.unpack(self._shared[shared], shared)
             elif is_dataclass(hints[name]):
                 parts[name] = self._rebuild(hints[name], arrays, f"{prefix}{name}.")
-            elif prefix + name in arrays or required:  # Earlier files lack newer fields.
+            elif prefix + name in arrays or (required and name not in parts):
                 parts[name] = _from_storage(arrays[prefix + name])
         return kind(**parts)
 

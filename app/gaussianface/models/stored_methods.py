@@ -4,20 +4,27 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 
 from gaussianface.errors import BundleError
+from gaussianface.legacy.absent_fields import ABSENT_FIELDS
+from gaussianface.legacy.fused_by_quality import FusedByQuality
+from gaussianface.legacy.plain_patch_metric import PlainPatchMetric
 from gaussianface.methods.base import Method
-from gaussianface.methods.catalogue import method_class
+from gaussianface.methods.catalogue import METHODS, SHARED_PARTS
 from gaussianface.methods.damage_aware import Allowance, DamageAware
 from gaussianface.models.packing import Packer
 
 
 class StoredMethods(Mapping[str, Method]):
-    def __init__(self, packer: Packer, names: Sequence[str], outputs: Sequence[str]) -> None:
+    def __init__(
+        self, files: dict[str, bytes], names: Sequence[str], outputs: Sequence[str]
+    ) -> None:
         """`outputs` are the network's. An unknown method or a missing file is a `KeyError`."""
-        self._packer, self._lock = packer, threading.Lock()
-        self._classes = {name: method_class(name, outputs) for name in names}
+        shared = {PlainPatchMetric: "patch-metric.npz", **SHARED_PARTS}
+        self._packer, self._lock = Packer(shared, files, ABSENT_FIELDS), threading.Lock()
+        classes = METHODS if "information" in outputs else METHODS | {"fused": FusedByQuality}
+        self._classes = {name: classes[name] for name in names}
         self._unpacked: dict[str, Method] = {}
         for name in names:
-            if f"{name}.npz" not in packer.files:
+            if f"{name}.npz" not in files:
                 raise KeyError(f"{name}.npz")
 
     def __getitem__(self, name: str) -> Method:

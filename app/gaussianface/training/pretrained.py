@@ -17,13 +17,13 @@ from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.network import network_from_file
 from gaussianface.imaging.crop_frames import NETWORK_FRAME
 from gaussianface.imaging.face_finder import FinderModels
-from gaussianface.imaging.format1.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.imaging.neural_finder import NeuralModels
 from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
+from gaussianface.legacy.dlib_finder.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.methods.cohort import Cohort
-from gaussianface.models.bundle import Bundle
-from gaussianface.models.provenance import PART_OF_FILE, shipped_origin
+from gaussianface.models.bundle import PART_OF_FILE, Bundle
+from gaussianface.models.provenance import shipped_origin
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.results.model_card import Origin
 from gaussianface.training.data.datasets import Dataset, read_unlabelled

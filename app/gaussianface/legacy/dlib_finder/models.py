@@ -27,7 +27,7 @@ class ScanningModels:
         return {PREDICTOR_FILE: self.predictor.read_bytes(), **detector}
 
     def load(self) -> FaceFinder:
-        from gaussianface.imaging.format1.scanning_finder import ScanningFinder  # Loads dlib.
+        from gaussianface.legacy.dlib_finder.scanning_finder import ScanningFinder  # Loads dlib.
 
         return ScanningFinder(self.predictor, self.yunet)
 

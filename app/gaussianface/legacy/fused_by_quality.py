@@ -1,4 +1,4 @@
-"""`fused` for a network that gives only an embedding, as in bundles of earlier formats.
+"""`fused` for a network that gives only an embedding, as in bundles of formats 1 and 2.
 
 The similarity of two embeddings is normalised against a cohort of strangers. It sets the mean of
 the latent function, and the photos' quality adds to the variance.

@@ -11,8 +11,8 @@ import numpy as np
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import CANDIDATE, CONVINCING, MAX_FACES, DetectedFace
-from gaussianface.imaging.format1.predictor import LandmarkPredictor
 from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
+from gaussianface.legacy.dlib_finder.predictor import LandmarkPredictor
 
 
 class Detector(Protocol):

@@ -16,8 +16,8 @@ from gaussianface.imaging.detected_face import (
     any_convincing,
     without_duplicates,
 )
-from gaussianface.imaging.format1.detectors import Detector, Hog, YuNet
-from gaussianface.imaging.format1.predictor import LandmarkPredictor
+from gaussianface.legacy.dlib_finder.detectors import Detector, Hog, YuNet
+from gaussianface.legacy.dlib_finder.predictor import LandmarkPredictor
 from gaussianface.results import FaceChoice
 
 MIN_FACE_SIDE = 72  # The narrowest face that a scan finds, in pixels of the scaled photo.
