@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
+from clocks import clock
 from gaussianface import Verifier
 from gaussianface.training.pretrained import load_pretrained
 from photos import orl_people
@@ -26,6 +27,12 @@ def one_thread():
     with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "1")  # For the commands that the tests run.
         yield
+
+
+@pytest.fixture(autouse=True)
+def clock_set_right():
+    yield
+    clock.reset()
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ def found(site, text):
 
 
 def test_the_listed_revisions_are_the_migrations():
-    scripts = ScriptDirectory(ROOT / "app/gaussianface/subjects/storage/migrations")
+    scripts = ScriptDirectory(ROOT / "app/gaussianface/storage/migrations")
     assert [each.revision for each in scripts.walk_revisions()][::-1] == list(database.REVISIONS)
 
 

@@ -1,5 +1,6 @@
 """Short ways to make and answer challenges over HTTP."""
 
+from clocks import clock
 from heads import Follower, sweep
 from photos import ONE
 from servers import bearer
@@ -17,6 +18,10 @@ class Challenge:
         self.path, self.token = f"/v1/challenges/{self.made['challenge_id']}", self.made["token"]
 
     def send(self, frame, server=None, **options):
+        clock.next_frame()
+        return self.send_at_once(frame, server, **options)
+
+    def send_at_once(self, frame, server=None, **options):
         headers = bearer(self.token) | {"Content-Type": "image/jpeg"}
         server = server or self.server
         return server.post(f"{self.path}/frames", content=frame, headers=headers, params=options)
@@ -49,5 +54,5 @@ class Challenge:
 
 
 def turning(server, **fields):
-    """A challenge of `kind=turn`, which has no waits and so takes under a second."""
+    """A challenge of `kind=turn`, which has no waits and so takes few frames."""
     return Challenge(server, kind="turn", **fields)

@@ -1,42 +1,39 @@
-"""Run the command in a fork of a process that has imported the service already.
-
-The tests start hundreds of servers, and imports are half of each start. The wheel, the container
-and the doors' tests start the service from nothing.
-"""
+"""Run the command in a fork of a process that has started already, which is `warm.py`."""
 
 import multiprocessing
 import os
-import time
+from functools import cache
+from multiprocessing import forkserver
+from unittest import mock
+
+from clocks import clock
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(
-    [
-        "gaussianface.commands.cli",
-        "gaussianface.service.application",
-        "psycopg",
-        "sqlalchemy.dialects.postgresql",
-        "uvicorn",
-    ]
-)
 
 
-def _run(arguments, variables, log):
-    os.environ.clear()
-    os.environ.update(variables)
-    time.tzset()
-    with log.open("w") as output:
-        for stream in (1, 2):
-            os.dup2(output.fileno(), stream)
-    from gaussianface.commands.cli import app
+@cache
+def _start_warm_process():
+    CONTEXT.set_forkserver_preload(["warm"])
+    # Python 3.11 does not give the process our `sys.path`. A fork keeps none of a pool's threads.
+    paths = os.pathsep.join(filter(None, [os.path.dirname(__file__), os.getenv("PYTHONPATH")]))
+    with mock.patch.dict(os.environ, PYTHONPATH=paths, OMP_NUM_THREADS="1"):
+        forkserver.ensure_running()
 
-    app(arguments, prog_name="gaussianface")
+
+def _run(*arguments):
+    import warm
+
+    warm.run(*arguments)
 
 
 class Forked:
     """A running command, with the methods of `subprocess.Popen` that the tests use."""
 
-    def __init__(self, arguments, variables, log):
-        self._process = CONTEXT.Process(target=_run, args=(arguments, variables, log))
+    def __init__(self, arguments, variables, output, errors):
+        _start_warm_process()
+        self._process = CONTEXT.Process(
+            target=_run, args=(arguments, variables, output, errors, clock)
+        )
         self._process.start()
         self.pid, self.kill = self._process.pid, self._process.kill
 
@@ -49,8 +46,8 @@ class Forked:
     def poll(self):
         return self._process.exitcode
 
-    def wait(self):
-        self._process.join()
+    def wait(self, timeout=None):
+        self._process.join(timeout)
         return self.poll()
 
     def send_signal(self, number):

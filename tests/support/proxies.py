@@ -6,9 +6,11 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
+from clocks import clock
 from servers import PATIENCE, mock_server
 
 PREFIX = "/faces"
+FRAMES = "POST /v1/challenges/.*/frames"
 
 
 class Proxy:
@@ -46,6 +48,9 @@ class Proxy:
         reply = upstream.getresponse()
         content = self.preambles.get(request, "").encode() + reply.read()
         upstream.close()
+        # A browser's person has any time to answer a prompt. Only the waits between them pass.
+        if re.match(FRAMES, request) and b'"face_camera"' in content:
+            clock.next_frame()
         if fault == "hold":
             released.wait(PATIENCE)
         if fault == "cut" and not content:

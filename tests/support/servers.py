@@ -3,12 +3,15 @@
 import json
 import os
 import socket
+import ssl
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
+from pathlib import Path
 
 import httpx
 import psutil
@@ -18,6 +21,7 @@ from forked import Forked
 
 COMMAND = [sys.executable, "-m", "gaussianface"]
 PATIENCE = 180  # Seconds. Only a hang takes this long.
+TLS = ssl.create_default_context()  # Made once, since it takes a twentieth of a second.
 
 
 def environment(**settings):
@@ -26,10 +30,16 @@ def environment(**settings):
 
 
 def run(*arguments, **settings):
-    command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(
-        command, capture_output=True, text=True, env=environment(**settings), timeout=900
-    )
+    """Run the command to its end."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "output"), Path(folder, "errors")
+        with Forked([*map(str, arguments)], environment(**settings), *files) as process:
+            try:
+                status = process.wait(5 * PATIENCE)
+            finally:
+                process.kill()
+        assert status is not None, "It never ended."
+        return subprocess.CompletedProcess(arguments, status, *(f.read_text() for f in files))
 
 
 def free_port():
@@ -61,8 +71,8 @@ class Server(httpx.Client):
     """A client of one running service, with a handle on its processes and its log."""
 
     def __init__(self, port, process, log):
-        super().__init__(base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, trust_env=False)
         self.url, self.process, self.log = f"http://127.0.0.1:{port}", process, log
+        super().__init__(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=TLS)
 
     def ready(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -95,7 +105,10 @@ class Server(httpx.Client):
 
 @contextmanager
 def serving(folder, *flags, wrapper=(), **settings):
-    """`folder` takes the log and the data. `wrapper` is a command that runs the service's."""
+    """`folder` takes the log and the data.
+
+    `wrapper` is a command that runs the service's, which then starts cold and has the real clock.
+    """
     folder.mkdir(exist_ok=True)
     port, log = free_port(), folder / "log"
     arguments = ["serve", "--port", str(port), *map(str, flags)]
@@ -106,7 +119,7 @@ def serving(folder, *flags, wrapper=(), **settings):
                 [*wrapper, *COMMAND, *arguments], stdout=output, stderr=output, env=variables
             )
             if wrapper
-            else Forked(arguments, variables, log)
+            else Forked(arguments, variables, log, log)
         )
     with process, Server(port, process, log) as server:
         try:

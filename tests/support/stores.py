@@ -3,6 +3,7 @@
 from contextlib import closing, contextmanager
 from functools import cache
 
+from clocks import clock
 from gaussianface.models.bundle import Bundle
 from gaussianface.people.admin import SubjectFilter
 from gaussianface.people.collection import Collection
@@ -44,7 +45,7 @@ class Site(Collection):
 
 @contextmanager
 def site_at(url, folder, **settings):
-    store = Store(Settings(database_url=url, data_dir=folder, **settings), shipped_bundle())
+    store = Store(Settings(database_url=url, data_dir=folder, **settings), shipped_bundle(), clock)
     with closing(store.database):
         yield Site(store, Galleries(store, store.settings.gallery_megabytes * 2**20))
 

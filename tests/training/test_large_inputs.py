@@ -42,7 +42,7 @@ SAMPLE_SIZES = {
     "training.fit.fused.COHORT_PHOTOS_A_SOURCE": 10,
     "training.fit.fused.EXTRA_IMPOSTORS": 150,
     "training.fit.trainer.MOST_COHORT": 40,
-    "training.networks.outside.examples.MOST_FACES": 30,
+    "training.outside.examples.MOST_FACES": 30,
     "training.fit.trainer.MOST_HELD_BACK_PAIRS": 80,
 }
 

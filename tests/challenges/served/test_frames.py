@@ -55,7 +55,8 @@ def test_bad_frames_are_refused_and_the_challenge_goes_on(server):
 def test_frames_are_read_no_faster_than_the_stated_rate(server):
     challenge, tiny, started = turning(server), encoded(Image.new("L", (8, 8))), time.time()
     with ThreadPoolExecutor(6) as pool:
-        assert {reply.status_code for reply in pool.map(challenge.send, [tiny] * 60)} == {200}
+        replies = pool.map(challenge.send_at_once, [tiny] * 60)
+        assert {reply.status_code for reply in replies} == {200}
     assert stored(server, challenge, "frames") <= 1 + (time.time() - started) / LEAST_FRAME_SECONDS
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import pytest
 
 from calls import enrol, path_of
-from patient_service import PATIENT
+from clocks import clock
 from photos import TWO
 from proxies import PREFIX
 from servers import bearer, free_port, mock_server, serving
@@ -42,13 +42,13 @@ def login_port():
 
 
 @pytest.fixture(scope="session")
-def patient_server(tmp_path_factory, site, login_port):
+def embedded_server(tmp_path_factory, site, login_port):
     folder, origins = (
         tmp_path_factory.mktemp("challenges"),
         f"{site}/, http://127.0.0.1:{login_port}",
     )
     settings = {"api_keys": "chief,front:door", "root_path": PREFIX, "allowed_origins": origins}
-    with serving(folder, wrapper=PATIENT, **settings) as server:
+    with serving(folder, **settings) as server:
         server.headers.update(bearer("chief"))
         server.database = f"sqlite:///{folder}/data/subjects.sqlite"
         enrol(server, "ada", TWO)
@@ -56,7 +56,8 @@ def patient_server(tmp_path_factory, site, login_port):
 
 
 @pytest.fixture
-def server(patient_server):
+def server(embedded_server):
     """With the subject `ada`, who is not locked."""
-    patient_server.delete(f"{path_of('ada')}/lock")
-    return patient_server
+    clock.slow_down()
+    embedded_server.delete(f"{path_of('ada')}/lock")
+    return embedded_server

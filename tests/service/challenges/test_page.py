@@ -7,16 +7,16 @@ from PIL import Image
 
 from calls import path_of, trail
 from challenging import Challenge, turning
-from databases import execute
+from clocks import clock
 from fake_camera import CAMERA_MODULE, REFUSED, camera_script
+from gaussianface.challenges.rules.plan import FIRST_ANSWER_SECONDS
 from heads import print_frame
 from photos import STRANGER, encoded
-from proxies import proxying
+from proxies import FRAMES, proxying
 from servers import eventually
 from tabs import chromium_tab, firefox_tab
 
 PHONE, DESKTOP = (390, 664), (1280, 800)
-FRAMES = "POST /v1/challenges/.*/frames"
 ALL_IN_VIEW = """[...document.querySelectorAll(".challenge > *, button")].every((each) => {
     const box = each.getBoundingClientRect();
     return box.left >= 0 && box.top >= 0 && box.right <= innerWidth && box.bottom <= innerHeight;
@@ -75,8 +75,7 @@ def test_a_print_never_answers_the_first_prompt(server, tab, proxy, visit):
     sent = proxy.count(FRAMES)
     eventually(lambda: proxy.count(FRAMES) > sent + 10)
     assert tab.evaluate('document.querySelector("progress").value') == 0
-    late = "frames = frames + 1, progress = json_set(progress, '$.deadline', 0)"
-    execute(server.database, f"UPDATE challenges SET {late}")
+    clock.advance(FIRST_ANSWER_SECONDS)
     tab.see("That did not work")
     assert (challenge.outcome()["passed"], challenge.outcome()["reason"]) == (False, "timed_out")
     tab.reload()
@@ -120,7 +119,8 @@ def test_a_refused_camera_and_poor_light_get_advice_and_there_is_a_way_out(
 
 def test_an_expired_link_says_so_also_once_it_is_forgotten(server, tab, visit):
     challenge = Challenge(server, subject_id="late", enrol=True, expires_in=1)
-    eventually(lambda: challenge.outcome()["state"] == "expired")
+    clock.advance(1)
+    assert challenge.outcome()["state"] == "expired"
     visit(challenge, DESKTOP)
     tab.see("This link has expired")
     server.delete(challenge.path)

@@ -8,10 +8,17 @@ from contextlib import suppress
 import httpx
 import pytest
 
+from clocks import clock
 from gaussianface.client import AsyncClient, Client, ServiceError
 from heads import Follower, sweep
 from photos import ONE, ROOT, STRANGER, TWO
 from servers import PATIENCE, bearer, environment, eventually
+
+
+def in_time(frames):
+    for frame in frames:
+        clock.next_frame()
+        yield frame
 
 
 def test_the_blocking_client(server):
@@ -19,7 +26,8 @@ def test_the_blocking_client(server):
         challenge = client.create_challenge(subject_id="ada", kind="turn", fmr=1e-4)
         assert challenge.token not in repr(challenge)
         assert not client.challenge(challenge.challenge_id)
-        assert [client.send_frame(challenge, frame) for frame in sweep()][-1].state == "finished"
+        replies = [client.send_frame(challenge, frame) for frame in in_time(sweep())]
+        assert replies[-1].state == "finished"
         outcome = client.challenge(challenge.challenge_id)
         assert outcome
         assert (outcome.verdict.subject_id, outcome.verdict.fmr) == ("ada", 1e-4)
@@ -35,7 +43,7 @@ def test_the_async_client(server):
     async def outcome_of(**options):
         async with AsyncClient(server.url, "front", timeout=PATIENCE) as client:
             challenge = await client.create_challenge(kind="turn", **options)
-            for frame in sweep(STRANGER):
+            for frame in in_time(sweep(STRANGER)):
                 await client.send_frame(challenge, frame)
             return await client.challenge(challenge.challenge_id)
 
@@ -77,6 +85,7 @@ def test_the_login_needs_the_password_and_then_the_owners_face(server, browser):
         path, headers = f"/v1/challenges/{challenge_id}", bearer(token)
         camera, step = Follower(photo), {"state": "running", "prompt": None}
         while photo and step["state"] == "running":
+            clock.next_frame()
             frame = {"image": camera(step["prompt"])}
             step = server.post(f"{path}/frames", files=frame, headers=headers).json()
         back = server.get(f"{path}/instructions", headers=headers).json()["return_to"]

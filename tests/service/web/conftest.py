@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from browsing import ADMIN_KEY, enter_key
 from calls import listed, path_of
-from patient_service import PATIENT
+from clocks import clock
 from photos import STRANGER, encoded
 from proxies import PREFIX, proxying
 from servers import PATIENCE, bearer, serving
@@ -25,7 +25,7 @@ def console_server(tmp_path_factory):
     settings = {"api_keys": ADMIN_KEY, "time_zone": "Asia/Tokyo", "root_path": PREFIX}
     folder = tmp_path_factory.mktemp("console")
     settings["liveness_model"] = model_folder(folder / "model")
-    with serving(folder, wrapper=PATIENT, **settings) as server:
+    with serving(folder, **settings) as server:
         server.headers.update(bearer(ADMIN_KEY))
         yield server
 
@@ -44,6 +44,7 @@ def server(console_server):
 
 @pytest.fixture
 def proxy(server):
+    clock.slow_down()
     with proxying(server) as proxy:
         yield proxy
 
