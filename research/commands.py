@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from gaussianface.models.onnx_file import read_onnx
+
 Labels = Annotated[list[Path], typer.Argument(help="Files from research/tools/label_landmarks.py.")]
 Unlabelled = Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")]
 Backgrounds = Annotated[Path, typer.Option(help="Pictures of anything but faces.")]
@@ -132,7 +134,7 @@ def train_landmark_network(
         examples.read_labels(labels),
     )
     others = PhotoSet(pictures, find, of_people=True, long_side=BACKGROUND_LONG_SIDE)
-    source = views.ViewSource.of(faces, others, detector.read_bytes(), seed)
+    source = views.ViewSource.of(faces, others, read_onnx(detector, "detector"), seed)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     training.train_landmark_network(out, source, training.Schedule(hours, seed=seed), start_from)
     typer.echo(f"Wrote {out / training.NETWORK}.")
@@ -199,9 +201,8 @@ def train_pose(
     from research.networks.pose import examples, training, views
 
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    finder = (
-        YuNetModels(detector.read_bytes()) if detector else Bundle.load().pipeline.finder_models
-    )
+    yunet = YuNetModels(read_onnx(detector, "detector")) if detector else None
+    finder = yunet or Bundle.load().pipeline.finder_models
     source = views.ViewSource(examples.Examples.cached(out / "examples.npz", meshes, finder))
     schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16, second_process=second_process)
     typer.echo(f"Wrote {training.train_pose_network(out, source, schedule, start_from)}.")

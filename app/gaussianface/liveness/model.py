@@ -9,10 +9,11 @@ from pydantic import ValidationError
 
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.defaults import NO_LIVENESS, SHIPPED_LIVENESS
-from gaussianface.errors import BundleError
+from gaussianface.errors import BundleError, InvalidRequestError
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.liveness.recipe import Recipe
+from gaussianface.models.onnx_file import read_onnx
 from gaussianface.models.onnx_session import open_session
 from gaussianface.models.shipped import shipped_folder
 
@@ -35,7 +36,9 @@ class LivenessModel:
         folder = locate(name_or_folder)
         try:
             recipe = Recipe.model_validate_json((folder / RECIPE).read_text("utf-8-sig"))
-            onnx = (folder / recipe.network).read_bytes()
+            onnx = read_onnx(folder / recipe.network, "network")
+        except InvalidRequestError as error:
+            raise _unusable(folder, error.detail.rstrip(".")) from error
         except OSError as error:
             raise _unusable(folder, f"{error.filename}: {error.strerror}") from error
         except UnicodeError as error:

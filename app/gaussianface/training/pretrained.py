@@ -23,6 +23,7 @@ from gaussianface.legacy.dlib_finder.models import PREDICTOR_FILE, ScanningModel
 from gaussianface.liveness.pose import PoseNetwork
 from gaussianface.methods.cohort import Cohort
 from gaussianface.models.bundle import PART_OF_FILE, Bundle
+from gaussianface.models.onnx_file import read_onnx
 from gaussianface.models.provenance import shipped_origin
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.results.model_card import Origin
@@ -107,12 +108,12 @@ def load_pretrained(
     pose, cohort = _own_pose(recipe), None
     extractor = Extractor(FacePipeline(finder, None, pose), cache)
     if network:
-        name, content = network.name, network.read_bytes()
+        name, content = network.name, read_onnx(network, "network")
         descriptor = network_from_file(content)
     elif outside := recipe.network:
-        is_sface = outside.file == "sface"
-        name = SFACE.name if is_sface else Path(outside.file).name
-        content = SFACE.read(weights, cache) if is_sface else Path(outside.file).read_bytes()
+        is_sface, file = outside.file == "sface", Path(outside.file)
+        name = SFACE.name if is_sface else file.name
+        content = SFACE.read(weights, cache) if is_sface else read_onnx(file, "network")
         descriptor = adapt(content, outside)
         if check_on:
             with stage("Checking the recipe"):
@@ -149,7 +150,7 @@ def _finder(
     names = {"detector": detector and detector.name, "landmarks": landmarks and landmarks.name}
     finder: FinderModels
     if landmarks and detector:
-        finder = NeuralModels(detector.read_bytes(), landmarks.read_bytes())
+        finder = NeuralModels(read_onnx(detector, "detector"), read_onnx(landmarks, "landmarks"))
     elif recipe.detector not in (None, "hog"):
         file = None if recipe.detector == "yunet" else Path(str(recipe.detector))
         yunet = _checked_yunet(file) if file else YUNET.read(weights, cache)
@@ -172,7 +173,7 @@ def _finder(
 
 def _checked_yunet(file: Path) -> bytes:
     try:
-        (models := YuNetModels(file.read_bytes())).load().find(BLANK)
+        (models := YuNetModels(read_onnx(file, "detector"))).load().find(BLANK)
     except cv2.error as error:
         detail = (
             f"{file.name} is no detector in YuNet's format, which OpenCV's FaceDetectorYN reads."
@@ -184,7 +185,7 @@ def _checked_yunet(file: Path) -> bytes:
 def _own_pose(recipe: Recipe) -> bytes | None:
     if not recipe.pose:
         return None
-    content = Path(recipe.pose).read_bytes()
+    content = read_onnx(Path(recipe.pose), "pose")
     try:
         PoseNetwork(content).estimate(BLANK, NETWORK_FRAME.landmarks)
     except Exception as error:  # ONNX Runtime's errors share no narrower class.
