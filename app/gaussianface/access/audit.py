@@ -57,10 +57,9 @@ def record(
         "time": now_in(connection),
         "request_id": request_id.get(),
     }
-    number = connection.execute(
-        audit.insert().returning(audit.c.number), entry | more | {"changes": changes}
-    ).scalar_one()
-    queue_entry(connection, number, action)
+    made = connection.execute(audit.insert(), entry | more | {"changes": changes})
+    assert made.inserted_primary_key
+    queue_entry(connection, made.inserted_primary_key.number, action)
 
 
 def record_refusal(

@@ -12,6 +12,7 @@ from gaussianface.ids import clean_name
 from gaussianface.results.keys import NamedKey, Role
 from gaussianface.storage import ledger
 from gaussianface.storage.database import Database, now_in
+from gaussianface.storage.keys import KeyRow, unrevoked_keys
 from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import collections, keys
 from gaussianface.times import as_datetime
@@ -20,6 +21,7 @@ PREFIX = "gfk_"  # Tells a named key from a wrong one without asking the databas
 NO_SUCH_KEY = "No named key has this id. Remove a configured key from the settings."
 
 _ALL_KEYS = of_all_collections(keys)
+_IN_REACH = collections.c.id.is_not(None)
 
 
 class NamedKeys:
@@ -45,13 +47,13 @@ class NamedKeys:
         with self._database.writing() as connection:
             connection.execute(keys.insert().values(role=role, **row, **limits))
             audit.record(connection, by, "create_key", None, key_id)
-            made = connection.execute(_unrevoked(keys).where(keys.c.id == key_id)).one()
+            (made,) = unrevoked_keys(connection, keys.c.id == key_id)
         return _described(made), secret
 
     def bound(self) -> list[NamedKey]:
         """The unrevoked keys that are bound to the collection, oldest first."""
         with self._database.reading() as connection:
-            return [*map(_described, connection.execute(_unrevoked(keys).where(keys.c.bound)))]
+            return [*map(_described, unrevoked_keys(connection, keys.c.bound))]
 
     def revoke(self, by: str, key_id: str) -> None:
         with self._database.writing() as connection:
@@ -68,7 +70,7 @@ class AllKeys:
     def listed(self) -> list[NamedKey]:
         """Oldest first."""
         with self._database.reading() as connection:
-            return [*map(_described, connection.execute(_unrevoked(_ALL_KEYS)))]
+            return [*map(_described, unrevoked_keys(connection, _IN_REACH, table=_ALL_KEYS))]
 
     def find(self, secret: str) -> tuple[NamedKey, int] | None:
         """The key and its collection's number. Nothing is cached, so revoking acts at once."""
@@ -79,35 +81,24 @@ class AllKeys:
         return self._first(_ALL_KEYS.c.id == key_id)
 
     def _first(self, chosen: sa.ColumnElement[bool]) -> tuple[NamedKey, int] | None:
-        query = _unrevoked(_ALL_KEYS).where(chosen)
         with self._database.reading() as connection:
-            row = connection.execute(query).first()
-        return (_described(row), row.collection) if row else None
+            found = unrevoked_keys(connection, _IN_REACH, chosen, table=_ALL_KEYS)
+        return (_described(found[0]), found[0].collection) if found else None
 
 
 def revoke(connection: sa.Connection, by: str, key_id: str) -> bool:
     """Returns whether there was such a key. Its row stays, so the trail still shows its name."""
-    update = keys.update().where(keys.c.id == key_id, keys.c.revoked_at.is_(None))
-    revoked = update.values(revoked_at=now_in(connection)).returning(keys.c.id, keys.c.created_at)
-    if key := connection.execute(revoked).first():
+    for key in (found := unrevoked_keys(connection, this := keys.c.id == key_id)):
+        connection.execute(keys.update().where(this).values(revoked_at=now_in(connection)))
         ledger.record_key(connection, key)
         audit.record(connection, by, "revoke_key", None, key_id)
-    return key is not None
+    return bool(found)
 
 
-def _unrevoked(table: sa.TableClause) -> sa.Select[Any]:
-    return (
-        sa.select(table, collections.c.id.label("collection_id"))
-        .join_from(table, collections, table.c.collection == collections.c.number)
-        .where(table.c.revoked_at.is_(None), collections.c.id.is_not(None))
-        .order_by(table.c.created_at)
-    )
-
-
-def _described(row: Any) -> NamedKey:
+def _described(row: KeyRow) -> NamedKey:
     bound_to = row.collection_id if row.bound else None
     fields = {"key_id": row.id, "collection": bound_to, "expires_at": as_datetime(row.expires_at)}
-    return NamedKey(**row._asdict() | fields)
+    return NamedKey.model_validate(row._asdict() | fields)
 
 
 def _digest(secret: str) -> str:

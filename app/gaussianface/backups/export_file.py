@@ -7,20 +7,40 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from gaussianface.backups.copying import stored_table
-from gaussianface.backups.ledger_file import ENTRIES
-from gaussianface.backups.replay import Entry
 from gaussianface.errors import InvalidRequestError
 from gaussianface.models.bundle import MANIFEST
 from gaussianface.results.collections import DEFAULT_COLLECTION
+from gaussianface.storage.collections import CollectionRow, read_collections
 from gaussianface.storage.database import REVISIONS, revision_of
 from gaussianface.storage.encryption import TemplateCipher
+from gaussianface.storage.ledger import Entry, Hashes, numbered_entries
 from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import collections, faces, ledger, models
+
+
+class ExportedCollection(NamedTuple):
+    number: int
+    row: CollectionRow | None
+    """None in the export of a release that had no collections."""
+
+    @property
+    def hashes(self) -> Hashes:
+        """The ledger's entries were written under the id that the collection had in the export."""
+        return Hashes.of(self.row) if self.row else Hashes(DEFAULT_COLLECTION, "", 0)
+
+    def settings(self, new_id: str) -> dict[str, object]:
+        """The columns that the collection keeps when it is imported as `new_id`."""
+        if self.row is None:
+            return {}
+        own = ["number", "id", "created_at", "abandoned_at"]
+        if new_id != self.row.id:  # A copy must not find the original's entries in the ledger.
+            own.append("secret")
+        return {name: value for name, value in self.row._asdict().items() if name not in own}
 
 
 @contextmanager
@@ -45,18 +65,17 @@ def opened(file: Path) -> Iterator[sa.Connection]:
         raise InvalidRequestError(not_ours) from error
 
 
-def collections_in(export: sa.Connection) -> dict[str, dict[str, Any]]:
-    """The rows of `collections` by id. An earlier release's export holds only `default`."""
+def collections_in(export: sa.Connection) -> dict[str, ExportedCollection]:
+    """The collections by id. An earlier release's export holds only `default`."""
     if stored_table(export, collections) is None:
-        return {DEFAULT_COLLECTION: {"id": DEFAULT_COLLECTION, "number": 0}}
-    live = collections.select().where(collections.c.id.is_not(None))
-    return {row.id: row._asdict() for row in export.execute(live.order_by(collections.c.number))}
+        return {DEFAULT_COLLECTION: ExportedCollection(0, None)}
+    return {row.id: ExportedCollection(row.number, row) for row in read_collections(export)}
 
 
 def entries_in(export: sa.Connection) -> list[Entry]:
     if stored_table(export, ledger) is None:
         return []
-    return [Entry(*row) for row in export.execute(ENTRIES)]
+    return [*numbered_entries(export).values()]
 
 
 def require_a_key(export: sa.Connection, cipher: TemplateCipher) -> None:

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from gaussianface.backups.copying import Batch, batches, is_exported, stored_table
 from gaussianface.errors import InvalidRequestError
-from gaussianface.people.collection_admin import find_collection
 from gaussianface.results.collections import DEFAULT_COLLECTION
+from gaussianface.storage.collections import find_collection
 from gaussianface.storage.database import REVISIONS, Database, revision_of
 from gaussianface.storage.ledger import Hashes
 from gaussianface.storage.scope import CollectionTable, of_all_collections
@@ -80,7 +80,7 @@ def _contents(reading: sa.Connection, collection_id: str | None) -> Iterator[Bat
             used = of_all_collections(faces)
             wanted = stored.c.id.in_(sa.select(used.c.model).where(used.c.collection.in_(numbers)))
         elif chosen is not None and table is ledger:
-            hashes = Hashes(chosen.id, chosen.secret, chosen.created_at)
+            hashes = Hashes.of(chosen)
             wanted = stored.c.collection_hash == hashes.of_collection
         elif chosen is not None and table is not state:
             continue  # It is the whole service's.

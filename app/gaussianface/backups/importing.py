@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from gaussianface.backups import export_file
 from gaussianface.backups.copying import Batch, batches, is_exported, stored_table
-from gaussianface.backups.ledger_file import ENTRIES, store_entries, unseen
-from gaussianface.backups.replay import Entry, Replay, Step
+from gaussianface.backups.export_file import ExportedCollection
+from gaussianface.backups.ledger_file import store_entries, unseen
+from gaussianface.backups.replay import Replay, Step
 from gaussianface.errors import InvalidRequestError
 from gaussianface.people.collection_admin import (
     add_collection,
@@ -21,7 +22,7 @@ from gaussianface.people.collection_admin import (
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.storage.database import Database, count_change, now_in
 from gaussianface.storage.encryption import TemplateCipher
-from gaussianface.storage.ledger import Hashes
+from gaussianface.storage.ledger import Entry, numbered_entries
 from gaussianface.storage.scope import CollectionTable, Scope, in_scope, of_all_collections
 from gaussianface.storage.search_text import search_text
 from gaussianface.storage.tables import (
@@ -93,7 +94,7 @@ class _Import:
         # A backup of the whole service restores it. Any other export just adds its collection.
         self._whole = DEFAULT_COLLECTION in held and not (wanted.collection or wanted.new_id)
         self._sources = _chosen(held, wanted)
-        """The export's rows of `collections`, by the id that each is to have."""
+        """The export's collections, by the id that each is to have."""
         self._numbers: dict[int, int] = {}
         """Each collection's number in the database, by its number in the export."""
         self._offset = 0
@@ -109,7 +110,7 @@ class _Import:
         with self._database.writing() as connection:
             replay = self._begin(connection)
             for collection_id, source in self._sources.items():
-                self._numbers[source["number"]] = self._open(connection, collection_id, source)
+                self._numbers[source.number] = self._open(connection, collection_id, source)
             for step in self._copy_steps():
                 step(connection)
             if self._whole:
@@ -117,7 +118,7 @@ class _Import:
                 return replay.apply_to_all(connection)
             ((number, source),) = zip(self._numbers.values(), self._sources.values(), strict=True)
             with in_scope(Scope(number)):
-                return replay.apply(connection, _hashes(source))
+                return replay.apply(connection, source.hashes)
 
     def in_batches(self) -> int:
         """Beside the other collections' doors. The collection gets its id when it is complete."""
@@ -125,14 +126,14 @@ class _Import:
         with self._database.writing() as connection:
             replay = self._begin(connection)
             number = add_collection(
-                connection, **_settings(collection_id, source), abandoned_at=_deadline(connection)
+                connection, **source.settings(collection_id), abandoned_at=_deadline(connection)
             )
-        self._numbers[source["number"]] = number
+        self._numbers[source.number] = number
         this = collections.update().where(collections.c.number == number)
         try:
             self._run(number, self._copy_steps())
             with self._database.within(Scope(number)).reading() as connection:
-                steps = replay.steps(connection, _hashes(source))
+                steps = replay.steps(connection, source.hashes)
             self._run(number, iter(steps))
             with self._database.writing() as connection:
                 require_free(connection, collection_id)
@@ -161,15 +162,17 @@ class _Import:
         own = export_file.entries_in(self._export)
         store_entries(connection, unseen(connection, [*own, *self._wanted.entries]))
         seen = {entry.id for entry in own}
-        newer = [Entry(*row) for row in connection.execute(ENTRIES) if row.id not in seen]
+        newer = [entry for entry in numbered_entries(connection).values() if entry.id not in seen]
         self.newer_entries = len(newer)
         return Replay([] if self._wanted.ignore_ledger else newer)
 
-    def _open(self, connection: sa.Connection, collection_id: str, source: dict[str, Any]) -> int:
+    def _open(
+        self, connection: sa.Connection, collection_id: str, source: ExportedCollection
+    ) -> int:
         """The number of the empty collection with this id, which gets the export's settings."""
-        settings = _settings(collection_id, source)
-        if self._whole and "created_at" in source:  # The ledger knows a collection by this.
-            settings["created_at"] = source["created_at"]
+        settings = source.settings(collection_id)
+        if self._whole and source.row:  # The ledger knows a collection by this.
+            settings["created_at"] = source.row.created_at
         named = collections.c.id == collection_id
         if (number := connection.scalar(sa.select(collections.c.number).where(named))) is None:
             return add_collection(connection, id=collection_id, **settings)
@@ -244,7 +247,7 @@ class _Import:
                     batch.insert(connection)
 
 
-def _chosen(held: dict[str, dict[str, Any]], wanted: Wanted) -> dict[str, dict[str, Any]]:
+def _chosen(held: dict[str, ExportedCollection], wanted: Wanted) -> dict[str, ExportedCollection]:
     if wanted.collection is not None:
         if wanted.collection not in held:
             raise InvalidRequestError(
@@ -257,18 +260,6 @@ def _chosen(held: dict[str, dict[str, Any]], wanted: Wanted) -> dict[str, dict[s
     if len(held) > 1:
         raise InvalidRequestError("The export has several collections. Name one in --collection.")
     return dict.fromkeys([wanted.new_id], *held.values())
-
-
-def _settings(collection_id: str, source: dict[str, Any]) -> dict[str, Any]:
-    own = ["number", "id", "created_at", "abandoned_at"]
-    if collection_id != source["id"]:  # A copy must not find the original's entries in the ledger.
-        own.append("secret")
-    return {name: value for name, value in source.items() if name not in own}
-
-
-def _hashes(source: dict[str, Any]) -> Hashes:
-    """The ledger's entries were written under the id that the collection had in the export."""
-    return Hashes(source["id"], source.get("secret", ""), 0)
 
 
 def _deadline(connection: sa.Connection) -> float:

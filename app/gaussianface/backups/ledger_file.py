@@ -5,18 +5,17 @@ import os
 import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
-from gaussianface.backups.replay import Entry, Replay
+from gaussianface.backups.replay import Replay
 from gaussianface.errors import InvalidRequestError
 from gaussianface.storage.database import Database
+from gaussianface.storage.ledger import Entry, numbered_entries
 from gaussianface.storage.tables import ledger
 
 LEDGER_FILE = "ledger.jsonl"
-ENTRIES = sa.select(*ledger.c[Entry._fields]).order_by(ledger.c.number)
 
 _ENTRY, _FIELDS = TypeAdapter(Entry), TypeAdapter(dict[str, object])
 
@@ -41,8 +40,8 @@ class LedgerFile:
                 if rows is None:
                     self._compare_whole()
                 elif rows:
-                    self._append(rows)
-                    self._last = rows[-1].number, rows[-1].id
+                    self._append([*rows.values()])
+                    self._last = max(rows), rows[max(rows)].id
             except OSError as error:
                 if (warning := str(error)) != self._last_warning:
                     log.error("The ledger cannot be kept in the data folder: %s", warning)
@@ -51,18 +50,17 @@ class LedgerFile:
     def content(self) -> bytes:
         """The whole ledger, as the file holds it."""
         with self._database.reading() as connection:
-            return as_lines(connection.execute(ENTRIES))
+            return _as_lines(numbered_entries(connection).values())
 
-    def _new_rows(self, connection: sa.Connection) -> Sequence[Any] | None:
+    def _new_rows(self, connection: sa.Connection) -> dict[int, Entry] | None:
         """None at first, and if the table is no longer the one that was last read."""
         if self._last is None:
             return None
         number, entry_id = self._last
-        query = ENTRIES.add_columns(ledger.c.number).where(ledger.c.number >= number)
-        rows = connection.execute(query).all()
-        if not number:
-            return rows
-        return rows[1:] if rows and rows[0].id == entry_id else None
+        rows = numbered_entries(connection, number)
+        if number and (number not in rows or rows.pop(number).id != entry_id):
+            return None
+        return rows
 
     def _compare_whole(self) -> None:
         in_file = read_entries(self._path, strict=False) if self._path.exists() else []
@@ -75,12 +73,12 @@ class LedgerFile:
                 if changes := Replay(missing).apply_to_all(connection):
                     log.warning("The database was restored. The ledger made %d changes.", changes)
         with self._database.reading() as connection:
-            rows = connection.execute(ENTRIES.add_columns(ledger.c.number)).all()
+            rows = numbered_entries(connection)
         known = {entry.id for entry in in_file}
-        self._append([row for row in rows if row.id not in known])
-        self._last = (rows[-1].number, rows[-1].id) if rows else (0, "")
+        self._append([row for row in rows.values() if row.id not in known])
+        self._last = (max(rows), rows[max(rows)].id) if rows else (0, "")
 
-    def _append(self, rows: Sequence[Any]) -> None:
+    def _append(self, rows: Sequence[Entry]) -> None:
         if not rows:
             return
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -89,14 +87,13 @@ class LedgerFile:
         ) as file:
             # A crash may have cut the last line short, and it must not swallow the next.
             cut = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-            file.write(b"\n" * cut + as_lines(rows))
+            file.write(b"\n" * cut + _as_lines(rows))
             file.flush()
             os.fsync(file.fileno())
 
 
-def as_lines(rows: Iterable[Any]) -> bytes:
-    entries = (dict(zip(Entry._fields, row, strict=False)) for row in rows)
-    return b"".join(_FIELDS.dump_json(entry) + b"\n" for entry in entries)
+def _as_lines(entries: Iterable[Entry]) -> bytes:
+    return b"".join(_FIELDS.dump_json(entry._asdict()) + b"\n" for entry in entries)
 
 
 def read_entries(path: Path, *, strict: bool) -> list[Entry]:

@@ -7,7 +7,7 @@ collection by id and moment of creation, so it never touches a later one with th
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import sqlalchemy as sa
 
@@ -16,26 +16,19 @@ from gaussianface.people.admin import change_details
 from gaussianface.people.collection_admin import abandon
 from gaussianface.people.erasure import blank_some
 from gaussianface.people.removal import remove, remove_faces, withdraw_consent
+from gaussianface.results.collections import LedgerKind
 from gaussianface.storage import ledger
-from gaussianface.storage.ledger import Hashes
+from gaussianface.storage.collections import read_collections
+from gaussianface.storage.keys import unrevoked_keys
+from gaussianface.storage.ledger import Entry, Hashes
 from gaussianface.storage.scope import Scope, in_scope
-from gaussianface.storage.tables import audit, collections, faces, keys, subjects
+from gaussianface.storage.subjects import read_subjects, subject_numbered
+from gaussianface.storage.tables import audit, faces, subjects
 
 KEY = "service"  # As the trail names whoever applied an entry.
 
-Step: TypeAlias = Callable[[sa.Connection], Any]
+Step: TypeAlias = Callable[[sa.Connection], object]
 """A change, to be made in a write transaction with the collection's scope."""
-
-
-class Entry(NamedTuple):
-    """A row of `ledger`, as its file holds it too."""
-
-    id: str
-    time: float
-    kind: str
-    target: str
-    collection_hash: str
-    id_hash: str | None
 
 
 class Replay:
@@ -50,18 +43,17 @@ class Replay:
     def apply_to_all(self, connection: sa.Connection) -> int:
         """Apply the entries to every collection in this one transaction, and count the changes."""
         changes = 0
-        live = collections.select().where(collections.c.id.is_not(None))
-        for row in connection.execute(live).all() if self._entries else []:
+        for row in read_collections(connection) if self._entries else []:
             with in_scope(Scope(row.number)):
-                hashes = Hashes(row.id, row.secret, row.created_at)
-                if self.deletes(hashes):
+                hashes = Hashes.of(row)
+                if self._deletes(hashes):
                     abandon(connection, row.number)
                     changes += 1
                 else:
                     changes += self.apply(connection, hashes)
         return changes
 
-    def deletes(self, hashes: Hashes) -> bool:
+    def _deletes(self, hashes: Hashes) -> bool:
         """Whether an entry deletes this whole collection."""
         return hashes.target("", hashes.created_at) in self._by_target
 
@@ -77,7 +69,7 @@ class Replay:
             return []
         erased_ids = set()
         steps = [*self._key_steps(connection, hashes), *self._face_steps(connection, hashes)]
-        for subject in connection.execute(sa.select(*subjects.c["number", "id", "created_at"])):
+        for subject in read_subjects(connection, subjects.select()):
             own = self._by_target.get(hashes.target(subject.id, subject.created_at), [])
             if kinds := [entry.kind for entry in own]:
                 steps.append(partial(_change_subject, subject.number, kinds))
@@ -91,7 +83,7 @@ class Replay:
         return steps + [partial(_erase_trail, each) for each in erased_ids]
 
     def _key_steps(self, connection: sa.Connection, hashes: Hashes) -> Iterator[Step]:
-        for key in connection.execute(keys.select().where(keys.c.revoked_at.is_(None))).all():
+        for key in unrevoked_keys(connection):
             if hashes.target(key.id, key.created_at) in self._by_target:
                 yield partial(named_keys.revoke, by=KEY, key_id=key.id)
 
@@ -99,13 +91,13 @@ class Replay:
         if "face_deleted" not in self._kinds:
             return
         owned = sa.select(faces.c.id, subjects.c.number, subjects.c.created_at).join(subjects)
-        for face in connection.execute(owned).all():
-            if own := self._by_target.get(hashes.target(face.id, face.created_at)):
-                yield partial(_delete_face, face.number, face.id, own[-1].time)
+        for face_id, number, created_at in connection.execute(owned).all():
+            if own := self._by_target.get(hashes.target(face_id, created_at)):
+                yield partial(_delete_face, number, face_id, own[-1].time)
 
 
-def _change_subject(number: int, kinds: list[str], connection: sa.Connection) -> None:
-    subject = _subject(connection, number)
+def _change_subject(number: int, kinds: list[LedgerKind], connection: sa.Connection) -> None:
+    subject = subject_numbered(connection, number)
     if "deleted" in kinds:
         remove(connection, KEY, "delete", subject)
         return
@@ -118,14 +110,10 @@ def _change_subject(number: int, kinds: list[str], connection: sa.Connection) ->
 
 def _delete_face(number: int, face_id: str, deleted_at: float, connection: sa.Connection) -> None:
     chosen = (faces.c.id == face_id) & (faces.c.created_at <= deleted_at)
-    remove_faces(connection, KEY, _subject(connection, number), chosen)
+    remove_faces(connection, KEY, subject_numbered(connection, number), chosen)
 
 
 def _erase_trail(subject_id: str, connection: sa.Connection) -> None:
     ledger.record_trail(connection, subject_id)
     while blank_some(connection, audit.c.subject_id == subject_id):
         pass
-
-
-def _subject(connection: sa.Connection, number: int) -> Any:
-    return connection.execute(subjects.select().where(subjects.c.number == number)).one()

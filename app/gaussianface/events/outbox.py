@@ -1,4 +1,4 @@
-"""The entries that wait to be sent. `subjects.deliveries` adds them as the trail is written.
+"""The entries that wait to be sent. `access.deliveries` adds them as the trail is written.
 
 A waiting row only points at its entry, which is read just before each delivery. So whatever
 erases or deletes an entry also reaches what waits to be sent.

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from gaussianface.access import audit
 from gaussianface.errors import InvalidRequestError, NotFoundError
 from gaussianface.events.posting import Receiver
-from gaussianface.people.collection_admin import find_collection
 from gaussianface.results.webhooks import NewWebhook, Webhook
+from gaussianface.storage.collections import find_collection
 from gaussianface.storage.database import Database, now_in
 from gaussianface.storage.scope import DEFAULT_SCOPE
 from gaussianface.storage.tables import collections, deliveries, webhooks

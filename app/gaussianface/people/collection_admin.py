@@ -9,6 +9,7 @@ from gaussianface.access import audit
 from gaussianface.errors import AlreadyExistsError, InvalidRequestError, NotFoundError
 from gaussianface.results.collections import DEFAULT_COLLECTION, CollectionInfo
 from gaussianface.storage import ledger
+from gaussianface.storage.collections import find_collection
 from gaussianface.storage.database import Database, count_change, now_in
 from gaussianface.storage.scope import Scope, in_scope, of_all_collections
 from gaussianface.storage.tables import collection_tables, collections, subjects
@@ -30,7 +31,7 @@ class CollectionAdmin:
 
     def number_of(self, collection_id: str) -> int:
         with self._database.reading() as connection:
-            return int(find_collection(connection, collection_id).number)
+            return find_collection(connection, collection_id).number
 
     def describe(self, number: int | None = None) -> list[CollectionInfo]:
         """One collection, or all in the order of their creation."""
@@ -67,13 +68,6 @@ class CollectionAdmin:
             abandon(connection, number := find_collection(connection, collection_id).number)
         delete_rows(self._database, number)
         self._database.empty_log()
-
-
-def find_collection(connection: sa.Connection, collection_id: str) -> Any:
-    named = collections.select().where(collections.c.id == collection_id)
-    if (row := connection.execute(named).first()) is None:
-        raise NotFoundError("No collection has this id.", "collection")
-    return row
 
 
 def require_free(connection: sa.Connection, collection_id: str) -> None:

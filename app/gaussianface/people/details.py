@@ -18,7 +18,7 @@ from gaussianface.results.subjects import Consent, Status
 from gaussianface.storage.database import count_change, now_in
 from gaussianface.storage.scope import current_scope
 from gaussianface.storage.search_text import search_text
-from gaussianface.storage.subjects import SubjectRow
+from gaussianface.storage.subjects import SubjectRow, subject_numbered
 from gaussianface.storage.tables import collections, subjects
 from gaussianface.times import EARLIEST, EPOCH, LATEST, as_datetime, parse_time
 
@@ -78,8 +78,8 @@ def create_subject(
     row = {"id": subject_id, "search_text": search_text(subject_id, None), "groups": groups}
     counts = {"number": number, "changed": number, "failures": 0}
     times = {"created_at": now, "active_at": now, "failed_at": 0}
-    made = connection.execute(subjects.insert().returning(subjects), row | counts | times)
-    return SubjectRow._make(made.one())
+    connection.execute(subjects.insert(), row | counts | times)
+    return subject_numbered(connection, number)
 
 
 def write_details(connection: sa.Connection, subject: SubjectRow, columns: dict[str, Any]) -> None:

@@ -38,10 +38,10 @@ def remove_faces(
     chosen: sa.ColumnElement[bool] | None = None,
 ) -> list[str]:
     """Delete the subject's chosen faces, or all of them, and return their ids."""
-    own = faces.delete().where(faces.c.subject == subject.number)
-    delete = own if chosen is None else own.where(chosen)
-    face_ids: list[str] = list(connection.scalars(delete.returning(faces.c.id)))
+    own = [faces.c.subject == subject.number, *([] if chosen is None else [chosen])]
+    face_ids: list[str] = list(connection.scalars(sa.select(faces.c.id).where(*own)))
     if face_ids:
+        connection.execute(faces.delete().where(*own))
         _mark_changed(connection, subject)
     for face_id in face_ids:
         ledger.record_face(connection, subject, face_id)

@@ -21,6 +21,9 @@ from gaussianface.times import Clock
 SQLITE_FILE = "subjects.sqlite"
 REVISIONS = ("0001", "0002", "0003")  # Of the migrations, in order.
 ROWS_A_BATCH = 1000
+# An older SQLite takes at most 999 values in a statement. No statement may need a newer one, which
+# rules out RETURNING, UPDATE FROM and DROP COLUMN.
+LEAST_SQLITE = (3, 32)
 CONNECTIONS, WAIT_SECONDS, MIGRATION_LOCK = 8, 10, 0x6761_7573
 POSTGRESQL_DEFAULTS = {
     "connect_timeout": "3",
@@ -41,6 +44,7 @@ POSTGRESQL_LIMITS = "SELECT " + ", ".join(
 EMPTY_LOG_TRIES, EMPTY_LOG_MILLISECONDS = 8, 25
 MOST_BACKLOG_PAGES = 5000  # 20 MB.
 
+_COUNTER = sa.select(state.c.counter)
 _MIGRATING = threading.Lock()  # Alembic keeps its context in a global.
 
 log = logging.getLogger(__name__)
@@ -71,6 +75,7 @@ class Database:
             connect_args={"timeout": WAIT_SECONDS} if self.file else {"prepare_threshold": None},
         )
         if self.file:
+            _require_recent_sqlite()
             sa.event.listen(self._engine, "connect", _set_up_sqlite)
 
     @classmethod
@@ -308,10 +313,20 @@ def count_change(connection: sa.Connection, *, removes: bool) -> int:
     values: dict[str, Any] = {"counter": state.c.counter + 1}
     if removes:
         values |= {"unscrubbed": True, "last_removal": state.c.counter + 1}
-    return int(connection.scalar(state.update().values(values).returning(state.c.counter)) or 0)
+    connection.execute(state.update().values(values))
+    return int(connection.execute(_COUNTER).scalar_one())
 
 
-def _set_up_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < LEAST_SQLITE:
+        raise SettingsError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and GaussianFace needs "
+            f"{LEAST_SQLITE[0]}.{LEAST_SQLITE[1]} or later. Use a Python that has a newer one, "
+            "or the container image."
+        )
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `Database` begins its own transactions.
     for pragma in (
         "foreign_keys = ON",

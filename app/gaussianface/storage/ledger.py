@@ -11,17 +11,30 @@ show that an erasure happened. It holds no readable id:
 import hashlib
 import hmac
 import secrets
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
 from gaussianface.results.collections import LedgerEntry, LedgerKind
+from gaussianface.storage.collections import CollectionRow
 from gaussianface.storage.database import now_in
+from gaussianface.storage.keys import KeyRow
 from gaussianface.storage.scope import current_scope
 from gaussianface.storage.subjects import SubjectRow
 from gaussianface.storage.tables import collections, former_ids, ledger
 
 HASH_DIGITS = 32
+
+
+class Entry(NamedTuple):
+    """A row of `ledger` without its number, as the ledger's file holds it."""
+
+    id: str
+    time: float
+    kind: LedgerKind
+    target: str
+    collection_hash: str
+    id_hash: str | None
 
 
 class Hashes(NamedTuple):
@@ -30,6 +43,10 @@ class Hashes(NamedTuple):
     collection_id: str
     secret: str
     created_at: float
+
+    @classmethod
+    def of(cls, collection: CollectionRow) -> Self:
+        return cls(collection.id, collection.secret, collection.created_at)
 
     @classmethod
     def of_scope(cls, connection: sa.Connection) -> Self:
@@ -67,7 +84,7 @@ def record_trail(connection: sa.Connection, subject_id: str) -> None:
     _write(connection, Hashes.of_scope(connection), "trail_erased", "", subject_id)
 
 
-def record_key(connection: sa.Connection, key: Any) -> None:
+def record_key(connection: sa.Connection, key: KeyRow) -> None:
     hashes = Hashes.of_scope(connection)
     _write(connection, hashes, "key_revoked", hashes.target(key.id, key.created_at))
 
@@ -75,6 +92,13 @@ def record_key(connection: sa.Connection, key: Any) -> None:
 def record_collection(connection: sa.Connection) -> None:
     hashes = Hashes.of_scope(connection)
     _write(connection, hashes, "collection_deleted", hashes.target("", hashes.created_at))
+
+
+def numbered_entries(connection: sa.Connection, first: int = 0) -> dict[int, Entry]:
+    """The entries of all collections by their numbers, in order, from the number `first` on."""
+    query = sa.select(ledger.c.number, *ledger.c[Entry._fields]).where(ledger.c.number >= first)
+    rows = connection.execute(query.order_by(ledger.c.number))
+    return {number: Entry._make(columns) for number, *columns in rows}
 
 
 def entries_for(connection: sa.Connection, subject_id: str) -> list[LedgerEntry]:
@@ -97,13 +121,7 @@ def _write(
     target: str,
     subject_id: str | None = None,
 ) -> None:
-    entry = {
-        "id": secrets.token_hex(12),
-        "time": now_in(connection),
-        "kind": kind,
-        "target": target,
-    }
     id_hash = subject_id and hashes.of_id(subject_id)
-    connection.execute(
-        ledger.insert(), entry | {"collection_hash": hashes.of_collection, "id_hash": id_hash}
-    )
+    entry_id, now = secrets.token_hex(12), now_in(connection)
+    entry = Entry(entry_id, now, kind, target, hashes.of_collection, id_hash)
+    connection.execute(ledger.insert(), entry._asdict())

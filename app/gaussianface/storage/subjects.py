@@ -42,6 +42,12 @@ def read_subjects(
     return [SubjectRow._make(row) for row in connection.execute(query, parameters)]
 
 
+def subject_numbered(connection: sa.Connection, number: int) -> SubjectRow:
+    """A subject who is known to exist, whatever the caller's groups."""
+    (subject,) = read_subjects(connection, subjects.select().where(subjects.c.number == number))
+    return subject
+
+
 def find_subject(connection: sa.Connection, subject_id: str) -> SubjectRow:
     """Raises if there is none, or if the caller's groups leave it out."""
     if (subject := subject_if_any(connection, subject_id)) is None:

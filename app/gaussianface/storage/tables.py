@@ -85,7 +85,7 @@ subjects = CollectionTable(
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("failed_at", sa.Double, nullable=False),
     sa.Column("name", sa.Text),
-    # The id and the name as `details.search_text` folds them.
+    # The id and the name as `search_text` folds them.
     sa.Column("search_text", sa.Text, nullable=False, server_default=""),
     sa.Column("valid_from", sa.Double),
     sa.Column("valid_until", sa.Double),
@@ -216,7 +216,7 @@ erasures = CollectionTable(
     info={"exported": False},
 )
 
-# `subjects.challenges` explains the states. An id is random, and so is unique everywhere.
+# `challenges.records` explains the states. An id is random, and so is unique everywhere.
 challenges = CollectionTable(
     "challenges",
     metadata,
@@ -249,7 +249,7 @@ challenges = CollectionTable(
     info={"exported": False},
 )
 
-# Erasures, suspensions and revocations, which `subjects.ledger` applies again after a restore.
+# Erasures, suspensions and revocations, which `backups.replay` applies again after a restore.
 ledger = sa.Table(
     "ledger",
     metadata,

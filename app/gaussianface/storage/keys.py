@@ -1,0 +1,42 @@
+"""Read rows of `keys` as typed records."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from gaussianface.results.keys import Role
+from gaussianface.storage.tables import collections, keys
+
+
+class KeyRow(NamedTuple):
+    """The columns of `keys`, and the id of the collection that holds the key."""
+
+    id: str
+    digest: str
+    name: str
+    role: Role
+    max_fmr: float | None
+    require_liveness: bool
+    created_at: float
+    revoked_at: float | None
+    collection: int
+    bound: bool
+    groups: tuple[str, ...] | None
+    expires_at: float | None
+    badge_only: bool
+    challenge_only: bool
+    collection_id: str | None
+    """None while the collection is being deleted or imported."""
+
+
+def unrevoked_keys(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool], table: sa.TableClause = keys
+) -> list[KeyRow]:
+    """Oldest first. `table` may be `of_all_collections(keys)`."""
+    query = (
+        sa.select(table, collections.c.id)
+        .join_from(table, collections, table.c.collection == collections.c.number)
+        .where(table.c.revoked_at.is_(None), *conditions)
+        .order_by(table.c.created_at)
+    )
+    return [KeyRow._make(row) for row in connection.execute(query)]
