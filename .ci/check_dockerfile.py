@@ -1,4 +1,4 @@
-"""Run the commands of the README's Docker section as written, and check what they do.
+"""Run the commands of the hosting guide's Docker section as written, and check what they do.
 
 `.ci/check-container` calls this twice: with `build BASE`, and then with `run` and no network.
 """
@@ -40,11 +40,11 @@ def expect(actual: object, expected: object) -> None:
     assert actual == expected, f"Expected {expected!r}, and got {actual!r}."
 
 
-class Readme:
-    """The commands in the README's Docker section, and which of them have not been used yet."""
+class Guide:
+    """The commands in the guide's Docker section, and which of them have not been used yet."""
 
     def __init__(self) -> None:
-        section = (CHECKOUT / "README.md").read_text("utf-8").split("\n## Docker\n")[1]
+        section = (CHECKOUT / "docs/guides/hosting.md").read_text("utf-8").split("\n## Docker\n")[1]
         blocks = re.findall(r"```sh\n(.*?)```", section.split("\n## ")[0], re.DOTALL)
         self.commands = "".join(blocks).replace("\\\n", "").splitlines()
         self.unused = set(self.commands)
@@ -52,7 +52,7 @@ class Readme:
     def command(self, words: str) -> str:
         """The one command that contains `words`."""
         found = [command for command in self.commands if words in command]
-        assert len(found) == 1, f"{len(found)} of the README's commands contain {words!r}."
+        assert len(found) == 1, f"{len(found)} of the guide's commands contain {words!r}."
         self.unused.discard(found[0])
         return found[0]
 
@@ -68,7 +68,7 @@ def inspect(kind: str, name: str) -> Any:
 
 
 def build(base: str) -> None:
-    command = Readme().command("docker build")
+    command = Guide().command("docker build")
     shell(command, folder=CHECKOUT)
     shell(f"docker build --build-arg TRAINING=true -t {TRAINING_IMAGE} .", folder=CHECKOUT)
     base_bytes = inspect("image", base)["Size"]
@@ -89,9 +89,9 @@ def check_contents() -> None:
     expect(shell(f"docker run --rm -u 0 --entrypoint find {IMAGE} /etc /opt {unwanted}"), "")
 
 
-def start(readme: Readme, volume: str = VOLUME) -> None:
-    """Start the service, with `volume` in place of the README's, and wait until it is healthy."""
-    command = readme.command("docker run -d")
+def start(guide: Guide, volume: str = VOLUME) -> None:
+    """Start the service, with `volume` in place of the guide's, and wait until it is healthy."""
+    command = guide.command("docker run -d")
     assert VOLUME in command, command
     shell(command.replace(VOLUME, volume))
     # Without systemd, Podman has no timer to run the health check.
@@ -103,60 +103,60 @@ def start(readme: Readme, volume: str = VOLUME) -> None:
         time.sleep(2)
 
 
-def stop(readme: Readme) -> None:
-    readme.run("docker stop")
+def stop(guide: Guide) -> None:
+    guide.run("docker stop")
     expect(inspect("container", CONTAINER)["State"]["ExitCode"], 0)
     logs = shell(f"docker logs {CONTAINER} 2>&1")
     assert "Traceback" not in logs, logs
-    readme.run("docker rm")
+    guide.run("docker rm")
 
 
-def check_serving(readme: Readme) -> None:
-    os.environ["KEY"] = shell(readme.command("export KEY") + " && printenv KEY")
-    start(readme)
-    expect(readme.run("Health.Status"), "healthy")
+def check_serving(guide: Guide) -> None:
+    os.environ["KEY"] = shell(guide.command("export KEY") + " && printenv KEY")
+    start(guide)
+    expect(guide.run("Health.Status"), "healthy")
     expect(shell(f"docker exec {CONTAINER} id -u"), "10001")
     assert "Read-only" in shell(f"docker exec {CONTAINER} touch /tmp/file", status=1)
 
-    pair = readme.command("/v1/verify")
+    pair = guide.command("/v1/verify")
     expect(json.loads(shell(pair))["match"], True)
     expect(json.loads(shell(pair.replace("two.jpg", "stranger.jpg")))["match"], False)
     expect(json.loads(shell(pair.replace("$KEY", "wrong")))["code"], "unauthorized")
-    expect(readme.reply("1042/faces")["subject_id"], "1042")
-    expect(readme.reply("1042/verify")["match"], True)
-    stop(readme)
+    expect(guide.reply("1042/faces")["subject_id"], "1042")
+    expect(guide.reply("1042/verify")["match"], True)
+    stop(guide)
 
 
-def check_restart_and_export(readme: Readme) -> None:
-    start(readme)
-    expect(readme.reply("1042/verify")["match"], True)
+def check_restart_and_export(guide: Guide) -> None:
+    start(guide)
+    expect(guide.reply("1042/verify")["match"], True)
     for words in ("gaussianface export", "docker cp", f"exec {CONTAINER} rm"):
-        readme.run(words)
-    stop(readme)
+        guide.run(words)
+    stop(guide)
 
 
-def check_import(readme: Readme) -> None:
+def check_import(guide: Guide) -> None:
     """Serve the restored volume, this time with the key that the service makes for itself."""
-    readme.run("gaussianface import")
+    guide.run("gaussianface import")
     os.environ["KEY"] = ""
-    start(readme, "-v restored:")
+    start(guide, "-v restored:")
     os.environ["KEY"] = shell(f"docker exec {CONTAINER} cat /data/api-key")
-    expect(readme.reply("1042/verify")["match"], True)
-    stop(readme)
+    expect(guide.reply("1042/verify")["match"], True)
+    stop(guide)
 
 
-def check_postgresql(readme: Readme) -> None:
+def check_postgresql(guide: Guide) -> None:
     """Serve as the files in deploy/ do: on PostgreSQL, encrypted, and with no privileges."""
     flags = (
         "--cap-drop ALL --security-opt no-new-privileges"
         ' -e GAUSSIANFACE_DATABASE_URL="$POSTGRESQL_FOR_TESTS"'
         " -e GAUSSIANFACE_ENCRYPTION_KEY=$(openssl rand -hex 32) -v replica:"
     )
-    start(readme, flags)
-    expect(readme.reply("1042/verify")["code"], "not_found")
-    readme.run("1042/faces")
-    expect(readme.reply("1042/verify")["match"], True)
-    stop(readme)
+    start(guide, flags)
+    expect(guide.reply("1042/verify")["code"], "not_found")
+    guide.run("1042/faces")
+    expect(guide.reply("1042/verify")["match"], True)
+    stop(guide)
 
 
 def check_unhealthy() -> None:
@@ -178,21 +178,21 @@ def check_training() -> None:
 
 
 def run() -> None:
-    readme = Readme()
-    readme.command("docker build")  # `build` ran it.
+    guide = Guide()
+    guide.command("docker build")  # `build` ran it.
     check_contents()
     with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)  # The README's commands write a backup here.
+        os.chdir(folder)  # The guide's commands write a backup here.
         Path("samples").symlink_to(CHECKOUT / "samples")
-        check_serving(readme)
-        check_restart_and_export(readme)
-        check_import(readme)
-        check_postgresql(readme)
+        check_serving(guide)
+        check_restart_and_export(guide)
+        check_import(guide)
+        check_postgresql(guide)
         os.chdir(CHECKOUT)
     check_unhealthy()
     check_training()
-    assert not readme.unused, f"Nothing checks these commands: {readme.unused}"
-    print("The README's Docker commands work as written.")
+    assert not guide.unused, f"Nothing checks these commands: {guide.unused}"
+    print("The guide's Docker commands work as written.")
 
 
 if __name__ == "__main__":

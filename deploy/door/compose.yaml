@@ -1,5 +1,5 @@
 # The service, a broker and the door. Set the variables in the environment or in deploy/door/.env.
-# `openssl rand -hex 32` makes a secret. docs/doors.md has the steps.
+# `openssl rand -hex 32` makes a secret. docs/guides/door.md has the steps.
 services:
   gaussianface:
     build: ../..

@@ -1,1 +1,1 @@
-"""Tell a live face from a print or a screen that is held up to the camera (docs/liveness.md)."""
+"""Tell a live face from a print or a screen before the camera (docs/reference/liveness.md)."""

@@ -1,4 +1,4 @@
-"""Read and write model bundles: folders that hold a manifest and arrays (docs/training.md)."""
+"""Read and write bundles: folders that hold a manifest and arrays (docs/reference/training.md)."""
 
 import hashlib
 import json

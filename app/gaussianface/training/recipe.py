@@ -54,7 +54,7 @@ class StatedOrigin(_Strict):
 
 
 class Recipe(_Strict):
-    """The methods to fit and their settings. docs/training.md explains each field."""
+    """The methods to fit and their settings. docs/reference/training.md explains each field."""
 
     methods: list[MethodName] = Field(["fused"], min_length=1)
     detector: Annotated[str, Field(pattern=r"^(hog|yunet|.+\.onnx)$")] | None = None

@@ -1,4 +1,4 @@
-"""The anti-spoofing network of docs/training.md, run so that it shows its inner maps."""
+"""The anti-spoofing network of research/README.md, run so that it shows its inner maps."""
 
 from pathlib import Path
 from typing import NamedTuple
