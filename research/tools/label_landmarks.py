@@ -1,7 +1,8 @@
 """Label the central face of each photo with five landmarks from MediaPipe Face Mesh.
 
-`train-landmark-network` and `train-descriptor` read the output. MediaPipe pins an old NumPy, so
-this runs in its own environment (`pip install mediapipe==0.10.21`) and imports nothing of ours.
+`python -m research train-landmark-network` reads the output. MediaPipe pins an old NumPy, so this
+script runs in an environment of its own (`pip install mediapipe==0.10.21`) and imports nothing of
+ours.
 """
 
 import argparse

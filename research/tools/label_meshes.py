@@ -1,7 +1,7 @@
 """Label the central face of each photo with MediaPipe's Face Mesh: 468 points in three dimensions.
 
-The output feeds `python -m research train-pose`. MediaPipe pins an old NumPy, so this runs in an
-environment of its own (`pip install mediapipe==0.10.21`) and imports nothing of ours.
+The output feeds `python -m research train-pose`. MediaPipe pins an old NumPy, so this script runs
+in an environment of its own (`pip install mediapipe==0.10.21`) and imports nothing of ours.
 """
 
 import argparse
