@@ -138,7 +138,10 @@ def test_a_stopped_run_goes_on_from_its_cache(pairs, tmp_path, monkeypatch):
         ),
         (("mean = 127.5\ndeviation = 127.5", ""), "scale is wrong"),
         (("damaged_sets = 30", 'detector = "acme.onnx"'), "no detector in YuNet's format"),
-        (("damaged_sets = 30", 'pose = "acme.onnx"'), "is not from train-pose"),
+        (
+            ("damaged_sets = 30", 'pose = "acme.onnx"'),
+            "is not from `python -m research train-pose`",
+        ),
     ],
 )
 def test_the_command_refuses_a_wrong_recipe_first(change, message, recipes, folders, cache):

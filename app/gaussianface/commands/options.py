@@ -49,7 +49,11 @@ LandmarksFile = Annotated[
 ]
 DetectorFile = Annotated[
     Path | None,
-    typer.Option(exists=True, dir_okay=False, help="From train-detector. It needs --landmarks."),
+    typer.Option(
+        exists=True,
+        dir_okay=False,
+        help="From `python -m research train-detector`. It needs --landmarks.",
+    ),
 ]
 NetworkFile = Annotated[
     Path | None, typer.Option(exists=True, help="A network other than the shipped one.")

@@ -75,7 +75,7 @@ class OutsideNetwork(EmbeddingNetwork):
 
 
 class DescriptorNetwork(Network):
-    """A network from `train-descriptor`. One pass also gives the information and the regions."""
+    """A network from `python -m research train-descriptor`, which gives all of `OUTPUTS`."""
 
     outputs, file_name = OUTPUTS, "descriptor.onnx"
 

@@ -73,13 +73,18 @@ def build_bundle(
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
     trainer.copies = damaged_copies(held_back, extractor, recipe)
     trainer.uniform = uniform_faces
-    fitted = _fit_each(recipe, trainer.fit, trainer.conditions())
+    conditions = trainer.conditions()
+    fitted = _fit_each(recipe, trainer.fit, conditions)
     manifest = Manifest(
         name=out.resolve().name,
         default_method=choose_default(fitted.validation),
         recipe=recipe.for_card(),
         training_data=[
-            {"role": "target", **target_faces.summary(), IS_COHORT: pretrained.cohort is None},
+            {
+                "role": "target",
+                **target_faces.summary(),
+                IS_COHORT: conditions.cohort_is_the_target,
+            },
             {"role": HELD_BACK, **trainer.held_back.summary()},
             *({"role": "source", **faces.summary()} for faces in source_faces),
             *({"role": UNIFORM, **faces.summary()} for faces in uniform_faces),

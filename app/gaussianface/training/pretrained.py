@@ -62,7 +62,10 @@ class Pretrained(NamedTuple):
 
     def require_regions_for(self, recipe: Recipe) -> None:
         if "regions" in recipe.descriptors and "regions" not in self.network_outputs:
-            detail = "fe-bc-net needs a network from train-descriptor. Name one in --network."
+            detail = (
+                "fe-bc-net needs a network from `python -m research train-descriptor`. "
+                "Name one in --network."
+            )
             raise InvalidRequestError(detail, "network")
 
     def ready_for(self, target: Dataset, recipe: Recipe) -> "Pretrained":
@@ -189,5 +192,6 @@ def _own_pose(recipe: Recipe) -> bytes | None:
     try:
         PoseNetwork(content).estimate(BLANK, NETWORK_FRAME.landmarks)
     except Exception as error:  # ONNX Runtime's errors share no narrower class.
-        raise InvalidRequestError(f"{recipe.pose} is not from train-pose.", "pose") from error
+        detail = f"{recipe.pose} is not from `python -m research train-pose`."
+        raise InvalidRequestError(detail, "pose") from error
     return content

@@ -61,7 +61,7 @@ class Recipe(_Strict):
     """A file must have YuNet's format. If none is named, the shipped bundle's finds the faces."""
     network: NetworkRecipe | None = None
     pose: str | None = None
-    """A file from `train-pose`, to use in place of the shipped pose network."""
+    """A file from `python -m research train-pose`, to use in place of the shipped pose network."""
     origins: dict[str, StatedOrigin] = {}
     """By the name of a file or a folder."""
     photos: int | None = Field(None, ge=16)

@@ -13,7 +13,8 @@ import numpy as np
 from gaussianface.arrays import Floats, Pixels, unit_length
 from gaussianface.imaging.geometry import similarity, to_grey, warp
 from gaussianface.training.data.damage import COLUMNS, ROWS, SIDE
-from gaussianface.training.data.drawing import compressed, mix, random_patch, smooth_noise
+from gaussianface.training.data.drawing import compressed, mix, smooth_noise
+from research.networks.backgrounds import random_patch
 
 BLEND_CANDIDATES = 12
 BLENDED_SHARE, SURROUNDED_SHARE, GREY_SHARE = 0.6, 0.5, 0.07

@@ -14,7 +14,7 @@ from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
 from gaussianface.imaging.landmark_network import CLOSE_VIEW, SIDE, contrast_of, standardised
 from gaussianface.training.data import damage, odd_damage
-from gaussianface.training.data.drawing import random_patch
+from research.networks.backgrounds import random_patch
 from research.networks.coverings import covered
 from research.networks.detector.labels import PhotoSet
 from research.networks.detector.pages import page

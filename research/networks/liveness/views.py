@@ -13,7 +13,8 @@ from gaussianface.errors import DatasetError
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.training.data.datasets import Dataset
-from gaussianface.training.data.drawing import clipped, random_patch
+from gaussianface.training.data.drawing import clipped
+from research.networks.backgrounds import random_patch
 from research.networks.liveness.attacks import COLUMNS, ROWS, captured, simulate_attack
 from research.networks.liveness.network import SIDE, WIDTHS
 from research.networks.photos import decode_or_skip

@@ -20,15 +20,6 @@ def smooth_noise(side: int, cells: int, rng: np.random.Generator) -> Floats:
     return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
 
 
-def random_patch(pictures: Pixels, side: int, rng: np.random.Generator) -> Pixels:
-    """A random square of one of these square pictures, at any quarter turn, scaled to `side`."""
-    picture = pictures[rng.integers(len(pictures))]
-    size = rng.integers(min(side, len(picture)) // 2, len(picture) + 1)
-    top, left = rng.integers(len(picture) - size + 1, size=2)
-    patch = np.rot90(picture[top : top + size, left : left + size], int(rng.integers(4)))
-    return cast(Pixels, cv2.resize(patch, (side, side)))
-
-
 def compressed(view: Pixels, quality: int) -> Pixels:
     """The view after saving as JPEG."""
     file = cv2.imencode(".jpg", view[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]

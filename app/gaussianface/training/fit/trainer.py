@@ -107,7 +107,7 @@ class Trainer:
             self.copies,
             self._target,
             self.uniform,
-            self._cohort is None,
+            cohort_is_the_target=self._cohort is None,
         )
 
     @cached_property
