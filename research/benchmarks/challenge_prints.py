@@ -58,7 +58,7 @@ def printed(pixels: Pixels, landmarks: Floats) -> Pixels:
     """The photo made level, with the nose in the middle."""
     across = landmarks[1] - landmarks[0]
     scale, roll = EYE_DISTANCE / np.hypot(*across), np.degrees(np.arctan2(across[1], across[0]))
-    matrix = geometry.similarity(scale, -roll, landmarks[2], np.full(2, SIDE / 2))
+    matrix = geometry.similarity_matrix(scale, -roll, landmarks[2], np.full(2, SIDE / 2))
     return geometry.warp(pixels, matrix, (SIDE, SIDE))
 
 

@@ -18,7 +18,7 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
-from gaussianface.imaging.geometry import similarity, warp
+from gaussianface.imaging.geometry import similarity_matrix, warp
 from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.observations import Observation
@@ -36,7 +36,7 @@ Try = Sequence[Observation | None]
 def door_frame(photo: Pixels, rng: np.random.Generator) -> Pixels:
     """A small, soft, noisy and compressed frame of somebody who is moving."""
     place = np.full(2, SIDE / 2) + rng.normal(0, 3, 2)
-    matrix = similarity(
+    matrix = similarity_matrix(
         SCALE * np.exp(rng.normal(0, 0.04)), rng.normal(0, 3), np.full(2, 125), place
     )
     kernel, reach = (

@@ -134,7 +134,9 @@ def test_quality_warnings(verifier, warnings, photo):
 
 @given(st.floats(0.1, 10), st.floats(-179, 179))
 def test_a_similarity_is_recovered_from_its_points(scale, degrees):
-    matrix = geometry.similarity(scale, degrees, np.array([3.0, 4.0]), np.array([50.0, -20.0]))
+    matrix = geometry.similarity_matrix(
+        scale, degrees, np.array([3.0, 4.0]), np.array([50.0, -20.0])
+    )
     points = PAPER_FRAME.landmarks
     fitted = geometry.fit_similarity(points, geometry.transform(matrix, points))
     assert_allclose(fitted, matrix, atol=1e-6)
@@ -144,7 +146,9 @@ def test_a_similarity_is_recovered_from_its_points(scale, degrees):
 def test_warping_moves_pixels_where_the_matrix_says(scale):
     image = np.zeros((200, 200), np.uint8)
     image[90:110, 60:80] = 255
-    view = geometry.warp(image, geometry.similarity(scale, 20, [70, 100], [40, 50]), (90, 90))
+    view = geometry.warp(
+        image, geometry.similarity_matrix(scale, 20, [70, 100], [40, 50]), (90, 90)
+    )
     rows, columns = np.indices(view.shape) + 0.5
     centre = np.average(columns, weights=view), np.average(rows, weights=view)
     assert_allclose(centre, (40, 50), atol=0.1)

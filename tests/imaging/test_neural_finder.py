@@ -39,7 +39,9 @@ def test_landmarks_follow_any_turn_and_size(finder, upright, degrees, scale):
     turned = sized.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="grey")
     (face,) = finder.find(np.asarray(turned))
     centres = np.divide([turned.size, PORTRAIT.size], 2)
-    back = geometry.transform(geometry.similarity(1 / scale, degrees, *centres), face.landmarks)
+    back = geometry.transform(
+        geometry.similarity_matrix(1 / scale, degrees, *centres), face.landmarks
+    )
     assert misplacement(back, upright) < 0.04
 
 
@@ -47,7 +49,7 @@ def test_landmarks_follow_any_turn_and_size(finder, upright, degrees, scale):
 def test_a_face_is_found_though_the_detector_mistakes_its_roll(
     finder, upright, degrees, monkeypatch
 ):
-    turn = geometry.similarity(1, degrees, upright.centre, upright.centre)
+    turn = geometry.similarity_matrix(1, degrees, upright.centre, upright.centre)
     mistaken = DetectedFace(geometry.transform(turn, upright.landmarks), score=1.0)
     monkeypatch.setattr(DetectorNetwork, "candidates", lambda *_, **__: [mistaken])
     (face,) = finder.find(np.asarray(PORTRAIT))

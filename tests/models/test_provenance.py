@@ -1,7 +1,7 @@
 import pytest
 
 from gaussianface import Verifier
-from gaussianface.models.provenance import origin_of
+from gaussianface.models.provenance import known_origin
 from photos import ROOT
 
 
@@ -11,7 +11,7 @@ from photos import ROOT
     ids=lambda x: f"{x.parent.name}/{x.name}",
 )
 def test_every_shipped_network_has_its_origin(file):
-    origin = origin_of("any", "renamed", file.read_bytes())
+    origin = known_origin("any", "renamed", file.read_bytes())
     assert (origin.shipped, origin.name) == (True, file.name)
     assert all([origin.terms, origin.data, origin.teachers])
 

@@ -56,7 +56,7 @@ def test_a_scenes_labels_lie_on_its_faces_at_every_turn(source, finder):
 
 def test_cells_near_a_face_are_taught_its_place_size_and_roll():
     def face(side, degrees, *centre):
-        matrix = geometry.similarity(side / 96, degrees, VIEW_CENTRE, np.array(centre))
+        matrix = geometry.similarity_matrix(side / 96, degrees, VIEW_CENTRE, np.array(centre))
         return geometry.transform(matrix, VIEW.landmarks)
 
     faces = np.array([face(96, 90, 68, 48), face(8, 0, 160, 16)])

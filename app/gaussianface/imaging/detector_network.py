@@ -62,7 +62,7 @@ class DetectorNetwork:
             taken.append(place)
             centre = (STRIDE * np.array(place) - PADDING) * reduction
             scale = USUAL_SIDE * math.exp(log_side) * reduction.mean() / BOX_SIDE
-            pose = geometry.similarity(
+            pose = geometry.similarity_matrix(
                 scale, math.degrees(math.atan2(sin, cos)), VIEW_CENTRE, centre
             )
             yield DetectedFace(

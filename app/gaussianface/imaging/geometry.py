@@ -17,7 +17,7 @@ MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 ALIASING_SCALE = 0.7  # Shrinking further than this by interpolation alone would alias.
 
 
-def similarity(scale: float, degrees: float, source: Floats, target: Floats) -> Floats:
+def similarity_matrix(scale: float, degrees: float, source: Floats, target: Floats) -> Floats:
     """Scale and turn (clockwise on screen) about `source`, then move it to `target`."""
     return _matrix(cmath.rect(scale, math.radians(degrees)), complex(*source), complex(*target))
 

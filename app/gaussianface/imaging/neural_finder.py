@@ -97,7 +97,7 @@ class NeuralFinder:
 
 
 def _turned(face: DetectedFace, degrees: float) -> DetectedFace:
-    turn = geometry.similarity(1, degrees, face.centre, face.centre)
+    turn = geometry.similarity_matrix(1, degrees, face.centre, face.centre)
     return DetectedFace(geometry.transform(turn, face.landmarks), face.score)
 
 

@@ -74,7 +74,7 @@ class YuNetFinder:
         width, height = (
             np.maximum(scale * (size + 2 * margin * size.min()), 32).astype(int).tolist()
         )
-        to_canvas = geometry.similarity(scale, 0, size / 2, np.array([width, height]) / 2)
+        to_canvas = geometry.similarity_matrix(scale, 0, size / 2, np.array([width, height]) / 2)
         return _in_photo(
             self._scanner(geometry.warp(pixels, to_canvas, (width, height))), to_canvas
         )

@@ -12,7 +12,7 @@ from gaussianface.defaults import NO_LIVENESS, SHIPPED_LIVENESS
 from gaussianface.errors import BundleError, InvalidRequestError
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.liveness.crop import cut_surroundings
-from gaussianface.liveness.recipe import Recipe
+from gaussianface.liveness.recipe import LivenessRecipe
 from gaussianface.models.onnx_file import read_onnx
 from gaussianface.models.onnx_session import open_session
 from gaussianface.models.shipped import shipped_folder
@@ -24,7 +24,7 @@ ROUNDING = 1e-3  # How far a network's probabilities may be from adding up to 1.
 class LivenessModel:
     """Scores faces from 0 to 1, higher if live. Threads may share it."""
 
-    def __init__(self, recipe: Recipe, onnx: bytes) -> None:
+    def __init__(self, recipe: LivenessRecipe, onnx: bytes) -> None:
         self.recipe, self.onnx = recipe, onnx
         self._session = open_session(onnx)
         self._input = self._session.get_inputs()[0].name
@@ -33,9 +33,9 @@ class LivenessModel:
     @classmethod
     def load(cls, name_or_folder: str | os.PathLike[str] = SHIPPED_LIVENESS) -> Self:
         """Read the shipped model or a folder. Raises `BundleError` if it cannot be used."""
-        folder = locate(name_or_folder)
+        folder = liveness_folder(name_or_folder)
         try:
-            recipe = Recipe.model_validate_json((folder / RECIPE).read_text("utf-8-sig"))
+            recipe = LivenessRecipe.model_validate_json((folder / RECIPE).read_text("utf-8-sig"))
             onnx = read_onnx(folder / recipe.network, "network")
         except InvalidRequestError as error:
             raise _unusable(folder, error.detail.rstrip(".")) from error
@@ -85,7 +85,7 @@ class LivenessModel:
         return min(1.0, float(probabilities[recipe.live_class]))
 
 
-def locate(name_or_folder: str | os.PathLike[str]) -> Path:
+def liveness_folder(name_or_folder: str | os.PathLike[str]) -> Path:
     """The model's folder. Write ./shipped to mean a folder of that name."""
     if name_or_folder == SHIPPED_LIVENESS:
         return shipped_folder("model_store") / "liveness"
@@ -99,7 +99,7 @@ def load_if_any(name_or_folder: str | os.PathLike[str] | None) -> LivenessModel 
     return LivenessModel.load(name_or_folder)
 
 
-def _probabilities(answer: Floats, recipe: Recipe) -> Floats:
+def _probabilities(answer: Floats, recipe: LivenessRecipe) -> Floats:
     if recipe.output == "probabilities":
         return np.append(1 - answer, answer) if len(answer) == 1 else answer
     logits = np.append(0, answer) if len(answer) == 1 else answer

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Positive = Annotated[float, Field(gt=0)]
 
 
-class Recipe(BaseModel):
+class LivenessRecipe(BaseModel):
     # A misspelt key must not fall back to a default, which could pass every print.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

@@ -83,7 +83,7 @@ class Method(ABC):
         return {name: values[rows] for name, values in descriptors.items()}
 
 
-def batches(pairs: Integers, templates: Floats) -> list[Integers]:
+def pair_batches(pairs: Integers, templates: Floats) -> list[Integers]:
     """Split pairs of row numbers, of shape (n, 2), so that their templates fit in memory."""
     return np.array_split(
         pairs, min(len(pairs), len(pairs) * templates[0].size // NUMBERS_AT_ONCE + 1)
@@ -94,7 +94,9 @@ def compare_pairs(method: Method, templates: Floats, pairs: Integers) -> Latent:
     """Compare the templates at each pair of row numbers, of shape (n, 2), in batches."""
     shares = np.array_split(templates, len(templates) // FACES_AT_ONCE + 1)
     projected = np.concatenate([*map(method.project, shares)])
-    parts = [method.compare_projected(*projected[batch.T]) for batch in batches(pairs, projected)]
+    parts = [
+        method.compare_projected(*projected[batch.T]) for batch in pair_batches(pairs, projected)
+    ]
     return Latent(*np.concatenate(parts, axis=1))
 
 

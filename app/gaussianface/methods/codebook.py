@@ -97,7 +97,7 @@ class Codebook:
         return log_odds
 
 
-def evidence(features: Floats, coefficients: Floats) -> Floats:
+def contributions(features: Floats, coefficients: Floats) -> Floats:
     """Each of the four statistics' contribution to a linear classifier's output: (pairs, 4).
 
     `features` come from `Codebook.features`, and `coefficients` have the shape of one pair's.
@@ -117,18 +117,18 @@ class FeatureExtractor:
     similarity_weight: float
     """Of the patches' summed similarity, so that the features need only correct that sum."""
 
-    def evidence(self, joint: Floats) -> Floats:
+    def contributions(self, joint: Floats) -> Floats:
         """The contributions of Δ¹ to Δ⁴, of shape (pairs, 4). The similarity counts with Δ³."""
-        parts = evidence(self.codebook.features(joint), self.coefficients)
+        parts = contributions(self.codebook.features(joint), self.coefficients)
         parts[:, 2] += self.similarity_weight * self.codebook.similarity(joint)
         return parts
 
     def reduced_features(self, joint: Floats) -> Floats:
-        """The input of `fe-bc`: `evidence`, then each patch's log odds. Shape (pairs, 4 + patches).
+        """`contributions`, then each patch's log odds, for `fe-bc`. Shape (pairs, 4 + patches).
 
         The full features are too many for a latent variable model.
         """
-        return np.hstack([self.evidence(joint), self.codebook.patch_log_odds(joint)])
+        return np.hstack([self.contributions(joint), self.codebook.patch_log_odds(joint)])
 
     def describe(self) -> dict[str, float | str]:
         return {"centres": len(self.codebook.centres), "features": self.coefficients.size}

@@ -58,8 +58,8 @@ class FeMethod(OnPatches):
     classifier: LinearClassifier
 
     def compare(self, a: Floats, b: Floats) -> Latent:
-        evidence = self.extractor.evidence(self.metric.joint_vectors(a, b))
-        return self.classifier.predict(evidence.sum(1, keepdims=True))
+        parts = self.extractor.contributions(self.metric.joint_vectors(a, b))
+        return self.classifier.predict(parts.sum(1, keepdims=True))
 
     def describe(self) -> dict[str, float | str]:
         return self.extractor.describe() | self.extractor.codebook.classifier.position.describe()

@@ -12,7 +12,7 @@ from gaussianface.models.shipped import shipped_folder
 from gaussianface.results.model_card import Origin
 
 
-def origin_of(part: str, name: str, content: bytes) -> Origin:
+def known_origin(part: str, name: str, content: bytes) -> Origin:
     """The known origin of a file with this content, or else one that has only its name."""
     return _as_known(Origin(part=part, name=name, sha256=hashlib.sha256(content).hexdigest()))
 
@@ -29,7 +29,7 @@ def origins_in_use(bundle: Bundle, liveness: bytes | None) -> list[Origin]:
         origins.append(shipped_origin("descriptor").model_copy(update={"part": "information"}))
     if POSE_FILE not in bundle.manifest.files:
         origins.append(shipped_origin("pose"))
-    return origins + ([origin_of("liveness", "liveness network", liveness)] if liveness else [])
+    return origins + ([known_origin("liveness", "liveness network", liveness)] if liveness else [])
 
 
 def _as_known(origin: Origin) -> Origin:

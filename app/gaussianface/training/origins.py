@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.models.provenance import origin_of
+from gaussianface.models.provenance import known_origin
 from gaussianface.results.model_card import Origin
 from gaussianface.training.recipe import Recipe
 
 
 def origin_of_file(part: str, name: str, content: bytes, recipe: Recipe) -> Origin:
     """What is known of a file by its checksum, with what the recipe adds under its name."""
-    known, stated = origin_of(part, name, content), recipe.origins.get(name)
+    known, stated = known_origin(part, name, content), recipe.origins.get(name)
     if stated is None:
         return known
     changes = {

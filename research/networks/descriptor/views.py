@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels, unit_length
-from gaussianface.imaging.geometry import similarity, to_grey, warp
+from gaussianface.imaging.geometry import similarity_matrix, to_grey, warp
 from gaussianface.training.data.damage import COLUMNS, ROWS, SIDE
 from gaussianface.training.data.drawing import compressed, mix, smooth_noise
 from research.networks.backgrounds import random_patch
@@ -84,7 +84,7 @@ def _blended(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
 def jittered(face: Pixels, rng: np.random.Generator) -> Pixels:
     """The face slightly moved, stretched and tinted, and mirrored half the time."""
     centre = np.full(2, SIDE / 2)
-    matrix = similarity(
+    matrix = similarity_matrix(
         np.exp(rng.normal(0, 0.03)), rng.normal(0, 2), centre, centre + rng.normal(0, 1, 2)
     )
     stretch = np.exp(rng.normal(0, 0.03))  # A wider or narrower head is another new face.

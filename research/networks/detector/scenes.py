@@ -68,7 +68,7 @@ class SceneSource:
             centre = rng.uniform(0.3, 0.7, 2) * photo.pixels.shape[1::-1]
             width = rng.uniform(0.2, 0.85) * max(photo.pixels.shape)
         place = np.clip(rng.normal(0.5, 0.18, 2), 0.03, 0.97) * size
-        matrix = geometry.similarity(side / width, _turn(rng), centre, place)
+        matrix = geometry.similarity_matrix(side / width, _turn(rng), centre, place)
         return _pasted(ground, photo, matrix, rng)
 
     def _ground(self, size: tuple[int, int], rng: np.random.Generator) -> LabelledPhoto:
@@ -82,7 +82,7 @@ class SceneSource:
         photo = page if kind < 0.4 else self._background(rng)
         centre = rng.uniform(0.2, 0.8, 2) * photo.pixels.shape[1::-1]
         scale = 2 ** rng.uniform(-1.5, 0.8)
-        matrix = geometry.similarity(scale, _turn(rng), centre, np.array(size) / 2)
+        matrix = geometry.similarity_matrix(scale, _turn(rng), centre, np.array(size) / 2)
         doubtful = geometry.transform(matrix, photo.doubtful)
         return LabelledPhoto(
             geometry.warp(photo.pixels, matrix, size), NO_FACES, _seen(doubtful, size, 1)

@@ -129,7 +129,7 @@ def _misplaced(
     severity = rng.choice([0.25, 1.0])  # Later passes see a face that is nearly in place.
     log_scale, degrees, *shift = severity * rng.normal(0, MISPLACEMENT)
     centre = np.full(2, SIDE / 2)
-    moved = geometry.similarity(math.exp(log_scale), degrees + turn, centre, centre + shift)
+    moved = geometry.similarity_matrix(math.exp(log_scale), degrees + turn, centre, centre + shift)
     if rng.random() < SQUEEZED_SHARE:  # As by a camera's substream, whose pixels are not square.
         stretch = np.exp(np.array([1, -1]) * rng.uniform(-MOST_LOG_SQUEEZE, MOST_LOG_SQUEEZE))
         moved = stretch[:, None] * moved

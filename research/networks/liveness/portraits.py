@@ -29,7 +29,7 @@ class PortraitAligner:
     def landmarks(self, pixels: Pixels) -> Floats | None:
         """Five points of shape (5, 2) on the most central face, or None if there is no face."""
         size, centre = np.array(pixels.shape[1::-1]), np.full(2, CANVAS / 2)
-        to_canvas = geometry.similarity(PHOTO_SIDE / size.max(), 0, size / 2, centre)
+        to_canvas = geometry.similarity_matrix(PHOTO_SIDE / size.max(), 0, size / 2, centre)
         canvas = geometry.warp(pixels, to_canvas, (CANVAS, CANVAS))
         rows = self._detector.detect(cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR))[1]
         if rows is None:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from gaussianface.liveness.calibration import score_photos, threshold_refusing
 from gaussianface.liveness.model import LivenessModel
-from gaussianface.liveness.recipe import Recipe
+from gaussianface.liveness.recipe import LivenessRecipe
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import Dataset
 from research.networks.liveness.network import SIDE, WIDTHS
 
 REFUSED_SHARE = 0.1
-RECIPE = Recipe(
+RECIPE = LivenessRecipe(
     network="network.onnx",
     side=SIDE,
     face_widths=WIDTHS,

@@ -109,7 +109,7 @@ def _cropped(picture: Pixels, landmarks: Floats, bent: bool, rng: np.random.Gene
     """The enlarged crop that slightly wrong landmarks would give, of the face or of its print."""
     log_scale, degrees, *shift = (0.4 + 1.2 * rng.random() ** 2) * rng.normal(0, MISPLACEMENT)
     centre = np.full(2, damage.SIDE / 2)
-    moved = geometry.similarity(math.exp(log_scale), degrees, centre, centre + shift)
+    moved = geometry.similarity_matrix(math.exp(log_scale), degrees, centre, centre + shift)
     targets = geometry.transform(moved, LARGE_LANDMARKS)
     if not bent:
         matrix = geometry.fit_similarity(landmarks, targets)

@@ -39,7 +39,7 @@ class Hog:
         boxes, scores, _ = self._detector.run(geometry.warp(grey, to_canvas, canvas), 0, CANDIDATE)
         for box, score in islice(zip(boxes, scores, strict=True), MAX_FACES):
             centre = np.array([box.dcenter().x, box.dcenter().y])
-            to_view = geometry.similarity(
+            to_view = geometry.similarity_matrix(
                 geometry.scale_of(to_canvas) * BOX_SIDE / box.width(),
                 geometry.degrees_of(to_canvas),
                 geometry.transform(geometry.invert(to_canvas), centre),

@@ -79,9 +79,9 @@ class ScanningFinder:
 
     def _scan(self, pixels: Pixels, grey: Pixels, scan: Scan) -> list[DetectedFace]:
         size = np.array(grey.shape[::-1])
-        turn = np.abs(geometry.similarity(scan.scale, scan.degrees, size, size)[:, :2])
+        turn = np.abs(geometry.similarity_matrix(scan.scale, scan.degrees, size, size)[:, :2])
         canvas = np.maximum(np.rint(turn @ size + 2 * scan.margin * scan.scale * size.min()), 1)
-        to_canvas = geometry.similarity(scan.scale, scan.degrees, size / 2, canvas / 2)
+        to_canvas = geometry.similarity_matrix(scan.scale, scan.degrees, size / 2, canvas / 2)
         found = self._detector.faces(pixels, grey, to_canvas, (int(canvas[0]), int(canvas[1])))
         if scan.degrees:
             found = (DetectedFace(face.landmarks, face.score - TURN_PENALTY) for face in found)

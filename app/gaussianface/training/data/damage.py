@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.imaging.geometry import similarity, to_grey, warp
+from gaussianface.imaging.geometry import similarity_matrix, to_grey, warp
 from gaussianface.training.data.drawing import clipped, compressed, mix, random_colour, smooth_noise
 
 Damage: TypeAlias = Callable[[Pixels, Pixels, np.random.Generator], Pixels]
@@ -158,7 +158,7 @@ def damaged(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     for index in np.sort(rng.choice(len(KINDS), count, replace=False, p=weights / weights.sum())):
         view = list(KINDS)[index](view, texture, rng)
     scale, degrees, *shift = rng.exponential() * rng.normal(0, [0.03, 1.5, 1.2, 1.2])
-    matrix = similarity(np.exp(scale), degrees, FACE_CENTRE, FACE_CENTRE + shift)
+    matrix = similarity_matrix(np.exp(scale), degrees, FACE_CENTRE, FACE_CENTRE + shift)
     return warp(view, matrix, (SIDE, SIDE))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Method, batches
+from gaussianface.methods.base import Method, pair_batches
 from gaussianface.methods.damage_aware import (
     Allowance,
     DamageAware,
@@ -82,7 +82,7 @@ class Conditions:
 
         def compared(sides: Sequence[int], rows: Integers, same: Flags) -> Compared:
             first, second = (readings[side].templates for side in sides)
-            parts = [compare(first[at[:, 0]], second[at[:, 1]]) for at in batches(rows, first)]
+            parts = [compare(first[at[:, 0]], second[at[:, 1]]) for at in pair_batches(rows, first)]
             a, b = (
                 np.hstack([readings[side].faults, extents[side]], dtype=np.float32)[at]
                 for side, at in zip(sides, rows.T, strict=True)

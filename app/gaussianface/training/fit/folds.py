@@ -10,7 +10,7 @@ import numpy as np
 
 from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.gp.dgplvm import Domain
-from gaussianface.methods.base import FACES_AT_ONCE, batches
+from gaussianface.methods.base import FACES_AT_ONCE, pair_batches
 from gaussianface.methods.patch_metric import LocalMetric
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs, balanced_pairs
@@ -32,7 +32,7 @@ class Part(NamedTuple):
     fold: int = 0
 
     def measured(self, measure: Measure) -> Domain:
-        sides = (self.templates[rows.T] for rows in batches(self.pairs.rows, self.templates))
+        sides = (self.templates[rows.T] for rows in pair_batches(self.pairs.rows, self.templates))
         return Domain(
             np.concatenate([measure(self.metric, *each) for each in sides]), self.pairs.same
         )
@@ -42,7 +42,7 @@ def joined(domains: Sequence[Domain]) -> Domain:
     return Domain(*map(np.concatenate, zip(*domains, strict=True)))
 
 
-def projected(metric: LocalMetric, descriptor: Floats) -> Floats:
+def patch_templates(metric: LocalMetric, descriptor: Floats) -> Floats:
     shares = np.array_split(descriptor, len(descriptor) // FACES_AT_ONCE + 1)
     return np.concatenate([*map(metric.project, shares)])
 
@@ -63,7 +63,7 @@ def cross_fitted(
         for domain, faces in enumerate(domains):
             rows = np.flatnonzero(folds[domain] == fold)
             people = np.unique(faces.people[rows], return_inverse=True)[1]
-            templates = projected(metric, faces.descriptors[descriptor][rows])
+            templates = patch_templates(metric, faces.descriptors[descriptor][rows])
             pairs = balanced_pairs(people, most_pairs // count, rng)
             parts.append(Part(metric, templates, pairs, domain, fold))
     return parts

@@ -17,7 +17,7 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs
 from gaussianface.training.data.weighted_sample import SOURCES_WORTHS, WeightedSample
 from gaussianface.training.fit.codebook import fit_codebook, fit_extractor, regression_inputs
-from gaussianface.training.fit.folds import Measure, Part, cross_fitted, joined, projected
+from gaussianface.training.fit.folds import Measure, Part, cross_fitted, joined, patch_templates
 from gaussianface.training.fit.last_stage import fit_linear_classifier, line_evidence
 from gaussianface.training.fit.latent import Domains, fit_latent_classifier
 from gaussianface.training.fit.local_metrics import PatchMetricFitter, fit_region_metric
@@ -47,7 +47,7 @@ class PatchTrainer:
         fitter, choices = PatchMetricFitter(WeightedSample.of(learnt, "quadrants").rows), []
         for worth in SOURCES_WORTHS if learnt[1:] else SOURCES_WORTHS[:1]:
             metric = fitter.fit(sample := WeightedSample.of(learnt, None, worth))
-            part = Part(metric, projected(metric, held_back.descriptors["quadrants"]), pairs)
+            part = Part(metric, patch_templates(metric, held_back.descriptors["quadrants"]), pairs)
             similarities, same = part.measured(_similarities)
             choices.append((line_evidence(similarities.sum(1, keepdims=True), same), part, sample))
         _, part, sample = max(choices, key=lambda choice: choice[0])
@@ -65,7 +65,7 @@ class PatchTrainer:
         rng = np.random.default_rng(recipe.seed)
         training = cross_fitted(learnt, "regions", lambda _: metric, recipe.pairs, rng)
         return cls(
-            Part(metric, projected(metric, held_back.descriptors["regions"]), pairs),
+            Part(metric, patch_templates(metric, held_back.descriptors["regions"]), pairs),
             training,
             recipe,
         )
@@ -81,7 +81,7 @@ class PatchTrainer:
         assert isinstance(metric, PatchMetric)
         extractor, reduced = self._extract(codebook) if codebook else self._extracted
         inputs, same = joined([reduced.target, reduced.validation])
-        classifier = fit_linear_classifier(_total_evidence(inputs), same)
+        classifier = fit_linear_classifier(_total_contribution(inputs), same)
         return FeMethod(metric, extractor, classifier)
 
     def fe_bc(self) -> FeBcMethod | FeBcNetMethod:
@@ -141,7 +141,7 @@ class PatchTrainer:
         choices = []
         for weight in SOURCE_PAIR_WEIGHTS[: None if self.training[-1].domain else 1]:
             unseen = _reduced(self.held_back, extractor := fit(weight))
-            worth = line_evidence(_total_evidence(unseen.observed), unseen.labels)
+            worth = line_evidence(_total_contribution(unseen.observed), unseen.labels)
             choices.append((worth, weight, extractor, unseen))
         _, weight, extractor, unseen = max(choices, key=lambda choice: choice[0])
         by_fold = {fold: fit(weight, fold) for fold in {part.fold for part in self.training}}
@@ -177,7 +177,7 @@ def _reduced(part: Part, extractor: FeatureExtractor) -> Domain:
     )
 
 
-def _total_evidence(reduced: Floats) -> Floats:
+def _total_contribution(reduced: Floats) -> Floats:
     """The output of `fe`'s regression, of shape (pairs, 1), from reduced features."""
     total: Floats = reduced[:, :4].sum(1, keepdims=True)
     return total
