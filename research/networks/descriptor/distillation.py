@@ -4,8 +4,8 @@ There are three phases:
 
 1. Each block reads the teacher's previous map, so all blocks learn at once.
 2. Each block reads our own previous map, and learns to correct the errors of earlier blocks.
-3. Some views are damaged, and their target is the clean face's embedding. Some hold no face, and
-their target is zero.
+3. Some views get damage, headwear, glasses or a camera's fault, and their target is the clean
+face's embedding. Some hold no face, and their target is zero.
 """
 
 import time
@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gaussianface.arrays import Pixels
-from gaussianface.training.data.damage import damaged
+from research.networks.descriptor.damaged_views import damaged_view
 from research.networks.descriptor.network import STAGES, Descriptor
 from research.networks.descriptor.teacher import Targets
 from research.networks.descriptor.views import ViewSource
@@ -106,7 +106,7 @@ def draw_batch(
     originals = np.stack([source.face(rng) for _ in range(schedule.batch - faceless)])
     clean = len(originals) - round(schedule.damaged_share * schedule.batch) * with_damage
     to_damage = [*originals[clean:], *(source.background(rng) for _ in range(faceless))]
-    damaged_views = [damaged(view, source.background(rng), rng) for view in to_damage]
+    damaged_views = [damaged_view(view, source.background(rng), rng) for view in to_damage]
     return Batch(np.stack([*originals[:clean], *damaged_views]), originals, clean)
 
 
