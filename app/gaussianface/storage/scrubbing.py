@@ -1,4 +1,4 @@
-"""Clear deleted templates and ids out of the database's files, without holding up the doors."""
+"""Clear deleted templates, ids and secrets from the database's files, while the doors go on."""
 
 import logging
 import threading
@@ -16,25 +16,31 @@ from gaussianface.storage.tables import state
 # Both databases keep copies of deleted rows until a table is rewritten. These are the tables,
 # each with the index that PostgreSQL orders it by.
 REWRITTEN = {
-    name: f"{name}_pkey" for name in ("faces", "subjects", "former_ids", "erasures", "challenges")
+    name: f"{name}_pkey"
+    for name in ("faces", "subjects", "former_ids", "erasures", "challenges", "webhooks")
 }
 LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
 PAUSE_FACTOR = 50  # After a rewrite, the next waits this many times as long as it took.
 # PostgreSQL's rewrite locks its table throughout. It gives way to a request that waits.
 WATCH_SECONDS = 0.05
+# Of another role's session, PostgreSQL hides the type, what it waits for and since when.
 GIVE_WAY = """
     SELECT pg_cancel_backend(:pid) WHERE EXISTS (
-        SELECT FROM pg_stat_activity
-        WHERE wait_event_type = 'Lock' AND :pid = ANY(pg_blocking_pids(pid))
-            AND clock_timestamp() - query_start > interval '0.3 seconds'
+        SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE NOT granted AND :pid = ANY(pg_blocking_pids(pid))
+            AND (query_start IS NULL OR clock_timestamp() - query_start > interval '0.3 seconds')
     )
 """
 LOCK_NOT_AVAILABLE, CANCELLED = "55P03", "57014"
+# The sessions that a rewrite must wait for: those whose snapshot is older than `mark`, and backups,
+# which lock every table. Only a backup keeps a lock on `alembic_version`. Autovacuum has no user.
 # Ages count transactions back from now, so a smaller age is a later transaction.
-OLD_SNAPSHOTS = """
+SESSIONS_IN_THE_WAY = """
     SELECT count(*) FROM pg_stat_activity
-    WHERE datname = current_database() AND backend_type = 'client backend'
-        AND age(backend_xmin) > age(CAST(:mark AS xid))
+    WHERE datname = current_database() AND usesysid IS NOT NULL AND (
+        age(backend_xmin) > age(CAST(:mark AS xid))
+        OR pid IN (SELECT pid FROM pg_locks WHERE relation = 'alembic_version'::regclass)
+    )
 """
 OWNS_TABLES = """
     SELECT bool_and(pg_has_role(relowner, 'USAGE')) FROM pg_class
@@ -83,8 +89,8 @@ class Scrubber:
             counter, mark = self._pending
             if not connection.scalar(sa.text(OWNS_TABLES)):
                 return self._warn("the database user does not own the tables")
-            if connection.scalar(sa.text(OLD_SNAPSHOTS), {"mark": mark}):
-                return self._warn("a backup or another transaction can still see them")
+            if connection.scalar(sa.text(SESSIONS_IN_THE_WAY), {"mark": mark}):
+                return self._warn("a backup or an older transaction is still running")
         with self._pausing_after():
             clean = all(self._rewrite(table, mark) for table in REWRITTEN)
         if not clean:
