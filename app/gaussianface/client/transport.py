@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import httpx
 
 from gaussianface.errors import GaussianFaceError
+from gaussianface.retry_after import seconds_to_wait
 
 Image: TypeAlias = bytes | str | os.PathLike[str]
 OneOrMore: TypeAlias = Image | Sequence[Image]
@@ -89,8 +90,8 @@ class Call(Generic[Reply]):
             error = ServiceError(
                 "bad_reply", f"HTTP {response.status_code}, and not the service's reply."
             )
-        error.status, wait = response.status_code, response.headers.get("retry-after", "")
-        error.retry_after = int(wait) if wait.isdecimal() else None
+        error.status = response.status_code
+        error.retry_after = seconds_to_wait(response.headers, datetime.now(UTC))
         raise error
 
 

@@ -11,6 +11,7 @@ import httpx
 import standardwebhooks
 
 from gaussianface import __version__
+from gaussianface.retry_after import seconds_to_wait
 
 REPLY_SECONDS = 15  # For the whole exchange, so a receiver cannot trickle its reply.
 
@@ -68,13 +69,11 @@ async def post(receiver: Receiver, message: Message) -> Outcome:
 def _outcome(reply: httpx.Response) -> Outcome:
     if reply.is_success:
         return Outcome()
-    error, wait = (
-        f"The receiver answered {reply.status_code}.",
-        reply.headers.get("retry-after", ""),
-    )
+    error = f"The receiver answered {reply.status_code}."
     if reply.is_redirect:
         error += " Redirects are not followed, so name the final address."
-    return Outcome(error, reply.status_code == 410, int(wait[:9]) if wait.isdecimal() else 0)
+    wait = seconds_to_wait(reply.headers, datetime.now(UTC))
+    return Outcome(error, reply.status_code == 410, wait or 0)
 
 
 @cache
