@@ -1,6 +1,5 @@
 """Write a backup. It is a SQLite database with the service's own tables."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +9,7 @@ import sqlalchemy as sa
 from gaussianface.backups.copying import Batch, batches, is_exported, stored_table
 from gaussianface.errors import InvalidRequestError
 from gaussianface.results.collections import DEFAULT_COLLECTION
+from gaussianface.scratch import scratch_folder
 from gaussianface.storage.collections import find_collection
 from gaussianface.storage.database import REVISIONS, Database, revision_of
 from gaussianface.storage.ledger import Hashes
@@ -36,14 +36,14 @@ def export_to(database: Database, file: Path, collection_id: str | None = None) 
     count = 0
     with (
         database.reading_as_found() as reading,
-        tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".") as scratch,
+        scratch_folder(file.resolve().parent) as scratch,
     ):
         if (revision := revision_of(reading)) not in REVISIONS:
             raise InvalidRequestError(
                 "This database is empty, or a newer GaussianFace or another program wrote it. Set "
                 "GAUSSIANFACE_DATA_DIR or GAUSSIANFACE_DATABASE_URL as the service has it."
             )
-        (unfinished := Path(scratch, "export")).touch(mode=0o600)
+        (unfinished := scratch / "export").touch(mode=0o600)
         with closing(Database.in_file(unfinished)) as target:
             target.upgrade(revision)
             with target.outside_transaction() as writing:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +26,7 @@ from gaussianface.models.packing import Packer
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.models.stored_methods import StoredMethods
 from gaussianface.results.model_card import Origin
+from gaussianface.scratch import scratch_folder
 
 FORMATS = (1, 2, 3)
 MANIFEST = "manifest.json"
@@ -170,8 +170,8 @@ def _write(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Mani
     sums = {name: _sha256(content) for name, content in sorted(files.items())}
     manifest = manifest.model_copy(update={"files": sums})
     check_free(folder)
-    with tempfile.TemporaryDirectory(dir=folder.resolve().parent, prefix=".") as scratch:
-        (unfinished := Path(scratch) / "bundle").mkdir()
+    with scratch_folder(folder.resolve().parent) as scratch:
+        (unfinished := scratch / "bundle").mkdir()
         for name, content in files.items():
             (unfinished / name).write_bytes(content)
         manifest.write(unfinished)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import tarfile
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from typing import NamedTuple
 import httpx
 
 from gaussianface.errors import DatasetError
+from gaussianface.scratch import scratch_folder
 from gaussianface.training.progress import stage
 
 HUB = "https://huggingface.co"
@@ -35,7 +35,7 @@ class RemoteFile(NamedTuple):
         if (path := folder / self.name).exists():
             return self.check(path)
         folder.mkdir(parents=True, exist_ok=True)
-        with stage(f"Downloading {self.url}"), tempfile.TemporaryDirectory(dir=folder) as scratch:
+        with stage(f"Downloading {self.url}"), scratch_folder(folder) as scratch:
             try:
                 with (
                     httpx.stream("GET", self.url, follow_redirects=True, timeout=60) as response,
@@ -112,7 +112,7 @@ def download_lfw(folder: Path, files: Sequence[RemoteFile] = LFW_FILES) -> None:
         remote.fetch(folder)
     if not (folder / "lfw").exists():
         packed = archive.fetch(folder)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch, tarfile.open(packed) as photos:
+        with scratch_folder(folder) as scratch, tarfile.open(packed) as photos:
             # Python has no extraction filters before 3.11.4. The archive's checksum was verified,
             # so it is safe without one.
             photos.extraction_filter = getattr(tarfile, "data_filter", None)
