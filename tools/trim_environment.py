@@ -25,7 +25,7 @@ BUILD_LEFTOVERS = [
     # A second copy of the runtime, for C programs. The Python module holds its own.
     "onnxruntime/capi/libonnxruntime.so*",
     "sqlalchemy/testing",
-    "joblib/test",
+    "joblib/test",  # The `train` extra brings it, for scikit-learn.
 ]
 UNUSED_FEATURES = [
     *(f"sqlalchemy/dialects/{name}" for name in ("mssql", "mysql", "oracle")),
@@ -47,7 +47,6 @@ TRAINING_PACKAGES = {"evaluation", "gp", "training"}
 LATE_MODULES = [
     "alembic.command",
     "alembic.config",
-    "joblib",
     "psycopg",
     "sqlalchemy.dialects.postgresql",
 ]

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from gaussianface.cores import usable_cores
 from gaussianface.defaults import DEFAULT_BUNDLE, DEFAULT_FMR, DEFAULT_LIVENESS
 from gaussianface.errors import SettingsError
 
@@ -19,13 +20,6 @@ PREFIX = "GAUSSIANFACE_"
 
 def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "gaussianface"
-
-
-def _usable_cores() -> int:
-    """The cores that affinity and a container's quota allow."""
-    import joblib  # It loads NumPy, which importing the settings should not.
-
-    return int(joblib.cpu_count())
 
 
 class Settings(BaseSettings):
@@ -43,7 +37,7 @@ class Settings(BaseSettings):
     api_keys: SecretStr = SecretStr("")
     api_keys_file: Path | None = None
 
-    workers: int = Field(default_factory=_usable_cores, ge=1)
+    workers: int = Field(default_factory=usable_cores, ge=1)
     queue_per_worker: int = Field(default=8, ge=0)
     upload_seconds: float = Field(default=30, gt=0)
     work_seconds: float = Field(default=120, gt=0)

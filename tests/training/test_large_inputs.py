@@ -4,7 +4,6 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -75,7 +74,7 @@ def test_several_processes_extract_what_one_does(
     expected = [extractor.extract(dataset, names, damage) for damage in (None, "blurred")]
 
     lower({"training.data.extraction.PHOTOS_AT_ONCE": 2})
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr("gaussianface.training.data.extraction.usable_cores", lambda: 2)
     monkeypatch.setattr("gaussianface.training.data.extraction.decode", None)  # In this process.
     extractor = replace(extractor, cache_folder=tmp_path / "parallel")
     for damage, serial in zip((None, "blurred"), expected, strict=True):

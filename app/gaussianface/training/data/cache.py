@@ -8,10 +8,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 from gaussianface.arrays import Floats
+from gaussianface.cores import usable_cores
+from gaussianface.training.data.processes import parallel_map
 from gaussianface.training.progress import track
 
 LEAST_FACES_FOR_CORES = 2000  # For fewer, starting more processes takes longer than it saves.
@@ -56,18 +57,24 @@ def cached_map(
     """`function(*job)` for each job. Results are stored as they come, and never computed twice.
 
     `version` must name all that a result depends on, apart from its job. `faces` is how many faces
-    the jobs describe together.
+    the jobs describe together. A job's parts are numbers, or arrays of them.
     """
-    keys = [f"{version} {joblib.hash(job)}" for job in jobs]
-    cores = joblib.cpu_count() if faces >= LEAST_FACES_FOR_CORES else 1
-    with closing(FeatureCache(folder)) as store:
+    keys = [f"{version} {_digest_of(job)}" for job in jobs]
+    cores = usable_cores() if faces >= LEAST_FACES_FOR_CORES else 1
+    with closing(FeatureCache(folder)) as store, parallel_map(cores) as mapped:
         missing = {k: job for k, job in zip(keys, jobs, strict=True) if store.get(k) is None}
         if missing:
-            parallel = joblib.Parallel(cores, return_as="generator", max_nbytes=None)
-            results = parallel(joblib.delayed(function)(*job) for job in missing.values())
+            results = mapped(function, *zip(*missing.values(), strict=True))
             for result, key in zip(track(results, description, len(missing)), missing, strict=True):
                 store.put({key: np.array([*result])} | {f"{key} {n}": x for n, x in result.items()})
         return [{str(name): store[f"{key} {name}"] for name in store[key]} for key in keys]
+
+
+def _digest_of(job: Sequence[Any]) -> str:
+    npy = io.BytesIO()
+    for part in job:
+        np.save(npy, np.asarray(part, order="C"), allow_pickle=False)
+    return digest(npy.getvalue())
 
 
 def digest(content: bytes) -> str:

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 import cv2
-import joblib
 import numpy as np
 
 from gaussianface.arrays import Floats
+from gaussianface.cores import usable_cores
 from gaussianface.errors import DatasetError, GaussianFaceError
 from gaussianface.features.descriptors import describe
 from gaussianface.features.face_pipeline import FacePipeline
@@ -30,6 +30,7 @@ from gaussianface.training.data.cameras import through_camera
 from gaussianface.training.data.datasets import Dataset
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.photo_damage import POOR_KINDS, damaged_photo
+from gaussianface.training.data.processes import parallel_map
 from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
@@ -90,8 +91,8 @@ class Extractor:
     ) -> Iterator[Record]:
         """Each photo's record in order: read from the cache, and completed where it lacks parts."""
         job = _ExtractionJob(self.pipeline, replace(dataset, paths=[], people=[]), damage)
-        cores = joblib.cpu_count() if len(dataset.paths) > 2 * PHOTOS_AT_ONCE else 1
-        with closing(FeatureCache(self.cache_folder)) as store, joblib.Parallel(cores) as parallel:
+        cores = usable_cores() if len(dataset.paths) > 2 * PHOTOS_AT_ONCE else 1
+        with closing(FeatureCache(self.cache_folder)) as store, parallel_map(cores) as mapped:
             for start in range(0, len(dataset.paths), PHOTOS_AT_ONCE * cores):
                 paths = dataset.paths[start : start + PHOTOS_AT_ONCE * cores]
                 keys = [job.keys(path, names) for path in paths]
@@ -105,10 +106,8 @@ class Extractor:
                     if PROBLEM not in record and not record.keys() >= set(names)
                 ]
                 shares = [incomplete[core::cores] for core in range(min(cores, len(incomplete)))]
-                results = parallel(
-                    joblib.delayed(job.run)([(paths[i], records[i]) for i in share], names)
-                    for share in shares
-                )
+                photos = [[(paths[i], records[i]) for i in share] for share in shares]
+                results = mapped(job.run, photos, [names] * len(shares))
                 fresh: dict[str, Floats] = {}
                 for share, result in zip(shares, results, strict=True):
                     for index, added in zip(share, result, strict=True):
