@@ -100,6 +100,12 @@ class ConflictError(GaussianFaceError):
     code = "conflict"
 
 
+class LimitReachedError(GaussianFaceError):
+    """A key or a collection already has as many of something as it may."""
+
+    code = "limit_reached"
+
+
 class ConsentRequiredError(GaussianFaceError):
     code = "consent_required"
 

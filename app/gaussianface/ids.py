@@ -8,11 +8,15 @@ from collections.abc import Iterable
 from gaussianface.errors import InvalidRequestError
 
 LONGEST_ID, LONGEST_NAME, LONGEST_NOTICE, MOST_GROUPS = 128, 200, 2000, 100
+# Cleaning shortens a text, by composing accents and merging spaces. But it takes quadratic time, so
+# a text of over this many times its limit is refused as it is.
+MOST_SHORTENING = 4
 COLLECTION_ID = re.compile(r"(?!\.\.?$)[\w.-]{1,255}", re.ASCII)  # As Rekognition's.
 ID_RULE = (
     f"An id has 1 to {LONGEST_ID} printable characters in UTF-8, with no slash and no space at "
     "either end, and is not '.' or '..'."
 )
+NAME_RULE = f"A name has at most {LONGEST_NAME} characters, all of them printable."
 # Persian and the Indic scripts spell with the zero-width non-joiner and joiner.
 JOINER = re.compile(r"(?<=[^\x00-\u052f\u200c\u200d])[\u200c\u200d](?=[^\x00-\x1f])")
 # Unicode calls these printable, but they show nothing: fillers, the blank Braille cell, and
@@ -26,6 +30,8 @@ INVISIBLE = re.compile(
 
 def clean_id(text: str, field: str = "subject_id") -> str:
     """Check an id and compose its accents, so that both ways of typing one name one subject."""
+    if len(text) > MOST_SHORTENING * LONGEST_ID:
+        raise InvalidRequestError(ID_RULE, field)
     text = unicodedata.normalize("NFC", text)
     # U+FFFD stands for any bytes that were not UTF-8, and would merge different ids.
     plain = JOINER.sub("", text).isprintable() and not {"/", "\ufffd"} & set(text)
@@ -46,12 +52,11 @@ def clean_collection_id(text: str, field: str = "collection") -> str:
 
 def clean_groups(names: Iterable[str]) -> tuple[str, ...]:
     """The names, sorted and each once. A group is named like an id, but without commas."""
-    groups = tuple(sorted({clean_id(name, "groups") for name in names}))
-    if len(groups) > MOST_GROUPS or any("," in name for name in groups):
+    if len(given := set(names)) > MOST_GROUPS or any("," in name for name in given):
         raise InvalidRequestError(
             f"Give at most {MOST_GROUPS} groups, with no comma in a name.", "groups"
         )
-    return groups
+    return tuple(sorted({clean_id(name, "groups") for name in given}))
 
 
 def require_visible(subject_id: str) -> None:
@@ -65,12 +70,12 @@ def require_visible(subject_id: str) -> None:
 
 def clean_name(text: str, field: str = "name") -> str:
     """A person's or a key's name, on one line and with single spaces. It may be empty."""
+    if len(text) > MOST_SHORTENING * LONGEST_NAME:
+        raise InvalidRequestError(NAME_RULE, field)
     name = " ".join(unicodedata.normalize("NFC", text).split())
     # Joiners and direction marks belong to some names; overrides would scramble a listing.
     if len(name) > LONGEST_NAME or not re.sub("[\xad\u200b-\u200f\ufeff]", "", name).isprintable():
-        raise InvalidRequestError(
-            f"A name has at most {LONGEST_NAME} characters, all of them printable.", field
-        )
+        raise InvalidRequestError(NAME_RULE, field)
     return name
 
 

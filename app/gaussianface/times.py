@@ -14,6 +14,7 @@ Clock: TypeAlias = Callable[[], float]
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST = datetime(1, 1, 2, tzinfo=UTC).timestamp()
 LATEST = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
+LONGEST_TIME = 100  # Characters, with any spaces around it.
 DATE_AND_TIME = re.compile(
     r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII
 )
@@ -24,11 +25,10 @@ def parse_time(text: str, zone: tzinfo, field: str, *, end: bool) -> float:
 
     A bare date means its first moment, or with `end` its last, so a period includes both days.
     """
-    text = text.strip().upper()
     try:
-        if not (parts := DATE_AND_TIME.fullmatch(text)):
-            raise ValueError(text)
-        moment = datetime.fromisoformat(text)
+        if len(text) > LONGEST_TIME or not (parts := DATE_AND_TIME.fullmatch(text.strip().upper())):
+            raise ValueError
+        moment = datetime.fromisoformat(parts[0])
     except ValueError:
         raise InvalidRequestError(
             "Write a date such as 2030-01-31, or a time such as 2030-01-31T17:00:00+01:00. "

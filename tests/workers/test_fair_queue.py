@@ -3,13 +3,18 @@ from collections import Counter
 import pytest
 
 from gaussianface.errors import BusyError
-from gaussianface.workers.fair_queue import FairQueue
+from gaussianface.workers.fair_queue import FairQueue, Share
+
+
+def share(key):
+    """Keys in capitals are in a second collection."""
+    return Share("other" if key.isupper() else "default", key)
 
 
 def filled(capacity, keys):
     queue = FairQueue(capacity)
     for number, key in enumerate(keys):
-        assert queue.add(key, number) is None
+        assert queue.add(share(key), number) is None
     return queue
 
 
@@ -17,10 +22,10 @@ def serve(queue, count, seconds):
     """One worker takes `count` jobs, and each key sends another as soon as it has a reply."""
     served = []
     for _ in range(count):
-        key, item = queue.take()
-        queue.finish(key, seconds[key])
-        queue.add(key, item)
-        served.append(key)
+        taken, item = queue.take()
+        queue.finish(taken, seconds[taken.key])
+        queue.add(taken, item)
+        served.append(taken.key)
     return served
 
 
@@ -33,7 +38,7 @@ def test_a_key_saves_up_no_credit_while_it_is_quiet():
     queue = filled(9, "aaa")
     serve(queue, 100, {"a": 1})
     for _ in range(3):
-        queue.add("b", None)
+        queue.add(share("b"), None)
     assert Counter(serve(queue, 10, {"a": 1, "b": 1})) == {"a": 5, "b": 5}
 
 
@@ -44,16 +49,16 @@ def test_keys_that_send_one_job_at_a_time_do_not_starve_a_backlog():
 
 def test_several_workers_are_spread_over_the_keys():
     queue = filled(9, "aaaabb")
-    assert [queue.take() for _ in range(4)] == [("a", 0), ("b", 4), ("a", 1), ("b", 5)]
+    assert [queue.take()[1] for _ in range(4)] == [0, 4, 1, 5]
 
 
 def test_a_full_queue_drops_the_floods_newest_jobs_until_shares_are_even():
     queue = filled(5, "aaaaa")
-    assert [queue.add("b", None) for _ in range(2)] == [4, 3]
+    assert [queue.add(share("b"), None) for _ in range(2)] == [4, 3]
     for key in "ab":
         with pytest.raises(BusyError):
-            queue.add(key, None)
-    assert queue.add("c", None) == 2
+            queue.add(share(key), None)
+    assert queue.add(share("c"), None) == 2
     assert queue.accepted == 5
 
 
@@ -61,4 +66,23 @@ def test_a_running_job_is_never_displaced():
     queue = filled(2, "aa")
     queue.take(), queue.take()
     with pytest.raises(BusyError):
-        queue.require_room("b")
+        queue.require_room(share("b"))
+
+
+def test_a_collection_gains_no_time_by_having_more_keys():
+    served = Counter(serve(filled(9, "ABCDEab"), 100, dict.fromkeys("ABCDEab", 1)))
+    assert served == dict.fromkeys("ABCDE", 10) | dict.fromkeys("ab", 25)
+
+
+def test_a_collection_gains_no_places_by_having_more_keys():
+    queue = filled(6, "ABCDEE")
+    assert [queue.add(share("a"), None) for _ in range(3)] == [5, 0, 1]
+    for key in "aFG":
+        with pytest.raises(BusyError):
+            queue.add(share(key), None)
+    assert (queue.accepted, queue.waiting) == (6, 6)
+
+
+def test_a_new_key_takes_its_place_from_its_own_collection():
+    queue = filled(6, "aaaAAA")
+    assert queue.add(share("B"), None) == 5

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.access import audit
-from gaussianface.errors import InvalidRequestError, NotFoundError
+from gaussianface.errors import InvalidRequestError, LimitReachedError, NotFoundError
 from gaussianface.ids import clean_name
 from gaussianface.results.keys import NamedKey, Role
 from gaussianface.storage import ledger
@@ -18,6 +18,7 @@ from gaussianface.storage.tables import collections, keys
 from gaussianface.times import as_datetime
 
 PREFIX = "gfk_"  # Tells a named key from a wrong one without asking the database.
+MOST_KEYS = 5000  # In one collection. Revoked keys do not count.
 NO_SUCH_KEY = "No named key has this id. Remove a configured key from the settings."
 
 _ALL_KEYS = of_all_collections(keys)
@@ -45,6 +46,11 @@ class NamedKeys:
             "created_at": self._database.clock(),
         }
         with self._database.writing() as connection:
+            held = sa.select(sa.func.count(keys.c.id)).where(keys.c.revoked_at.is_(None))
+            if connection.execute(held).scalar_one() >= MOST_KEYS:
+                raise LimitReachedError(
+                    f"A collection may have {MOST_KEYS:,} keys. Revoke those that are not in use."
+                )
             connection.execute(keys.insert().values(role=role, **row, **limits))
             audit.record(connection, by, "create_key", None, key_id)
             (made,) = unrevoked_keys(connection, keys.c.id == key_id)

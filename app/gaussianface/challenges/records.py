@@ -10,7 +10,8 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from gaussianface.challenges import tokens, tries
+from gaussianface.access import audit
+from gaussianface.challenges import bounds, tokens, tries
 from gaussianface.challenges.rows import (
     ALL_CHALLENGES,
     ChallengeRow,
@@ -29,13 +30,13 @@ from gaussianface.errors import (
     LockedError,
     NotFoundError,
 )
-from gaussianface.results.challenges import Outcome
+from gaussianface.results.challenges import Outcome, Purpose
 from gaussianface.storage.database import Database, now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.scope import Scope, in_scope
 from gaussianface.storage.store import Store
-from gaussianface.storage.subjects import subject_if_any
-from gaussianface.storage.tables import challenges
+from gaussianface.storage.subjects import find_subject, subject_if_any
+from gaussianface.storage.tables import challenges, faces
 
 LIFE_SECONDS = 180
 SILENCE_SECONDS = 30  # After its first prompt, a challenge that gets no frame for this long ends.
@@ -48,6 +49,11 @@ class Challenges:
 
     def __init__(self, store: Store) -> None:
         self._store, self._database = store, store.database
+
+    def require_room(self, key: str, purpose: Purpose) -> None:
+        """It counts outside the write lock, so that a flood of refusals holds up no door."""
+        with self._database.reading() as connection:
+            bounds.require_room(connection, key, purpose, LIFE_SECONDS)
 
     def create(
         self, token: str, subject_id: str | None, seconds: float, new: NewRow
@@ -76,6 +82,21 @@ class Challenges:
             with self._database.writing() as connection:
                 return _find_in_time(connection, challenge_id)
         return row
+
+    def require_same_faces(self, row: ChallengeRow) -> None:
+        """Refuse if the subject has lost a face since the last frame. It may be what matched."""
+        with self._database.reading() as connection:
+            subject = find_subject(connection, row.named_id())
+            earlier = sa.exists().where(
+                faces.c.subject == row.subject, faces.c.created_at <= row.frame_at
+            )
+            deletions = audit.AuditFilter(subject.id, action="delete_face", since=row.frame_at)
+            if (
+                subject.number != row.subject
+                or not connection.scalar(sa.select(earlier))
+                or audit.read_entries(connection, deletions, limit=1, cursor=None)
+            ):
+                raise NotFoundError("A face of this subject has been deleted since.", "subject_id")
 
     def advance(
         self, row: ChallengeRow, prompted: bool, ending: Ending | None, columns: Changes

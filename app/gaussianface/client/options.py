@@ -107,6 +107,7 @@ class ChallengeOptions(InCollection, total=False):
     subject_id: str
     reference: Image
     search: bool
+    liveness_only: bool
     enrol: bool
     fmr: float
     kind: Kind

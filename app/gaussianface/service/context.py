@@ -16,6 +16,7 @@ from gaussianface.service.auth import AdminKey, AnyKey, require_enroller
 from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.storage.model_registry import Model
+from gaussianface.workers.fair_queue import Share
 from gaussianface.workers.jobs import Job
 from gaussianface.workers.pool import QUEUE_STAGE
 
@@ -25,7 +26,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Context:
-    """What every action takes first. Its jobs count against `caller`'s share of the workers."""
+    """What every action takes first. Its jobs count against its `share` of the workers."""
 
     service: Service
     caller: Caller
@@ -43,6 +44,10 @@ class Context:
     @property
     def challenges(self) -> Challenges:
         return Challenges(self.collection.store)
+
+    @property
+    def share(self) -> Share:
+        return self.caller.share(self.collection.id)
 
     @property
     def requires_liveness(self) -> bool:
@@ -80,9 +85,7 @@ class Context:
         return value
 
     async def _run(self, job: Job) -> Any:
-        value, error, seconds = await self.service.pool.run(
-            job, self.caller.name, self.disconnected
-        )
+        value, error, seconds = await self.service.pool.run(job, self.share, self.disconnected)
         for stage, spent in seconds.items():
             self.seconds[stage] += spent
             if self.shared_seconds is None or stage == QUEUE_STAGE:

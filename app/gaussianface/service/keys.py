@@ -13,7 +13,9 @@ from typing import NamedTuple, cast
 from pydantic import SecretStr
 
 from gaussianface.errors import SettingsError
+from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.results.keys import NamedKey, Role
+from gaussianface.workers.fair_queue import Share
 
 ROLES: tuple[Role, ...] = ("door", "enrol", "admin")  # Each may do more than the one before.
 KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|enrol|door))?")
@@ -52,6 +54,11 @@ class Caller(NamedTuple):
 
     def has_expired(self, now: float) -> bool:
         return self.expires_at is not None and self.expires_at < now
+
+    def share(self, collection_id: str | None = None) -> Share:
+        """Whom a request that names this collection counts against, if the key may use it."""
+        named = collection_id if self.reaches_all_collections else None
+        return Share(named or self.collection or DEFAULT_COLLECTION, self.name)
 
     @property
     def reaches_all_collections(self) -> bool:

@@ -28,6 +28,7 @@ CODES = {
         "liveness_unavailable",
         "already_exists",
         "conflict",
+        "limit_reached",
     ),
     413: ("too_large",),
     415: ("unsupported_media_type",),

@@ -1,20 +1,24 @@
-"""Refuse, for every route at once, addresses that routing would read in a misleading way."""
+"""Refuse, for every route at once, addresses that are too long or that routing would misread."""
 
 from collections import Counter
 
 from starlette.datastructures import QueryParams
 from starlette.types import Scope
 
-from gaussianface.errors import InvalidRequestError
+from gaussianface.errors import GaussianFaceError, InvalidRequestError, TooLargeError
 from gaussianface.ids import ID_RULE
 
+MOST_TEXT_BYTES = 2**16
+"""The most that an address may hold, and a body beside its images."""
 REPEATABLE = ("decision",)
 
 
-def fault_in_address(scope: Scope) -> InvalidRequestError | None:
+def fault_in_address(scope: Scope) -> GaussianFaceError | None:
     """The error for a request's path or query string, or None if they are sound."""
-    # Routing decodes %2F and overlooks a last %0A, so such an id would reach another subject.
     path = (scope.get("raw_path") or b"").lower()
+    if len(path) + len(scope["query_string"]) > MOST_TEXT_BYTES:
+        return TooLargeError(f"An address has at most {MOST_TEXT_BYTES} bytes.")
+    # Routing decodes %2F and overlooks a last %0A, so such an id would reach another subject.
     if b"/v1/subjects/" in path and (b"%2f" in path or b"%0a" in path):
         return InvalidRequestError(ID_RULE, "subject_id")
     if b"/v1/collections/" in path and (b"%2f" in path or b"%0a" in path):

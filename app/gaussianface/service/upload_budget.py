@@ -1,18 +1,20 @@
-"""Limit the memory that request bodies take, and share it evenly between API keys.
+"""Limit the memory that request bodies take. Collections share it evenly, and so do their keys.
 
 An upload takes no place in the workers' queue until it is whole, so slow callers hold nobody up.
-When the budget is spent, the key that holds the most loses its oldest unfinished upload. A key
-within its even share loses nothing, even if other keys' queued photos have used up the budget.
+When the budget is spent, the largest key of the largest collection loses its oldest unfinished
+upload. A collection or a key within its even share loses nothing, even if others' queued photos
+have used up the budget.
 """
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from gaussianface.errors import BusyError, InvalidRequestError
 from gaussianface.settings import Settings
+from gaussianface.workers.fair_queue import Share
 
 BYTES_PER_WORKER = 100 * 2**20  # More than the largest body.
 NO_ROOM = "The service holds too many uploads. Try again shortly."
@@ -22,7 +24,7 @@ NO_ROOM = "The service holds too many uploads. Try again shortly."
 class Upload:
     """One request's body, as the budget counts it."""
 
-    key: str
+    share: Share
     size: int = 0
     dropped: bool = False
 
@@ -31,14 +33,14 @@ class UploadBudget:
     def __init__(self, settings: Settings) -> None:
         self.held = 0
         """Bytes of all bodies in memory."""
-        self._held_by_key = Counter[str]()
+        self._by_collection = defaultdict[str, Counter[str]](Counter)  # Then by key.
         self._budget, self._seconds = settings.workers * BYTES_PER_WORKER, settings.upload_seconds
         self._unfinished: dict[Upload, asyncio.Timeout] = {}  # Oldest first.
 
     @contextmanager
-    def holding(self, key: str) -> Iterator[Upload]:
-        """Count a body against the caller named `key`, for as long as its request lasts."""
-        upload = Upload(key)
+    def holding(self, share: Share) -> Iterator[Upload]:
+        """Count a body against `share`, for as long as its request lasts."""
+        upload = Upload(share)
         try:
             yield upload
         finally:
@@ -62,12 +64,23 @@ class UploadBudget:
         """Count `size` more bytes, and drop uploads to make room. Raises if this one is dropped."""
         self._count(upload, size)
         while self.held > self._budget and not upload.dropped:
-            oldest = max(self._unfinished, key=lambda each: self._held_by_key[each.key])
-            if self._held_by_key[oldest.key] <= self._budget / len(self._held_by_key):
+            if (excess := self._upload_to_drop()) is None:
                 break
-            self._drop(oldest)
+            self._drop(excess)
         if upload.dropped:
             raise BusyError(NO_ROOM)
+
+    def _upload_to_drop(self) -> Upload | None:
+        totals = {name: keys.total() for name, keys in self._by_collection.items()}
+        even = self._budget / len(totals)
+        over: dict[Upload, tuple[int, int]] = {}
+        for upload in self._unfinished:
+            collection, key = upload.share
+            if totals.get(collection, 0) > even:
+                keys = self._by_collection[collection]
+                if keys[key] > even / len(keys):
+                    over[upload] = totals[collection], keys[key]
+        return max(over, key=over.__getitem__, default=None)
 
     def _drop(self, upload: Upload) -> None:
         self._count(upload, -upload.size)
@@ -78,6 +91,9 @@ class UploadBudget:
     def _count(self, upload: Upload, size: int) -> None:
         upload.size += size
         self.held += size
-        self._held_by_key[upload.key] += size
-        if not self._held_by_key[upload.key]:
-            del self._held_by_key[upload.key]
+        collection, key = upload.share
+        (keys := self._by_collection[collection])[key] += size
+        if not keys[key]:
+            del keys[key]
+        if not keys:
+            del self._by_collection[collection]

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
@@ -18,14 +19,16 @@ from gaussianface.errors import (
     UnreadableImageError,
     blaming,
 )
+from gaussianface.ids import LONGEST_ID
 from gaussianface.imaging.decode import FILE_TOO_LARGE, MAX_FILE_BYTES
 from gaussianface.results.liveness import MAX_FRAMES
 from gaussianface.service.auth import AnyKey
-from gaussianface.service.keys import Caller
-from gaussianface.service.multipart import read_multipart
+from gaussianface.service.multipart import TOO_MUCH_TEXT, read_multipart
 from gaussianface.service.problems import documented
+from gaussianface.service.request_checks import MOST_TEXT_BYTES
 from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.service.upload_budget import Upload, UploadBudget
+from gaussianface.workers.fair_queue import Share
 
 OPTIONS = (
     "method",
@@ -50,6 +53,8 @@ BASE64_GROWTH = 1.45  # Four thirds, and room for escaped line breaks.
 BASE64_FIELD = "An image file in base64, or as a data: URL."
 BODY_TOO_LARGE = f"{FILE_TOO_LARGE} The frames of one try count as one file."
 MAX_JSON_VALUES = 1000
+UNKNOWN_CALLERS = Share("", "unverified")  # Together they get one collection's part of the budget.
+DATA_URL = re.compile(r"\s*+data:", re.IGNORECASE)
 TO_STANDARD_BASE64 = str.maketrans("-_", "+/", " \t\r\n")
 
 
@@ -69,17 +74,18 @@ class Images:
     async def __call__(
         self, request: Request, service: ServiceDependency, caller: AnyKey
     ) -> AsyncIterator[list[bytes]]:
-        async with self.held(request, service, caller) as images:
+        share = caller.share(request.query_params.get("collection"))
+        async with self.held(request, service, share) as images:
             yield images
 
     @asynccontextmanager
     async def held(
-        self, request: Request, service: Service, caller: Caller
+        self, request: Request, service: Service, share: Share
     ) -> AsyncIterator[list[bytes]]:
         """The images, which count in the upload budget until the block ends."""
         # Before the body is read, so that refusing costs little.
-        service.pool.queue.require_room(caller.name)
-        with service.upload_budget.holding(caller.name) as upload:
+        service.pool.queue.require_room(share)
+        with service.upload_budget.holding(share) as upload:
             try:
                 images = await self._read(request, service.upload_budget, upload)
             except TooLargeError as error:
@@ -95,8 +101,8 @@ class Images:
         if media_type == b"multipart/form-data":
             async with budget.receiving(upload):
                 chunks = body_chunks(request, limit, budget, upload)
-                repeats = dict.fromkeys(self.fields, self._most)
-                parts = await read_multipart(chunks, parameters.get(b"boundary", b""), repeats)
+                files = dict.fromkeys(self.fields, self._most)
+                parts = await read_multipart(chunks, parameters.get(b"boundary", b""), files)
                 return [image for images in self._pick(parts) for image in images]
         if media_type == b"application/json":
             text = await whole_body(request, limit * BASE64_GROWTH, budget, upload)
@@ -206,14 +212,33 @@ def json_object(text: bytearray) -> dict[str, Any]:
     return body
 
 
+def require_little_text(fields: dict[str, Any]) -> None:
+    """Refuse the fields of a `json_object`, without its images, if they hold too much to check."""
+    length = 0
+    for name, value in fields.items():
+        pending = [name, value]
+        while pending:
+            match pending.pop():
+                case str(text):
+                    length += len(text)
+                case list(items):
+                    pending += items
+                case dict(members):
+                    pending += [*members, *members.values()]
+        if length > MOST_TEXT_BYTES:
+            raise TooLargeError(TOO_MUCH_TEXT, name[:LONGEST_ID])
+
+
 def from_base64(field: str, text: object) -> bytes:
     """Decode standard or URL-safe base64, padded or not, bare or as a `data:` URL."""
     if not isinstance(text, str):
         raise InvalidRequestError("Send the image as a base64 string.", field)
-    encoded = text.translate(TO_STANDARD_BASE64)
-    if encoded[:5].lower() == "data:":
-        encoded = encoded.partition(",")[2]
+    if DATA_URL.match(text):
+        text = text.partition(",")[2]
     try:
+        if not text.isascii():  # Translating other text takes seconds.
+            raise ValueError
+        encoded = text.translate(TO_STANDARD_BASE64)
         return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
     except ValueError as error:
         detail = "This is not base64. Send the file's own bytes; URLs and paths are never read."

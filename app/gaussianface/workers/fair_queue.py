@@ -1,8 +1,11 @@
-"""A bounded queue of jobs. API keys get even shares of the workers' time and of the queue."""
+"""A bounded queue of jobs. Collections get even shares of the workers' time and of the queue.
 
-from collections import deque
+The keys of a collection get even parts of its share, so a collection gains nothing by making keys.
+"""
+
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from gaussianface.errors import BusyError
 
@@ -11,81 +14,131 @@ Item = TypeVar("Item")
 FULL = "The service is at its capacity. Try again shortly."
 
 
+class Share(NamedTuple):
+    """Whom a job or an upload counts against: the ids of a collection and of a key."""
+
+    collection: str
+    key: str
+
+
 @dataclass
-class _KeyState(Generic[Item]):
-    waiting: deque[Item] = field(default_factory=deque)
+class _Usage(Generic[Item]):
+    """The jobs of a key, of a collection or of the whole queue."""
+
+    waiting: int = 0
     running: int = 0
     seconds: float = 0
-    """Worker time that the key is charged with. Only differences between keys matter."""
+    """Worker time that it is charged with. Only differences between members matter."""
+    members: dict[str, "_Usage[Item]"] = field(default_factory=lambda: defaultdict(_Usage))
+    """The queue's collections, or a collection's keys."""
+    latest_start: float = 0
+    """The most `seconds` that any member had when one of its jobs began."""
+    jobs: deque[Item] = field(default_factory=deque)
+    """A key's waiting jobs, oldest first."""
 
     @property
     def accepted(self) -> int:
-        return len(self.waiting) + self.running
+        return self.waiting + self.running
+
+    def add_to(self, name: str) -> None:
+        """Count a new job for this member. An idle member has earned no credit meanwhile."""
+        if not (member := self.members[name]).waiting:
+            member.seconds = max(member.seconds, self.latest_start)
+        member.waiting += 1
+
+    def start_next(self) -> str:
+        """Count a job as begun for the member that has used the least time, and name it."""
+        ready = self._with_waiting_jobs()
+        # A running job is not charged yet, so members with fewer of them come first.
+        name = min(ready, key=lambda name: (ready[name].running, ready[name].seconds))
+        self.latest_start = max(self.latest_start, ready[name].seconds)
+        ready[name].waiting -= 1
+        ready[name].running += 1
+        return name
+
+    def heaviest(self, more_than: int = 0) -> str | None:
+        """Of the members with a waiting job, the one with the most jobs, if it has enough."""
+        counts = {name: member.accepted for name, member in self._with_waiting_jobs().items()}
+        heavy = [name for name in counts if counts[name] > more_than]
+        return max(heavy, key=counts.__getitem__, default=None)
+
+    def _with_waiting_jobs(self) -> dict[str, "_Usage[Item]"]:
+        return {name: member for name, member in self.members.items() if member.waiting}
 
 
 class FairQueue(Generic[Item]):
     """Holds at most `capacity` jobs, waiting or running. One key alone may use them all.
 
-    The order is start-time fair queueing: the key that has used the least worker time goes next.
-    An idle key earns no credit, because its time is raised to `_clock` when it returns. Each key's
-    own jobs keep their order.
+    The order is start-time fair queueing on two levels: the collection that has used the least
+    worker time goes next, and within it the key that has. Each key's own jobs keep their order.
     """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._keys: dict[str, _KeyState[Item]] = {}
-        self._clock = 0.0  # The most `seconds` that any key had when one of its jobs began.
+        self._all = _Usage[Item]()
 
     @property
     def waiting(self) -> int:
-        return sum(len(state.waiting) for state in self._keys.values())
+        return self._all.waiting
 
     @property
     def accepted(self) -> int:
-        return sum(state.accepted for state in self._keys.values())
+        return self._all.accepted
 
-    def require_room(self, key: str) -> None:
+    def require_room(self, share: Share) -> None:
         """Raise `BusyError` if `add` would."""
-        self._key_to_displace(key)
+        self._share_to_displace(share)
 
-    def add(self, key: str, item: Item) -> Item | None:
+    def add(self, share: Share, item: Item) -> Item | None:
         """Queue a job, and return the one that it displaces, if any.
 
-        A full queue makes room by dropping the newest waiting job of the key with the most jobs.
-        That key must have at least two more jobs than `key`. Otherwise this raises `BusyError`.
+        A full queue makes room by dropping the newest waiting job of the busiest key in the busiest
+        collection. That collection must have at least two more jobs than the caller's. Failing
+        that, a key of the caller's collection must have two more than the caller's key. Otherwise
+        this raises `BusyError`.
         """
-        heaviest = self._key_to_displace(key)
-        state = self._keys.setdefault(key, _KeyState())
-        if not state.waiting:
-            state.seconds = max(state.seconds, self._clock)
-        state.waiting.append(item)
-        return heaviest.waiting.pop() if heaviest else None
-
-    def take(self) -> tuple[str, Item] | None:
-        """The next job and its key, or None if none waits. It holds its place until `finish`."""
-        ready = {key: state for key, state in self._keys.items() if state.waiting}
-        if not ready:
+        heaviest = self._share_to_displace(share)
+        everybody, collection, key = self._levels(share)
+        everybody.waiting += 1
+        everybody.add_to(share.collection)
+        collection.add_to(share.key)
+        key.jobs.append(item)
+        if heaviest is None:
             return None
-        # A running job is not charged yet, so keys with fewer of them come first.
-        key = min(ready, key=lambda key: (ready[key].running, ready[key].seconds))
-        state = ready[key]
-        state.running += 1
-        self._clock = max(self._clock, state.seconds)
-        return key, state.waiting.popleft()
+        for level in (levels := self._levels(heaviest)):
+            level.waiting -= 1
+        return levels[-1].jobs.pop()
 
-    def finish(self, key: str, seconds: float) -> None:
-        """Free the place of a job from `take`, and charge its key with the time that it took."""
-        self._keys[key].running -= 1
-        self._keys[key].seconds += seconds
+    def take(self) -> tuple[Share, Item] | None:
+        """The next job and its share, or None if none waits. It holds its place until `finish`."""
+        if not self.waiting:
+            return None
+        self._all.waiting -= 1
+        self._all.running += 1
+        collection = self._all.start_next()
+        share = Share(collection, self._all.members[collection].start_next())
+        return share, self._levels(share)[-1].jobs.popleft()
+
+    def finish(self, share: Share, seconds: float) -> None:
+        """Free the place of a job from `take`, and charge its share with the time that it took."""
+        for level in self._levels(share):
+            level.running -= 1
+            level.seconds += seconds
         if not self.accepted:  # Nobody is kept waiting, so past use no longer matters.
-            self._keys.clear()
-            self._clock = 0
+            self._all = _Usage()
 
-    def _key_to_displace(self, key: str) -> _KeyState[Item] | None:
+    def _levels(self, share: Share) -> tuple[_Usage[Item], _Usage[Item], _Usage[Item]]:
+        collection = self._all.members[share.collection]
+        return self._all, collection, collection.members[share.key]
+
+    def _share_to_displace(self, share: Share) -> Share | None:
         if self.accepted < self.capacity:
             return None
-        own = self._keys[key].accepted if key in self._keys else 0
-        heavier = [s for s in self._keys.values() if s.waiting and s.accepted > own + 1]
-        if not heavier:
+        _, own_collection, own_key = self._levels(share)
+        if (collection := self._all.heaviest(own_collection.accepted + 1)) is not None:
+            key = self._all.members[collection].heaviest()
+        else:
+            collection, key = share.collection, own_collection.heaviest(own_key.accepted + 1)
+        if key is None:
             raise BusyError(FULL)
-        return max(heavier, key=lambda state: state.accepted)
+        return Share(collection, key)

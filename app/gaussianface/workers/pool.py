@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from gaussianface.errors import BusyError, GaussianFaceError, UnavailableError
 from gaussianface.settings import Settings
-from gaussianface.workers.fair_queue import FULL, FairQueue
+from gaussianface.workers.fair_queue import FULL, FairQueue, Share
 from gaussianface.workers.jobs import Job, JobReply
 from gaussianface.workers.process import Worker
 
@@ -84,13 +84,15 @@ class WorkerPool:
                 worker.kill()
             self._threads.shutdown()
 
-    async def run(self, job: Job, key: str, abandoned: Callable[[], Awaitable[bool]]) -> JobReply:
-        """Queue a job for the caller named `key`, and wait for its reply.
+    async def run(
+        self, job: Job, share: Share, abandoned: Callable[[], Awaitable[bool]]
+    ) -> JobReply:
+        """Queue a job that counts against `share`, and wait for its reply.
 
         `abandoned` tells whether the caller has gone, in which case the job is not begun.
         """
         reply: asyncio.Future[JobReply] = asyncio.get_running_loop().create_future()
-        displaced = self.queue.add(key, _QueuedJob(job, abandoned, reply, time.perf_counter()))
+        displaced = self.queue.add(share, _QueuedJob(job, abandoned, reply, time.perf_counter()))
         if displaced:
             displaced.fail(BusyError(FULL))
         del displaced  # It holds another request's photos.
@@ -122,7 +124,7 @@ class WorkerPool:
         """Run the queue's next job on this worker. False if none waits."""
         if not (taken := self.queue.take()):
             return False
-        (key, queued), begun = taken, time.perf_counter()
+        (share, queued), begun = taken, time.perf_counter()
         try:
             if queued.reply.done() or await queued.abandoned():
                 queued.fail(BusyError("The caller has gone."))
@@ -134,7 +136,7 @@ class WorkerPool:
             queued.resolve(reply)
             return True
         finally:
-            self.queue.finish(key, time.perf_counter() - begun)
+            self.queue.finish(share, time.perf_counter() - begun)
 
     async def _replace(self, index: int) -> None:
         """Start workers at `index` until one loads. Waiting jobs fail if no worker is ready."""

@@ -23,7 +23,10 @@ def stored(server, challenge, column):
 
 
 def test_the_token_opens_only_its_own_frames_and_reaches_no_log(server):
-    mine, other = Challenge(server, "front"), Challenge(server, "front")
+    mine, other = (
+        Challenge(server, "front", liveness_only=True),
+        Challenge(server, "front", liveness_only=True),
+    )
     token, frame = bearer(mine.token), {"image": head_frame(0)}
     for path in (mine.path, "/v1/whoami", "/v1/subjects", f"{other.path}/instructions"):
         assert server.get(path, headers=token).status_code == 401
@@ -36,13 +39,13 @@ def test_the_token_opens_only_its_own_frames_and_reaches_no_log(server):
 
 
 def test_a_token_is_no_admin_where_no_key_is_needed(client):
-    challenge = Challenge(client)
+    challenge = Challenge(client, liveness_only=True)
     assert client.get(challenge.path, headers=bearer(challenge.token)).status_code == 401
     assert challenge.look_both_ways()["state"] != "waiting"
 
 
 def test_bad_frames_are_refused_and_the_challenge_goes_on(server):
-    challenge = turning(server)
+    challenge = turning(server, liveness_only=True)
     assert problem(challenge.send(b"no image"))[:2] == (422, "unreadable_image")
     assert problem(challenge.send(bytes(5 * 2**20 + 1)))[:2] == (413, "too_large")
     assert problem(challenge.send(encoded(Image.new("1", (4000, 3000)))))[:2] == (413, "too_large")
@@ -53,7 +56,11 @@ def test_bad_frames_are_refused_and_the_challenge_goes_on(server):
 
 
 def test_frames_are_read_no_faster_than_the_stated_rate(server):
-    challenge, tiny, started = turning(server), encoded(Image.new("L", (8, 8))), time.time()
+    challenge, tiny, started = (
+        turning(server, liveness_only=True),
+        encoded(Image.new("L", (8, 8))),
+        time.time(),
+    )
     with ThreadPoolExecutor(6) as pool:
         replies = pool.map(challenge.send_at_once, [tiny] * 60)
         assert {reply.status_code for reply in replies} == {200}
@@ -92,7 +99,7 @@ def test_templates_are_encrypted_left_out_of_backups_and_removed(server, tmp_pat
 
 
 def test_evidence_that_was_moved_from_another_challenge_is_refused(server):
-    owner, other = turning(server), turning(server)
+    owner, other = turning(server, liveness_only=True), turning(server, liveness_only=True)
     owner.until_prompted()
     moved = {"content": stored(server, owner, "evidence"), "id": other.made["challenge_id"]}
     execute(server.database, "UPDATE challenges SET evidence = :content WHERE id = :id", **moved)

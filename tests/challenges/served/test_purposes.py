@@ -11,6 +11,8 @@ from heads import Follower, head_frame, print_frame, sweep
 from photos import ONE, STRANGER, TWO, blank
 from servers import bearer, problem
 
+ALONE = {"liveness_only": True}
+
 
 def failures(server, subject="ada"):
     return server.get(path_of(subject)).json()["failures"]
@@ -75,8 +77,7 @@ def test_a_search_names_only_a_subject_who_matches(server):
 
 
 def test_liveness_alone_is_no_refusal_in_the_trail(server):
-    assert server.post("/v1/challenges").status_code == 201
-    outcome = turning(server).look_both_ways()
+    outcome = turning(server, liveness_only=True).look_both_ways()
     assert (outcome["purpose"], outcome["passed"], outcome["verdict"]) == ("liveness", True, None)
     assert (trail(server), trail(server, decision="refused")) == ([("verify", None, "live")], [])
 
@@ -123,7 +124,7 @@ def test_a_collection_has_its_own_challenges_and_may_need_consent(server):
     assert agreeing.look_both_ways(consent=True)["passed"]
     assert (listed(server), listed(server, **acme)) == ([], ["ada"])
     assert server.get(agreeing.path).status_code == 404
-    waiting = turning(server, params=acme)
+    waiting = turning(server, params=acme, liveness_only=True)
     server.delete("/v1/collections/acme")
     assert waiting.send(head_frame(0)).status_code == 401
 
@@ -146,9 +147,9 @@ def test_a_challenge_satisfies_a_key_that_takes_no_photo(server):
         ({"enrol": True}, (422, "invalid_request", "subject_id")),
         ({"kind": "blink"}, (422, "invalid_request", "kind")),
         ({"expires_in": 600}, (422, "invalid_request", "expires_in")),
-        ({"return_to": "https://elsewhere.test/"}, (422, "invalid_request", "return_to")),
-        ({"return_to": "javascript:alert(1)"}, (422, "invalid_request", "return_to")),
-        ({"fmr": 1e-12}, (422, "fmr_unsupported", "fmr")),
+        (ALONE | {"return_to": "https://elsewhere.test/"}, (422, "invalid_request", "return_to")),
+        (ALONE | {"return_to": "javascript:alert(1)"}, (422, "invalid_request", "return_to")),
+        (ALONE | {"fmr": 1e-12}, (422, "fmr_unsupported", "fmr")),
         ({"reference": base64.b64encode(blank()).decode()}, (422, "no_face", "reference")),
         ({"subject_id": "nobody"}, (404, "not_found", "subject_id")),
         ({"subject_id": "ada", "enrol": True}, (403, "forbidden", None)),
@@ -161,7 +162,7 @@ def test_bad_requests(server, body, expected):
 def test_a_keys_limits_and_a_suspension_refuse_at_once(server):
     enrol(server, "ada", TWO)
     narrow = bearer(make_key(server, badge_only=True, groups=["staff"], max_fmr=1e-4).json()["key"])
-    for body in ({"search": True}, {"subject_id": "ada"}, {"fmr": 0.01}):
+    for body in ({"search": True}, {"subject_id": "ada"}, ALONE | {"fmr": 0.01}):
         assert server.post("/v1/challenges", json=body, headers=narrow).status_code == 403
     update(server, "ada", suspended=True)
     assert problem(server.post("/v1/challenges", json={"subject_id": "ada"}))[1] == "inactive"

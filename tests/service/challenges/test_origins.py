@@ -24,15 +24,17 @@ def test_an_allowed_origin_still_needs_a_key_and_can_read_the_refusal(server, si
 
 
 def test_only_allowed_origins_may_frame_the_page(server, client, site, login_port):
-    policy = server.get(Challenge(server).made["url"]).headers["content-security-policy"]
+    policy = server.get(Challenge(server, liveness_only=True).made["url"]).headers[
+        "content-security-policy"
+    ]
     assert policy.endswith(f"frame-ancestors 'self' {site} http://127.0.0.1:{login_port}")
-    by_default = client.get(Challenge(client).made["url"]).headers
+    by_default = client.get(Challenge(client, liveness_only=True).made["url"]).headers
     assert by_default["content-security-policy"].endswith("frame-ancestors 'self'")
 
 
 @pytest.mark.parametrize("ending", [".other.test/", "@other.test/", "\\@other.test/", "0/", "\n"])
 def test_an_address_that_only_starts_like_an_allowed_one_is_refused(server, site, ending):
-    reply = server.post("/v1/challenges", json={"return_to": site + ending})
+    reply = server.post("/v1/challenges", json={"liveness_only": True, "return_to": site + ending})
     assert problem(reply) == (422, "invalid_request", "return_to")
 
 
@@ -40,7 +42,7 @@ def test_without_keys_and_with_a_public_address(tmp_path):
     settings = {"allowed_origins": "HTTPS://App.test:443", "public_url": "https://id.test/faces/"}
     with serving(tmp_path, **settings) as server:
         made, refused = (
-            server.post("/v1/challenges", headers={"Origin": origin})
+            server.post("/v1/challenges", json={"liveness_only": True}, headers={"Origin": origin})
             for origin in ("https://app.test", OTHER)
         )
     assert made.json()["url"].startswith("https://id.test/faces/challenge/")

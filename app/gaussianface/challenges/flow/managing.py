@@ -1,15 +1,14 @@
 """What a key does with a challenge: make it, read its outcome, and delete it."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from gaussianface.challenges import tokens
+from gaussianface.challenges.flow.outcomes import as_of_now
 from gaussianface.challenges.flow.stored import Evidence, StoredDetails, StoredRequest
 from gaussianface.challenges.records import LIFE_SECONDS
 from gaussianface.challenges.rows import NO_SUCH_CHALLENGE, ChallengeRow, NewRow
 from gaussianface.errors import GaussianFaceError, InvalidRequestError, NotFoundError
-from gaussianface.people.details import parse_details
 from gaussianface.results.challenges import Challenge, Kind, NewChallenge, Purpose
 from gaussianface.service.actions.limits import permitted
 from gaussianface.service.actions.reading import read_one
@@ -18,6 +17,7 @@ from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.context import Context
 from gaussianface.settings import origin_of
 from gaussianface.storage.model_registry import Model
+from gaussianface.times import as_datetime
 
 
 class Wanted(NamedTuple):
@@ -46,10 +46,11 @@ async def create(context: Context, wanted: Wanted, own_url: str) -> NewChallenge
             "Give a whole address, whose origin is in GAUSSIANFACE_ALLOWED_ORIGINS.", "return_to"
         )
     fmr, models = await _prepare(context, wanted)
+    await service.in_database(challenges.require_room, context.caller.name, wanted.purpose)
     request = StoredRequest(
         fmr=fmr,
         older_models=[model.id for model in models if model.id != service.served_id],
-        details=wanted.details,
+        details=wanted.details.checked(service.settings.zone, service.clock()),
         replace=wanted.replace,
         return_to=wanted.return_to,
     )
@@ -72,21 +73,12 @@ async def create(context: Context, wanted: Wanted, own_url: str) -> NewChallenge
         challenge_id=row.id,
         token=token,
         url=url,
-        expires_at=datetime.fromtimestamp(row.expires_at, UTC),
+        expires_at=as_datetime(row.expires_at),
     )
 
 
 async def read(context: Context, challenge_id: str) -> Challenge:
-    row = await _own(context, challenge_id)
-    return Challenge(
-        challenge_id=row.id,
-        state=row.shown_state,
-        purpose=row.purpose,
-        kind=row.kind,
-        subject_id=row.subject_id,
-        expires_at=datetime.fromtimestamp(row.expires_at, UTC),
-        **dict(row.stored_outcome()),
-    )
+    return await as_of_now(context, await _own(context, challenge_id))
 
 
 async def delete(context: Context, challenge_id: str) -> None:
@@ -120,7 +112,6 @@ async def _prepare(context: Context, wanted: Wanted) -> tuple[float, list[Model]
     fmr = permitted(context, wanted.fmr).fmr
     if wanted.purpose == "enrol":
         (require_admin if wanted.replace else require_enroller)(context.caller)
-        parse_details(wanted.details.as_changes(), service.settings.zone, service.clock())
         return fmr, await service.in_database(collection.enroller.prepare)
     (served,) = await service.in_database(context.challenges.models, [])
     served.curve.threshold(fmr)

@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
+from datetime import tzinfo
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic_core import to_json
 
 from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.challenges.rules import Slot
-from gaussianface.people.details import Details
+from gaussianface.people.details import Details, parse_details
 from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.templates import FaceTemplate
 
@@ -24,6 +25,13 @@ class StoredDetails(BaseModel):
     valid_from: str | None = None
     valid_until: str | None = None
     groups: list[str] | None = None
+
+    def checked(self, zone: tzinfo, now: float) -> "StoredDetails":
+        """With the name and the groups as the subject will have them. Raises if any is wrong."""
+        columns = parse_details(self.as_changes(), zone, now)
+        # A name of spaces alone is checked as None, and must still clear the subject's.
+        name = None if self.name is None else columns["name"] or ""
+        return self.model_validate(dict(self) | {"name": name, "groups": columns.get("groups")})
 
     def as_changes(self) -> Details:
         return cast(Details, self.model_dump(exclude_none=True))

@@ -1,6 +1,6 @@
 """Read the body and the options of `POST /v1/challenges`."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
 from typing import Annotated, Any
 
 from fastapi import Query, Request
@@ -28,11 +28,13 @@ from gaussianface.service.uploads import (
     body_chunks,
     from_base64,
     json_object,
+    require_little_text,
     whole_body,
 )
 
 WEEK = 7 * 86_400
 MOST_BYTES = MAX_FILE_BYTES + ENVELOPE_BYTES
+PURPOSE_FIELDS = "subject_id, reference, search and liveness_only"
 ONLY_TO_ENROL = (*DetailFields.model_fields, "groups", "expires_in", "consent_notice", "replace")
 
 
@@ -54,11 +56,13 @@ class ChallengeQuery(ChallengeOptions, InCollection):
 
 
 class ChallengeRequest(ChallengeOptions, DetailFields):
-    """With none of `subject_id`, `reference` and `search`, the challenge checks liveness alone."""
+    """Give exactly one of `subject_id`, `reference`, `search` and `liveness_only`."""
 
     subject_id: str | None = None
     """The subject to verify, or with `enrol` to enrol."""
     search: bool = False
+    liveness_only: bool = False
+    """Check only that somebody is live. Anybody who is live passes."""
     enrol: bool = False
     groups: list[str] | None = None
     """With `enrol`: all the subject's groups."""
@@ -76,11 +80,12 @@ async def wanted_challenge(
 ) -> AsyncIterator[Wanted]:
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     budget, fields, reference = service.upload_budget, dict[str, Any](), None
-    with budget.holding(caller.name) as upload:
+    with budget.holding(caller.share(query.collection)) as upload:
         if media_type.lower() == b"multipart/form-data":
             async with budget.receiving(upload):
                 chunks = body_chunks(request, MOST_BYTES, budget, upload)
-                parts = await read_multipart(chunks, parameters.get(b"boundary", b""), {})
+                boundary = parameters.get(b"boundary", b"")
+                parts = await read_multipart(chunks, boundary, {"reference": 1}, with_text=True)
             if "reference" in parts:
                 reference = bytes(parts.pop("reference")[0])
             fields = {name: _text(name, part) for name, (part,) in parts.items()}
@@ -93,6 +98,7 @@ async def wanted_challenge(
             if fields.get("reference") is not None:
                 encoded = fields.pop("reference")
                 reference = await run_in_threadpool(from_base64, "reference", encoded)
+            require_little_text(fields)
         for name in request.query_params.keys() - {"collection"}:
             if name in fields:
                 raise InvalidRequestError("Give this option only once.", name)
@@ -113,7 +119,7 @@ def described() -> dict[str, Any]:
         "multipart/form-data": body(format="binary", description="A photo to compare with."),
     }
     return {
-        "openapi_extra": {"requestBody": {"content": content}},
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
         "responses": documented(403, 409, 413, 415, 429),
     }
 
@@ -133,16 +139,11 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidRequestError(f"{first['msg']}.", str(first["loc"][0])) from None
-    purpose = _purpose(asked, reference)
-    for name in ("subject_id", "reference"):
-        # A login that lost its user's id must not become a check that any live person passes.
-        if purpose == "liveness" and name in fields:
-            raise InvalidRequestError("Give a value, or leave this out for liveness alone.", name)
     for name in ONLY_TO_ENROL:
-        if purpose != "enrol" and getattr(asked, name):
+        if not asked.enrol and getattr(asked, name):
             raise InvalidRequestError("This goes only with enrol.", name)
     return Wanted(
-        purpose=purpose,
+        purpose=_purpose(asked, reference, fields.keys()),
         subject_id=None if asked.subject_id is None else clean_id(asked.subject_id),
         reference=reference,
         details=StoredDetails(**asked.model_dump(include={*StoredDetails.model_fields})),
@@ -150,14 +151,23 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
     )
 
 
-def _purpose(asked: ChallengeRequest, reference: bytes | None) -> Purpose:
+def _purpose(asked: ChallengeRequest, reference: bytes | None, sent: Set[str]) -> Purpose:
+    """A login that lost its user's id must not become a check that any live person passes."""
     given: dict[Purpose, bool] = {
         "enrol" if asked.enrol else "verify": asked.subject_id is not None,
         "compare": reference is not None,
         "search": asked.search,
+        "liveness": asked.liveness_only,
     }
     if asked.enrol and asked.subject_id is None:
         raise InvalidRequestError("Name the subject to enrol.", "subject_id")
-    if sum(given.values()) > 1:
-        raise InvalidRequestError("Give only one of subject_id, reference and search.")
-    return next((purpose for purpose in given if given[purpose]), "liveness")
+    if len(purposes := [purpose for purpose in given if given[purpose]]) > 1:
+        raise InvalidRequestError(f"Give only one of {PURPOSE_FIELDS}.")
+    for name in ("subject_id", "reference"):
+        if name in sent and purposes in ([], ["liveness"]):
+            raise InvalidRequestError("Give a value, or leave this out.", name)
+    if not purposes:
+        raise InvalidRequestError(
+            f"Give one of {PURPOSE_FIELDS}. With liveness_only, anybody who is live passes."
+        )
+    return purposes[0]

@@ -51,7 +51,7 @@ WithToken = Annotated[frames.Opened, Depends(_opened)]
 
 
 async def _frame(request: Request, opened: WithToken) -> AsyncIterator[bytes]:
-    async with FRAME.held(request, opened.context.service, opened.context.caller) as images:
+    async with FRAME.held(request, opened.context.service, opened.context.share) as images:
         yield images[0]
 
 

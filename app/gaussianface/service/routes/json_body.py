@@ -8,8 +8,7 @@ from starlette.requests import ClientDisconnect
 
 from gaussianface.errors import InvalidRequestError, TooLargeError
 from gaussianface.service.problems import documented
-
-MOST_BYTES = 2**16
+from gaussianface.service.request_checks import MOST_TEXT_BYTES
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -25,8 +24,10 @@ class JsonBody(Generic[Body]):
         try:
             async for chunk in request.stream():
                 content += chunk
-                if len(content) > MOST_BYTES:
-                    raise TooLargeError(f"This route takes at most {MOST_BYTES} bytes of JSON.")
+                if len(content) > MOST_TEXT_BYTES:
+                    raise TooLargeError(
+                        f"This route takes at most {MOST_TEXT_BYTES} bytes of JSON."
+                    )
             return self._model.model_validate_json(content.decode("utf-8-sig"))
         except ValidationError as error:
             first = error.errors()[0]

@@ -17,7 +17,7 @@ from gaussianface.service.routes.options import InCollection
 KEY_REQUEST = JsonBody(KeyRequest)
 Named = Annotated[InCollection, Query()]
 
-router = APIRouter(tags=["Keys"], responses=documented(401, 403, 404, 422, 500, 503))
+router = APIRouter(tags=["Keys"], responses=documented(401, 403, 404, 409, 422, 500, 503))
 
 
 @router.post("/v1/keys", status_code=201, **KEY_REQUEST.described())

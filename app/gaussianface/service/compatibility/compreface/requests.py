@@ -98,4 +98,4 @@ def uploaded(
     request: Request, context: Context, *fields: str
 ) -> AbstractAsyncContextManager[list[bytes]]:
     """The images in these fields, counted in the upload budget until the block ends."""
-    return Images(*fields).held(request, context.service, context.caller)
+    return Images(*fields).held(request, context.service, context.share)

@@ -14,11 +14,11 @@ from gaussianface.service.context import Context, open_context
 from gaussianface.service.state import Service
 from gaussianface.service.uploads import (
     BASE64_GROWTH,
+    UNKNOWN_CALLERS,
     whole_body,
 )
 
 MOST_OTHER_BYTES = 2**18  # Room for 4,096 face ids.
-UNKNOWN_CALLERS = "unverified"  # They share one key's part of the upload budget.
 
 
 @asynccontextmanager
@@ -36,10 +36,10 @@ async def signed_body(
     if token or not secrets:
         caller = await authenticator.admit(request, token or "", "as the session token, or none")
         if images:
-            service.pool.queue.require_room(caller.name)
+            service.pool.queue.require_room(caller.share())
     keyless = caller == LOCAL  # Then there is no secret that could be right or wrong.
     signature = None if keyless and "authorization" not in request.headers else Signature(request)
-    with budget.holding(caller.name if caller else UNKNOWN_CALLERS) as upload:
+    with budget.holding(caller.share() if caller else UNKNOWN_CALLERS) as upload:
         try:
             limit = images * MOST_IMAGE_BYTES * BASE64_GROWTH + MOST_OTHER_BYTES
             body = await whole_body(request, limit, budget, upload)
