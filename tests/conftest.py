@@ -59,6 +59,12 @@ def second_release(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def third_release(tmp_path_factory):
+    """The release with bundles of format 3, collections and the ledger."""
+    return Release("59e0d2f", tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
 

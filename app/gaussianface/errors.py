@@ -72,9 +72,14 @@ class PoorQualityError(GaussianFaceError):
 class UnlikeOtherFacesError(GaussianFaceError):
     code = "unlike_other_faces"
 
-    def __init__(self) -> None:
+    def __init__(self, *, compared: bool) -> None:
+        reason = (
+            "This face does not match those that the subject has."
+            if compared
+            else "This face could not be compared with those that the subject has."
+        )
         super().__init__(
-            "This face does not match those that the subject has. Check the id. If it is the same "
+            f"{reason} Check the id. If it is the same "
             "person, add it with force. If the id is now somebody else's, use replace.",
             "image",
         )
@@ -157,6 +162,13 @@ class BusyError(GaussianFaceError):
 class UnavailableError(GaussianFaceError):
     code = "unavailable"
     retry_after = 2
+
+
+class ModelsChangedError(UnavailableError):
+    """Subjects moved to another bundle while a photo was being read. The service reads it again."""
+
+    def __init__(self) -> None:
+        super().__init__("The subjects keep moving between bundles just now. Try again.")
 
 
 class UnreadableTemplateError(UnavailableError):

@@ -11,13 +11,13 @@ import numpy as np
 from gaussianface import Verifier
 from gaussianface.arrays import Floats, Integers
 from gaussianface.decision.curve import Curve
+from gaussianface.decision.rates import search_threshold
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import NoFaceError
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.people.enrolment import refusals
-from gaussianface.pipeline.rates import search_threshold
 from gaussianface.training.data.lfw import Lfw
 
 SUBJECTS, DRAWS = 1000, 5

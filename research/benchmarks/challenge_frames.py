@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.challenges.rules import SAME_PERSON_FMR, Seen
+from gaussianface.challenges.rules import Seen
 from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
@@ -49,9 +49,7 @@ class Reader:
         name = bundle.manifest.default_method
         self._verifier, self._method = Verifier(bundle), bundle.methods[name]
         self._network, self._folder = PoseNetwork.load(), cache_folder
-        self.same_score, self._threshold = map(
-            bundle.curves[name].threshold, (SAME_PERSON_FMR, DEFAULT_FMR)
-        )
+        self.same_score = self._threshold = bundle.curves[name].threshold(DEFAULT_FMR)
         self.pose, self.likeness = cache(self._pose), cache(self._likeness)
         self._template = cache(lambda frame: combine([frame.observation], self._method).template)
 

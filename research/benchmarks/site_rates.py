@@ -1,92 +1,109 @@
-"""False matches and misses at a site of 30 people that has calibrated nothing.
+"""False matches and misses at sites of 6, 10 and 30 people that have calibrated nothing.
 
-Everybody is enrolled through the damaged camera. Strangers meet the threshold from the enrolled
-faces alone, and owners the one after everybody has passed the door once. Strangers come from
+Everybody is enrolled through the same camera. Strangers meet the threshold from the enrolled faces
+alone, and owners the one after everybody has passed the door once. Strangers come from
 `--strangers`, with one portrait a person. Owners come from `--owners`, with a sub-folder a person.
-The thresholds are set by the service's own classes, without its database.
+The thresholds are set by `decision`, without a database.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from gaussianface import Verifier
-from gaussianface.arrays import Floats, Pixels
+from gaussianface.arrays import Floats, Integers, Pixels
+from gaussianface.decision.policy import Policy
+from gaussianface.decision.site import Strangers
+from gaussianface.decision.threshold import Measured
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
 from gaussianface.imaging.detected_face import choose
 from gaussianface.models.bundle import Bundle
-from gaussianface.people.site_rates.sample import EnrolledSample
-from gaussianface.pipeline.decisions import threshold_for
-from gaussianface.pipeline.site_tail import SiteTail
 from gaussianface.storage.model_registry import Model
 from gaussianface.training.data.damaged_portraits import CAMERAS, PORTRAIT, UNSEEN
 from gaussianface.user_files.photo_files import entries_under, is_photo
 
-PEOPLE, DRAWS, ASKED, PHOTOS_AN_OWNER = 30, 60, 1e-3, 3
+SIZES, DRAWS, PHOTOS_AN_OWNER = (6, 10, 30), 150, 3
+FOR_STRANGERS, FOR_OWNERS = Policy(1e-3), Policy(1e-4)
 
 
 class Site:
     def __init__(self) -> None:
         bundle = Bundle.load()
         name, self._finder = bundle.manifest.default_method, bundle.pipeline.finder()
-        self._verifier, method = Verifier(bundle), bundle.methods[name]
-        self.model = Model(bundle.id, bundle.folder, name, method, bundle.curves[name], "")
+        self._verifier = Verifier(bundle)
+        self.model = Model.of(bundle, name)
 
     def portrait(self, path: Path) -> Pixels:
         pixels = decode(path)
         return PORTRAIT.cut(pixels, choose(self._finder.find(pixels), "central", pixels).landmarks)
 
-    def read(self, pixels: Pixels) -> tuple[Floats, bool] | None:
-        """The template, and whether the reply warns of the photo. None if no face is found."""
+    def read(self, pixels: Pixels) -> list[Floats]:
+        """The template, or nothing if no face is found."""
         with suppress(NoFaceError):
-            found = self._verifier.read(pixels, faces="central")
-            return found.template[0], bool(found.warnings)
-        return None
+            return [*self._verifier.read(pixels, faces="central").template]
+        return []
 
     def scores(self, probes: Floats, references: Floats) -> Floats:
         first, second = self.model.project(probes), self.model.project(references)
         return np.array([self.model.compare_projected(each[None], second).score for each in first])
 
-    def threshold(self, references: Floats, tries: Floats | None = None) -> float:
-        """From the enrolled faces alone, or also from one try by each of them."""
-        model, numbers = self.model, np.arange(len(references))
-        sample = EnrolledSample.of(model, numbers, references)
-        tails = [sample.tail]
-        if tries is not None:
-            rows = [sample.scores_of(model, p[None], n) for n, p in enumerate(model.project(tries))]
-            tails.append(SiteTail.of(np.array(rows)))
-        return threshold_for(model.curve, ASKED, tails=tails).score
+    def threshold(self, policy: Policy, enrolled: Floats, door: Floats | None = None) -> float:
+        """Each array has a score for each subject against each. `door` has a row for each try."""
+        once = np.where(np.tri(len(enrolled), k=-1), enrolled, np.nan)
+        measured = Measured(self.model.curve, Strangers.of(once, self.model.usual))
+        if door is not None:
+            others = np.where(np.eye(len(door)), np.nan, door)
+            measured = measured._replace(door=Strangers.of(others, self.model.usual))
+        return measured.threshold(policy).score
 
 
 def strangers(site: Site, photos: Sequence[Pixels], rng: np.random.Generator) -> str:
     templates = np.array([found[0] for each in photos if (found := site.read(each))])
-    if len(templates) < 2 * PEOPLE:
+    if len(templates) < 2 * max(SIZES):
         return "too few faces found"
-    scores, rates = site.scores(templates, templates), []
-    for _ in range(DRAWS):
-        staff, others = np.split(rng.permutation(len(templates)), [PEOPLE])
-        # All pairs of the other people measure the threshold better than 30 badges would.
+    scores, rates = site.scores(templates, templates), defaultdict[str, list[np.floating]](list)
+    for size, _ in product(SIZES, range(DRAWS)):
+        staff, others = np.split(rng.permutation(len(templates)), [size])
+        # All pairs of the other people measure the threshold better than a few badges would.
         pairs = scores[np.ix_(others, others)][np.triu_indices(len(others), 1)]
-        thresholds = site.model.curve.threshold(ASKED), site.threshold(templates[staff])
-        rates.append([np.mean(pairs >= each) / ASKED for each in thresholds])
-    (before, after), worst = np.mean(rates, 0), np.quantile(rates, 0.9, 0)[1]
-    return f"strangers x {before:.1f} without the site, x {after:.1f} with (9 in 10: {worst:.1f})"
+        at_site = site.threshold(FOR_STRANGERS, scores[np.ix_(staff, staff)])
+        rates["no site"].append(np.mean(pairs >= site.model.curve.threshold(FOR_STRANGERS.fmr)))
+        rates[f"{size} people"].append(np.mean(pairs >= at_site))
+    times = (f"{name} x {np.mean(each) / FOR_STRANGERS.fmr:.1f}" for name, each in rates.items())
+    return f"strangers: {', '.join(times)}"
 
 
-def owners(site: Site, people: Sequence[Sequence[Pixels]]) -> str:
+def owners(site: Site, people: Sequence[Sequence[Pixels]], rng: np.random.Generator) -> str:
+    """The share of owners who are missed, and how much more if one of them has a second id.
+
+    A second id is the worst case of a twin. The threshold is tried on all the owners' last photos.
+    """
     read = [[site.read(each) for each in photos] for photos in people]
-    whole = [[each for each in own if each] for own in read if all(own)][:PEOPLE]
-    if len(whole) < PEOPLE // 2:
+    whole = np.array([[each[0] for each in own if each] for own in read if all(own)])
+    if len(whole) < max(SIZES):
         return "too few owners found"
-    references, first, second = (np.array([own[n][0] for own in whole]) for n in range(3))
-    missed = site.scores(second, references).diagonal() < site.threshold(references, first)
-    unwarned = missed & ~np.array([own[0][1] or own[2][1] for own in whole])
-    return f"{missed.sum()} of {len(whole)} owners missed, {unwarned.sum()} without a warning"
+    count, references = len(whole), np.concatenate([whole[:, 0], whole[:, 2]])
+    enrolled = site.scores(references, references)
+    door = site.scores(np.concatenate([whole[:, 1]] * 2), references)
+    own = site.scores(whole[:, 2], whole[:, 0]).diagonal()
+
+    def missed(ids: Integers) -> float:
+        chosen = np.ix_(ids, ids)
+        return float(np.mean(own < site.threshold(FOR_OWNERS, enrolled[chosen], door[chosen])))
+
+    figures = [f"no site {np.mean(own < site.model.curve.threshold(FOR_OWNERS.fmr)):.1%}"]
+    for size in SIZES:
+        draws = [rng.permutation(count)[:size] for _ in range(DRAWS)]
+        plain = np.mean([missed(ids) for ids in draws])
+        twice = np.mean([missed(np.append(ids[:-1], ids[0] + count)) for ids in draws])
+        figures.append(f"{size} people {plain:.1%} ({100 * (twice - plain):+.1f})")
+    return f"owners missed: {', '.join(figures)}"
 
 
 def measure(
@@ -105,19 +122,16 @@ def measure(
             people[path.parent].append(site.portrait(path))
     staff = [own for own in people.values() if len(own) == PHOTOS_AN_OWNER]
     for kind in kinds:
-        false_matches = strangers(site, [*map(kind, portraits)], rng)
-        misses = owners(site, [[*map(kind, own)] for own in staff])
-        print(
-            f"{'clean' if kind is np.asarray else kind.__name__}: {false_matches}; {misses}",
-            flush=True,
-        )
+        print("clean" if kind is np.asarray else kind.__name__)
+        print(" ", strangers(site, [*map(kind, portraits)], rng))
+        print(" ", owners(site, [[*map(kind, own)] for own in staff], rng), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--strangers", type=Path, required=True, help="The Congress portraits")
     parser.add_argument("--owners", type=Path, required=True, help="ORL")
-    parser.add_argument("--most", type=int, default=200, help="Of the strangers")
+    parser.add_argument("--most", type=int, default=400, help="Of the strangers")
     arguments = parser.parse_args()
     measure(arguments.strangers, arguments.owners, arguments.most, [np.asarray, *CAMERAS, *UNSEEN])
 

@@ -1,4 +1,4 @@
-"""The processor time that a site's measuring adds to a subject's verify, at 10,000 subjects."""
+"""The processor time of judging a try and of what the site learns from it, at 10,000 subjects."""
 
 import argparse
 import tempfile
@@ -10,21 +10,20 @@ from statistics import median
 from threadpoolctl import threadpool_limits
 
 from gaussianface import Verifier
+from gaussianface.decision.policy import Policy
 from gaussianface.models.bundle import Bundle
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.people.collection import Collection
-from gaussianface.people.references import read_references
+from gaussianface.people.judging import Reading, judge_against, references_of
 from gaussianface.people.search.gallery import Galleries
-from gaussianface.people.site_rates.camera import Camera
-from gaussianface.people.site_rates.door_scores import MOST_PEOPLE
+from gaussianface.people.site_rates.door_scores import MOST_PEOPLE, DoorScores
 from gaussianface.settings import Settings
 from gaussianface.storage.scope import DEFAULT_SCOPE
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import find_subject
-from gaussianface.storage.tables import subjects
 from research.benchmarks.search import fill
 
-SUBJECTS, TRIES, SURE = 10_000, 300, 20.0
+SUBJECTS, TRIES = 10_000, 300
 
 
 def main() -> None:
@@ -41,22 +40,21 @@ def main() -> None:
             site.enroller.enrol("door", "real", "face", [(model, reference)], {})
             fill(store, model.method, range(10, SUBJECTS + 9))
             with site.database.reading() as connection:
-                number = find_subject(connection, "real").number
-                (owner,) = read_references(site.store, connection, subjects.c.number == number)
-            # The verdict's own comparison projects the probe, with or without the measuring.
-            projected, seconds = model.project(probe.template), []
-            for turn in range(TRIES):  # The steps that `SubjectVerifier.verify` takes for it.
+                owner = references_of(
+                    site.store, connection, [find_subject(connection, "real").number]
+                )
+            seconds = []
+            for turn in range(TRIES):  # The steps of `SubjectVerifier.verify`, but for its records.
                 started = time.process_time()
                 site.gallery.refresh()
-                sample = site.gallery.sample(model, probe.template.shape)
-                nearest = site.gallery.shortlist(model, probe.template)
+                reading = Reading.of(site.gallery, model, probe)
                 spent = time.process_time() - started
                 with site.database.writing() as connection:
                     started = time.process_time()
-                    camera = Camera(connection, "door", model, sample)
-                    camera.threshold(1e-3)
-                    camera.warnings(probe.template, SURE, owner, nearest)
-                    camera.learn(projected, SURE, turn % MOST_PEOPLE)
+                    door = DoorScores.read(connection, "door", model.id)
+                    judge_against(reading, owner, Policy(1e-3), door)
+                    scores = reading.sample.scores_of(model, reading.projected, turn)
+                    door.with_try(turn % MOST_PEOPLE, scores).write(connection, "door", model.id)
                     seconds.append(spent + time.process_time() - started)
     print(f"Median {1000 * median(seconds[MOST_PEOPLE:]):.1f} ms a sure match")
 

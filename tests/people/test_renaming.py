@@ -25,7 +25,7 @@ def site(url, tmp_path, readings):
 
         def rename(old, new):
             if merge := (renaming := renamer.prepare(old, new)).merge:
-                merge.require_one_person(readings[ONE].template.shape, 1e-3)
+                merge.require_one_person(site.gallery, readings[ONE].template.shape, 1e-3)
             renamer.rename("local", renaming)
 
         site.add, site.rename = add, rename

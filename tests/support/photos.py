@@ -49,6 +49,12 @@ def one_behind_another(near, far):
     return encoded(canvas, "JPEG", quality=90)
 
 
+def behind_a_reflection(verifier, path):
+    """The camera's window mirrors one and the same face onto everybody's."""
+    face, mirrored = (Image.fromarray(verifier.align(each)).convert("L") for each in (path, ONE))
+    return encoded(Image.blend(face, mirrored, 0.35).resize((180, 225)))
+
+
 def packed_tiff(samples, bits, order="<", extra_tags=None):
     """An uncompressed TIFF of `bits` a sample, which Pillow cannot write. `order` is < or >."""
     height, width = samples.shape[:2]

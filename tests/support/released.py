@@ -10,6 +10,7 @@ import pytest
 import sqlalchemy as sa
 
 from databases import engine_of, execute, new_database
+from gaussianface.decision.site import MOST_OFFSET
 from gaussianface.models.bundle import Bundle
 from photos import ROOT
 
@@ -51,34 +52,40 @@ def _copy_rows(source, target):
         for table in tables.sorted_tables:
             if rows := [dict(row) for row in reading.execute(table.select()).mappings()]:
                 writing.execute(table.insert(), rows)
-    execute(target, "SELECT setval('audit_number_seq', max(number)) FROM audit")
+    for name in tables.tables.keys() & {"audit", "ledger"}:
+        execute(target, f"SELECT setval('{name}_number_seq', max(number)) FROM {name}")
 
 
-def _without_the_site(reply, released, where):
-    """Take out what a site's own measurements add, since no release made them.
+def _check_what_may_differ(reply, released, where):
+    """A site's own threshold is not frozen. Check each field that shows it, and name those fields.
 
-    Scores, decisions and the bundle's threshold must still be the release's.
+    Scores, decisions and the bundle's own threshold may not differ.
     """
     if "site_margin" in reply and "threshold" in released:
-        warnings = [each for each in reply["warnings"] if each != "likelier_another_subject"]
-        assert warnings == reply["warnings"] or not reply["match"], where
-        if margin := reply["site_margin"]:
+        margin, earlier_margin = reply["site_margin"], released.get("site_margin", 0)
+        own = pytest.approx(released["threshold"] - earlier_margin, **TOLERANCE)
+        assert reply["threshold"] - margin == own, where
+        assert 0 <= margin <= MOST_OFFSET, where
+        if margin:
             assert reply["threshold_basis"] == "extrapolated", where
-            reply = reply | {"threshold_basis": released.get("threshold_basis")}
-        return reply | {"threshold": reply["threshold"] - margin, "warnings": warnings}
-    if "subject" in released and released.get("similarity", 0) >= 0.8:
-        # A similarity is graded by the site's thresholds, so it may be lower, and is still a match.
-        assert 0.8 <= reply["similarity"] <= released["similarity"] + TOLERANCE["abs"], where
-        return reply | {"similarity": released["similarity"]}
-    return reply
+        # The first two releases did not say so when a refused face was another subject's.
+        added = {*reply["warnings"]} - {*released["warnings"]}
+        assert added <= (set() if reply["match"] else {"likelier_another_subject"}), where
+        assert {*released["warnings"]} <= {*reply["warnings"]}, where
+        basis = ["threshold_basis"] if margin or earlier_margin else []
+        return ["threshold", "site_margin", "warnings", *basis]
+    if "subject" in released and "similarity" in released and released["similarity"] >= 0.8:
+        # A match's similarity is graded by the site's thresholds, and must still read as a match.
+        assert 0.8 <= reply["similarity"] <= 1, where
+        return ["similarity"]
+    return []
 
 
 def assert_still_says(reply, released, where="reply"):
     """Every field of the release's reply is there with its value. New fields are welcome."""
     if isinstance(released, dict):
-        reply = _without_the_site(reply, released, where)
-        for name, value in released.items():
-            assert_still_says(reply[name], value, f"{where}.{name}")
+        for name in released.keys() - _check_what_may_differ(reply, released, where):
+            assert_still_says(reply[name], released[name], f"{where}.{name}")
     elif isinstance(released, list):
         assert len(reply) == len(released), where
         for index, pair in enumerate(zip(reply, released, strict=True)):

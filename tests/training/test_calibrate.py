@@ -16,22 +16,22 @@ from gaussianface.training.calibrate import calibrate_bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import impostor_pairs
 from gaussianface.training.measure.scoring import templates_of
-from photos import ONE, TWO
+from photos import ONE, TWO, behind_a_reflection
 from servers import run, serving
 
 
 @pytest.fixture(scope="module")
-def site(folders, tmp_path_factory):
-    """The default bundle, calibrated for ORL's studio, where a pair of twins raises thresholds."""
+def site(folders, verifier, tmp_path_factory):
+    """The default bundle, calibrated for a camera that makes strangers look alike."""
     out = tmp_path_factory.mktemp("calibrated") / "studio"
     photos = shutil.copytree(folders / "target", out.with_name("photos"))
-    (twin := photos / "twin").mkdir()
-    shutil.move(min(photos.glob("*/*")), twin)
+    for path in photos.glob("*/*"):
+        path.write_bytes(behind_a_reflection(verifier, path))
     result = run("calibrate", "--data", photos, "--out", out)
     assert result.returncode == 0, result.stderr
     assert "Asked 0.001. Before: false matches" in result.stdout
     assert result.stdout.startswith("fused, ")
-    assert "A search of 17 people, asked 0.001. After: misses" in result.stdout
+    assert "A search of 16 people, asked 0.001. After: misses" in result.stdout
     return out
 
 
@@ -132,11 +132,17 @@ def test_references_are_paired_with_the_cameras_photos_only(fused_only, folders,
     assert not (tmp_path / "b").exists()
 
 
-def test_one_person_under_two_names_is_pointed_out(fused_only, folders, tmp_path, capsys):
+def test_one_person_under_two_names_is_pointed_out_and_raises_no_threshold(
+    fused_only, folders, tmp_path, capsys
+):
     camera = shutil.copytree(folders / "target", tmp_path / "camera")
     (camera / "visitor").mkdir()
     for photo in sorted((person := min(camera.iterdir())).iterdir())[::2]:
         photo.rename(camera / "visitor" / photo.name)
-    calibrate_bundle(fused_only, camera, None, tmp_path / "out")
+    alone, twice = (
+        calibrate_bundle(fused_only, photos, None, tmp_path / name).validation["fused"]["at_fmr"]
+        for name, photos in {"alone": folders / "target", "twice": camera}.items()
+    )
+    assert twice["0.0001"]["threshold"] == pytest.approx(alone["0.0001"]["threshold"], abs=0.5)
     warnings = [line for line in capsys.readouterr().err.splitlines() if "one person" in line]
     assert [line.split(" look")[0] for line in warnings] == [f"Warning: {person.name} and visitor"]

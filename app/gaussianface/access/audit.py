@@ -17,7 +17,7 @@ from gaussianface.storage.tables import audit, erasures, former_ids, keys, subje
 COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity.
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
 REFUSED = "refused"  # As a filter's decision: any try that did not admit.
-TRIES = ("verify", "identify")
+TRIES = ("verify", "identify", "enrol")  # An enrolment has a decision only if it was refused.
 NEWEST_FIRST = audit.c.time.desc(), audit.c.number.desc()
 
 # An admin who is bound to no collection acts in this one with a key that `default` holds.

@@ -9,6 +9,7 @@ from gaussianface.people.faces import FaceAdmin
 from gaussianface.people.identification import Identifier
 from gaussianface.people.renaming import Renamer
 from gaussianface.people.search.gallery import Galleries, Gallery
+from gaussianface.people.upgrading import Upgrader
 from gaussianface.people.verification import SubjectVerifier
 from gaussianface.storage.scope import Scope
 from gaussianface.storage.store import Store
@@ -30,6 +31,7 @@ class Collection:
         self.verification = SubjectVerifier(store, gallery)
         self.identification = Identifier(store, gallery)
         self.enroller = Enroller(store, gallery)
+        self.upgrader = Upgrader(store, gallery)
         self.admin = SubjectAdmin(store, gallery)
         self.renamer = Renamer(store)
         self.eraser = Eraser(database)

@@ -1,15 +1,14 @@
-"""Add a face to a subject, at an admin's request or after a sure match under an older bundle."""
+"""Add a face to a subject, if it is good enough and is theirs."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 import sqlalchemy as sa
 
-from gaussianface.access import audit
-from gaussianface.defaults import DEFAULT_FMR
+from gaussianface.access import audit, lockout
+from gaussianface.decision.policy import OWN_FACE, known_face
 from gaussianface.errors import (
     ForbiddenError,
-    InvalidRequestError,
     PoorQualityError,
     UnlikeOtherFacesError,
 )
@@ -18,26 +17,21 @@ from gaussianface.people.details import (
     NO_CONSENT,
     create_subject,
     first_groups,
-    require_active,
     require_consent,
     write_details,
 )
-from gaussianface.people.references import read_references
+from gaussianface.people.judging import Reading, judge_against, references_of
+from gaussianface.people.references import add_reference, face_ids_of
 from gaussianface.people.removal import remove_faces
-from gaussianface.people.search.candidates import best_of
 from gaussianface.people.search.gallery import Gallery
-from gaussianface.pipeline.decisions import estimated_threshold
-from gaussianface.pipeline.rates import extended_threshold, rate_for_each
-from gaussianface.pipeline.templates import FaceTemplate, same_face
+from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Enrolment
-from gaussianface.storage.database import count_change, now_in
+from gaussianface.storage.database import now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import SubjectRow, find_subject, subject_if_any
 from gaussianface.storage.tables import faces, subjects
 
-MOST_FACES = 100
-UPGRADE_STRICTNESS = 100  # A wrong upgrade would admit a stranger for good, and not just once.
 REMEDIES = {
     "small_face": "the face is too small, so move closer",
     "blurred": "it is blurred, so hold still and focus",
@@ -90,41 +84,46 @@ class Enroller:
         key: str,
         subject_id: str,
         face_id: str,
-        readings: Sequence[tuple[Model, FaceTemplate]],
+        templates: Sequence[tuple[Model, FaceTemplate]],
         details: dict[str, Any],
         may_change: bool = True,
         if_unlike: IfUnlike = "refuse",
     ) -> Enrolment:
-        """`readings` start with the served model's. `details` come from `parse_details`.
+        """`templates` start with the served model's. `details` come from `parse_details`.
 
         Without `may_change`, the details of a subject who exists already must stay as they are.
         """
-        model, reading = readings[0]
+        model, reading = templates[0]
         if faults := [f"{REMEDIES[code]} ({code})" for code in refusals(reading)]:
             raise PoorQualityError(
                 f"This photo is too poor to enrol: {'; '.join(faults)}.", "image"
             )
-        twin, least_scores = (
-            self._twin(subject_id, readings),
-            self._least_scores(subject_id, readings),
-        )
+        self._gallery.refresh()
+        readings = [Reading.of(self._gallery, *each) for each in templates]
+        twin = self._twin(subject_id, readings)
         with self._store.database.writing() as connection:
             if (subject := subject_if_any(connection, subject_id)) is None:
                 subject = create_subject(connection, subject_id, first_groups(details))
             elif not may_change:
                 _require_no_change(subject, details)
-            unlike = self._is_unlike(connection, subject, readings, least_scores)
-            if unlike and if_unlike == "refuse":
-                raise UnlikeOtherFacesError
-            if if_unlike == "replace":
-                remove_faces(connection, key, subject, faces.c.id != face_id)
-                if unlike:  # The recorded consent was somebody else's.
-                    details, unlike = NO_CONSENT | details, False
-            write_details(connection, subject, details)
-            require_consent(connection, subject := find_subject(connection, subject_id))
-            self._write(connection, subject, face_id, model, reading)
-            audit.record(connection, key, "enrol", subject_id, model=model.id)
-        doubts = {"already_enrolled": twin is not None, "unlike_other_faces": unlike}
+            unlike = self._refusal(connection, subject, face_id, readings)
+            if if_unlike == "refuse" and (unlike or not may_change):
+                lockout.require_unlocked(subject, now_in(connection))
+            if refused := if_unlike == "refuse" and unlike:
+                # Otherwise an enroller could try strangers' faces until one happened to match.
+                lockout.count_try(connection, subject, match=False)
+            else:
+                if if_unlike == "replace":
+                    remove_faces(connection, key, subject, faces.c.id != face_id)
+                    if unlike:  # The recorded consent was somebody else's.
+                        details, unlike = NO_CONSENT | details, None
+                write_details(connection, subject, details)
+                require_consent(connection, subject := find_subject(connection, subject_id))
+                add_reference(self._store, connection, subject, face_id, model, reading.template)
+                audit.record(connection, key, "enrol", subject_id, model=model.id)
+        if refused:
+            raise refused
+        doubts = {"already_enrolled": twin is not None, "unlike_other_faces": unlike is not None}
         return Enrolment(
             subject_id=subject_id,
             face_id=face_id,
@@ -134,107 +133,37 @@ class Enroller:
             also_enrolled_as=twin,
         )
 
-    def prepare_upgrade(self, old: Model, score: float, fmr: float, search: bool) -> Model | None:
-        """The served model, if a match under `old` is sure enough to enrol its photo."""
-        if old.curve.min_fmr > DEFAULT_FMR:
-            return None  # It was calibrated on too few people to be sure of anybody.
-        among = sum(self._gallery.sizes().values()) if search else 1
-        rate = rate_for_each(min(fmr, DEFAULT_FMR) / UPGRADE_STRICTNESS, among)
-        if score < extended_threshold(old.curve, rate):
-            return None
-        with self._store.database.reading() as connection:
-            return self._store.registry.model(connection, self._store.registry.served_id)
-
-    def upgrade(
-        self,
-        key: str,
-        subject_id: str,
-        face_id: str,
-        matched: tuple[Model, FaceTemplate],
-        served: tuple[Model, FaceTemplate],
-        score: float,
-    ) -> None:
-        """Enrol the photo that matched, if both models saw the same face and found no fault."""
-        (old, old_reading), (model, reading) = matched, served
-        if old_reading.warnings or reading.warnings or not same_face(old_reading, reading):
-            return
-        with self._store.database.writing() as connection:
-            require_active(subject := find_subject(connection, subject_id), now_in(connection))
-            in_use = read_references(self._store, connection, subjects.c.number == subject.number)
-            if [each.model_id for each in in_use] == [old.id]:
-                self._write(connection, subject, face_id, model, reading)
-                audit.record(connection, key, "upgrade", subject_id, model=model.id, score=score)
-
-    def _twin(self, subject_id: str, readings: Sequence[tuple[Model, FaceTemplate]]) -> str | None:
+    def _twin(self, subject_id: str, readings: Sequence[Reading]) -> str | None:
         """Another subject whom the face matches.
 
         Inactive subjects count, so that a suspended person cannot get a new id unnoticed.
         """
-        self._gallery.refresh()
-        rate, twin = rate_for_each(DEFAULT_FMR, sum(self._gallery.sizes().values())), None
-        shortlists = [self._gallery.shortlist(model, each.template) for model, each in readings]
+        policy = known_face(sum(self._gallery.sizes().values()))
         with self._store.database.reading() as connection:
-            own = set(connection.scalars(_number_of(subject_id)))
-            for (model, reading), nearest in zip(readings, shortlists, strict=True):
-                other = best_of(
-                    self._store, connection, model, reading.template, nearest.numbers - own
-                )
-                if other.latent.score.item() >= extended_threshold(model.curve, rate):
-                    twin = other.subject_id
-        return twin
+            for reading in readings:
+                listed = references_of(self._store, connection, reading.nearest.numbers)
+                others = [each for each in listed if each.subject_id != subject_id]
+                _, twin, ruling = judge_against(reading, others, policy)
+                if twin and ruling.lead >= 0:  # A veto is no reason to keep quiet.
+                    return twin.subject_id
+        return None
 
-    def _is_unlike(
-        self,
-        connection: sa.Connection,
-        subject: SubjectRow,
-        readings: Sequence[tuple[Model, FaceTemplate]],
-        least_scores: Sequence[float],
-    ) -> bool:
-        """Whether the subject has faces, and this one would not be admitted as theirs."""
-        for (model, reading), least in zip(readings, least_scores, strict=True):
-            own = best_of(self._store, connection, model, reading.template, {subject.number})
-            if own.references and own.latent.score.item() < least:
-                return True
-        return False
-
-    def _least_scores(
-        self, subject_id: str, readings: Sequence[tuple[Model, FaceTemplate]]
-    ) -> list[float]:
-        """For each model, the site's threshold at the default rate."""
-        with self._store.database.reading() as connection:
-            is_new = connection.scalar(_number_of(subject_id)) is None
-        # A new subject needs no sample, which each enrolment at a small site would score afresh.
-        return [
-            estimated_threshold(
-                model.curve,
-                DEFAULT_FMR,
-                [] if is_new else [self._gallery.sample(model, each.template.shape).tail],
-            )
-            for model, each in readings
-        ]
-
-    def _write(
+    def _refusal(
         self,
         connection: sa.Connection,
         subject: SubjectRow,
         face_id: str,
-        model: Model,
-        reading: FaceTemplate,
-    ) -> None:
-        self._store.registry.archive_served(connection, model)
-        now, own = now_in(connection), faces.c.subject == subject.number
-        known = set(connection.scalars(sa.select(faces.c.id).where(own)))
-        if len(known - {face_id}) >= MOST_FACES:
-            raise InvalidRequestError(
-                f"A subject has at most {MOST_FACES} faces. Delete one first."
-            )
-        change = {"changed": count_change(connection, removes=face_id in known), "active_at": now}
-        connection.execute(subjects.update().where(subjects.c.number == subject.number), change)
-        if face_id in known:  # The same photo again replaces an earlier model's template.
-            connection.execute(faces.delete().where(own, faces.c.id == face_id))
-        face = {"subject": subject.number, "id": face_id, "model": model.id, "created_at": now}
-        sealed = self._store.cipher.encrypt(reading.template, subject.id, face_id, model.id)
-        connection.execute(faces.insert().values(face | sealed))
+        readings: Sequence[Reading],
+    ) -> UnlikeOtherFacesError | None:
+        """None if the subject has no face, has this very photo, or would be admitted by it."""
+        known = face_ids_of(connection, subject)
+        if not known or face_id in known:
+            return None
+        own = references_of(self._store, connection, [subject.number])
+        findings = [judge_against(each, own, OWN_FACE) for each in readings]
+        if any(each.ruling.match for each in findings):
+            return None
+        return UnlikeOtherFacesError(compared=any(each.subject for each in findings))
 
 
 def _require_no_change(subject: SubjectRow, details: dict[str, Any]) -> None:
@@ -242,7 +171,3 @@ def _require_no_change(subject: SubjectRow, details: dict[str, Any]) -> None:
     for name in details.keys() - NO_CONSENT.keys():
         if details[name] != getattr(subject, name):
             raise ForbiddenError("This key may add a face, but not change a subject.", name)
-
-
-def _number_of(subject_id: str) -> sa.Select[int]:
-    return sa.select(subjects.c.number).where(subjects.c.id == subject_id)

@@ -7,26 +7,27 @@ decides and records under the database's lock.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
-import numpy as np
 import sqlalchemy as sa
 
-from gaussianface.access import audit, lockout
+from gaussianface.access import lockout
 from gaussianface.decision.curve import Curve
-from gaussianface.errors import ModelMismatchError, UnavailableError
-from gaussianface.people.search.candidates import Candidate, best_of
+from gaussianface.decision.judge import Ruling
+from gaussianface.decision.policy import Policy
+from gaussianface.decision.rates import search_threshold, searchable, share_search
+from gaussianface.errors import ModelMismatchError, ModelsChangedError, UnavailableError
+from gaussianface.people.judging import Finding, Reading, judge_against, references_of
 from gaussianface.people.search.gallery import Gallery
-from gaussianface.people.site_rates.camera import Camera
-from gaussianface.pipeline.decisions import JudgedFace, Threshold, decide
-from gaussianface.pipeline.rates import search_threshold, searchable, share_search
+from gaussianface.people.site_rates.door_scores import DoorScores
+from gaussianface.people.tries import record_try
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Identification
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.store import Store
-from gaussianface.storage.subjects import find_subject
 
-WITHHELD: dict[str, Any] = dict.fromkeys(("subject_id", "probability", "variance", "score"))
+WITHHELD = dict.fromkeys(("subject_id", "probability", "variance", "score"))
 OLDER_LEFT_OUT = (
     "Nobody matched, but some subjects were not searched. They were enrolled with an older model, "
     "which cannot search this many at this false-match rate, or cannot be loaded. Enrol them "
@@ -35,18 +36,6 @@ OLDER_LEFT_OUT = (
 
 Probes: TypeAlias = Mapping[str, FaceTemplate]
 """One face's templates by model id. A model that could not read the face is missing."""
-
-
-class _Found(NamedTuple):
-    """The best subject under one model."""
-
-    candidate: Candidate
-    camera: Camera
-    threshold: Threshold
-
-    @property
-    def lead(self) -> float:
-        return float(self.candidate.latent.score.item() - self.threshold.score)
 
 
 @dataclass
@@ -58,16 +47,16 @@ class _Try:
     recorded: set[str] = field(default_factory=set)
     """The kinds of failure that the trail has for this try: `not_live`, `no_match` or both."""
 
-    def goes_in_trail(self, result: Identification, scored_a_match: bool) -> bool:
+    def goes_in_trail(self, ruling: Ruling) -> bool:
         """Whether to record this face. Each kind of failure is recorded, and so counted, once.
 
         Past the key's limit the action records one refusal instead. A subject's face that is not
         live is recorded even then, since it was a chance at the liveness check.
         """
-        if result.match:
+        if ruling.match:
             return True
-        kind = "not_live" if result.decision == "not_live" else "no_match"
-        if kind in self.recorded or (self.limit and not (kind == "not_live" and scored_a_match)):
+        kind = "not_live" if ruling.decision == "not_live" else "no_match"
+        if kind in self.recorded or (self.limit and not (kind == "not_live" and ruling.lead >= 0)):
             return False
         self.recorded.add(kind)
         return True
@@ -80,9 +69,7 @@ class Identifier:
     def prepare(self, key: str, fmr: float) -> list[Model]:
         """The models whose subjects can be searched at this rate, the served one first."""
         self._gallery.refresh()
-        sizes = self._gallery.sizes(self._store.database.clock()) or {
-            self._store.registry.served_id: 0
-        }
+        sizes = self._gallery.sizes(self._now()) or {self._store.registry.served_id: 0}
         with self._store.database.reading() as connection:
             lockout.require_live_searches_left(connection, key, self._most_failures)
             models = self._in_order(connection, sizes)
@@ -93,13 +80,15 @@ class Identifier:
         self, key: str, fmr: float, models: Sequence[Model], faces: Sequence[Probes]
     ) -> list[JudgedFace[Identification]]:
         """A result for each face. They share `fmr`, and so count as one try in the key's limit."""
-        shares = share_search(
-            fmr, len(faces), _groups(models, self._gallery.sizes(self._store.database.clock()))
-        )
+        self._gallery.refresh()
+        served_id = self._store.registry.served_id
+        if served_id in self._gallery.sizes(self._now()) and models[0].id != served_id:
+            raise ModelsChangedError
+        shares = share_search(fmr, len(faces), _groups(models, self._gallery.sizes(self._now())))
         this = _Try(key)
         judged: list[JudgedFace[Identification]] = []
-        for probes, share in zip_longest(_without_copies_of_a_print(models, faces), shares):
-            if share and (len(faces) == 1 or probes.keys() & share[1]):
+        for probes, share in zip_longest(faces, shares):
+            if share and probes.keys() & share[1]:
                 chosen = [model for model in models if model.id in share[1]]
                 judged.append(self._search(this, share[0], chosen, probes))
             else:
@@ -112,7 +101,7 @@ class Identifier:
 
     def require_none_left_out(self, fmr: float, faces: int) -> None:
         """Raise if a search for this many faces leaves out some subjects of an older bundle."""
-        older = (sizes := self._gallery.sizes(self._store.database.clock())).keys() - {
+        older = (sizes := self._gallery.sizes(self._now())).keys() - {
             self._store.registry.served_id
         }
         if not older:
@@ -127,54 +116,49 @@ class Identifier:
         self, this: _Try, fmr: float, models: Sequence[Model], probes: Probes
     ) -> JudgedFace[Identification]:
         self._gallery.refresh()
-        now, read = self._store.database.clock(), [model for model in models if model.id in probes]
-        shortlists = {m.id: self._gallery.shortlist(m, probes[m.id].template, now) for m in read}
+        now, read = self._now(), [model for model in models if model.id in probes]
+        readings = [Reading.of(self._gallery, model, probes[model.id], now) for model in read]
         # Counted after the shortlists, so that the rate covers everybody who is on them.
         sizes = self._gallery.sizes(now)
         covered = _covered(fmr, models, sizes)
-        if not (searched := [model for model in read if model.id in covered]):
-            raise UnavailableError("The subjects changed just now. Try again.")
+        if not (readings := [each for each in readings if each.model.id in covered]):
+            raise ModelsChangedError
         unreadable = self._gallery.unreadable()
-        skipped = sizes.keys() - {model.id for model in searched} or any(unreadable)
-        warnings = ["subjects_skipped"] if skipped else []
-        if probes[searched[0].id].denial:  # An older model's reading is no second chance.
-            searched = searched[:1]
-        samples = {m.id: self._gallery.sample(m, probes[m.id].template.shape) for m in searched}
+        skipped = sizes.keys() - {each.model.id for each in readings} or any(unreadable)
+        if readings[0].probe.denial:  # An older model's reading is no second chance.
+            readings = readings[:1]
         with self._store.database.writing() as connection:
             if not this.recorded:  # Once a failure has counted, the other faces keep its terms.
                 this.limit = lockout.search_limit(connection, this.key, self._most_failures)
-            found, stricter_by = [], this.limit.stricter_by if this.limit else 1
-            for model in searched:
-                probe, nearest = probes[model.id], shortlists[model.id]
-                camera = Camera(connection, this.key, model, samples[model.id])
-                best = best_of(
-                    self._store, connection, model, probe.template, nearest.numbers, True
-                )
-                threshold = camera.threshold(fmr, sum(covered.values()), stricter_by)
-                found.append(_Found(best, camera, threshold))
-            best, camera, threshold = max(found, key=lambda each: each.lead)
-            probe, score = probes[best.model.id], best.latent.score.item()
-            if best.references and score >= threshold.score:
-                nearest = shortlists[best.model.id]
-                warnings += camera.warnings(probe.template, score, best.references, nearest)
-            fields = decide(best.latent, threshold, probe, *warnings) | best.model.reply_fields
-            fields |= {"subject_id": best.subject_id} if fields["match"] else WITHHELD
-            result = Identification(face=probe.face, site_margin=threshold.site_margin, **fields)
-            if best.references and result.match:
-                camera.learn(best.projected_probe, score, best.references.number)
-            if result.subject_id is not None:
-                lockout.count_found(connection, find_subject(connection, result.subject_id))
-            if this.goes_in_trail(result, score >= threshold.score):
-                outcome = result.subject_id, result.decision, result.model, result.score
-                audit.record(connection, this.key, "identify", *outcome)
+            stricter_by = this.limit.stricter_by if this.limit else 1
+            policy = Policy(fmr, sum(covered.values()), stricter_by)
+            found = [self._best(connection, this.key, each, policy) for each in readings]
+            best, door = max(found, key=lambda each: each[0].ruling.lead)
+            if this.goes_in_trail(best.ruling):
+                record_try(connection, this.key, best, door, None)
         # The try is recorded first, so that it counts against the key as any failure does.
-        if unreadable.locked and not result.match and not this.limit:
+        if unreadable.locked and not best.ruling.match and not this.limit:
             raise UnavailableError(
                 "Some subjects' templates are encrypted with a key that "
                 "GAUSSIANFACE_ENCRYPTION_KEY lacks, and this face may be one of theirs. "
                 "Add that key, or delete those subjects."
             )
-        return JudgedFace(_first(probes).face, result, threshold.stricter)
+        result = _result(best, *["subjects_skipped"] * bool(skipped))
+        return JudgedFace(_first(probes).face, result, best.ruling.threshold.stricter)
+
+    def _best(
+        self, connection: sa.Connection, key: str, reading: Reading, policy: Policy
+    ) -> tuple[Finding, DoorScores]:
+        """The best of the shortlisted subjects who may be admitted now."""
+        listed = references_of(self._store, connection, reading.nearest.numbers)
+        if any(each.model_id != reading.model.id for each in listed):
+            raise ModelsChangedError
+        now, door = self._now(), DoorScores.read(connection, key, reading.model.id)
+        admissible = [each for each in listed if each.admitted_from <= now <= each.admitted_until]
+        return judge_against(reading, admissible, policy, door), door
+
+    def _now(self) -> float:
+        return self._store.database.clock()
 
     def _in_order(self, connection: sa.Connection, model_ids: Iterable[str]) -> list[Model]:
         registry = self._store.registry
@@ -184,6 +168,20 @@ class Identifier:
     @property
     def _most_failures(self) -> int:
         return self._store.settings.identify_failures_per_minute
+
+
+def _result(finding: Finding, *warnings: str) -> Identification:
+    """Unless it is a match, it tells neither who came nearest nor how near."""
+    (model, probe, *_), subject, ruling = finding
+    result = Identification(
+        **ruling.fields(*warnings),
+        method=model.method_name,
+        model=model.reply_id,
+        subject_id=subject.subject_id if subject else None,
+        face=probe.face,
+        site_margin=ruling.threshold.offset,
+    )
+    return result if ruling.match else result.model_copy(update=WITHHELD)
 
 
 def _groups(models: Sequence[Model], sizes: Mapping[str, int]) -> dict[str, tuple[Curve, int]]:
@@ -199,18 +197,3 @@ def _covered(fmr: float, models: Sequence[Model], sizes: Mapping[str, int]) -> d
     covered = searchable(fmr, _groups(models, sizes))
     search_threshold(models[0].curve, fmr, sum(covered.values()))
     return covered
-
-
-def _without_copies_of_a_print(models: Sequence[Model], faces: Sequence[Probes]) -> list[Probes]:
-    """The faces, where any that shows the same person as a face that is not live is not either."""
-    model = next(each for each in models if each.id in faces[0])
-    probes = [each[model.id] for each in faces]
-    failed = np.array([each.template.ravel() for each in probes if each.denial == "not_live"])
-    if not len(failed):
-        return list(faces)
-    return [
-        {name: each.as_not_live() for name, each in face.items()}
-        if not probe.denial and model.compare(probe.template, failed).score.max() >= 0
-        else face
-        for face, probe in zip(faces, probes, strict=True)
-    ]

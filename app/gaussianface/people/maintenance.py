@@ -42,7 +42,7 @@ def run_maintenance(store: Store) -> None:
     _expire_subjects(store)
     _reencrypt(store)
     if not store.took_over:
-        _take_over(store)
+        take_over(store)
     _expire_trail(store)
     _delete_leftovers(store.database)
     with store.database.reading() as connection:
@@ -133,7 +133,7 @@ def _reencrypt(store: Store) -> None:
     _seal_again(store, outdated)
 
 
-def _take_over(store: Store) -> None:
+def take_over(store: Store) -> None:
     """Once a run, or replicas on two bundles would take the subjects from each other by turns."""
     with store.database.writing() as connection:
         store.registry.record_calibration(connection)

@@ -1,4 +1,4 @@
-"""Read the templates by which subjects are verified."""
+"""Read and add the templates by which subjects are verified."""
 
 import math
 from collections import defaultdict
@@ -10,13 +10,17 @@ import sqlalchemy as sa
 
 from gaussianface.access.lockout import locked_until
 from gaussianface.arrays import Floats
+from gaussianface.errors import InvalidRequestError
 from gaussianface.people.details import active_period
-from gaussianface.storage.database import now_in
+from gaussianface.storage.database import count_change, now_in
 from gaussianface.storage.faces import FaceRow, read_faces
+from gaussianface.storage.model_registry import Model
 from gaussianface.storage.scope import current_scope
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import SubjectRow, read_subjects
-from gaussianface.storage.tables import subjects
+from gaussianface.storage.tables import faces, subjects
+
+MOST_FACES = 100
 
 
 class References(NamedTuple):
@@ -46,6 +50,32 @@ def read_references(
     owners = read_subjects(connection, subjects.select().where(chosen))
     found = (_in_use(store, owner, by_subject[owner.number], now) for owner in owners)
     return [each for each in found if each]
+
+
+def face_ids_of(connection: sa.Connection, subject: SubjectRow) -> set[str]:
+    return set(connection.scalars(sa.select(faces.c.id).where(faces.c.subject == subject.number)))
+
+
+def add_reference(
+    store: Store,
+    connection: sa.Connection,
+    subject: SubjectRow,
+    face_id: str,
+    model: Model,
+    template: Floats,
+) -> None:
+    store.registry.archive_served(connection, model)
+    now, own = now_in(connection), faces.c.subject == subject.number
+    known = face_ids_of(connection, subject)
+    if len(known - {face_id}) >= MOST_FACES:
+        raise InvalidRequestError(f"A subject has at most {MOST_FACES} faces. Delete one first.")
+    change = {"changed": count_change(connection, removes=face_id in known), "active_at": now}
+    connection.execute(subjects.update().where(subjects.c.number == subject.number), change)
+    if face_id in known:  # The same photo again replaces an earlier model's template.
+        connection.execute(faces.delete().where(own, faces.c.id == face_id))
+    face = {"subject": subject.number, "id": face_id, "model": model.id, "created_at": now}
+    sealed = store.cipher.encrypt(template, subject.id, face_id, model.id)
+    connection.execute(faces.insert().values(face | sealed))
 
 
 def _in_use(

@@ -7,6 +7,10 @@ import sqlalchemy as sa
 
 from gaussianface.access import audit
 from gaussianface.arrays import Floats
+from gaussianface.decision import policy
+from gaussianface.decision.judge import Comparison, judge
+from gaussianface.decision.threshold import Measured
+from gaussianface.decision.vetoes import Probe
 from gaussianface.errors import (
     AlreadyExistsError,
     InvalidRequestError,
@@ -16,9 +20,11 @@ from gaussianface.errors import (
 from gaussianface.gp.posterior import Latent
 from gaussianface.ids import require_visible
 from gaussianface.people.details import require_consent, write_details
-from gaussianface.people.enrolment import MOST_FACES
-from gaussianface.people.references import read_references
+from gaussianface.people.judging import compare_with_subjects
+from gaussianface.people.references import MOST_FACES, read_references
 from gaussianface.people.removal import delete_row
+from gaussianface.people.search.gallery import Gallery
+from gaussianface.results.liveness import DIFFERENT_PEOPLE
 from gaussianface.storage.database import count_change, now_in
 from gaussianface.storage.faces import read_faces
 from gaussianface.storage.model_registry import Model
@@ -36,19 +42,21 @@ class Merge(NamedTuple):
     moving: Floats
     staying: Floats
 
-    def require_one_person(self, probe_shape: tuple[int, ...], fmr: float) -> None:
+    def require_one_person(self, gallery: Gallery, shape: tuple[int, ...], fmr: float) -> None:
         """Refuse a merge that would admit one person under another's id.
 
-        `probe_shape` is that of a template before it is flattened for storage.
+        `shape` is that of a probe, since stored templates are flat.
         """
-        latents = [
-            self.model.compare_with_subjects(row.reshape(probe_shape), [self.staying]).latent
-            for row in self.moving
-        ]
-        together = Latent(*np.mean(latents, axis=0)).score.item()
+        model = self.model
+        moving, staying = (model.project_flat(each, shape) for each in (self.moving, self.staying))
+        latents = [compare_with_subjects(model, each[None], [staying]) for each in moving]
+        together = Latent(*np.mean(latents, axis=0))
+        comparison = Comparison(together.score.item(), together.variance.item())
         # The mean alone would let one stranger's face hide among many good ones.
         alike = all(latent.score.item() >= 0 for latent in latents)
-        if not (alike and together >= self.model.curve.threshold(fmr)):
+        probe = Probe(warnings=[] if alike else [DIFFERENT_PEOPLE])
+        measured = Measured(model.curve, gallery.sample(model, shape).strangers)
+        if not judge(probe, comparison, policy.merge(fmr), measured).match:
             raise InvalidRequestError(
                 f"These subjects' faces do not match, so they were not merged. {INSTEAD}"
             )

@@ -10,15 +10,20 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from gaussianface.access import audit, lockout
-from gaussianface.errors import NotFoundError, UnavailableError, UnreadableTemplateError
-from gaussianface.gp.posterior import Latent
+from gaussianface.decision.policy import Policy
+from gaussianface.decision.rates import share_rate
+from gaussianface.errors import (
+    ModelsChangedError,
+    NotFoundError,
+    UnreadableTemplateError,
+)
 from gaussianface.people.details import require_active
+from gaussianface.people.judging import Finding, Reading, judge_against
 from gaussianface.people.references import References, read_references
-from gaussianface.people.search.block import Shortlist
 from gaussianface.people.search.gallery import Gallery
-from gaussianface.people.site_rates.camera import Camera
-from gaussianface.pipeline.decisions import JudgedFace, Threshold, decide, with_one_chance
-from gaussianface.pipeline.rates import share_rate
+from gaussianface.people.site_rates.door_scores import DoorScores
+from gaussianface.people.tries import record_try
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Action, SubjectVerdict
 from gaussianface.storage.database import now_in
@@ -45,33 +50,18 @@ class SubjectVerifier:
         """A verdict on each probe. They share `fmr`, and the best counts as the only try."""
         count, rate = share_rate(fmr, len(probes), 1, model.curve.min_fmr)
         self._gallery.refresh()
-        sample = self._gallery.sample(model, probes[0].template.shape)
-        nearest = [self._gallery.shortlist(model, probe.template) for probe in probes[:count]]
+        readings = [Reading.of(self._gallery, model, probe) for probe in probes[:count]]
         with self._store.database.writing() as connection:
             subject, references = self._admissible(connection, subject_id)
             if references.model_id != model.id:
-                raise UnavailableError("The subject was enrolled again just now. Try again.")
-            if references.templates.shape[1] != probes[0].template.size:
+                raise ModelsChangedError
+            if not readings[0].can_compare(references):
                 raise UnreadableTemplateError
-            camera = Camera(connection, key, model, sample)
-            threshold = camera.threshold(rate)
-            compared = [
-                model.compare_with_subjects(p.template, [references.templates])
-                for p in probes[:count]
-            ]
-            latents = [each.latent for each in compared]
-            verdicts = _judge(
-                camera, threshold, model, references, probes[:count], latents, nearest
-            )
-            best = max(verdicts, key=lambda verdict: (verdict.match, verdict.score))
-            if best.match:
-                camera.learn(
-                    compared[verdicts.index(best)].projected_probe, best.score, subject.number
-                )
-            lockout.count_try(connection, subject, match=best.match)
-            outcome = best.decision, best.model, best.score
-            audit.record(connection, key, "verify", subject_id, *outcome)
-        judged = [JudgedFace(each.face, each, threshold.stricter) for each in verdicts]
+            door = DoorScores.read(connection, key, model.id)
+            findings = [judge_against(each, [references], Policy(rate), door) for each in readings]
+            best = max(findings, key=lambda each: (each.ruling.match, each.ruling.lead))
+            record_try(connection, key, best, door, subject)
+        judged = [_judged(each, subject_id) for each in findings]
         return judged + [JudgedFace(probe.face) for probe in probes[count:]]
 
     def record_refusal(self, key: str, action: Action, subject_id: str | None, code: str) -> None:
@@ -96,20 +86,14 @@ class SubjectVerifier:
         return subject, found[0]
 
 
-def _judge(
-    camera: Camera,
-    threshold: Threshold,
-    model: Model,
-    references: References,
-    probes: Sequence[FaceTemplate],
-    latents: Sequence[Latent],
-    nearest: Sequence[Shortlist],
-) -> list[SubjectVerdict]:
-    verdicts = []
-    probes = with_one_chance(probes, latents, threshold)
-    for probe, latent, near in zip(probes, latents, nearest, strict=True):
-        warnings = camera.warnings(probe.template, latent.score.item(), references, near)
-        fields = decide(latent, threshold, probe, *warnings) | model.reply_fields
-        fields |= {"subject_id": references.subject_id, "site_margin": threshold.site_margin}
-        verdicts.append(SubjectVerdict(face=probe.face, **fields))
-    return verdicts
+def _judged(finding: Finding, subject_id: str) -> JudgedFace[SubjectVerdict]:
+    (model, probe, *_), ruling = finding.reading, finding.ruling
+    verdict = SubjectVerdict(
+        **ruling.fields(),
+        method=model.method_name,
+        model=model.reply_id,
+        subject_id=subject_id,
+        face=probe.face,
+        site_margin=ruling.threshold.offset,
+    )
+    return JudgedFace(probe.face, verdict, ruling.threshold.stricter)

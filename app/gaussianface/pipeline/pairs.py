@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaussianface.decision.judge import Comparison, judge
+from gaussianface.decision.policy import Policy
+from gaussianface.decision.rates import share_rate
+from gaussianface.decision.threshold import Measured
+from gaussianface.decision.vetoes import Probe
 from gaussianface.errors import InvalidRequestError
 from gaussianface.methods.base import Method
 from gaussianface.models.bundle import Bundle
 from gaussianface.monitoring.timing import timed
-from gaussianface.pipeline.decisions import JudgedFace, decide, threshold_for, with_one_chance
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.pipeline.observations import Observation
-from gaussianface.pipeline.rates import share_rate
-from gaussianface.pipeline.templates import FaceTemplate, combine
+from gaussianface.pipeline.templates import FaceTemplate, combine_each
 from gaussianface.results import FacePair, HeatMap, Verdict
 
 
@@ -47,7 +51,7 @@ def checked_terms(bundle: Bundle, terms: PairTerms) -> str:
 def pair_templates(seen: Sequence[Observation], method: Method) -> list[FaceTemplate]:
     """Each face's template, with all the work done that does not need the other photo."""
     with timed("combine"):
-        return [projected(combine([each], method), method) for each in seen]
+        return [projected(each, method) for each in combine_each(seen, method)]
 
 
 def projected(face: FaceTemplate, method: Method) -> FaceTemplate:
@@ -67,33 +71,27 @@ def judge_pairs(
     The reference and the probes must be `projected`.
     """
     method = bundle.methods[name := checked_method(bundle, terms.method)]
-    probes = [_as_probe_of(reference, each) for each in probes]
-    calibration, count, rate = bundle.curves[name], len(probes), terms.fmr
+    curve, count, rate, judged = bundle.curves[name], len(probes), terms.fmr, []
     if terms.shared_rate:
-        count, rate = share_rate(rate, count, 1, calibration.min_fmr)
-    threshold, judged = threshold_for(calibration, rate), []
-    # A fixed order makes even the rounding the same when the photos are swapped.
-    pairs = (
-        sorted([reference.template, p.template], key=np.ndarray.tobytes) for p in probes[:count]
-    )
-    latents = [method.compare_projected(*pair) for pair in pairs]
-    compared = with_one_chance(probes[:count], latents, threshold)
-    for probe, latent in zip(compared, latents, strict=True):
-        shared = min(probe.overlooked_damage, reference.overlooked_damage)
+        count, rate = share_rate(rate, count, 1, curve.min_fmr)
+    for probe in probes[:count]:
+        # A fixed order makes even the rounding the same when the photos are swapped.
+        pair = sorted([reference.template, probe.template], key=np.ndarray.tobytes)
+        latent = method.compare_projected(*pair)
+        comparison = Comparison(latent.score.item(), latent.variance.item())
+        ruling = judge(_as_probe_of(reference, probe), comparison, Policy(rate), Measured(curve))
         verdict = Verdict(
-            **decide(
-                latent, threshold, probe._replace(overlooked_damage=shared), *reference.warnings
-            ),
+            **ruling.fields(*reference.warnings),
             method=name,
             model=bundle.id,
             faces=FacePair(a=reference.face, b=probe.face),
             heat_map=heat,
         )
-        judged.append(JudgedFace(probe.face, verdict, threshold.stricter))
+        judged.append(JudgedFace(probe.face, verdict, ruling.threshold.stricter))
     return judged + [JudgedFace(probe.face) for probe in probes[count:]]
 
 
-def _as_probe_of(reference: FaceTemplate, probe: FaceTemplate) -> FaceTemplate:
+def _as_probe_of(reference: FaceTemplate, probe: FaceTemplate) -> Probe:
     """The probe, with what only the pair shows: the check that decides, and a photo sent twice."""
     use_reference = reference.liveness is not None and probe.denial != "not_live"
     image, liveness = (
@@ -102,4 +100,5 @@ def _as_probe_of(reference: FaceTemplate, probe: FaceTemplate) -> FaceTemplate:
     if liveness is not None:
         liveness = liveness.model_copy(update={"image": image})
     same = ["same_photo"] * np.array_equal(reference.template, probe.template)
-    return probe._replace(liveness=liveness, warnings=probe.warnings + same)
+    shared_damage = min(probe.overlooked_damage, reference.overlooked_damage)
+    return Probe(probe.warnings + same, liveness, probe.frames, shared_damage)

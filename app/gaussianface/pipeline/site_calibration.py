@@ -11,8 +11,21 @@ import numpy as np
 from pydantic import BaseModel
 
 from gaussianface.decision.curve import Curve
+from gaussianface.decision.site import UsualStrangers
 from gaussianface.liveness.model import LivenessModel
+from gaussianface.methods.base import Method
 from gaussianface.models.bundle import Bundle
+
+
+def margin_for(method: Method, recipe_margin: float) -> float:
+    """By how much `train` divides a rate before it measures this method's threshold."""
+    return recipe_margin if {"embedding", "regions"} & {*method.needs} else 1.0
+
+
+def usual_strangers(bundle: Bundle, name: str) -> UsualStrangers:
+    """How strangers scored under this method in training, whatever has been calibrated since."""
+    margin = margin_for(bundle.methods[name], bundle.manifest.recipe.get("margin", 1.0))
+    return UsualStrangers.of(bundle.base_curves[name], margin)
 
 
 class SiteThresholds(BaseModel):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaussianface.arrays import Floats
+from gaussianface.decision.vetoes import Probe, copies_of_prints
 from gaussianface.features.descriptors import stacked
 from gaussianface.methods import pooling
 from gaussianface.methods.base import Method
@@ -32,11 +33,12 @@ class FaceTemplate(NamedTuple):
     """The mean of the frames', as in `Observation`."""
 
     @property
+    def as_probe(self) -> Probe:
+        return Probe(self.warnings, self.liveness, self.frames, self.overlooked_damage)
+
+    @property
     def denial(self) -> str | None:
-        """The decision that this face gets whatever its score, if any."""
-        if self.liveness is not None and not self.liveness.live:
-            return "not_live"
-        return "no_match" if DIFFERENT_PEOPLE in self.warnings else None
+        return self.as_probe.denial
 
     def as_not_live(self) -> "FaceTemplate":
         if self.liveness is None:
@@ -87,9 +89,19 @@ def combine(frames: Sequence[Observation | None], method: Method) -> FaceTemplat
     return FaceTemplate(template, face, warnings, in_frames, counts, liveness, overlooked)
 
 
-def same_face(a: FaceTemplate, b: FaceTemplate) -> bool:
+def combine_each(seen: Sequence[Observation], method: Method) -> list[FaceTemplate]:
+    """A template for each face of one photo."""
+    faces = [combine([each], method) for each in seen]
+    copies = copies_of_prints(
+        [face.as_probe for face in faces],
+        lambda a, b: method.compare(faces[a].template, faces[b].template).score.item(),
+    )
+    return [face.as_not_live() if n in copies else face for n, face in enumerate(faces)]
+
+
+def same_face(a: Sequence[Face | None], b: Sequence[Face | None]) -> bool:
     """Whether two models chose one face in each frame: each one's nose is in the other's box."""
-    pairs = [(x, y) for x, y in zip(a.in_frames, b.in_frames, strict=True) if x and y]
+    pairs = [(x, y) for x, y in zip(a, b, strict=True) if x and y]
     return bool(pairs) and all(
         0 <= one.landmarks.nose[0] - other.box.x <= other.box.width
         and 0 <= one.landmarks.nose[1] - other.box.y <= other.box.height

@@ -20,8 +20,8 @@ from gaussianface.imaging.geometry import to_grey
 from gaussianface.liveness.model import LivenessModel, load_if_any
 from gaussianface.models.bundle import Bundle
 from gaussianface.monitoring.timing import timed
-from gaussianface.pipeline.decisions import JudgedFace, only_verdict
 from gaussianface.pipeline.heat_map import descriptors_to_explain, explainer, heat_map
+from gaussianface.pipeline.judged import JudgedFace, only_verdict
 from gaussianface.pipeline.observations import Observation, Observer
 from gaussianface.pipeline.pairs import (
     PairTerms,
@@ -33,7 +33,7 @@ from gaussianface.pipeline.pairs import (
 from gaussianface.pipeline.replies import model_card
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.site_calibration import SiteCalibration
-from gaussianface.pipeline.templates import FaceTemplate, combine, descriptors_for
+from gaussianface.pipeline.templates import FaceTemplate, combine, combine_each, descriptors_for
 from gaussianface.results import Face, FaceChoice, Liveness, ModelCard, Verdict
 from gaussianface.results.liveness import MAX_FRAMES
 
@@ -175,15 +175,15 @@ class Verifier:
         name = checked_method(self._bundle, method)
         if not 1 <= len(frames) <= MAX_FRAMES:
             raise InvalidRequestError(f"Send from 1 to {MAX_FRAMES} frames.", "image")
-        faces: list[list[Observation | None]]
         if len(frames) == 1:
-            faces = [[each] for each in self.observe(frames[0], selection, name, liveness)]
-        else:
-            faces = [[self._face_if_any(each, selection, name, liveness) for each in frames]]
-            if not any(faces[0]):
-                raise NoFaceError(NO_FACE, "image")
+            faces = self.observe(frames[0], selection, name, liveness)
+            with timed("combine"):
+                return combine_each(faces, self._bundle.methods[name])
+        seen = [self._face_if_any(each, selection, name, liveness) for each in frames]
+        if not any(seen):
+            raise NoFaceError(NO_FACE, "image")
         with timed("combine"):
-            return [combine(each, self._bundle.methods[name]) for each in faces]
+            return [combine(seen, self._bundle.methods[name])]
 
     def compare(
         self,
@@ -208,7 +208,7 @@ class Verifier:
             seen_a = self._observer.observe(a, in_a, names, liveness_of_a)[0]
         with blaming("image_b"):
             seen_b = self._observer.observe(b, in_b, names, terms.liveness)
-        reference, *probes = pair_templates([seen_a, *seen_b], method)
+        (reference,), probes = (pair_templates(each, method) for each in ([seen_a], seen_b))
         with timed("compare"):
             heat = heat_map(explaining, seen_a, seen_b[0]) if explaining else None
             return judge_pairs(self._bundle, reference, probes, terms, heat)

@@ -6,6 +6,7 @@ from gaussianface.results.base import Result
 from gaussianface.results.faces import FacePair
 from gaussianface.results.liveness import Frames, Liveness, absent_if_none
 
+Decision: TypeAlias = Literal["match", "no_match", "uncertain", "not_live"]
 ThresholdBasis: TypeAlias = Literal["measured", "extrapolated"]
 
 
@@ -27,7 +28,7 @@ class Judgement(Result):
 
     match: bool
     """Whether `decision` is `match`. Act on this field."""
-    decision: Literal["match", "no_match", "uncertain", "not_live"]
+    decision: Decision
     """`match` at or above the threshold, `no_match` below probability 0.5, else `uncertain`.
 
     Whatever the score, a failed liveness check gives `not_live`, and frames of different people

@@ -27,9 +27,10 @@ from gaussianface.people.maintenance import (
     count_locked,
     report_unreadable,
     run_maintenance,
+    take_over,
 )
 from gaussianface.people.search.gallery import Galleries
-from gaussianface.pipeline.decisions import JudgedFace
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.pipeline.replies import model_card
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.results import Judgement, ModelCard
@@ -200,6 +201,7 @@ class Service:
         default.enroller.prepare()  # Loads the bundles that its templates need.
         report_unreadable(self._store)
         self._check_encryption_key()
+        take_over(self._store)
 
     def _tidy_database(self) -> None:
         run_maintenance(self._store)

@@ -11,32 +11,26 @@ import time
 import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Self
 
-import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.arrays import Floats
 from gaussianface.decision.curve import Curve
+from gaussianface.decision.site import UsualStrangers
 from gaussianface.errors import BundleError, ModelMismatchError, UnavailableError
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.base import Method, compare_pairs
+from gaussianface.methods.base import Method
 from gaussianface.models.bundle import MANIFEST, Bundle
-from gaussianface.pipeline.site_calibration import SiteCalibration
+from gaussianface.pipeline.site_calibration import SiteCalibration, usual_strangers
 from gaussianface.storage.site_calibration import StoredCalibration
 from gaussianface.storage.tables import models
 
 RETRY_SECONDS, FOLDER_DIGITS = 60, 16
 
 log = logging.getLogger(__name__)
-
-
-class Comparison(NamedTuple):
-    latent: Latent
-    projected_probe: Floats
-    """As `Model.project` gives it, so that further comparisons need not repeat that work."""
 
 
 @dataclass(frozen=True)
@@ -49,20 +43,18 @@ class Model:
     method_name: str
     method: Method
     curve: Curve
+    usual: UsualStrangers
     reply_id: str
     """The id of the bundle whose thresholds these are."""
-    networks: Mapping[str, str] | None = None
+    networks: Mapping[str, str] | None
     """The checksums of its networks, if a template is just what they give."""
 
-    @property
-    def reply_fields(self) -> dict[str, Any]:
-        return {"method": self.method_name, "model": self.reply_id}
-
-    def compare(self, probe: Floats, references: Floats) -> Latent:
-        """Compare the probe with each reference. `references` has one flat template a row."""
-        rows = references.reshape(-1, *probe.shape[1:])
-        pairs = np.column_stack([np.zeros(len(rows), int), np.arange(1, len(rows) + 1)])
-        return compare_pairs(self.method, np.concatenate([probe, rows]), pairs)
+    @classmethod
+    def of(cls, bundle: Bundle, name: str) -> Self:
+        manifest, method, curve = bundle.manifest, bundle.methods[name], bundle.curves[name]
+        networks = manifest.networks if method.template_is_network_output else None
+        usual = usual_strangers(bundle, name)
+        return cls(manifest.base.id, bundle.folder, name, method, curve, usual, bundle.id, networks)
 
     def project(self, templates: Floats) -> Floats:
         """Do the part of a comparison that each template needs alone, for `compare_projected`."""
@@ -71,19 +63,9 @@ class Model:
     def compare_projected(self, probe: Floats, references: Floats) -> Latent:
         return self.method.compare_projected(probe.repeat(len(references), 0), references)
 
-    def compare_with_subjects(self, probe: Floats, subjects: Sequence[Floats]) -> Comparison:
-        """For each subject, the mean of the latent function over their faces.
-
-        A stranger's mean varies no more than one comparison does, so a pair's threshold still
-        holds, whereas the best of several would give a stranger several chances. The faces
-        share the probe, so their errors count as fully correlated and the variance stays.
-        """
-        counts = np.array([len(references) for references in subjects])
-        rows = np.concatenate(subjects).reshape(-1, *probe.shape[1:])
-        projected = self.project(np.concatenate([probe, rows]))
-        each_face = self.compare_projected(projected[:1], projected[1:])
-        means = np.add.reduceat(each_face, np.cumsum(counts) - counts, axis=1) / counts
-        return Comparison(Latent(*means), projected[:1])
+    def project_flat(self, rows: Floats, shape: tuple[int, ...]) -> Floats:
+        """`project` for stored templates, which are flat. `shape` is that of a probe."""
+        return self.project(rows.reshape(-1, *shape[1:]))
 
 
 class ModelRegistry:
@@ -204,15 +186,15 @@ class ModelRegistry:
             )
 
     def _model_of(self, connection: sa.Connection, bundle: Bundle, served: bool = False) -> Model:
-        model_id, folder = bundle.manifest.base.id, bundle.folder
+        model_id = bundle.manifest.base.id
         stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
         name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
-        calibration, reply_id = bundle.curves[name], bundle.id
+        model = Model.of(bundle, name)
         if site and not served:
-            calibration, reply_id = Curve.from_json(site := json.loads(site)), site["id"]
-        method = bundle.methods[name]
-        networks = bundle.manifest.networks if method.template_is_network_output else None
-        return Model(model_id, folder, name, method, calibration, reply_id, networks)
+            return replace(
+                model, curve=Curve.from_json(site := json.loads(site)), reply_id=site["id"]
+            )
+        return model
 
     def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:
         """Write the stored copy to `folder`, where workers can load it too."""

@@ -13,6 +13,7 @@ from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.models.bundle import Bundle, Manifest, check_free
+from gaussianface.pipeline.site_calibration import margin_for
 from gaussianface.results.model_card import Origin
 from gaussianface.training.data.damaged_copies import damaged_copies
 from gaussianface.training.data.datasets import Dataset, read_references
@@ -192,7 +193,7 @@ def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditio
         with stage(f"Fitting {name} and measuring its thresholds"):
             method = fitted.methods[name] = fit(name)
             trials, rng = run_trials(method, conditions.clean), np.random.default_rng(recipe.seed)
-            margin = recipe.margin if {"embedding", "regions"} & {*method.needs} else 1.0
+            margin = margin_for(method, recipe.margin)
             measured = measure_thresholds(trials.impostor, trials.impostor_people, rng, margin)
             fitted.curves[name] = raised_for(
                 measured, method, conditions, float(trials.impostor.std())

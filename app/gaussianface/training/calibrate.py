@@ -11,16 +11,17 @@ import numpy as np
 
 from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.decision.curve import Curve
+from gaussianface.decision.rates import rate_for_each
 from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import Bundle, Manifest, check_free, save_calibrated
-from gaussianface.pipeline.rates import rate_for_each
+from gaussianface.pipeline.site_calibration import usual_strangers
 from gaussianface.training.data.datasets import read_people_folders, read_references
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.splits import at_most_each
-from gaussianface.training.fit.site import site_thresholds
+from gaussianface.training.fit.site import ImpostorPairs, site_thresholds
 from gaussianface.training.measure.scoring import templates_of
 from gaussianface.training.progress import console, stage
 
@@ -28,9 +29,6 @@ from gaussianface.training.progress import console, stage
 MOST_PHOTOS = 20
 LARGE_SITE = 1000
 MOST_PAIRS, REPORTED_RATES = 300_000, (1e-2, 1e-3, 1e-4)
-# Two names look like one person if their mean score is this far along the way from strangers'
-# scores to a person's own.
-REPEAT_SHARE = 0.65
 
 
 class SiteScores(NamedTuple):
@@ -43,6 +41,10 @@ class SiteScores(NamedTuple):
     def same(self) -> Flags:
         same: Flags = self.people[:, 0] == self.people[:, 1]
         return same
+
+    @property
+    def impostor_pairs(self) -> ImpostorPairs:
+        return ImpostorPairs(self.scores[~self.same], self.people[~self.same])
 
     def errors(self, threshold: float) -> dict[str, float | None]:
         """The shares of impostor pairs that match, and of genuine pairs that do not, if any."""
@@ -79,10 +81,12 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
     for name, method in sorted(base.methods.items(), key=lambda item: item[0] != default):
         with stage(f"Calibrating {name}"):
             scored, before = score_site(method, sets, rng), base.curves[name]
-            if name == default:
-                _warn_of_repeated_people(scored)
-            strangers = scored.scores[~scored.same], scored.people[~scored.same]
-            curves[name] = site_thresholds(before, *strangers, rng)
+            usual, pairs = usual_strangers(base, name), scored.impostor_pairs
+            if name == default:  # It comes first, and is the best at telling who is who.
+                _warn_of_repeated_people(repeated := pairs.of_one_person(usual), scored.names)
+            kept = ~pairs.among(repeated)
+            strangers = ImpostorPairs(pairs.scores[kept], pairs.people[kept])
+            curves[name] = site_thresholds(before, usual, strangers, rng)
             figures[name] = _figures(scored, before, curves[name])
     roles = zip(("site", "site's references"), sets, strict=False)
     photos = [path for faces in sets for path in faces.paths]
@@ -138,23 +142,9 @@ def _searches(scored: SiteScores, calibration: Curve) -> Iterator[dict[str, Any]
             yield {"subjects": subjects, "fmr": fmr, "miss_rate": missed}
 
 
-def _warn_of_repeated_people(scored: SiteScores) -> None:
-    """Warn of two names that seem to be one person, which would raise every threshold.
-
-    Their pairs still count as impostor pairs, because they may be look-alikes.
-    """
-    if not scored.same.any():
-        return
-    pairs, index = np.unique(np.sort(scored.people, axis=1), axis=0, return_inverse=True)
-    means = np.bincount(index, scored.scores) / np.bincount(index)
-    own = pairs[:, 0] == pairs[:, 1]
-    strangers, usual = np.median(means[~own]), np.median(means[own])
-    # Each person's mean score against their own photos.
-    likeness = np.full(len(scored.names), usual)
-    likeness[pairs[own, 0]] = means[own]
-    bar = np.maximum(likeness[pairs].mean(1), usual) - strangers
-    for first, second in pairs[~own & (means - strangers >= REPEAT_SHARE * bar)][:10]:
+def _warn_of_repeated_people(repeated: Integers, names: list[str]) -> None:
+    for first, second in repeated[:10]:
         console.print(
-            f"Warning: {scored.names[first]} and {scored.names[second]} look like one person. "
-            "If they are, give them one name and calibrate again."
+            f"Warning: {names[first]} and {names[second]} look like one person, or like twins. "
+            "Their photos do not count as strangers'."
         )

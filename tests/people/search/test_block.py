@@ -8,7 +8,7 @@ from photos import orl_people
 
 def test_a_method_without_a_scan_gives_one_shortlist_in_any_batches(verifier, monkeypatch):
     bundle, people = verifier.bundle, [*orl_people(2).values()][:7]
-    model = Model("id", bundle.folder, "jb", bundle.methods["jb"], bundle.curves["jb"], "id")
+    model = Model.of(bundle, "jb")
     templates = [verifier.read(each[0], method="jb").template for each in people]
     (block := Block()).add(
         [References(n, str(n), "id", each, 0, np.inf) for n, each in enumerate(templates)]

@@ -7,18 +7,12 @@ from PIL import Image
 
 from calls import enrol, identify, make_key, path_of, update, verify
 from gaussianface.client import Client
-from photos import ONE, STRANGER, TWO, encoded, orl_people
+from photos import ONE, STRANGER, TWO, behind_a_reflection, encoded, orl_people
 from servers import bearer, run, serving
 
 PEOPLE = list(orl_people(6).items())
 STAFF, STRANGERS = dict(PEOPLE[:12]), dict(PEOPLE[12:18])
 KEYS = "chief,spare:door"
-
-
-def through_camera(verifier, path):
-    """The camera's window mirrors one and the same face onto everybody's."""
-    face, mirrored = (Image.fromarray(verifier.align(each)).convert("L") for each in (path, ONE))
-    return encoded(Image.blend(face, mirrored, 0.3).resize((180, 225)))
 
 
 def as_key(server, key, call, *arguments, **options):
@@ -39,7 +33,7 @@ def server(folder, verifier):
     with serving(folder, api_keys=KEYS) as server:
         server.headers.update(bearer("chief"))
         for name, paths in STAFF.items():
-            assert enrol(server, name, through_camera(verifier, paths[0])).status_code == 201
+            assert enrol(server, name, behind_a_reflection(verifier, paths[0])).status_code == 201
         yield server
 
 
@@ -51,7 +45,7 @@ def lobby(server):
 @pytest.fixture(scope="module")
 def sure_matches(server, lobby, verifier):
     """Everybody tries the lobby's door once. This counts those who match at 1e-4."""
-    probes = {name: through_camera(verifier, paths[1]) for name, paths in STAFF.items()}
+    probes = {name: behind_a_reflection(verifier, paths[1]) for name, paths in STAFF.items()}
     return sum(as_key(server, lobby, verify, *each, fmr=1e-4)["match"] for each in probes.items())
 
 
@@ -66,7 +60,7 @@ def test_the_enrolled_faces_raise_the_threshold_before_anybody_has_tried(server,
     assert (enrolled.people, enrolled.comparisons) == (12, sum(enrolled.histogram.counts))
     assert enrolled.threshold == pytest.approx(plain + enrolled.margin)
 
-    probes = [through_camera(verifier, paths[0]) for paths in STRANGERS.values()]
+    probes = [behind_a_reflection(verifier, paths[0]) for paths in STRANGERS.values()]
     replies = []
     for name, probe in product(list(STAFF)[:4], probes[:4]):
         replies.append(as_key(server, "spare", verify, name, probe))
@@ -95,7 +89,7 @@ def test_each_person_counts_once_and_strangers_change_nothing(
 
     name, paths = next(iter(STAFF.items()))
     for _ in range(3):
-        assert as_key(server, lobby, verify, name, through_camera(verifier, paths[0]))["match"]
+        assert as_key(server, lobby, verify, name, behind_a_reflection(verifier, paths[0]))["match"]
     assert measured(server).keys[0].people - before.people in (0, 1)
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from calls import identify, make_key, path_of
-from gaussianface.pipeline.decisions import JudgedFace
-from gaussianface.pipeline.rates import rate_for_each
+from gaussianface.decision.rates import rate_for_each
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.service.compatibility.scales import similarity
 from other_clients import (
     ADMIN,

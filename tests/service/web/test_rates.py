@@ -28,3 +28,8 @@ def test_a_door_shows_its_measurements_in_words_and_a_picture(page, visit, serve
         )
         expect(door).to_contain_text(re.compile(f"{label} strangers.*{figures}"))
     assert door.locator(".column").count() == sum(map(bool, measured["histogram"]["counts"]))
+
+    door.get_by_role("button", name="Measure afresh").click()
+    page.get_by_role("dialog").get_by_role("button", name="Forget").click()
+    expect(door).to_have_count(0)
+    assert "<i>Lobby" not in [each["key_name"] for each in server.get("/v1/rates").json()["keys"]]

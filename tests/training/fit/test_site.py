@@ -5,8 +5,9 @@ import pytest
 from scipy.stats import norm
 
 from gaussianface.decision.curve import Curve
+from gaussianface.decision.site import UsualStrangers
 from gaussianface.errors import DatasetError
-from gaussianface.training.fit.site import site_thresholds
+from gaussianface.training.fit.site import ImpostorPairs, site_thresholds
 from gaussianface.training.fit.thresholds import RATES
 
 BASE = Curve(RATES, norm.isf(RATES), extrapolated=14)
@@ -18,7 +19,7 @@ def calibrated(shift, spread, people=30, photos=4, seed=0):
     pairs = np.column_stack(np.triu_indices(people, 1)).repeat(photos**2, axis=0)
     likeness = rng.normal(size=(people, people))[*pairs.T]
     scores = shift + spread * (likeness + rng.normal(size=len(pairs))) / 2**0.5
-    return site_thresholds(BASE, scores, pairs, rng)
+    return site_thresholds(BASE, UsualStrangers.of(BASE, 1), ImpostorPairs(scores, pairs), rng)
 
 
 @pytest.mark.parametrize(("shift", "spread"), [(1, 1), (0.5, 1.5), (2, 0.7)])

@@ -1,24 +1,27 @@
 """Compare or enrol the face of a live person, by the same steps as for a photo."""
 
-from typing import Any
-
 from gaussianface.challenges.flow.jobs import combine_frames, compare_templates
 from gaussianface.challenges.flow.stored import Evidence, StoredRequest
 from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.challenges.rules import FRONTAL_SLOTS
 from gaussianface.challenges.tries import TrailEntry
-from gaussianface.errors import GaussianFaceError, UnavailableError
+from gaussianface.errors import GaussianFaceError, ModelMismatchError
 from gaussianface.methods.poorness import poorness
 from gaussianface.people.enrolment import IfUnlike, refusals
-from gaussianface.pipeline.decisions import JudgedFace, only_verdict
+from gaussianface.people.identification import Probes
+from gaussianface.pipeline.judged import JudgedFace, only_verdict
 from gaussianface.pipeline.pairs import PairTerms
 from gaussianface.pipeline.templates import FaceTemplate
+from gaussianface.results import Verdict
 from gaussianface.results.challenges import Outcome
+from gaussianface.results.subjects import Identification, SubjectVerdict
 from gaussianface.service.actions.enrolment import store_face
+from gaussianface.service.actions.recognition import identify_with, verify_with
 from gaussianface.service.context import Context
 from gaussianface.storage.model_registry import Model
 
 CONSENT_METHOD = "agreed on the enrolment page"
+NOT_READ = "The earlier bundle that enrolled this subject found no face in the frame."
 
 
 async def probe_of(context: Context, served: Model, evidence: Evidence) -> FaceTemplate:
@@ -41,7 +44,8 @@ async def compare_or_enrol(
         elif evidence.reference is not None:
             pair = PairTerms(request.fmr, served.method_name)
             verdict = await context.in_worker(compare_templates, evidence.reference, probe, pair)
-            outcome = _outcome(context, "verify", [JudgedFace(probe.face, verdict)])
+            context.service.count("verify", [JudgedFace(probe.face, verdict)])
+            outcome = _outcome(verdict)
             entry = TrailEntry(verdict.decision, verdict.model, verdict.score)
         elif row.purpose == "search":
             outcome = await _search(context, request.fmr, probes)
@@ -56,21 +60,21 @@ async def compare_or_enrol(
 async def _verify(
     context: Context, subject_id: str, fmr: float, probes: dict[str, FaceTemplate]
 ) -> Outcome:
-    service, key, steps = context.service, context.caller.name, context.collection.verification
-    model = await service.in_database(steps.prepare, subject_id, fmr)
-    if model.id not in probes:
-        raise UnavailableError("The subject was enrolled again just now. Try again.")
-    judged = await service.in_database(
-        steps.verify, key, subject_id, fmr, model, [probes[model.id]]
-    )
-    return _outcome(context, "verify_subject", judged)
+    async def under(model: Model) -> list[FaceTemplate]:
+        if model.id not in probes:
+            raise ModelMismatchError(NOT_READ)
+        return [probes[model.id]]
+
+    *_, judged = await verify_with(context, subject_id, fmr, under)
+    return _outcome(only_verdict(judged))
 
 
 async def _search(context: Context, fmr: float, probes: dict[str, FaceTemplate]) -> Outcome:
-    service, key, steps = context.service, context.caller.name, context.collection.identification
-    models = await service.in_database(steps.prepare, key, fmr)
-    judged = await service.in_database(steps.identify, key, fmr, models, [probes])
-    return _outcome(context, "identify", judged)
+    async def under(_: list[Model]) -> list[Probes]:
+        return [probes]
+
+    *_, judged = await identify_with(context, fmr, under)
+    return _outcome(only_verdict(judged))
 
 
 async def _enrol(
@@ -95,8 +99,6 @@ async def _enrol(
     return Outcome(passed=True, live=True, enrolment=enrolment)
 
 
-def _outcome(context: Context, action: str, judged: list[JudgedFace[Any]]) -> Outcome:
-    context.service.count(action, judged)
-    verdict = only_verdict(judged)
+def _outcome(verdict: Verdict | SubjectVerdict | Identification) -> Outcome:
     reason = None if verdict.match else verdict.decision
     return Outcome(passed=verdict.match, live=True, reason=reason, verdict=verdict)

@@ -6,7 +6,6 @@ other frame was stored meanwhile, so frames sent in parallel gain nothing, on an
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from random import SystemRandom
 from typing import NamedTuple
 
@@ -17,16 +16,16 @@ from gaussianface.challenges.flow.stored import Evidence, StoredRequest
 from gaussianface.challenges.rows import ChallengeRow, Changes
 from gaussianface.challenges.rules import Progress
 from gaussianface.challenges.rules.plan import TOSSES
+from gaussianface.decision.policy import OWN_FACE
+from gaussianface.decision.threshold import Measured
 from gaussianface.errors import (
     GaussianFaceError,
     NoFaceError,
     TooLargeError,
     UnreadableImageError,
 )
-from gaussianface.pipeline.rates import extended_threshold
-from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.results.challenges import FrameReply, Instructions, StopReason
-from gaussianface.service.actions.reading import read_one
+from gaussianface.service.actions.reading import read_same_face
 from gaussianface.service.auth import UnauthorizedError
 from gaussianface.service.context import Context
 from gaussianface.service.state import Service
@@ -111,7 +110,8 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> ChallengeRow 
     reading, refusal = await _read(context, served, frame, evidence)
     progress = rules.advance(before, service.clock(), reading.seen if reading else None)
     if reading and progress.keep == "anchor":
-        evidence.older = await _read_with_older(context, older, frame, reading)
+        # Earlier bundles may be slow, so they read only the anchor, before any prompt is timed.
+        evidence.older = await read_same_face(context, older, frame, reading.observation.face)
         if row.purpose == "verify" and older and not evidence.older:
             progress = rules.advance(before, service.clock(), None)  # The verdict could not use it.
     if reading and progress.keep:
@@ -134,7 +134,7 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> ChallengeRow 
 def _progress(row: ChallengeRow, served: Model, now: float) -> Progress:
     if row.progress:
         return Progress.model_validate_json(row.progress)
-    same_score = extended_threshold(served.curve, rules.SAME_PERSON_FMR)
+    same_score = Measured(served.curve).threshold(OWN_FACE).score
     return rules.start(row.kind, now, SystemRandom(), same_score)
 
 
@@ -149,19 +149,6 @@ async def _read(
         return None, None
     except (UnreadableImageError, TooLargeError) as error:
         return None, error
-
-
-async def _read_with_older(
-    context: Context, models: list[Model], frame: bytes, reading: FrameReading
-) -> dict[str, FaceTemplate]:
-    """Earlier bundles may be slow, so they read only the anchor, before any prompt is timed."""
-    templates = {}
-    for model in models:
-        with suppress(NoFaceError):
-            template = await read_one(context, model, frame, "largest")
-            if same_face(template, template._replace(in_frames=[reading.observation.face])):
-                templates[model.id] = template
-    return templates
 
 
 def _reply(row: ChallengeRow) -> FrameReply:

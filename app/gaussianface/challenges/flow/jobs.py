@@ -6,7 +6,7 @@ from gaussianface.challenges.rules import Seen
 from gaussianface.errors import blaming
 from gaussianface.imaging.decode import decode_photo
 from gaussianface.monitoring.timing import timed
-from gaussianface.pipeline.decisions import only_verdict
+from gaussianface.pipeline.judged import only_verdict
 from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.pairs import PairTerms, checked_method, judge_pairs, projected
 from gaussianface.pipeline.selection import Selection

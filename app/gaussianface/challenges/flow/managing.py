@@ -12,7 +12,7 @@ from gaussianface.errors import GaussianFaceError, InvalidRequestError, NotFound
 from gaussianface.results.challenges import Challenge, Kind, NewChallenge, Purpose
 from gaussianface.service.actions.limits import permitted
 from gaussianface.service.actions.reading import read_one
-from gaussianface.service.actions.recognition import recording_refusals
+from gaussianface.service.actions.refusals import recording_refusals
 from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.context import Context
 from gaussianface.settings import origin_of

@@ -16,7 +16,6 @@ from gaussianface.challenges.rules.progress import Ending, Hint, Kind, Progress,
 from gaussianface.challenges.rules.steps import (
     LEAST_FRAME_SECONDS,
     MOST_FRAMES,
-    SAME_PERSON_FMR,
     advance,
     start,
 )
@@ -25,7 +24,6 @@ __all__ = [
     "FRONTAL_SLOTS",
     "LEAST_FRAME_SECONDS",
     "MOST_FRAMES",
-    "SAME_PERSON_FMR",
     "Ending",
     "Hint",
     "Kind",

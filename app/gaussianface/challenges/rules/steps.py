@@ -28,8 +28,6 @@ from gaussianface.challenges.rules.plan import (
 )
 from gaussianface.challenges.rules.progress import Hint, Kind, Phase, Progress, Seen
 
-SAME_PERSON_FMR = 1e-3
-"""`same_score` is the method's threshold at this rate."""
 MOST_FRAMES, LEAST_FRAME_SECONDS = 2000, 0.05
 """The caller must delay or drop a frame that comes sooner than this after the last one."""
 SETTLING_SECONDS, RETURN_SECONDS, BOTH_WAYS_SECONDS = 180.0, 6.0, 20.0

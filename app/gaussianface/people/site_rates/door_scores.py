@@ -9,41 +9,56 @@ from gaussianface.arrays import Floats, Integers
 from gaussianface.people.site_rates.sample import SAMPLE_SIZE
 from gaussianface.storage.tables import site_scores
 
-MOST_PEOPLE = 100
+MOST_PEOPLE, MOST_TRIES = 100, 500
 NUMBER, SCORE = np.dtype("<i8"), np.dtype("<f2")
 
 
 class DoorScores(NamedTuple):
-    """One row for each of the last people whom a key recognised, from their latest try.
+    """One row for each person whom a key has recognised lately, from their latest try.
 
-    Everybody therefore weighs the same however often they come, and old scores drop out.
+    Everybody weighs the same however often they come. A row goes once `MOST_TRIES` tries or
+    `MOST_PEOPLE` people have come after it, so a leaver's scores do not outlast a better camera.
     """
 
-    people: Integers
-    """The subjects' numbers, oldest row first."""
+    tries: Integers
+    """The subject's number for each recent try, oldest first. A run by one person counts once."""
     scores: Floats
-    """Shape (people, SAMPLE_SIZE), with NaN for no score."""
+    """Shape (people, SAMPLE_SIZE), in the order of their latest tries. NaN stands for no score."""
 
     @classmethod
     def read(cls, connection: sa.Connection, key: str, model_id: str) -> Self:
         chosen = sa.select(site_scores.c.people, site_scores.c.scores).where(_row(key, model_id))
-        people, scores = connection.execute(chosen).first() or (b"", b"")
+        tries, scores = connection.execute(chosen).first() or (b"", b"")
         return cls(
-            np.frombuffer(people, NUMBER), np.frombuffer(scores, SCORE).reshape(-1, SAMPLE_SIZE)
+            np.frombuffer(tries, NUMBER), np.frombuffer(scores, SCORE).reshape(-1, SAMPLE_SIZE)
         )
 
-    def write_with(
-        self, connection: sa.Connection, key: str, model_id: str, person: int, scores: Floats
-    ) -> None:
-        """Store these rows again, with `scores` in place of the person's earlier ones."""
-        others = self.people != person
-        people = np.append(self.people[others], person)[-MOST_PEOPLE:]
-        rows = np.vstack([self.scores[others], scores])[-MOST_PEOPLE:]
-        values = {"people": people.astype(NUMBER).tobytes(), "scores": rows.astype(SCORE).tobytes()}
-        if len(self.people):
-            connection.execute(site_scores.update().where(_row(key, model_id)).values(values))
-        else:
+    def with_try(self, person: int, scores: Floats) -> Self:
+        """These rows, with `scores` in place of the person's earlier ones."""
+        tries = self.tries.tolist()
+        rows = dict(zip(_people(tries), self.scores, strict=True)) | {person: scores}
+        tries = (tries if tries[-1:] == [person] else [*tries, person])[-MOST_TRIES:]
+        people = _people(tries)[-MOST_PEOPLE:]
+        kept = np.array(tries)[np.isin(tries, people)]
+        return type(self)(kept, np.array([rows[each] for each in people]))
+
+    def write(self, connection: sa.Connection, key: str, model_id: str) -> None:
+        if np.isnan(self.scores).all():  # Nobody else is enrolled.
+            connection.execute(site_scores.delete().where(_row(key, model_id)))
+            return
+        tries, scores = self.tries.astype(NUMBER).tobytes(), self.scores.astype(SCORE).tobytes()
+        values = {"people": tries, "scores": scores}
+        update = site_scores.update().where(_row(key, model_id)).values(values)
+        if not connection.execute(update).rowcount:
             connection.execute(site_scores.insert().values(key=key, model=model_id, **values))
+
+
+NO_SCORES = DoorScores(np.empty(0, NUMBER), np.empty((0, SAMPLE_SIZE), SCORE))
+
+
+def _people(tries: list[int]) -> list[int]:
+    """Each person once, in the order of their latest tries."""
+    return [*dict.fromkeys(reversed(tries))][::-1]
 
 
 def _row(key: str, model_id: str) -> sa.ColumnElement[bool]:

@@ -5,13 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gaussianface.arrays import Floats, Integers
-from gaussianface.pipeline.rates import extended_threshold
-from gaussianface.pipeline.site_tail import SiteTail
+from gaussianface.decision.site import Strangers
 from gaussianface.storage.model_registry import Model
 
 SAMPLE_SIZE = 64
-SECOND_BADGE_RATE = 1e-7
-"""A score that strangers reach this seldom comes from one person under two ids, and is left out."""
 
 
 def sampled(numbers: Integers) -> Integers:
@@ -32,30 +29,25 @@ class EnrolledSample(NamedTuple):
     projected: Floats
     """One template of each, as `Model.project` gives it."""
     scores: Floats
-    """Each against each, of shape (subjects, subjects). NaN marks a pair that does not count."""
-    tail: SiteTail
+    """Each against each, of shape (subjects, subjects). NaN fills half."""
+    strangers: Strangers
 
     @classmethod
     def of(cls, model: Model, numbers: Integers, templates: Floats) -> Self:
         scores = np.full((len(numbers), len(numbers)), np.nan, np.float32)
         projected = model.project(templates) if len(numbers) else templates
         for row in range(1, len(numbers)):
-            found = _impostor_scores(model, projected[row : row + 1], projected[:row])
+            found = model.compare_projected(projected[row : row + 1], projected[:row]).score
             # Each pair counts once. Half of a person's pairs stand in their own row.
             others = np.arange(row)
             in_own_row = (row + others) % 2 == 1
             scores[row, others[in_own_row]] = found[in_own_row]
             scores[others[~in_own_row], row] = found[~in_own_row]
-        return cls(numbers, projected, scores, SiteTail.of(scores))
+        return cls(numbers, projected, scores, Strangers.of(scores, model.usual))
 
     def scores_of(self, model: Model, projected_probe: Floats, owner: int) -> Floats:
         """The impostor scores of one owner's probe, padded with NaN to `SAMPLE_SIZE`."""
         scores = np.full(SAMPLE_SIZE, np.nan, np.float32)
         if len(others := self.projected[self.numbers != owner]):
-            scores[: len(others)] = _impostor_scores(model, projected_probe, others)
+            scores[: len(others)] = model.compare_projected(projected_probe, others).score
         return scores
-
-
-def _impostor_scores(model: Model, face: Floats, others: Floats) -> Floats:
-    scores = model.compare_projected(face, others).score
-    return np.where(scores < extended_threshold(model.curve, SECOND_BADGE_RATE), scores, np.nan)

@@ -5,15 +5,17 @@ from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
-from gaussianface.errors import GaussianFaceError
+from gaussianface.errors import GaussianFaceError, LockedError, UnlikeOtherFacesError
 from gaussianface.ids import face_id_of
 from gaussianface.people.details import Details, parse_details
 from gaussianface.people.enrolment import IfUnlike
+from gaussianface.people.upgrading import Match
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results import FaceChoice
 from gaussianface.results.subjects import Enrolment, Identification, SubjectVerdict
 from gaussianface.service.actions.limits import refuse_bare_photos
-from gaussianface.service.actions.reading import read_one
+from gaussianface.service.actions.reading import read_one, read_same_face
+from gaussianface.service.actions.refusals import recording_refusals
 from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.context import Context
 from gaussianface.storage.model_registry import Model
@@ -37,11 +39,13 @@ async def enrol(
         details or {}, service.settings.zone, service.clock()
     )  # Refuses before the photo is read.
     served, *earlier = await service.in_database(enroller.prepare)
-    templates = [(served, await read_one(context, served, image, faces))]
-    for model in earlier:  # These only look for the same face under another id.
-        with suppress(GaussianFaceError):
-            templates.append((model, await read_one(context, model, image, "largest")))
-    return await store_face(context, subject_id, image, templates, details or {}, if_unlike)
+    face = await read_one(context, served, image, faces)
+    older = await read_same_face(context, earlier, image, face.face)
+    templates = [(served, face), *((each, older[each.id]) for each in earlier if each.id in older)]
+    async with recording_refusals(
+        context, "enrol", subject_id, (UnlikeOtherFacesError, LockedError)
+    ):
+        return await store_face(context, subject_id, image, templates, details or {}, if_unlike)
 
 
 async def store_face(
@@ -73,20 +77,14 @@ async def upgrade_if_sure(
     template: FaceTemplate,
 ) -> None:
     """Enrol the photo under the served bundle, if it matched an older one beyond doubt."""
-    service, subject_id, score = context.service, verdict.subject_id, verdict.score
+    service, upgrader = context.service, context.collection.upgrader
     wanted = service.settings.upgrade_on_match and model.id != service.served_id
-    if not wanted or not verdict.match or subject_id is None or score is None or template.warnings:
+    if not wanted or not verdict.match or verdict.subject_id is None:
         return
-    if template.frames:  # No single one of them has earned the score.
-        return
-    steps, search = context.collection.enroller, isinstance(verdict, Identification)
+    in_search = isinstance(verdict, Identification)
+    match = Match(context.caller.name, verdict.subject_id, model, template, verdict.fmr, in_search)
     with suppress(GaussianFaceError):  # The verdict is recorded, and stands whatever happens here.
-        served = await service.in_database(
-            steps.prepare_upgrade, model, score - verdict.site_margin, verdict.fmr, search
-        )
-        if served:
-            readings = (model, template), (served, await read_one(context, served, image, "single"))
-            face_id = await run_in_threadpool(face_id_of, subject_id, image)
-            await service.in_database(
-                steps.upgrade, context.caller.name, subject_id, face_id, *readings, score
-            )
+        if served := await service.in_database(upgrader.prepare, match):
+            face = await read_one(context, served, image, "single")
+            face_id = await run_in_threadpool(face_id_of, match.subject_id, image)
+            await service.in_database(upgrader.upgrade, match, face_id, served, face)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.people.faces import OwnedFace
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.limits import compatibility_fmr
@@ -66,7 +65,6 @@ async def rename_subject(context: Context, old_id: str, new_id: str) -> None:
     renaming = await as_admin(context, context.collection.renamer.prepare, old_id, new_id)
     if merge := renaming.merge:
         shape = await probe_shape(context, merge.model)
-        # A wrong merge admits somebody for good, so a lax setting does not apply to it.
-        fmr = min(DEFAULT_FMR, compatibility_fmr(context))
-        await as_admin(context, merge.require_one_person, shape, fmr)
+        gallery, fmr = context.collection.gallery, compatibility_fmr(context)
+        await as_admin(context, merge.require_one_person, gallery, shape, fmr)
     await as_admin(context, context.collection.renamer.rename, context.caller.name, renaming)

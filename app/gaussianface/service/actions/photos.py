@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from gaussianface.models.bundle import Bundle
-from gaussianface.pipeline.decisions import JudgedFace
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.pipeline.pairs import PairTerms, checked_terms, judge_pairs
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.verifier import Verifier

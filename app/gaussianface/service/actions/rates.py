@@ -1,7 +1,8 @@
 """What an admin can see and do about the site's thresholds."""
 
 from gaussianface.access import audit
-from gaussianface.people.site_rates.report import RatesReporter
+from gaussianface.errors import ForbiddenError
+from gaussianface.people.site_rates.admin import RatesAdmin
 from gaussianface.results.rates import SiteRates
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.actions.reading import probe_shape
@@ -13,8 +14,16 @@ async def measured(context: Context, fmr: float) -> SiteRates:
     collection = context.collection
     models = await as_admin(context, collection.enroller.prepare)
     shaped = [(model, await probe_shape(context, model)) for model in models]
-    report = RatesReporter(collection.store, collection.gallery).report
+    report = RatesAdmin(collection.store, collection.gallery).report
     return await as_admin(context, report, fmr, shaped)
+
+
+async def forget(context: Context, key: str | None) -> None:
+    """Forget what the collection's doors have measured, or what one has."""
+    if context.caller.groups is not None:  # A door's scores protect every group.
+        raise ForbiddenError("This needs an admin's key that has no groups.")
+    admin = RatesAdmin(context.collection.store, context.collection.gallery)
+    await as_admin(context, admin.forget, context.caller.name, key)
 
 
 async def forget_calibration(context: Context) -> None:

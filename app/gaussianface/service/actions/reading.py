@@ -1,6 +1,7 @@
 """Have workers read a try's photos, with one model or with each of several."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from starlette.concurrency import run_in_threadpool
@@ -10,7 +11,7 @@ from gaussianface.models.shipped import shipped_folder
 from gaussianface.pipeline.selection import Selection
 from gaussianface.pipeline.templates import FaceTemplate, same_face
 from gaussianface.pipeline.verifier import Verifier
-from gaussianface.results import FaceChoice
+from gaussianface.results import Face, FaceChoice
 from gaussianface.service.context import Context
 from gaussianface.storage.model_registry import Model
 
@@ -34,6 +35,19 @@ async def read(
 
 async def read_one(context: Context, model: Model, image: bytes, faces: FaceChoice) -> FaceTemplate:
     return (await read(context, model, Photos([image], Selection(faces))))[0]
+
+
+async def read_same_face(
+    context: Context, models: Sequence[Model], image: bytes, face: Face
+) -> dict[str, FaceTemplate]:
+    """By model id, the template under each of these models that finds this face too."""
+    templates = {}
+    for model in models:
+        with suppress(NoFaceError):
+            for template in await read(context, model, Photos([image], Selection("largest"))):
+                if same_face(template.in_frames, [face]):
+                    templates[model.id] = template
+    return templates
 
 
 async def read_with_each(
@@ -60,7 +74,7 @@ async def read_with_each(
             continue
         for probes in faces:
             for template in found:
-                if all(same_face(template, other) for other in probes.values()):
+                if all(same_face(template.in_frames, other.in_frames) for other in probes.values()):
                     probes.setdefault(model.id, template)
         faces = faces or [{model.id: template} for template in found]
         photos = photos._replace(selection=photos.selection.unfiltered())

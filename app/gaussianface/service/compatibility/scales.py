@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from gaussianface.pipeline.decisions import JudgedFace
+from gaussianface.pipeline.judged import JudgedFace
 from gaussianface.results import Face, Judgement
 
 NON_MATCH_CEILING = 0.4  # From here up, Double Take shows a name even without a match.

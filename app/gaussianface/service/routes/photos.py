@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel
 
-from gaussianface.pipeline.decisions import only_verdict
+from gaussianface.pipeline.judged import only_verdict
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results import Face, Liveness, ModelCard, Verdict
 from gaussianface.service.actions import photos

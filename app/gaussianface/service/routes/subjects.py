@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query
 
 from gaussianface.ids import clean_id
-from gaussianface.pipeline.decisions import only_verdict
+from gaussianface.pipeline.judged import only_verdict
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results.subjects import (
     Enrolment,

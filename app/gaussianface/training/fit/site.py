@@ -1,47 +1,66 @@
-"""Thresholds for one camera, from a few dozen people and from what the bundle knows already.
+"""Thresholds for one camera, from labelled photos of a few dozen people.
 
-The site's photos show how high its strangers score, but only at lax rates. The bundle's own
-thresholds, measured on thousands of people, give the shape of the tail beyond those.
+They follow the same formula as a site that measures itself, in `decision.site`. Labelled photos
+also let the laxer rates be counted, and where a count asks for more than the formula, it wins.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from gaussianface.arrays import Floats, Integers
+from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.decision.curve import Curve
+from gaussianface.decision.policy import ONE_PERSON
+from gaussianface.decision.site import HIGH_SHARE, Strangers, UsualStrangers
 from gaussianface.errors import DatasetError
 from gaussianface.training.fit.thresholds import allowed_false_matches
 
 LEAST_PHOTO_PAIRS, LEAST_PERSON_PAIRS = 10, 1
 """A rate is measured if it lets this many pairs of photos, and of people, match."""
-LAXEST_ANCHOR = 0.1
+LAXEST_MEASURED = 0.1
+
+
+class ImpostorPairs(NamedTuple):
+    scores: Floats
+    people: Integers
+    """Each pair's two people, of shape (pairs, 2)."""
+
+    def strangers(self, usual: UsualStrangers) -> Strangers:
+        """Each pair of people counts as one comparison, however many photos they have."""
+        median, high = np.quantile(self.scores, [0.5, HIGH_SHARE]).tolist()
+        comparisons = len(np.unique(np.sort(self.people, axis=1), axis=0))
+        return Strangers(usual, len(np.unique(self.people)), comparisons, median, high)
+
+    def of_one_person(self, usual: UsualStrangers) -> Integers:
+        """The pairs of names, of shape (n, 2), whose photos score as one person's on average."""
+        names, index = np.unique(np.sort(self.people, axis=1), axis=0, return_inverse=True)
+        means = np.bincount(index, self.scores) / np.bincount(index)
+        at_site = self.strangers(usual).score_at(ONE_PERSON.fmr, bounded=False)
+        alike: Integers = names[means >= max(at_site, usual.curve.score_at(ONE_PERSON.fmr))]
+        return alike
+
+    def among(self, names: Integers) -> Flags:
+        """Which pairs of photos belong to one of these pairs of names."""
+        found: Flags = (np.sort(self.people, axis=1)[:, None] == names).all(2).any(1)
+        return found
 
 
 def site_thresholds(
-    base: Curve, scores: Floats, people: Integers, rng: np.random.Generator
+    base: Curve, usual: UsualStrangers, pairs: ImpostorPairs, rng: np.random.Generator
 ) -> Curve:
-    """Thresholds at all of `base`'s rates, none of them laxer than its own.
-
-    `scores` are those of the site's impostor pairs, and `people` has each pair's two people.
-    """
-    order = np.argsort(-scores)
-    allowed = allowed_false_matches(people[order], rng)[-len(base.rates) :]
-    counted = scores[order][np.maximum(allowed, 1) - 1]
-    person_pairs = len(np.unique(np.sort(people, axis=1), axis=0))
-    measured = (allowed >= LEAST_PHOTO_PAIRS) & (base.rates * person_pairs >= LEAST_PERSON_PAIRS)
-    anchor = int(measured.argmax())
-    if not measured.any() or base.rates[anchor] > max(LAXEST_ANCHOR, base.min_fmr):
+    """Thresholds at all of `base`'s rates, none of them laxer than its own."""
+    strangers, order = pairs.strangers(usual), np.argsort(-pairs.scores)
+    allowed = allowed_false_matches(pairs.people[order], rng)[-len(base.rates) :]
+    counted = pairs.scores[order][np.maximum(allowed, 1) - 1]
+    measured = allowed >= LEAST_PHOTO_PAIRS
+    measured &= base.rates * strangers.comparisons >= LEAST_PERSON_PAIRS
+    lowest = int(measured.argmax())
+    if not measured.any() or base.rates[lowest] > max(LAXEST_MEASURED, base.min_fmr):
         raise DatasetError(
-            f"{len(np.unique(people))} people are too few to calibrate on. Photograph two dozen "
+            f"{strangers.people} people are too few to calibrate on. Photograph two dozen "
             "or more, several times each."
         )
-    rise = _spread(base.thresholds[measured], counted[measured]) * (
-        base.thresholds - base.thresholds[anchor]
-    )
-    beyond = np.where(measured, -np.inf, counted[anchor] + rise)
-    thresholds = np.max([base.thresholds, counted, beyond], axis=0)
-    return Curve(base.rates, thresholds, max(anchor, base.extrapolated))
-
-
-def _spread(base: Floats, site: Floats) -> float:
-    """The range of the site's thresholds divided by that of the bundle's, and at least 1."""
-    return max(1.0, float(np.ptp(site) / np.ptp(base))) if np.ptp(base) > 0 else 1.0
+    site = np.array([strangers.score_at(rate, bounded=False) for rate in base.rates])
+    site[:lowest] += max(0, counted[lowest] - site[lowest])
+    thresholds = np.max([base.thresholds, counted, site], axis=0)
+    return Curve(base.rates, thresholds, max(lowest, base.extrapolated))

@@ -1,7 +1,6 @@
-"""Extend thresholds to rates too low to count, along an exponential tail that is checked first.
+"""Measure the step by which `Curve.extended` goes on to rates too low to count, and check it.
 
 In an exponential tail, the threshold rises by the same step for each tenfold fall in the rate.
-Normally distributed scores need ever smaller steps, so for them the result is too strict, and safe.
 """
 
 import numpy as np

@@ -24,11 +24,9 @@ def measure_thresholds(
     supported = counts >= LEAST_FALSE_MATCHES
     if not supported.any():
         raise DatasetError("There are too few photos to measure any false-match rate. Add people.")
-    rates, thresholds = RATES[supported], scores[counts[supported] - 1].astype(float)
-    if (step := checked_step(scores)) is None:
-        return Curve(rates, thresholds)
-    beyond = thresholds[0] + step * np.log10(rates[0] / RATES[~supported])
-    return Curve(RATES, np.concatenate([beyond, thresholds]), len(beyond))
+    counted = Curve(RATES[supported], scores[counts[supported] - 1].astype(float))
+    step = checked_step(scores)
+    return counted if step is None else counted.extended(RATES[~supported], step)
 
 
 def allowed_false_matches(

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.pipeline.decisions import JudgedFace, only_verdict
+from gaussianface.pipeline.judged import JudgedFace, only_verdict
 from gaussianface.results import Face, FaceChoice
 from gaussianface.results.subjects import Identification, SubjectVerdict
 from gaussianface.service.actions import faces, photos, recognition

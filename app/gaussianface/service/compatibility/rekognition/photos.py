@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gaussianface.errors import NoFaceError
-from gaussianface.pipeline.decisions import JudgedFace, only_verdict
+from gaussianface.pipeline.judged import JudgedFace, only_verdict
 from gaussianface.pipeline.selection import Selection
 from gaussianface.results import Verdict
 from gaussianface.service.actions import photos

@@ -23,6 +23,7 @@ export const REFUSALS = {
   abandoned: ["Walked away", "doubt"],
   locked: ["Locked", "bad"],
   inactive: ["Suspended or out of date", "bad"],
+  unlike_other_faces: ["Not their face", "bad"],
   not_found: ["Unknown id", "bad"],
   forbidden: ["Key not allowed", "bad"],
   no_face: ["No face", "doubt"],
@@ -37,6 +38,7 @@ export const REFUSALS = {
 export const CHANGES = {
   suspended: ["Suspended"],
   reinstated: ["Reinstated"],
+  rates_forgotten: ["Door's bar reset"],
   renamed: ["Id changed"],
   consent_withdrawn: ["Consent withdrawn"],
 };

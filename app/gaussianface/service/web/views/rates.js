@@ -1,9 +1,10 @@
 // What each door has measured: how its own camera scores strangers, and the bar that follows.
 import { json } from "../core/api.js";
-import { badge, errorLine, facts, fill, h, heading, isolated } from "../core/dom.js";
+import { badge, button, errorLine, facts, fill, h, heading, isolated } from "../core/dom.js";
 import { count, oneIn } from "../core/format.js";
 import { Latest } from "../core/requests.js";
 import { keyName } from "../parts/key-labels.js";
+import { ask } from "../parts/question.js";
 import { RateMenu } from "../parts/rate-menu.js";
 import { scoreChart } from "./rates/score-chart.js";
 
@@ -21,10 +22,19 @@ export async function ratesView({ api, caller, signal }) {
       const { fmr, enrolled, keys } = await api.json("GET", "v1/rates", { query: { fmr: rate.value }, signal });
       const older = (measured) => measured.model !== enrolled[0].model;
       fill(cards,
-        keys.map((key) => rateCard(keyName(key.key_id, key.key_name), key, fmr, older(key), CAMERA)),
+        keys.map((key) => rateCard(keyName(key.key_id, key.key_name), key, fmr, older(key), CAMERA, resetButton(key))),
         enrolled.map((faces) => rateCard("Enrolled faces", faces, fmr, older(faces), ENROLLED)),
         !keys.length && h("p.card.quiet", {}, "A door appears here once it has recognised somebody, and two or more people are enrolled."));
     }, (problem) => fill(error, problem.message));
+  }
+
+  function resetButton({ key_id: key, key_name: name }) {
+    return button("Measure afresh", async () => {
+      const text = "Do this after you have moved or replaced its camera. "
+        + "Until it has recognised a few people again, it uses the bar of the enrolled faces.";
+      if (!await ask({ title: `Forget what ${keyName(key, name)} has measured?`, text, confirm: "Forget", signal })) return;
+      await api.call("DELETE", "v1/rates", { query: { key }, signal }).then(load, (problem) => fill(error, problem.message));
+    });
   }
 
   rate.offer(model.min_fmr[model.default_method]);
@@ -50,7 +60,7 @@ const ENROLLED = {
   advice: "Every door starts from this bar. Clearer photos, taken at eye level, would lower it.",
 };
 
-function rateCard(title, measured, fmr, older, words) {
+function rateCard(title, measured, fmr, older, words, action) {
   const { people, comparisons, enough, margin, threshold } = measured;
   const raised = margin >= NOTICEABLE;
   const finding = !enough ? words.waiting
@@ -64,5 +74,6 @@ function rateCard(title, measured, fmr, older, words) {
     facts({
       "Measured on": `${count(people, "person", "people")}, in ${count(comparisons, "comparison")}`,
       "Bar": raised ? `${threshold.toFixed(2)}, raised by ${margin.toFixed(2)}` : threshold.toFixed(2),
-    }));
+    }),
+    action && h("div.row", {}, action));
 }

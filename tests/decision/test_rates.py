@@ -8,15 +8,14 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from gaussianface.decision.curve import Curve
-from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
-from gaussianface.pipeline.rates import (
-    extended_threshold,
+from gaussianface.decision.rates import (
     rate_for_each,
     search_threshold,
     searchable,
     share_rate,
     share_search,
 )
+from gaussianface.errors import FmrUnsupportedError, InvalidRequestError
 from gaussianface.training.fit.thresholds import RATES
 
 SUPPORTED = RATES[RATES >= 2e-5]
@@ -58,7 +57,7 @@ def test_an_older_bundle_never_stops_a_search_and_the_whole_rate_holds(served, o
 
 @pytest.mark.parametrize("rate", [1e-6, 1e-8, 1e-10])
 def test_an_extended_threshold_errs_on_the_strict_side_of_a_normal_tail(rate):
-    assert norm.isf(rate) <= extended_threshold(NORMAL, rate) < 1.25 * norm.isf(rate)
+    assert norm.isf(rate) <= NORMAL.score_at(rate) < 1.25 * norm.isf(rate)
 
 
 @given(st.integers(1, 20), st.integers(1, 2000), st.integers(1, 60))

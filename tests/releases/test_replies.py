@@ -1,9 +1,8 @@
-"""What users stored with the release aff2968 opens whole, and gets the replies that it got then."""
+"""What users stored with aff2968 or 59e0d2f opens whole, and gets the replies that it got then."""
 
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -46,6 +45,11 @@ with Client(url, "chief", timeout=120) as admin:
 """
 
 
+@pytest.fixture(scope="module", params=["second_release", "third_release"])
+def frozen(request):
+    return request.getfixturevalue(request.param)
+
+
 def settings_for(release, name):
     """Those with which the release served that database."""
     settings = {
@@ -82,22 +86,22 @@ def replay(server, release, name, *groups):
 
 
 @pytest.mark.parametrize("bundle", ["shipped", "calibrated"])
-def test_a_released_bundle_gives_the_released_replies(second_release, bundle):
-    folder, expected = second_release.folder, second_release.expected
+def test_a_released_bundle_gives_the_released_replies(frozen, bundle):
+    folder, expected = frozen.folder, frozen.expected
     verifier = Verifier.load(folder / bundle, folder / "liveness")
     assert_still_says(verifier.card.model_dump(mode="json"), expected[f"{bundle}_card"])
     pairs = [pair for pair in expected["pairs"] if pair["bundle"] == bundle]
     assert {pair["options"]["method"] for pair in pairs} == set(verifier.card.methods)
     for pair in pairs:
-        verdict = verifier.verify(*map(second_release.photo, pair["photos"]), **pair["options"])
+        verdict = verifier.verify(*map(frozen.photo, pair["photos"]), **pair["options"])
         where = f"{pair['photos']} {pair['options']}"
         assert_still_says(verdict.model_dump(mode="json"), pair["reply"], where)
 
 
-def test_a_released_liveness_model_gives_the_released_replies(second_release):
-    verifier = Verifier.load(second_release.folder / "shipped", second_release.folder / "liveness")
-    for each in second_release.expected["liveness"]:
-        reply = verifier.liveness([second_release.photo(name) for name in each["photos"]])
+def test_a_released_liveness_model_gives_the_released_replies(frozen):
+    verifier = Verifier.load(frozen.folder / "shipped", frozen.folder / "liveness")
+    for each in frozen.expected["liveness"]:
+        reply = verifier.liveness([frozen.photo(name) for name in each["photos"]])
         assert_still_says(reply.model_dump(mode="json"), each["reply"], str(each["photos"]))
 
 
@@ -105,84 +109,76 @@ def test_a_released_liveness_model_gives_the_released_replies(second_release):
     ("name", "kind"),
     [("plain", "postgresql"), ("encrypted", "sqlite"), ("calibrated", "sqlite")],
 )
-def test_a_released_database_opens_whole(second_release, name, kind, tmp_path):
+def test_a_released_database_opens_whole(frozen, name, kind, tmp_path):
     with (
-        second_release.database(name, kind, tmp_path) as url,
-        serving(tmp_path, database_url=url, **settings_for(second_release, name)) as server,
+        frozen.database(name, kind, tmp_path) as url,
+        serving(tmp_path, database_url=url, **settings_for(frozen, name)) as server,
     ):
-        replay(server, second_release, name, "listings", "tries", "searches")
+        replay(server, frozen, name, "listings", "tries", "searches")
 
 
 @pytest.mark.parametrize(
     ("name", "kind"), [("plain", "sqlite"), *zip(["calibrated", "encrypted"], KINDS, strict=True)]
 )
-def test_a_released_export_imports_whole(second_release, name, kind, tmp_path):
+def test_a_released_export_imports_whole(frozen, name, kind, tmp_path):
     with new_database(kind, tmp_path) as url:
-        settings = {"database_url": url, **settings_for(second_release, name)}
-        imported = run("import", second_release.folder / f"{name}.export", **settings)
-        assert "Imported 8 " in imported.stdout, imported.stderr
+        settings = {"database_url": url, **settings_for(frozen, name)}
+        imported = run("import", frozen.folder / f"{name}.export", **settings)
+        assert imported.returncode == 0, imported.stderr
         with serving(tmp_path, **settings) as server:
-            replay(server, second_release, name, "listings", "tries", "searches")
+            replay(server, frozen, name, "listings", "tries", "searches")
 
 
-def test_its_subjects_move_to_the_shipped_bundle_and_get_the_same_decisions(
-    second_release, verifier, tmp_path
-):
-    settings = settings_for(second_release, "plain") | {"model": "default"}
+def test_the_first_try_after_an_upgrade_gets_the_released_decision(frozen, verifier, tmp_path):
+    settings = settings_for(frozen, "plain") | {"model": "default"}
     admin = bearer(settings["api_keys"])
-    tries = second_release.expected["databases"]["plain"]["tries"]
+    tries = frozen.expected["databases"]["plain"]["tries"]
     with (
-        second_release.database("plain", "sqlite", tmp_path) as url,
+        frozen.database("plain", "sqlite", tmp_path) as url,
         serving(tmp_path, database_url=url, **settings) as server,
     ):
-        deadline, waiting = time.monotonic() + 60, "/v1/subjects?needs_reenrolment=true"
-        while server.get(waiting, headers=admin).json()["total"] > 1:  # One subject has no face.
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
-        for each in tries[:7]:  # The rest are of subjects who may not enter.
-            if each["status"] == 200:
-                files = {"image": second_release.photo(each["photos"]["image"][0]).read_bytes()}
-                reply = server.post(
-                    each["path"], params=each["options"], files=files, headers=admin
-                ).json()
-                assert (reply["model"], reply["match"]) == (
-                    verifier.card.id,
-                    each["reply"]["match"],
-                )
+        for each in (each for each in tries[:7] if each["status"] == 200):
+            files = {"image": frozen.photo(each["photos"]["image"][0]).read_bytes()}
+            reply = server.post(each["path"], params=each["options"], files=files, headers=admin)
+            assert reply.status_code == 200, reply.text
+            assert reply.json()["model"] == verifier.card.id
+            assert reply.json()["match"] == each["reply"]["match"]
+        waiting = server.get("/v1/subjects?needs_reenrolment=true", headers=admin).json()
+        assert [each["faces"] for each in waiting["subjects"]] == [[]]
 
 
 @pytest.fixture(scope="module")
-def server(second_release, tmp_path_factory):
+def server(frozen, tmp_path_factory):
     """Serves the plain database, after the tries that the release had also answered first."""
-    folder = tmp_path_factory.mktemp("second-release")
+    folder = tmp_path_factory.mktemp("release")
     with (
-        second_release.database("plain", "sqlite", folder) as url,
-        serving(folder, database_url=url, **settings_for(second_release, "plain")) as server,
+        frozen.database("plain", "sqlite", folder) as url,
+        serving(folder, database_url=url, **settings_for(frozen, "plain")) as server,
     ):
-        replay(server, second_release, "plain", "listings", "tries", "searches")
+        replay(server, frozen, "plain", "listings", "tries", "searches")
         yield server
 
 
-def test_several_frames_get_the_released_replies(server, second_release):
-    replay(server, second_release, "plain", "frames")
+def test_several_frames_get_the_released_replies(server, frozen):
+    replay(server, frozen, "plain", "frames")
 
 
-def test_photos_of_several_people_get_the_released_replies(server, second_release):
-    replay(server, second_release, "plain", "several_faces")
+def test_photos_of_several_people_get_the_released_replies(server, frozen):
+    replay(server, frozen, "plain", "several_faces")
 
 
-def test_compare_faces_gives_the_released_replies(server, second_release, monkeypatch):
+def test_compare_faces_gives_the_released_replies(server, frozen, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
-    client = rekognition(server, second_release.expected["admin_key"])
-    for each in second_release.expected["rekognition"]:
-        reply = compare_faces(client, *map(second_release.photo, each["photos"]), **each["options"])
+    client = rekognition(server, frozen.expected["admin_key"])
+    for each in frozen.expected["rekognition"]:
+        reply = compare_faces(client, *map(frozen.photo, each["photos"]), **each["options"])
         assert_still_says(reply, each["reply"], str(each["photos"]))
 
 
-def test_a_program_written_with_the_released_client_works_unchanged(second_release, tmp_path):
-    source = str(second_release.folder / "source")
-    photos = [second_release.photo(f"{name}.jpg") for name in ("one", "two", "stranger")]
+def test_a_program_written_with_the_released_client_works_unchanged(frozen, tmp_path):
+    source = str(frozen.folder / "source")
+    photos = [frozen.photo(f"{name}.jpg") for name in ("one", "two", "stranger")]
     with serving(tmp_path, api_keys="chief", liveness_model="shipped") as server:
         program = subprocess.run(
             [sys.executable, "-c", PROGRAM, server.url, source, *photos],

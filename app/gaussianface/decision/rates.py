@@ -27,10 +27,10 @@ def share_rate(fmr: float, faces: int, subjects: int, min_fmr: float) -> tuple[i
     return faces, rate_for_each(fmr, faces)
 
 
-def search_threshold(calibration: Curve, fmr: float, subjects: int) -> float:
-    if (rate := rate_for_each(fmr, subjects)) >= calibration.min_fmr or subjects <= 1:
-        return calibration.threshold(rate)
-    lowest = -math.expm1(subjects * math.log1p(-calibration.min_fmr))
+def search_threshold(curve: Curve, fmr: float, subjects: int) -> float:
+    if (rate := rate_for_each(fmr, subjects)) >= curve.min_fmr or subjects <= 1:
+        return curve.threshold(rate)
+    lowest = -math.expm1(subjects * math.log1p(-curve.min_fmr))
     step = 10 ** (math.floor(math.log10(lowest)) - 2)
     lowest = float(f"{(math.floor(lowest / step) + 1) * step:.3g}")  # Rounded up, so that it works.
     if lowest >= 1:
@@ -50,8 +50,8 @@ def searchable(fmr: float, groups: Mapping[str, tuple[Curve, int]]) -> dict[str,
     """
     kept: dict[str, int] = {}
     lowest = 0.0
-    for model_id, (calibration, size) in groups.items():
-        with_this = max(lowest, calibration.min_fmr)
+    for model_id, (curve, size) in groups.items():
+        with_this = max(lowest, curve.min_fmr)
         if not kept or rate_for_each(fmr, sum(kept.values()) + size) >= with_this:
             kept[model_id], lowest = size, with_this
     return kept
@@ -68,8 +68,8 @@ def share_search(
     (first_id, (first, size)), *later = groups.items()
     count, lowest = share_rate(fmr, faces, size, first.min_fmr)[0], first.min_fmr
     comparisons, models = [size] * count, [[first_id] for _ in range(count)]
-    for model_id, (calibration, size) in later:
-        with_this = max(lowest, calibration.min_fmr)
+    for model_id, (curve, size) in later:
+        with_this = max(lowest, curve.min_fmr)
         for face in range(count):
             if rate_for_each(fmr, sum(comparisons) + size) >= with_this:
                 comparisons[face] += size
@@ -79,15 +79,3 @@ def share_search(
         return [(rate_for_each(fmr, count), ids) for ids in models]
     for_each = math.log1p(-fmr) / sum(comparisons)
     return [(-math.expm1(n * for_each), ids) for n, ids in zip(comparisons, models, strict=True)]
-
-
-def extended_threshold(calibration: Curve, rate: float) -> float:
-    """The threshold at any rate. Below `min_fmr` it goes on rising as over the last two decades.
-
-    That is an estimate, so it may raise a bar but never decides whether a try matches.
-    """
-    if rate >= (lowest := calibration.min_fmr):
-        return calibration.threshold(rate)
-    strictest, laxer = calibration.threshold(lowest), min(100 * lowest, (1 + lowest) / 2)
-    slope = (strictest - calibration.threshold(laxer)) / math.log(laxer / lowest)
-    return strictest + slope * math.log(lowest / rate)
