@@ -4,19 +4,26 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 LOCKED := $(INSTALL) --require-hashes --only-binary :all:
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# PyTorch has a folder of its own, so that `make test` always runs without it.
+WITH_TORCH := PYTHONPATH=$(abspath $(VENV))/torch
+unexport PYTHONDONTWRITEBYTECODE  # Each process would compile the same files again.
 
-.PHONY: run test lint lock
+.PHONY: run test test-torch lint lock
 
 run: $(VENV)/.installed
 	$(BIN)/gaussianface serve $(ARGS)
 
 test: $(VENV)/.dev-installed
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
 
-lint: $(VENV)/.dev-installed
+test-torch: $(VENV)/.torch-installed
+	$(WITH_TORCH) $(PYTEST) $$(grep -rl --include='test_*.py' 'importorskip("torch")' tests) $(ARGS)
+
+lint: $(VENV)/.torch-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(WITH_TORCH) $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
 lock:
@@ -32,5 +39,9 @@ $(VENV)/.installed: pyproject.toml requirements.lock
 	touch $@
 
 $(VENV)/.dev-installed: $(VENV)/.installed requirements-train.lock requirements-dev.lock
-	$(LOCKED) -r requirements-train.lock -r requirements-dev.lock
+	$(LOCKED) --no-compile -r requirements-train.lock -r requirements-dev.lock
+	touch $@
+
+$(VENV)/.torch-installed: $(VENV)/.dev-installed
+	$(INSTALL) --no-compile --upgrade --target $(VENV)/torch torch==2.13.0
 	touch $@

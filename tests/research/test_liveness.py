@@ -7,8 +7,8 @@ from PIL import Image
 torch = pytest.importorskip("torch")
 
 from gaussianface.liveness.model import LivenessModel  # noqa: E402
-from gaussianface.training.data.datasets import read_people_folders  # noqa: E402
-from photos import STRANGER  # noqa: E402
+from gaussianface.training.data.datasets import Dataset, read_people_folders  # noqa: E402
+from photos import ONE, STRANGER  # noqa: E402
 from research.networks.learner import Learner  # noqa: E402
 from research.networks.liveness import distillation, threshold, views  # noqa: E402
 from research.networks.liveness.network import LivenessNetwork  # noqa: E402
@@ -65,3 +65,13 @@ def test_a_run_resumes_and_ends_in_a_model_that_the_service_loads(
     )
     exact = learner.network.eval()(torch.from_numpy(crop).permute(2, 0, 1)[None].float())
     assert model.score_crop(crop) == pytest.approx(exact.sigmoid().item(), abs=0.02)
+
+
+def test_the_liveness_network_draws_around_an_unreadable_photo(tmp_path, capsys):
+    (broken := tmp_path / "broken.jpg").write_bytes(ONE.read_bytes()[:900])
+    landmarks = np.array([[24.0, 50], [64, 48], [45, 64], [27, 86], [67, 83]])
+    live = Dataset(broken.parent, "live", [ONE, broken], ["a", "b"])
+    source = views.ViewSource([live], [], np.zeros((1, 224, 224, 3), np.uint8), lambda _: landmarks)
+    rng = np.random.default_rng(0)
+    assert {source.draw(rng).pixels.shape for _ in range(20)} == {(128, 128, 3)}
+    assert capsys.readouterr().err.count("Skipped") == 1

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from gaussianface.training.data.datasets import Dataset
 from photos import ONE, TWO
 from research.networks.detector.labels import PhotoSet
 from research.networks.photos import readable
@@ -28,15 +27,4 @@ def test_the_detector_never_draws_an_unreadable_photo(broken, capsys):
 
     photos, rng = PhotoSet([ONE, broken], teacher, of_people=True), np.random.default_rng(0)
     assert {photos.draw_path(rng) for _ in range(20)} == {ONE}
-    assert capsys.readouterr().err.count("Skipped") == 1
-
-
-def test_the_liveness_network_draws_around_an_unreadable_photo(broken, capsys):
-    pytest.importorskip("torch")
-    from research.networks.liveness.views import ViewSource
-
-    live = Dataset(broken.parent, "live", [ONE, broken], ["a", "b"])
-    source = ViewSource([live], [], np.zeros((1, 224, 224, 3), np.uint8), lambda _: LANDMARKS)
-    rng = np.random.default_rng(0)
-    assert {source.draw(rng).pixels.shape for _ in range(20)} == {(128, 128, 3)}
     assert capsys.readouterr().err.count("Skipped") == 1
