@@ -15,7 +15,7 @@ from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import Bundle
-from gaussianface.training.data.datasets import Dataset, read_references
+from gaussianface.training.data.datasets import Dataset, read_named_photos
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.pairs import genuine_pairs, impostor_pairs
 from gaussianface.training.data.splits import at_most_each
@@ -83,7 +83,7 @@ def main() -> None:
     bundle, rng = Bundle.load(arguments.model), np.random.default_rng(0)
     with running(model=arguments.model, workers=1) as service:
         for folder in arguments.sets:
-            for dataset in by_condition(read_references(folder)):
+            for dataset in by_condition(read_named_photos(folder)):
                 some = at_most_each(dataset, MOST_PHOTOS, rng)
                 report(bundle, arguments.method or [*bundle.methods], some, service)
 

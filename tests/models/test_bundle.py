@@ -5,14 +5,14 @@ import pytest
 
 from gaussianface import Verifier
 from gaussianface.errors import BundleError
-from gaussianface.models.bundle import Bundle, locate
+from gaussianface.models.bundle import Bundle, bundle_folder
 from photos import ONE, ROOT, TWO
 from servers import run
 
 
 @pytest.fixture
 def copy(tmp_path):
-    return shutil.copytree(locate("default"), tmp_path / "copy")
+    return shutil.copytree(bundle_folder("default"), tmp_path / "copy")
 
 
 def edit_manifest(folder, **changes):

@@ -16,7 +16,7 @@ from types import SimpleNamespace
 
 from gaussianface import Verifier
 from gaussianface.commands.cli import app
-from gaussianface.models.bundle import Bundle, locate
+from gaussianface.models.bundle import Bundle, bundle_folder
 from gaussianface.service import application, state
 from gaussianface.workers import __main__ as worker
 from gaussianface.workers import process
@@ -75,7 +75,9 @@ def _become_worker(command, variables):
 def _load_the_shipped_bundle_once():
     load, shipped = Bundle.load, Bundle.load()
     Verifier(shipped).warm_up()
-    Bundle.load = lambda name="default": shipped if locate(name) == shipped.folder else load(name)
+    Bundle.load = lambda name="default": (
+        shipped if bundle_folder(name) == shipped.folder else load(name)
+    )
 
 
 for module in IMPORTED_ON_USE:

@@ -26,7 +26,7 @@ def evaluate(
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
     """Measure a bundle on people that it was not trained on."""
-    from gaussianface.models.bundle import Bundle, locate
+    from gaussianface.models.bundle import Bundle, bundle_folder
     from gaussianface.training.evaluation.bundle_report import evaluate_bundle
     from gaussianface.training.evaluation.text import as_text
 
@@ -42,7 +42,7 @@ def evaluate(
         report.parent.mkdir(parents=True, exist_ok=True)
         report.write_text(render(result, trials), encoding="utf-8")
     if record:
-        bundle.manifest.model_copy(update={"evaluation": result}).write(locate(model))
+        bundle.manifest.model_copy(update={"evaluation": result}).write(bundle_folder(model))
 
 
 def cross_validate(

@@ -27,7 +27,7 @@ def serve(
     model: Model = DEFAULT_BUNDLE,
 ) -> None:
     """Run the HTTP service."""
-    from gaussianface.models.bundle import locate
+    from gaussianface.models.bundle import bundle_folder
     from gaussianface.monitoring.logs import log_as_json
     from gaussianface.settings import PREFIX, read_settings
     from gaussianface.workers.process import Worker
@@ -38,7 +38,7 @@ def serve(
     # uvicorn drains on SIGTERM and then raises it again; that is a clean stop.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # The workers load their models while this process imports the web framework.
-    folder = locate(settings.model).resolve()
+    folder = bundle_folder(settings.model).resolve()
     started = [Worker(folder, settings.liveness_model) for _ in range(settings.workers)]
     try:
         gc.disable()  # Nearly all that the imports make is kept, so collecting would be wasted.

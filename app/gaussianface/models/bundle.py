@@ -108,7 +108,7 @@ class Bundle:
     @classmethod
     def load(cls, name_or_folder: str | os.PathLike[str] = DEFAULT_BUNDLE) -> Self:
         """Read a shipped bundle or a folder. Raises `BundleError` if it is missing or damaged."""
-        folder = locate(name_or_folder)
+        folder = bundle_folder(name_or_folder)
         manifest = _read_manifest(folder)
         files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
         packer = Packer({}, files)
@@ -189,7 +189,7 @@ def check_free(folder: Path) -> None:
     folder.resolve().parent.mkdir(parents=True, exist_ok=True)
 
 
-def locate(name_or_folder: str | os.PathLike[str]) -> Path:
+def bundle_folder(name_or_folder: str | os.PathLike[str]) -> Path:
     """The folder of a bundle that is given by a shipped name or by a path.
 
     A shipped name wins over a folder of the same name. Write ./NAME to mean the folder.

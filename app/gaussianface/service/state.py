@@ -20,7 +20,7 @@ from gaussianface.events.sender import Sender
 from gaussianface.events.webhooks import Webhooks
 from gaussianface.ids import clean_collection_id
 from gaussianface.liveness.model import load_if_any
-from gaussianface.models.bundle import Bundle, locate
+from gaussianface.models.bundle import Bundle, bundle_folder
 from gaussianface.people.collection import Collection
 from gaussianface.people.collection_admin import CollectionAdmin
 from gaussianface.people.maintenance import (
@@ -67,7 +67,7 @@ class Service:
         self, settings: Settings, started: Sequence[Worker] = (), clock: Clock = time.time
     ) -> None:
         self.settings, self.clock = settings, clock
-        self.folder, self._started = locate(settings.model).resolve(), started
+        self.folder, self._started = bundle_folder(settings.model).resolve(), started
         bundle = Bundle.load(self.folder)
         self._bundle, self._liveness = bundle, load_if_any(settings.liveness_model)
         self.id_on_disk = bundle.manifest.id

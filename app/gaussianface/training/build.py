@@ -16,7 +16,7 @@ from gaussianface.models.bundle import Bundle, Manifest, check_free
 from gaussianface.pipeline.site_calibration import margin_for
 from gaussianface.results.model_card import Origin
 from gaussianface.training.data.damaged_copies import damaged_copies
-from gaussianface.training.data.datasets import Dataset, read_references
+from gaussianface.training.data.datasets import Dataset, read_named_photos
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import fingerprints_of
@@ -165,7 +165,7 @@ def held_back_photos(target: Path, recipe: Recipe, extractor: Extractor) -> Data
 
 def _uniform_sets(folders: Sequence[Path], recipe: Recipe) -> list[Dataset]:
     rng = np.random.default_rng(recipe.seed)
-    return [at_most_each(read_references(each), UNIFORM_PHOTOS, rng) for each in folders]
+    return [at_most_each(read_named_photos(each), UNIFORM_PHOTOS, rng) for each in folders]
 
 
 def _origins(

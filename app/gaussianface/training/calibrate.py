@@ -16,7 +16,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import Bundle, Manifest, check_free, save_calibrated
 from gaussianface.pipeline.site_calibration import usual_strangers
-from gaussianface.training.data.datasets import read_people_folders, read_references
+from gaussianface.training.data.datasets import read_named_photos, read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import fingerprints_of
@@ -64,7 +64,7 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
     """
     check_free(out)
     rng = np.random.default_rng(0)
-    datasets = [read_people_folders(data), *([read_references(references)] if references else [])]
+    datasets = [read_people_folders(data), *([read_named_photos(references)] if references else [])]
     needs = {need for method in base.methods.values() for need in method.needs}
     # The cache is not kept, since a site's descriptors are biometric data too.
     with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".") as cache:

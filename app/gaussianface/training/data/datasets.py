@@ -59,7 +59,7 @@ def read_people_folders(root: Path) -> Dataset:
     return Dataset(root, root.resolve().name, paths, people, landmarks=_fixed_landmarks(root))
 
 
-def read_references(root: Path) -> Dataset:
+def read_named_photos(root: Path) -> Dataset:
     """As `read_people_folders`, but a photo directly in `root` shows the person it is named for."""
     if not (paths := _photos_under(root)):
         raise DatasetError(f"{root} has no photos.")
