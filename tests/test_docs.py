@@ -199,7 +199,13 @@ def test_links_lead_somewhere(name):
 
 
 def test_pages_that_the_code_names_exist():
-    patterns = ("app/**/*.py", "research/**/*.py", ".ci/*.py", "deploy/**/*.yaml", "samples/*.toml")
+    patterns = (
+        "app/**/*.py",
+        "research/**/*.py",
+        ".ci/check-*",
+        "deploy/**/*.yaml",
+        "samples/*.toml",
+    )
     source = "".join(text_of(file) for each in patterns for file in ROOT.glob(each))
     named = set(re.findall(r"docs/[\w/-]+\.md", source))
     assert named
