@@ -13,6 +13,7 @@ from gaussianface.access import named_keys
 from gaussianface.challenges import tokens
 from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError, UnavailableError
 from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
+from gaussianface.service.shares import RememberedShares, current_share
 from gaussianface.settings import Settings
 from gaussianface.times import Clock
 
@@ -39,7 +40,7 @@ class Authenticator:
         find_named: Callable[[str], Awaitable[Caller | None]],
         clock: Clock,
     ) -> None:
-        self._clock = clock
+        self._clock, self.shares = clock, RememberedShares()
         listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
         self._find_named, self._origins = find_named, settings.allowed_origins
         self._fixed = parse_keys(listed, "GAUSSIANFACE_API_KEYS") if listed else ()
@@ -56,7 +57,9 @@ class Authenticator:
         if caller := bearer_of(token, keys):
             return caller
         if token.startswith(named_keys.PREFIX):
+            current_share.set(self.shares.recall(token))
             if caller := await self._find_named(token):
+                self.shares.remember(token, caller.share())
                 if caller.has_expired(self._clock()):
                     raise UnauthorizedError("This key has expired. Ask an admin for a new one.")
                 return caller

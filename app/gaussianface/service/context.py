@@ -14,6 +14,7 @@ from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.service.auth import AdminKey, AnyKey, require_enroller
 from gaussianface.service.keys import Caller
+from gaussianface.service.shares import current_share
 from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.storage.model_registry import Model
 from gaussianface.workers.fair_queue import Share
@@ -109,7 +110,9 @@ class Context:
 
 async def open_context(request: Request, service: Service, caller: Caller) -> Context:
     """The context of a request, in the collection that its option names or else the key's."""
-    collection = await service.open_collection(caller, request.query_params.get("collection"))
+    collection_id = request.query_params.get("collection")
+    current_share.set(caller.share(collection_id))
+    collection = await service.open_collection(caller, collection_id)
     return Context(service, caller, collection, request.is_disconnected)
 
 

@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 import anyio
 
 from gaussianface.errors import BusyError, UnavailableError
+from gaussianface.service.shares import current_share
 from gaussianface.storage.database import Database
+from gaussianface.workers.fair_queue import FULL, FairQueue, Share
 
 MOST_WAITING = 64
 SLOW_SECONDS, PING_SECONDS = 1, 2.5
@@ -59,20 +61,49 @@ class Watch:
 
 
 class Threads:
-    """A few threads for one kind of work, so that no other kind can use them up."""
+    """A few threads for one kind of work, so that no other kind can use them up.
+
+    Collections and keys share them as they do the workers.
+    """
 
     def __init__(self, count: int, watch: Watch) -> None:
-        self._limiter, self._watch = anyio.CapacityLimiter(count), watch
+        self._count, self._watch = count, watch
+        self._limiter = anyio.CapacityLimiter(count)  # In place of the one that all threads share.
+        self._turns = FairQueue[asyncio.Future[None]](count + MOST_WAITING)
 
     @property
     def busy(self) -> int:
-        return self._limiter.borrowed_tokens
+        return self._turns.accepted - self._turns.waiting
 
     async def run(self, call: Callable[..., Value], *arguments: Any) -> Value:
-        if self._limiter.statistics().tasks_waiting >= MOST_WAITING:
-            raise BusyError("Too many requests wait for the database. Try again shortly.")
-        # An abandoned thread ends when the database wakes, or when it gets no connection.
-        running = anyio.to_thread.run_sync(
-            call, *arguments, abandon_on_cancel=True, limiter=self._limiter
-        )
+        running = self._run_in_turn(current_share.get(), call, arguments)
         return await self._watch.unless_frozen(asyncio.ensure_future(running))
+
+    async def _run_in_turn(
+        self, share: Share, call: Callable[..., Value], arguments: tuple[Any, ...]
+    ) -> Value:
+        turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        if (displaced := self._turns.add(share, turn)) and not displaced.cancelled():
+            displaced.set_exception(BusyError(FULL))
+        self._give_turns()
+        begun = None
+        try:
+            await turn
+            begun = time.perf_counter()
+            # An abandoned thread ends when the database wakes, or when it gets no connection.
+            return await anyio.to_thread.run_sync(
+                call, *arguments, abandon_on_cancel=True, limiter=self._limiter
+            )
+        finally:
+            # A caller may be cancelled after its turn was given, and before it begins.
+            if turn.done() and not turn.cancelled() and turn.exception() is None:
+                self._turns.finish(share, 0 if begun is None else time.perf_counter() - begun)
+                self._give_turns()
+
+    def _give_turns(self) -> None:
+        while self.busy < self._count and (taken := self._turns.take()):
+            share, turn = taken
+            if turn.cancelled():
+                self._turns.finish(share, 0)
+            else:
+                turn.set_result(None)

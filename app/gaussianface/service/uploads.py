@@ -53,7 +53,6 @@ BASE64_GROWTH = 1.45  # Four thirds, and room for escaped line breaks.
 BASE64_FIELD = "An image file in base64, or as a data: URL."
 BODY_TOO_LARGE = f"{FILE_TOO_LARGE} The frames of one try count as one file."
 MAX_JSON_VALUES = 1000
-UNKNOWN_CALLERS = Share("", "unverified")  # Together they get one collection's part of the budget.
 DATA_URL = re.compile(r"\s*+data:", re.IGNORECASE)
 TO_STANDARD_BASE64 = str.maketrans("-_", "+/", " \t\r\n")
 

@@ -19,6 +19,7 @@ from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import NO_NUL
 from gaussianface.service.routes.challenge_request import described, wanted_challenge
 from gaussianface.service.routes.options import InCollection, Options
+from gaussianface.service.shares import current_share
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import Images
 
@@ -44,7 +45,12 @@ async def _opened(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(TOKEN)],
 ) -> frames.Opened:
     token = bearer.credentials if bearer else ""
-    return await frames.open_with_token(service, challenge_id, token, request.is_disconnected)
+    shares = service.authenticator.shares
+    current_share.set(shares.recall(token))
+    opened = await frames.open_with_token(service, challenge_id, token, request.is_disconnected)
+    shares.remember(token, opened.context.share)
+    current_share.set(opened.context.share)
+    return opened
 
 
 WithToken = Annotated[frames.Opened, Depends(_opened)]

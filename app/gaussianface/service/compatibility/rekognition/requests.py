@@ -11,10 +11,10 @@ from gaussianface.service.auth import LOCAL
 from gaussianface.service.compatibility.rekognition.bodies import MOST_IMAGE_BYTES, TOO_LARGE
 from gaussianface.service.compatibility.rekognition.signature import Signature
 from gaussianface.service.context import Context, open_context
+from gaussianface.service.shares import UNKNOWN_CALLERS
 from gaussianface.service.state import Service
 from gaussianface.service.uploads import (
     BASE64_GROWTH,
-    UNKNOWN_CALLERS,
     whole_body,
 )
 
