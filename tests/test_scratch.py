@@ -12,7 +12,7 @@ import pytest
 from gaussianface.backups.exporting import export_to
 from gaussianface.scratch import scratch_folder
 from gaussianface.storage.database import Database
-from servers import eventually
+from servers import eventually, serving
 
 # An export that stops once its partial copy exists, until it is given a line.
 EXPORT = """
@@ -53,6 +53,11 @@ def export_under_way(database, file):
         yield export
 
 
+def cut_power(export):
+    for process in [*psutil.Process(export.pid).children(), export]:
+        process.kill()
+
+
 def names(folder):
     return sorted(each.name for each in folder.iterdir())
 
@@ -67,8 +72,7 @@ def test_the_next_export_removes_what_a_power_cut_left_and_spares_a_running_one(
     (out / ".mine").mkdir()
     with export_under_way(database, out / "running") as running:
         with export_under_way(database, out / "cut") as cut:
-            for process in [*psutil.Process(cut.pid).children(), cut]:
-                process.kill()
+            cut_power(cut)
         assert len(list(out.glob(".*/export"))) == 2
         export_to(database, out / "next")
         assert len(list(out.glob(".*/export"))) == 1
@@ -82,3 +86,12 @@ def test_a_folder_is_private_and_is_spared_by_another_of_its_own_process(out):
             assert second.stat().st_mode & 0o777 == 0o700
         assert (first.exists(), second.exists()) == (True, False)
     assert names(out) == []
+
+
+def test_the_service_removes_what_a_killed_container_left_in_its_data_folder(database, tmp_path):
+    (data := tmp_path / "data").mkdir()
+    with export_under_way(database, data / "backup") as export:
+        cut_power(export)
+    assert list(data.glob(".*/export"))
+    with serving(tmp_path):
+        eventually(lambda: not list(data.glob(".*")))

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from gaussianface.events.posting import REPLY_SECONDS, Message, Outcome, Receiver
+from gaussianface.events.receivers import read_receivers
 from gaussianface.results.subjects import AuditEntry
 from gaussianface.storage.database import Database, now_in
+from gaussianface.storage.encryption import TemplateCipher
 from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import audit, collections, deliveries, keys, webhooks
 
@@ -39,26 +41,27 @@ class Claim(NamedTuple):
 
 
 class Outbox:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, cipher: TemplateCipher) -> None:
+        self._database, self._cipher = database, cipher
 
     def ready(self) -> list[str]:
-        """The ids of the webhooks that have an entry due, and that no replica has claimed."""
+        """The ids of the webhooks that have an entry due, and that no replica has claimed.
+
+        One that this replica cannot decrypt is left to the others, and its entries wait.
+        """
         now = self._database.clock()
         due = sa.exists().where(deliveries.c.webhook == webhooks.c.id, deliveries.c.due <= now)
         with self._database.reading() as connection:
-            return [*connection.scalars(sa.select(webhooks.c.id).where(_is_free(now), due))]
+            return [*read_receivers(connection, self._cipher, _is_free(now), due)]
 
     def claim(self, webhook_id: str) -> Claim | None:
         """The entry that has been due the longest, if the webhook is still ready."""
         with self._database.writing() as connection:
             now, this = now_in(connection), webhooks.c.id == webhook_id
-            query = (
-                sa.select(deliveries, webhooks.c.url, webhooks.c.secret)
-                .join(webhooks)
-                .where(this, _is_free(now), deliveries.c.due <= now)
-                .order_by(deliveries.c.due, deliveries.c.entry)
-            )
+            if not (free := read_receivers(connection, self._cipher, this, _is_free(now))):
+                return None
+            due = (deliveries.c.webhook == webhook_id) & (deliveries.c.due <= now)
+            query = deliveries.select().where(due).order_by(deliveries.c.due, deliveries.c.entry)
             if not (row := connection.execute(query.limit(1)).first()):
                 return None
             if not (
@@ -73,7 +76,7 @@ class Outbox:
         data = entry.model_dump(mode="json", exclude={"subject_name"})
         data["collection"] = found.collection_id
         message = Message(row.message_id, f"audit.{entry.action}", entry.time, data)
-        return Claim(webhook_id, until, row.entry, Receiver(row.url, row.secret), message)
+        return Claim(webhook_id, until, row.entry, free[webhook_id], message)
 
     def settle(self, claim: Claim, outcome: Outcome) -> None:
         """Forget a delivered entry, or set the time of its next delivery. This ends the claim."""

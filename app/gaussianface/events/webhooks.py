@@ -1,9 +1,9 @@
-"""Create, list and delete webhooks."""
+"""Create, list and delete webhooks, and keep them under the current encryption key."""
 
 import base64
+import logging
 import secrets
 from collections.abc import Sequence
-from typing import Any
 
 import httpx
 import sqlalchemy as sa
@@ -11,9 +11,11 @@ import sqlalchemy as sa
 from gaussianface.access import audit
 from gaussianface.errors import InvalidRequestError, NotFoundError
 from gaussianface.events.posting import Receiver
-from gaussianface.results.webhooks import NewWebhook, Webhook
+from gaussianface.events.receivers import UNREADABLE, StoredReceiver, read_receivers
+from gaussianface.results.webhooks import NewWebhook, State, Webhook
 from gaussianface.storage.collections import find_collection
-from gaussianface.storage.database import Database, now_in
+from gaussianface.storage.database import Database, count_change, now_in
+from gaussianface.storage.encryption import TemplateCipher
 from gaussianface.storage.scope import DEFAULT_SCOPE
 from gaussianface.storage.tables import collections, deliveries, webhooks
 from gaussianface.times import as_datetime
@@ -30,20 +32,23 @@ _DESCRIBED = (
     .order_by(webhooks.c.created_at)
 )
 
+log = logging.getLogger(__name__)
+
 
 class Webhooks:
     """It reaches every collection, so its callers must check the key. `key` is the key's id."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, cipher: TemplateCipher) -> None:
         self._database = database.within(DEFAULT_SCOPE)  # Its trail records these changes.
+        self._cipher = cipher
 
     def create(
         self, key: str, url: str, actions: Sequence[str] | None, collection: str | None
     ) -> NewWebhook:
+        secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+        webhook_id, receiver = f"hook-{secrets.token_hex(6)}", Receiver(_checked(url), secret)
         row = {
-            "id": f"hook-{secrets.token_hex(6)}",
-            "url": _checked(url),
-            "secret": (secret := "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()),
+            **StoredReceiver.of(self._cipher, webhook_id, receiver)._asdict(),
             "actions": actions and sorted(set(actions)),
             "created_at": self._database.clock(),
         }
@@ -55,19 +60,20 @@ class Webhooks:
                 row["only_collection"] = find_collection(connection, collection).number
             audit.record(connection, key, "update", None, "webhook_created")
             connection.execute(webhooks.insert().values(row))
-            made = connection.execute(_DESCRIBED.where(webhooks.c.id == row["id"])).one()
-        return NewWebhook(**_fields(made), secret=secret)
+            (made,) = self._described(connection, webhooks.c.id == webhook_id)
+        return NewWebhook(**dict(made), secret=secret)
 
     def listed(self) -> list[Webhook]:
         with self._database.reading() as connection:
-            return [Webhook(**_fields(row)) for row in connection.execute(_DESCRIBED)]
+            return self._described(connection)
 
-    def receiver(self, webhook_id: str) -> Receiver:
-        query = sa.select(webhooks.c.url, webhooks.c.secret).where(webhooks.c.id == webhook_id)
+    def receiver(self, webhook_id: str) -> Receiver | None:
+        """None if it cannot be decrypted."""
+        this = webhooks.c.id == webhook_id
         with self._database.reading() as connection:
-            if row := connection.execute(query).first():
-                return Receiver(row.url, row.secret)
-        raise NotFoundError(NO_SUCH_WEBHOOK, "webhook_id")
+            if not connection.scalar(sa.select(sa.exists().where(this))):
+                raise NotFoundError(NO_SUCH_WEBHOOK, "webhook_id")
+            return read_receivers(connection, self._cipher, this).get(webhook_id)
 
     def resume(self, webhook_id: str) -> None:
         """The receiver has passed a test, so what waits for it is due now."""
@@ -87,6 +93,43 @@ class Webhooks:
             ).rowcount:
                 raise NotFoundError(NO_SUCH_WEBHOOK, "webhook_id")
             audit.record(connection, key, "update", None, "webhook_deleted")
+            count_change(connection, removes=True)
+
+    def reencrypt(self) -> None:
+        """Bring each readable webhook under the first key, and have its earlier copies scrubbed."""
+        outdated = webhooks.c.sealed_by != self._cipher.key_id
+        with self._database.writing() as connection:
+            for webhook_id, receiver in read_receivers(connection, self._cipher, outdated).items():
+                stored = StoredReceiver.of(self._cipher, webhook_id, receiver)._asdict()
+                this = webhooks.c.id == stored.pop("id")
+                connection.execute(webhooks.update().where(this).values(stored))
+                count_change(connection, removes=True)
+
+    def report_unreadable(self) -> None:
+        for each in self.listed():
+            if each.state == "unreadable":
+                log.error("The webhook %s cannot be read. %s", each.webhook_id, UNREADABLE)
+
+    def _described(
+        self, connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+    ) -> list[Webhook]:
+        receivers, described = read_receivers(connection, self._cipher, *conditions), []
+        for row in connection.execute(_DESCRIBED.where(*conditions)):
+            receiver = receivers.get(row.id)
+            state: State = "disabled" if row.disabled else "failing" if row.failures else "active"
+            webhook = Webhook(
+                webhook_id=row.id,
+                url=_without_password(receiver.url) if receiver else "",
+                actions=row.actions,
+                collection=row.collection,
+                created_at=as_datetime(row.created_at),
+                state=state if receiver else "unreadable",
+                waiting=row.waiting,
+                delivered_at=as_datetime(row.delivered_at),
+                error=row.error if receiver else UNREADABLE,
+            )
+            described.append(webhook)
+        return described
 
 
 def _checked(text: str) -> str:
@@ -100,16 +143,6 @@ def _checked(text: str) -> str:
     raise InvalidRequestError("Write an address that starts with https:// or http://.", "url")
 
 
-def _fields(row: Any) -> dict[str, Any]:
-    url = httpx.URL(row.url)
-    return {
-        "webhook_id": row.id,
-        "url": str(url.copy_with(username=url.username, password="")) if url.password else row.url,
-        "actions": row.actions,
-        "collection": row.collection,
-        "created_at": as_datetime(row.created_at),
-        "state": "disabled" if row.disabled else "failing" if row.failures else "active",
-        "waiting": row.waiting,
-        "delivered_at": as_datetime(row.delivered_at),
-        "error": row.error,
-    }
+def _without_password(text: str) -> str:
+    url = httpx.URL(text)
+    return str(url.copy_with(username=url.username, password="")) if url.password else text

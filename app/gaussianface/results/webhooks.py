@@ -1,23 +1,26 @@
 """What the webhook routes return."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from gaussianface.results.base import Result
 from gaussianface.results.subjects import Action
+
+State: TypeAlias = Literal["active", "failing", "disabled", "unreadable"]
 
 
 class Webhook(Result):
     webhook_id: str
     url: str
-    """Without its password, if it has one."""
+    """Without its password, if it has one. Empty while the webhook is `unreadable`."""
     actions: list[Action] | None
     """Null for every action."""
     collection: str | None
     """Null for every collection."""
     created_at: datetime
-    state: Literal["active", "failing", "disabled"]
-    """`failing` if the last delivery failed. `disabled` after 410 Gone, until a test passes."""
+    state: State
+    """`failing` if the last delivery failed. `disabled` after 410 Gone, until a test passes.
+    `unreadable` if its encryption key is not set: nothing is sent, and its entries wait."""
     waiting: int
     """Entries that have not been delivered yet."""
     delivered_at: datetime | None

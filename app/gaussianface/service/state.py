@@ -35,6 +35,7 @@ from gaussianface.pipeline.replies import model_card
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.results import Judgement, ModelCard
 from gaussianface.results.collections import DEFAULT_COLLECTION
+from gaussianface.scratch import remove_abandoned
 from gaussianface.service.auth import Authenticator
 from gaussianface.service.database_threads import Threads, Watch
 from gaussianface.service.keys import Caller
@@ -86,7 +87,7 @@ class Service:
         self.all_challenges = AllChallenges(self._store.database)
         self.challenges_being_read: set[str] = set()
         """The ids of the challenges of which this replica is reading a frame."""
-        self.webhooks = Webhooks(self._store.database)
+        self.webhooks = Webhooks(self._store.database, self._store.cipher)
         self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
         self.authenticator = Authenticator(settings, self._find_named_key, clock)
         self.upload_budget = UploadBudget(settings)
@@ -136,7 +137,8 @@ class Service:
                         (Scrubber(self._store.database).run, SCRUB_SECONDS),
                     ]:
                         tasks.append(asyncio.create_task(self._repeat(job, seconds)))
-                    tasks.append(asyncio.create_task(Sender(Outbox(self._store.database)).run()))
+                    outbox = Outbox(self._store.database, self._store.cipher)
+                    tasks.append(asyncio.create_task(Sender(outbox).run()))
                     yield
             finally:
                 for task in tasks:
@@ -200,10 +202,13 @@ class Service:
         default = Collection(DEFAULT_COLLECTION, DEFAULT_SCOPE, self._store, self._galleries)
         default.enroller.prepare()  # Loads the bundles that its templates need.
         report_unreadable(self._store)
+        self.webhooks.report_unreadable()
         self._check_encryption_key()
         take_over(self._store)
 
     def _tidy_database(self) -> None:
+        remove_abandoned(self.settings.data_dir)  # In a container, exports are written there.
+        self.webhooks.reencrypt()
         run_maintenance(self._store)
         self._galleries.refresh_held()
         if self.lacks_encryption_key:

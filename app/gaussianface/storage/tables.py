@@ -36,7 +36,7 @@ state = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("counter", sa.BigInteger, nullable=False),
-    # Templates or ids were removed since the database's files were last cleared of them.
+    # Templates, ids or secrets were removed since the database's files were last cleared of them.
     sa.Column("unscrubbed", sa.Boolean, nullable=False),
     # The counter's value at the last such removal.
     sa.Column("last_removal", sa.BigInteger, nullable=False, server_default="0"),
@@ -281,6 +281,8 @@ webhooks = sa.Table(
     sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
     sa.Column("error", sa.Text),
     sa.Column("delivered_at", sa.Double),
+    # Which encryption key sealed `url` and `secret`; empty for none.
+    sa.Column("sealed_by", sa.Text, nullable=False, server_default=""),
     info={"exported": False},
 )
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from gaussianface.access.deliveries import new_message_id
 from gaussianface.events.posting import Message, post
+from gaussianface.events.receivers import UNREADABLE
 from gaussianface.ids import clean_collection_id, clean_id
 from gaussianface.results.webhooks import NewWebhook, WebhookList, WebhookTest
 from gaussianface.service.actions.admin import as_admin
@@ -29,7 +30,8 @@ async def list_webhooks(context: Context) -> WebhookList:
 async def test_webhook(context: Context, webhook_id: str) -> WebhookTest:
     require_operator(context.caller)
     webhooks, webhook_id = context.service.webhooks, clean_id(webhook_id, "webhook_id")
-    receiver = await as_admin(context, webhooks.receiver, webhook_id)
+    if (receiver := await as_admin(context, webhooks.receiver, webhook_id)) is None:
+        return WebhookTest(delivered=False, error=UNREADABLE)
     message_id, data = new_message_id(), {"webhook_id": webhook_id}
     outcome = await post(receiver, Message(message_id, "webhook.test", datetime.now(UTC), data))
     if outcome.error is None:

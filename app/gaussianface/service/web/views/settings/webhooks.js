@@ -11,6 +11,7 @@ import { actionText } from "../../parts/trail-words.js";
 const TRIES = ["verify", "identify"];
 const SECRET_LOST = "If the webhook is in the list, nobody has its secret: remove it, and add it again.";
 const pathOf = ({ webhook_id: id }) => `v1/webhooks/${encodeURIComponent(id)}`;
+const nameOf = (hook) => hook.url || hook.webhook_id; // An unreadable webhook has no address.
 
 export async function webhooksCard({ caller, collection, collections, signal }) {
   const [list, outcome] = [h("ul.items"), statusLine()];
@@ -26,7 +27,7 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
     const error = errorLine();
     const action = (label, work, kind) => {
       const control = button(label, () => change(control, error, () => work(hook)), kind);
-      return Object.assign(control, { ariaLabel: `${label} ${hook.url}` });
+      return Object.assign(control, { ariaLabel: `${label} ${nameOf(hook)}` });
     };
     const about = [
       hook.actions?.map(actionText).join(", ") ?? "Everything",
@@ -35,7 +36,7 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
       hook.waiting > 0 && `${count(hook.waiting, "entry", "entries")} waiting`,
     ];
     return h("li", {},
-      h("div.who.whole-line", {}, h("b", {}, hook.url), h("small", {}, about.filter(Boolean).join(" · ")),
+      h("div.who.whole-line", {}, h("b", {}, nameOf(hook)), h("small", {}, about.filter(Boolean).join(" · ")),
         hook.error && h("small.caution", {}, hook.error),
         hook.state === "disabled" && h("small", {}, "Nothing is sent until a test passes.")),
       stateOf(hook), action("Test", test, "small"), action("Remove", remove, "small.danger"), error);
@@ -50,7 +51,7 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
   }
 
   async function remove(hook) {
-    const text = `Nothing more is sent to ${hook.url}, and whatever is waiting for it is dropped.`;
+    const text = `Nothing more is sent to ${nameOf(hook)}, and whatever is waiting for it is dropped.`;
     if (!(await ask({ title: "Remove this webhook?", text, confirm: "Remove webhook", signal }))) return;
     fill(outcome);
     const isGone = (left) => !left.some((each) => each.webhook_id === hook.webhook_id);
@@ -93,5 +94,5 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
 /** One that has never delivered is not shown as working. */
 function stateOf({ state, delivered_at: deliveredAt }) {
   if (state === "active") return deliveredAt ? badge("Working", "good") : badge("Nothing sent yet");
-  return badge(state === "failing" ? "Failing" : "Switched off", "bad");
+  return badge({ failing: "Failing", disabled: "Switched off", unreadable: "Encryption key missing" }[state], "bad");
 }
