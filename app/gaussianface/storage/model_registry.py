@@ -5,7 +5,6 @@ import io
 import json
 import logging
 import shutil
-import tempfile
 import threading
 import time
 import zipfile
@@ -25,6 +24,7 @@ from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method
 from gaussianface.models.bundle import MANIFEST, Bundle
 from gaussianface.pipeline.site_calibration import SiteCalibration, usual_strangers
+from gaussianface.scratch import scratch_folder
 from gaussianface.storage.site_calibration import StoredCalibration
 from gaussianface.storage.tables import models
 
@@ -201,8 +201,8 @@ class ModelRegistry:
         if not folder.exists():
             archive = connection.scalar(sa.select(models.c.archive).where(models.c.id == model_id))
             self._unpacked.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._unpacked) as scratch:
-                unfinished = Path(scratch, "bundle")
+            with scratch_folder(self._unpacked) as scratch:
+                unfinished = scratch / "bundle"
                 zipfile.ZipFile(io.BytesIO(archive or b"")).extractall(unfinished)
                 unfinished.replace(folder)
         bundle = Bundle.load(folder)

@@ -1,6 +1,5 @@
 """Calibrate a bundle for a site: score its camera's photos, raise the thresholds, and save."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -16,6 +15,7 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method, compare_pairs
 from gaussianface.models.bundle import Bundle, Manifest, check_free, save_calibrated
 from gaussianface.pipeline.site_calibration import usual_strangers
+from gaussianface.scratch import scratch_folder
 from gaussianface.training.data.datasets import read_named_photos, read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.faces import Faces
@@ -67,8 +67,8 @@ def calibrate_bundle(base: Bundle, data: Path, references: Path | None, out: Pat
     datasets = [read_people_folders(data), *([read_named_photos(references)] if references else [])]
     needs = {need for method in base.methods.values() for need in method.needs}
     # The cache is not kept, since a site's descriptors are biometric data too.
-    with tempfile.TemporaryDirectory(dir=out.resolve().parent, prefix=".") as cache:
-        extractor = Extractor(base.pipeline, Path(cache))
+    with scratch_folder(out.resolve().parent) as cache:
+        extractor = Extractor(base.pipeline, cache)
         sets = [extractor.extract(at_most_each(d, MOST_PHOTOS, rng), needs) for d in datasets]
     if references and (unknown := sorted(set(sets[0].people) - set(datasets[1].people))):
         advice = "Name each person alike in both, or their own photos count as false matches."
