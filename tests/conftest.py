@@ -11,7 +11,9 @@ from photos import orl_people
 from released import Release
 from servers import serving
 
-pytest_plugins = ["subject_fixtures"]
+pytest_plugins = ["embedding_fixtures", "subject_fixtures"]
+
+LONG_FILES = ("commands/", "door/test_site", "service/generated/", "service/web/", "training/test_")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -19,6 +21,11 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=3, help="of the service, while it enrols")
+
+
+def pytest_collection_modifyitems(items):
+    """Long files go first, so that no process is left with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONG_FILES))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,26 +54,33 @@ def client(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def release(tmp_path_factory):
+def shared_folder(tmp_path_factory, worker_id):
+    """The same for all of a run's processes."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session")
+def release(shared_folder):
     """The release with bundles of format 1."""
-    return Release("c712b44", tmp_path_factory.mktemp("release"))
+    return Release("c712b44", shared_folder)
 
 
 @pytest.fixture(scope="session")
-def second_release(tmp_path_factory):
+def second_release(shared_folder):
     """The release with bundles of format 2."""
-    return Release("aff2968", tmp_path_factory.mktemp("release"))
+    return Release("aff2968", shared_folder)
 
 
 @pytest.fixture(scope="session")
-def third_release(tmp_path_factory):
+def third_release(shared_folder):
     """The release with bundles of format 3, collections and the ledger."""
-    return Release("59e0d2f", tmp_path_factory.mktemp("release"))
+    return Release("59e0d2f", shared_folder)
 
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+def cache(shared_folder):
+    return shared_folder / "cache"
 
 
 @pytest.fixture(scope="session")

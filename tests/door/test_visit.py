@@ -1,13 +1,13 @@
 """One visit, against the real service. The camera hands over frames as they are asked for."""
 
 import itertools
-import time
 from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
 
 from cameras import with_noise
+from clocks import clock
 from doors import pixels_of, staged
 from gaussianface.client import Client
 from gaussianface.door import visit as module
@@ -23,9 +23,9 @@ OWNER = staged(TWO)
 
 @pytest.fixture
 def visit(service, monkeypatch):
-    """The visit's clock moves only with the frames, so a slow machine changes nothing."""
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, sleep=lambda _: None)
-    monkeypatch.setattr(module, "time", clock)
+    """The visit and the service share a clock that moves with the frames."""
+    clock.slow_down()
+    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=clock, sleep=lambda _: None))
 
     def visit(picture, badge="1042", *, repeats=(False,), connections=(1,), **options):
         pictures = itertools.cycle(picture if isinstance(picture, list) else [picture])
@@ -34,9 +34,9 @@ def visit(service, monkeypatch):
 
         def next_frame():
             number, connection, repeated = next(script)
-            clock.now += 0.25
+            clock.next_frame()
             pixels = (picture() if callable(picture) else next(pictures))[..., ::-1]
-            return Frame(with_noise(pixels, number), clock.now, connection, repeated)
+            return Frame(with_noise(pixels, number), clock(), connection, repeated)
 
         settings = DoorSettings.model_validate(
             {"camera": 0, "liveness": options.get("liveness", "off")}
@@ -141,9 +141,6 @@ def test_somebody_who_follows_the_published_prompts_passes(visit):
     told, follower = {}, Follower(TWO)
 
     def picture():
-        time.sleep(0.05)
         return pixels_of(follower(told.get("prompt")))
 
-    # The service allows four seconds for each turn, which a busy machine can miss.
-    events = (visit(picture, liveness="prompts", tell=told.__setitem__) for _ in range(4))
-    assert any(event.open for event in events)
+    assert visit(picture, liveness="prompts", tell=told.__setitem__).open

@@ -119,7 +119,8 @@ def test_export_and_import_refuse_what_is_no_database(tmp_path):
 
 
 def test_an_upgrade_locks_nobody_out(url, folders, pretrained, tmp_path, verifier):
-    old = build_bundle(read_recipe("bc"), folders / "target", [], pretrained, tmp_path / "old").id
+    recipe = read_recipe("bc", pairs=200, sigmas=[1], betas=[0.3])
+    old = build_bundle(recipe, folders / "target", [], pretrained, tmp_path / "old").id
     with serving(tmp_path / "before", "--model", tmp_path / "old", database_url=url) as server:
         face = enrol(server, "a", ONE).json()["face_id"]
         before = verify(server, "a", TWO, fmr=0.5).json()

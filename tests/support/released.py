@@ -1,5 +1,6 @@
 """Files frozen from each release, and its replies. tests/data/README.md lists them."""
 
+import fcntl
 import json
 import shutil
 import subprocess
@@ -20,9 +21,12 @@ TOLERANCE = {"rel": 0.01, "abs": 0.02}
 
 class Release:
     def __init__(self, commit, scratch):
-        archive = ROOT / f"tests/data/{commit}.tar.xz"
-        subprocess.run(["tar", "-xf", archive, "-C", scratch], check=True)
-        self.folder = scratch / commit
+        """Of the processes that share `scratch`, the first extracts the archive there."""
+        archive, self.folder = ROOT / f"tests/data/{commit}.tar.xz", scratch / commit
+        with (scratch / f"{commit}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not self.folder.exists():
+                subprocess.run(["tar", "-xf", archive, "-C", scratch], check=True)
         self.expected = json.loads((self.folder / "expected.json").read_bytes())
 
     @cached_property

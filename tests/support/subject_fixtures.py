@@ -1,5 +1,8 @@
 """Databases of both kinds, and a service on each. `conftest.py` loads these fixtures."""
 
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
 from calls import listed, path_of
@@ -21,15 +24,25 @@ def postgresql(tmp_path):
         yield url
 
 
-@pytest.fixture(scope="session", params=KINDS)
-def running(request, tmp_path_factory):
-    folder, keys = tmp_path_factory.mktemp("door"), "chief,front:door,back:door"
-    with (
-        new_database(request.param, folder) as url,
-        serving(folder, database_url=url, api_keys=keys, **SETTINGS) as server,
-    ):
+@pytest.fixture(scope="session")
+def server_on(tmp_path_factory):
+    """Both servers stay up. With a parameter, pytest would start one again for each file."""
+
+    @cache
+    def server_on(kind):
+        folder, keys = tmp_path_factory.mktemp("door"), "chief,front:door,back:door"
+        url = stack.enter_context(new_database(kind, folder))
+        server = stack.enter_context(serving(folder, database_url=url, api_keys=keys, **SETTINGS))
         server.database = url
-        yield server
+        return server
+
+    with ExitStack() as stack:
+        yield server_on
+
+
+@pytest.fixture(params=KINDS)
+def running(request, server_on):
+    return server_on(request.param)
 
 
 @pytest.fixture

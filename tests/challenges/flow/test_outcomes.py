@@ -11,7 +11,6 @@ from challenging import turning
 from clocks import clock
 from databases import execute
 from photos import ONE, STRANGER, TWO
-from released import Release
 
 PURPOSES = {"verify": {"subject_id": "ada"}, "search": {"search": True}}
 REFUSED = {"passed": False, "live": False, "verdict": None, "enrolment": None}
@@ -115,10 +114,10 @@ with Client(url, "chief") as client:
 """
 
 
-def test_the_released_client_reads_a_pass_that_was_taken_back(server, key, tmp_path):
+def test_the_released_client_reads_a_pass_that_was_taken_back(server, key, third_release):
     ids = [passed(server, key, **fields).made["challenge_id"] for fields in PURPOSES.values()]
     update(server, "ada", suspended=True)
-    source = next(Release("59e0d2f", tmp_path).folder.glob("source/**/gaussianface")).parent
+    source = next(third_release.folder.glob("source/**/gaussianface")).parent
     printed = subprocess.check_output(
         [sys.executable, "-c", RELEASED_READER, server.url, source, *ids],
         env=os.environ | {"PYTHONPATH": str(source)},

@@ -24,6 +24,11 @@ ALL_IN_VIEW = """[...document.querySelectorAll(".challenge > *, button")].every(
 LOADED = 'performance.getEntriesByType("resource").map((each) => each.name)'
 
 
+@pytest.fixture
+def server(open_to_other_sites):
+    return open_to_other_sites
+
+
 @pytest.fixture(scope="module", params=[chromium_tab, firefox_tab], ids=["chromium", "firefox"])
 def tab(request, tmp_path_factory):
     with request.param(tmp_path_factory.mktemp("browser")) as tab:
@@ -82,10 +87,10 @@ def test_a_print_never_answers_the_first_prompt(server, tab, proxy, visit):
     tab.see("This link has been used")
 
 
-def test_a_reload_and_a_lost_connection_cost_no_try(server, tab, proxy, visit, site):
+def test_a_reload_and_a_lost_connection_cost_no_try(server, tab, proxy, visit, other_site):
     proxy.preambles[CAMERA_MODULE] = camera_script(frame=print_frame)  # Holds it at the prompt.
     before = trail(server)
-    challenge = visit(turning(server, subject_id="ada", return_to=f"{site}/back"), DESKTOP)
+    challenge = visit(turning(server, subject_id="ada", return_to=f"{other_site}/back"), DESKTOP)
     tab.press("Start")
     tab.see("Turn your head")
     proxy.preambles[CAMERA_MODULE] = camera_script()
@@ -94,7 +99,7 @@ def test_a_reload_and_a_lost_connection_cost_no_try(server, tab, proxy, visit, s
     tab.see("The connection was lost")
     proxy.mend()
     tab.see("Our site")
-    assert tab.evaluate("[location.href, document.referrer]") == [f"{site}/back", ""]
+    assert tab.evaluate("[location.href, document.referrer]") == [f"{other_site}/back", ""]
     assert challenge.outcome()["passed"]
     assert trail(server) == [*before, ("verify", "ada", "match")]
 
@@ -142,8 +147,8 @@ def test_enrolling_oneself_needs_consent(server, tab, proxy, visit):
     server.delete(path_of("bo"))
 
 
-def test_an_allowed_site_embeds_the_page_and_hears_of_the_end(server, tab, proxy, site):
+def test_an_allowed_site_embeds_the_page_and_hears_of_the_end(server, tab, proxy, other_site):
     (challenge := turning(server, subject_id="ada")).until_prompted()  # It then needs no click.
-    tab.visit(f"{site}/?{quote(address(proxy, challenge))}")
+    tab.visit(f"{other_site}/?{quote(address(proxy, challenge))}")
     tab.see("gaussianface:ended")
     assert challenge.outcome()["passed"]

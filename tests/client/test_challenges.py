@@ -15,6 +15,11 @@ from photos import ONE, ROOT, STRANGER, TWO
 from servers import PATIENCE, bearer, environment, eventually
 
 
+@pytest.fixture
+def server(open_to_other_sites):
+    return open_to_other_sites
+
+
 def in_time(frames):
     for frame in frames:
         clock.next_frame()

@@ -31,7 +31,7 @@ class Site(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="session")
-def site():
+def other_site():
     with mock_server(Site) as address:
         yield address
 
@@ -42,10 +42,10 @@ def login_port():
 
 
 @pytest.fixture(scope="session")
-def embedded_server(tmp_path_factory, site, login_port):
+def running_for_other_sites(tmp_path_factory, other_site, login_port):
     folder, origins = (
         tmp_path_factory.mktemp("challenges"),
-        f"{site}/, http://127.0.0.1:{login_port}",
+        f"{other_site}/, http://127.0.0.1:{login_port}",
     )
     settings = {"api_keys": "chief,front:door", "root_path": PREFIX, "allowed_origins": origins}
     with serving(folder, **settings) as server:
@@ -56,8 +56,8 @@ def embedded_server(tmp_path_factory, site, login_port):
 
 
 @pytest.fixture
-def server(embedded_server):
+def open_to_other_sites(running_for_other_sites):
     """With the subject `ada`, who is not locked."""
     clock.slow_down()
-    embedded_server.delete(f"{path_of('ada')}/lock")
-    return embedded_server
+    running_for_other_sites.delete(f"{path_of('ada')}/lock")
+    return running_for_other_sites
