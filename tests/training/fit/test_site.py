@@ -13,12 +13,13 @@ from gaussianface.training.fit.thresholds import RATES
 BASE = Curve(RATES, norm.isf(RATES), extrapolated=14)
 
 
-def calibrated(shift, spread, people=30, photos=4, seed=0):
+def calibrated(shift, spread, people=30, photos=4, seed=0, twins=0):
     """Strangers score shift + spread x N(0, 1). Half the variance belongs to the two people."""
     rng = np.random.default_rng(seed)
     pairs = np.column_stack(np.triu_indices(people, 1)).repeat(photos**2, axis=0)
     likeness = rng.normal(size=(people, people))[*pairs.T]
     scores = shift + spread * (likeness + rng.normal(size=len(pairs))) / 2**0.5
+    scores[: photos**2] += twins
     return site_thresholds(BASE, UsualStrangers.of(BASE, 1), ImpostorPairs(scores, pairs), rng)
 
 
@@ -30,6 +31,15 @@ def test_rates_hold_on_a_worse_camera_even_beyond_what_was_counted(shift, spread
     assert np.mean(true_rates <= 2 * rate) >= 0.85
     if spread >= 1:  # Nor are they needlessly strict.
         assert np.median(true_rates) > rate / 30
+
+
+@pytest.mark.parametrize("people", [12, 30])
+def test_one_pair_of_twins_moves_no_threshold_far(people):
+    plain, twins = (
+        np.mean([calibrated(1, 1, people, seed=n, twins=more).threshold(1e-4) for n in range(4)])
+        for more in (0, 10)
+    )
+    assert twins - plain < 0.4
 
 
 def test_a_kinder_camera_loosens_nothing_and_loses_no_rate():

@@ -4,7 +4,7 @@ They follow the same formula as a site that measures itself, in `decision.site`.
 also let the laxer rates be counted, and where a count asks for more than the formula, it wins.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from gaussianface.training.fit.thresholds import allowed_false_matches
 LEAST_PHOTO_PAIRS, LEAST_PERSON_PAIRS = 10, 1
 """A rate is measured if it lets this many pairs of photos, and of people, match."""
 LAXEST_MEASURED = 0.1
+ONE_PERSON_SHARE = 0.1
+"""Two names are one person if this share of their pairs of photos pass `ONE_PERSON`."""
 
 
 class ImpostorPairs(NamedTuple):
@@ -28,27 +30,41 @@ class ImpostorPairs(NamedTuple):
     def strangers(self, usual: UsualStrangers) -> Strangers:
         """Each pair of people counts as one comparison, however many photos they have."""
         median, high = np.quantile(self.scores, [0.5, HIGH_SHARE]).tolist()
-        comparisons = len(np.unique(np.sort(self.people, axis=1), axis=0))
+        comparisons = len(self._names()[0])
         return Strangers(usual, len(np.unique(self.people)), comparisons, median, high)
 
     def of_one_person(self, usual: UsualStrangers) -> Integers:
-        """The pairs of names, of shape (n, 2), whose photos score as one person's on average."""
-        names, index = np.unique(np.sort(self.people, axis=1), axis=0, return_inverse=True)
-        means = np.bincount(index, self.scores) / np.bincount(index)
+        """The pairs of names, of shape (n, 2), whose photos often score as one person's."""
+        names, index = self._names()
         at_site = self.strangers(usual).score_at(ONE_PERSON.fmr, bounded=False)
-        alike: Integers = names[means >= max(at_site, usual.curve.score_at(ONE_PERSON.fmr))]
+        passing = self.scores >= max(at_site, usual.curve.score_at(ONE_PERSON.fmr))
+        alike: Integers = names[
+            np.bincount(index, passing) >= ONE_PERSON_SHARE * np.bincount(index)
+        ]
         return alike
+
+    def without_outlier(self) -> Self:
+        """The most alike two people are lowered to the next two, so no one pair sets a count."""
+        _, index = self._names()
+        means = np.bincount(index, self.scores) / np.bincount(index)
+        lowered = np.minimum(means, np.sort(means)[-2:][0]) - means
+        return self._replace(scores=self.scores + lowered[index])
 
     def among(self, names: Integers) -> Flags:
         """Which pairs of photos belong to one of these pairs of names."""
         found: Flags = (np.sort(self.people, axis=1)[:, None] == names).all(2).any(1)
         return found
 
+    def _names(self) -> tuple[Integers, Integers]:
+        """Each pair of names once, and the place among those of each pair of photos."""
+        return np.unique(np.sort(self.people, axis=1), axis=0, return_inverse=True)
+
 
 def site_thresholds(
     base: Curve, usual: UsualStrangers, pairs: ImpostorPairs, rng: np.random.Generator
 ) -> Curve:
     """Thresholds at all of `base`'s rates, none of them laxer than its own."""
+    pairs = pairs.without_outlier()
     strangers, order = pairs.strangers(usual), np.argsort(-pairs.scores)
     allowed = allowed_false_matches(pairs.people[order], rng)[-len(base.rates) :]
     counted = pairs.scores[order][np.maximum(allowed, 1) - 1]
