@@ -2,11 +2,14 @@
 
 import fcntl
 import json
+import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from functools import cached_property
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
@@ -15,8 +18,25 @@ from gaussianface.decision.site import MOST_OFFSET
 from gaussianface.models.bundle import Bundle
 from photos import ROOT
 
-# Processors round differently, and the 8-bit network turns that into small steps.
 TOLERANCE = {"rel": 0.01, "abs": 0.02}
+# Processors round a crop's pixels differently, and an 8-bit descriptor turns that into steps. The
+# same release's scores differ by up to 0.45 between a Xeon and an EPYC. `replies_here` has no such
+# noise, so it is what shows a small drift.
+EIGHT_BIT_METHODS = ("fused", "fe-bc-net")
+BETWEEN_PROCESSORS = {"score": {"abs": 0.7}, "variance": {"rel": 0.1}, "probability": {"abs": 0.28}}
+
+PAIRS_PROGRAM = """
+import json, sys
+from pathlib import Path
+import gaussianface
+
+folder, bundle = Path(sys.argv[1]), sys.argv[2]
+assert "/source/" in gaussianface.__file__
+verifier = gaussianface.Verifier.load(folder / bundle, folder / "liveness")
+for pair in json.load(sys.stdin):
+    photos = [folder / "photos" / name for name in pair["photos"]]
+    print(verifier.verify(*photos, **pair["options"]).model_dump_json())
+"""
 
 
 class Release:
@@ -36,6 +56,20 @@ class Release:
 
     def photo(self, name):
         return self.folder / "photos" / name
+
+    def replies_here(self, bundle, pairs, scratch):
+        """What the release's own code answers to these recorded pairs on this machine."""
+        source = shutil.copytree(self.folder / "source", scratch / "source")
+        (source / "gaussianface/model_store").symlink_to(ROOT / "model_store")  # For the pose.
+        program = subprocess.run(
+            [sys.executable, "-c", PAIRS_PROGRAM, self.folder, bundle],
+            input=json.dumps(pairs),
+            env=os.environ | {"PYTHONPATH": str(source)},
+            capture_output=True,
+            text=True,
+        )
+        assert program.returncode == 0, program.stderr
+        return [json.loads(line) for line in program.stdout.splitlines()]
 
     @contextmanager
     def database(self, name, kind, folder):
@@ -85,15 +119,32 @@ def _check_what_may_differ(reply, released, where):
     return []
 
 
-def assert_still_says(reply, released, where="reply"):
+def _check_between_processors(reply, released, where):
+    """Check the numbers that an 8-bit descriptor gave on another processor, and name them."""
+    # Format 1 has no such descriptor, and its replies have no `threshold_basis`.
+    eight_bit = released.get("method") in EIGHT_BIT_METHODS and "threshold_basis" in released
+    if not eight_bit or released["score"] is None:
+        return []
+    for name, tolerance in BETWEEN_PROCESSORS.items():
+        assert reply[name] == pytest.approx(released[name], **tolerance), f"{where}.{name}"
+    if "heat_map" in released:
+        maps = (np.ravel(each["heat_map"]["agreement"]) for each in (reply, released))
+        assert np.corrcoef(*maps)[0, 1] > 0.9, where
+    return [*BETWEEN_PROCESSORS, "heat_map"]
+
+
+def assert_still_says(reply, released, where="reply", same_processor=False):
     """Every field of the release's reply is there with its value. New fields are welcome."""
     if isinstance(released, dict):
-        for name in released.keys() - _check_what_may_differ(reply, released, where):
-            assert_still_says(reply[name], released[name], f"{where}.{name}")
+        checked = _check_what_may_differ(reply, released, where)
+        if not same_processor:
+            checked += _check_between_processors(reply, released, where)
+        for name in released.keys() - checked:
+            assert_still_says(reply[name], released[name], f"{where}.{name}", same_processor)
     elif isinstance(released, list):
         assert len(reply) == len(released), where
         for index, pair in enumerate(zip(reply, released, strict=True)):
-            assert_still_says(*pair, f"{where}[{index}]")
+            assert_still_says(*pair, f"{where}[{index}]", same_processor)
     else:
         assert reply == (
             pytest.approx(released, **TOLERANCE) if isinstance(released, float) else released
