@@ -1,11 +1,15 @@
 import json
 import shutil
+from unittest import mock
 
 import pytest
+from typer.testing import CliRunner
 
 from gaussianface import Verifier
+from gaussianface.commands.cli import app
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import unsupported_rate_warning
+from gaussianface.training.recipe import NAMED_RECIPES
 from photos import ONE, STRANGER, TWO, blank
 from servers import run
 
@@ -17,6 +21,14 @@ def test_verify_exits_by_its_answer(tmp_path):
     failed = run("verify", ONE, tmp_path / "missing.jpg")
     assert failed.returncode == 2
     assert failed.stderr.startswith("Error (unreadable_image): image_b: Cannot read")
+
+
+def train_default(*arguments, **smaller):
+    """The recipe's sizes suit thousands of people. The tests' 16 need fewer damaged sets."""
+    with mock.patch.dict(NAMED_RECIPES["default"], damaged_sets=12, **smaller):
+        result = CliRunner().invoke(app, ["train", "default", "--pca", "40", *map(str, arguments)])
+    assert result.exit_code == 0, result.stderr
+    return result
 
 
 @pytest.fixture(scope="module")
@@ -35,16 +47,16 @@ def trained(folders, cache, tmp_path_factory):
     ):
         stray.write_text("stray")
     arguments = ["--target", target, "--source", folders / "source", "--cache", cache]
-    result = run("train", "default", *arguments, "--pca", 40, "--out", root / "mine")
-    assert result.returncode == 0, result.stderr
-    return root / "mine", result
+    return root / "mine", train_default(*arguments, "--out", root / "mine")
 
 
 def test_the_default_recipe_still_trains_on_the_released_network(release, folders, cache, tmp_path):
-    shipped, arguments = release.folder / "shipped", ["--target", folders / "target", "--pca", 40]
+    shipped, arguments = (
+        release.folder / "shipped",
+        ["--target", folders / "target", "--cache", cache],
+    )
     arguments += ["--landmarks", shipped / "landmarks.dat", "--network", shipped / "network.onnx"]
-    result = run("train", "default", *arguments, "--cache", cache, "--out", tmp_path / "old")
-    assert result.returncode == 0, result.stderr
+    train_default(*arguments, "--out", tmp_path / "old", pairs=200, sigmas=[1], betas=[0.3])
     assert Bundle.load(tmp_path / "old").methods.keys() == release.bundle.methods.keys()
 
 
