@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 
 from browsing import PHONE, follow, press
 from calls import enrol, listed, trail, update
+from clocks import clock
 from fake_camera import REFUSED, camera_script
+from gaussianface.challenges.rules.steps import BOTH_WAYS_SECONDS
 from photos import ONE
 from servers import PATIENCE
 
@@ -34,8 +36,10 @@ def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(page, visit
 
 
 def test_a_picture_that_does_not_turn_is_denied_with_advice(page, client):
-    page.goto(f"{client.url}#door")  # This service has the real time limits.
+    page.goto(f"{client.url}#door")
     press(page, "Try the door")
+    expect(page.locator(".challenge")).to_have_attribute("data-prompt", re.compile("turn"))
+    clock.advance(BOTH_WAYS_SECONDS)
     denial = re.compile("Denied: not live.*Turn it as soon as you are asked")
     expect(page.locator("#door-verdict")).to_contain_text(denial, timeout=CHALLENGE_MS)
 
