@@ -12,10 +12,13 @@ LONGEST_ID, LONGEST_NAME, LONGEST_NOTICE, MOST_GROUPS = 128, 200, 2000, 100
 # a text of over this many times its limit is refused as it is.
 MOST_SHORTENING = 4
 COLLECTION_ID = re.compile(r"(?!\.\.?$)[\w.-]{1,255}", re.ASCII)  # As Rekognition's.
-ID_RULE = (
-    f"An id has 1 to {LONGEST_ID} printable characters in UTF-8, with no slash and no space at "
-    "either end, and is not '.' or '..'."
-)
+# What an error calls the text of a field that follows the rules for ids. The default is "An id".
+NOUNS = {
+    "group": "A group's name",
+    "groups": "A group's name",
+    "badge": "A badge",
+    "badges": "A badge",
+}
 NAME_RULE = f"A name has at most {LONGEST_NAME} characters, all of them printable."
 # Persian and the Indic scripts spell with the zero-width non-joiner and joiner.
 JOINER = re.compile(r"(?<=[^\x00-\u052f\u200c\u200d])[\u200c\u200d](?=[^\x00-\x1f])")
@@ -30,14 +33,26 @@ INVISIBLE = re.compile(
 
 def clean_id(text: str, field: str = "subject_id") -> str:
     """Check an id and compose its accents, so that both ways of typing one name one subject."""
-    if len(text) > MOST_SHORTENING * LONGEST_ID:
-        raise InvalidRequestError(ID_RULE, field)
-    text = unicodedata.normalize("NFC", text)
-    # U+FFFD stands for any bytes that were not UTF-8, and would merge different ids.
-    plain = JOINER.sub("", text).isprintable() and not {"/", "\ufffd"} & set(text)
-    if not plain or text != text.strip() or not 0 < len(text) <= LONGEST_ID or text in (".", ".."):
-        raise InvalidRequestError(ID_RULE, field)
+    if len(text) <= MOST_SHORTENING * LONGEST_ID:
+        text = unicodedata.normalize("NFC", text)
+    if rule := _broken_rule(text):
+        raise InvalidRequestError(f"{NOUNS.get(field, 'An id')} {rule}", field)
     return text
+
+
+def _broken_rule(text: str) -> str | None:
+    if len(text) > LONGEST_ID:
+        return f"has at most {LONGEST_ID} characters. Use a shorter one."
+    # U+FFFD stands for any bytes that were not UTF-8, and would merge different ids.
+    if not JOINER.sub("", text).isprintable() or "\ufffd" in text:
+        return "has only printable characters, in UTF-8. Enter it again."
+    if "/" in text:
+        return "cannot hold a slash. Use a dash instead."
+    if text != text.strip():
+        return "cannot start or end with a space. Remove the space."
+    if text in ("", ".", ".."):
+        return "needs some printable characters, and cannot be just '.' or '..'."
+    return None
 
 
 def clean_collection_id(text: str, field: str = "collection") -> str:
@@ -52,10 +67,10 @@ def clean_collection_id(text: str, field: str = "collection") -> str:
 
 def clean_groups(names: Iterable[str]) -> tuple[str, ...]:
     """The names, sorted and each once. A group is named like an id, but without commas."""
-    if len(given := set(names)) > MOST_GROUPS or any("," in name for name in given):
-        raise InvalidRequestError(
-            f"Give at most {MOST_GROUPS} groups, with no comma in a name.", "groups"
-        )
+    if len(given := set(names)) > MOST_GROUPS:
+        raise InvalidRequestError(f"Give at most {MOST_GROUPS} groups.", "groups")
+    if any("," in name for name in given):
+        raise InvalidRequestError("A group's name cannot hold a comma. Remove it.", "groups")
     return tuple(sorted({clean_id(name, "groups") for name in given}))
 
 
