@@ -128,6 +128,21 @@ def test_gone_disables_a_webhook_until_a_test_passes(server, receiver):
     assert [each["data"].get("subject_id") for each in receiver.messages] == [None, "kept"]
 
 
+def test_the_state_shows_a_failed_test_and_a_pause_which_a_passed_test_ends(server, receiver):
+    receiver.status, webhook = 500, hook(server, receiver.url, actions=["verify"])
+    assert not send_test(server, webhook)["delivered"]
+    assert state(server) == ("failing", 0)
+    assert listed(server)[0]["error"] == "The receiver answered 500."
+    receiver.status, receiver.headers = 429, {"Retry-After": "3600"}
+    verify(server, "held up", TWO)
+    eventually(lambda: "429" in listed(server)[0]["error"])
+    assert listed(server)[0]["paused_until"]
+    receiver.status = 204
+    assert send_test(server, webhook)["delivered"]
+    eventually(lambda: state(server) == ("active", 0))
+    assert listed(server)[0]["paused_until"] is None
+
+
 def test_a_collections_webhook_gets_its_entries_alone_and_goes_with_it(server, receiver):
     server.post("/v1/collections", json={"collection_id": "acme"}).raise_for_status()
     assert hook(server, receiver.url, collection="acme")["collection"] == "acme"

@@ -84,3 +84,10 @@ def assert_shows(pixels, upright, box):
     edges = np.array([box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"]])
     edges = np.clip(edges * width / upright.shape[1], 0, [width, height] * 2)
     assert np.abs([columns.min(), rows.min(), columns.max(), rows.max()] - edges).max() < 6
+
+
+def expect_beside(scope, label, text):
+    """The field with this label is marked as wrong, and the error that follows it holds `text`."""
+    control = scope.get_by_label(label, exact=True)
+    expect(control.locator("xpath=following-sibling::*[@role='alert']")).to_contain_text(text)
+    expect(control).to_have_attribute("aria-invalid", "true")

@@ -21,6 +21,9 @@ PREFIX = "gfk_"  # Tells a named key from a wrong one without asking the databas
 MOST_KEYS = 5000  # In one collection. Revoked keys do not count.
 NO_SUCH_KEY = "No named key has this id. Remove a configured key from the settings."
 
+# Of the keys that name no collection, only an admin's reaches beyond `default`.
+OF_ONE_COLLECTION = keys.c.bound | (keys.c.role != "admin")
+
 _ALL_KEYS = of_all_collections(keys)
 _IN_REACH = collections.c.id.is_not(None)
 
@@ -57,9 +60,9 @@ class NamedKeys:
         return _described(made), secret
 
     def bound(self) -> list[NamedKey]:
-        """The unrevoked keys that are bound to the collection, oldest first."""
+        """The unrevoked keys that reach this collection alone, oldest first."""
         with self._database.reading() as connection:
-            return [*map(_described, unrevoked_keys(connection, keys.c.bound))]
+            return [*map(_described, unrevoked_keys(connection, OF_ONE_COLLECTION))]
 
     def revoke(self, by: str, key_id: str) -> None:
         with self._database.writing() as connection:

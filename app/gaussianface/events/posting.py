@@ -14,6 +14,8 @@ from gaussianface import __version__
 from gaussianface.retry_after import seconds_to_wait
 
 REPLY_SECONDS = 15  # For the whole exchange, so a receiver cannot trickle its reply.
+UNREACHABLE = "The receiver cannot be reached. Check its address, and that it is running."
+NO_REPLY = "The receiver gave no HTTP reply. Check its port, and whether it needs https://."
 
 
 class Receiver(NamedTuple):
@@ -63,7 +65,7 @@ async def post(receiver: Receiver, message: Message) -> Outcome:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return Outcome("The receiver's certificate is not trusted.")
         # The error's own text can quote the receiver's reply.
-        return Outcome(f"The receiver cannot be reached ({type(error).__name__}).")
+        return Outcome(UNREACHABLE if isinstance(error, httpx.ConnectError) else NO_REPLY)
 
 
 def _outcome(reply: httpx.Response) -> Outcome:

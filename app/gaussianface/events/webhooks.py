@@ -75,14 +75,18 @@ class Webhooks:
                 raise NotFoundError(NO_SUCH_WEBHOOK, "webhook_id")
             return read_receivers(connection, self._cipher, this).get(webhook_id)
 
-    def resume(self, webhook_id: str) -> None:
-        """The receiver has passed a test, so what waits for it is due now."""
+    def record_test(self, webhook_id: str, error: str | None) -> None:
+        """A failed test counts as a failed delivery. After a pass, whatever waits is due now."""
+        this = webhooks.update().where(webhooks.c.id == webhook_id)
         with self._database.writing() as connection:
-            healthy = {"disabled": False, "failures": 0, "error": None}
-            connection.execute(webhooks.update().where(webhooks.c.id == webhook_id).values(healthy))
-            later = (deliveries.c.webhook == webhook_id) & (
-                deliveries.c.due > (now := now_in(connection))
-            )
+            if error is not None:
+                connection.execute(this.values(failures=webhooks.c.failures + 1, error=error))
+                return
+            # Without failures, `busy_until` is no pause but a replica's claim, which must stay.
+            connection.execute(this.where(webhooks.c.failures > 0).values(busy_until=0))
+            connection.execute(this.values(disabled=False, failures=0, error=None))
+            now = now_in(connection)
+            later = (deliveries.c.webhook == webhook_id) & (deliveries.c.due > now)
             connection.execute(deliveries.update().where(later).values(due=now))
 
     def delete(self, key: str, webhook_id: str) -> None:
@@ -117,6 +121,7 @@ class Webhooks:
         for row in connection.execute(_DESCRIBED.where(*conditions)):
             receiver = receivers.get(row.id)
             state: State = "disabled" if row.disabled else "failing" if row.failures else "active"
+            paused = state == "failing" and row.busy_until > self._database.clock()
             webhook = Webhook(
                 webhook_id=row.id,
                 url=_without_password(receiver.url) if receiver else "",
@@ -126,6 +131,7 @@ class Webhooks:
                 state=state if receiver else "unreadable",
                 waiting=row.waiting,
                 delivered_at=as_datetime(row.delivered_at),
+                paused_until=as_datetime(row.busy_until if paused else None),
                 error=row.error if receiver else UNREADABLE,
             )
             described.append(webhook)

@@ -51,11 +51,14 @@ class CollectionAdmin:
         return self.describe(number)[0]
 
     def update(self, key: str, number: int, settings: dict[str, Any]) -> CollectionInfo:
-        if settings:
-            with self._database.within(Scope(number)).writing() as connection:
-                this = collections.c.number == number
+        """The trail names the settings that now differ."""
+        this = collections.c.number == number
+        with self._database.within(Scope(number)).writing() as connection:
+            stored = connection.execute(collections.select().where(this)).mappings().first()
+            if stored and (changed := sorted(n for n in settings if settings[n] != stored[n])):
                 connection.execute(collections.update().where(this).values(settings))
-                audit.record(connection, key, "update", None, "collection_changed")
+                names = ",".join(changed)
+                audit.record(connection, key, "update", None, "collection_changed", changes=names)
         return self.describe(number)[0]
 
     def delete(self, collection_id: str) -> None:

@@ -19,14 +19,16 @@ class Webhook(Result):
     """Null for every collection."""
     created_at: datetime
     state: State
-    """`failing` if the last delivery failed. `disabled` after 410 Gone, until a test passes.
+    """`failing` if the last delivery or test failed. `disabled` after 410, until a test passes.
     `unreadable` if its encryption key is not set: nothing is sent, and its entries wait."""
     waiting: int
     """Entries that have not been delivered yet."""
     delivered_at: datetime | None
     """The last delivery that succeeded."""
+    paused_until: datetime | None = None
+    """After a failure, nothing is sent until then, unless a test passes. See `Retry-After`."""
     error: str | None
-    """Why the last delivery failed, if it did."""
+    """Why the last delivery or test failed, if it did."""
 
 
 class NewWebhook(Webhook):

@@ -167,3 +167,30 @@ def test_no_key_makes_a_wider_one(server):
     assert len(server.get("/v1/keys").json()["keys"]) == 5
     assert server.delete(f"/v1/keys/{wide}").status_code == 204
     assert trail(server, collection="acme")[-1] == ("revoke_key", None, wide)
+
+
+def test_the_admin_of_default_manages_its_doors_keys_but_no_wider_one(server):
+    add_collection(server, "acme")
+    door, desk = (make_key(server, role, role).json()["key_id"] for role in ("door", "enrol"))
+    wider = make_key(server, "Operator", "admin").json()["key_id"]
+    theirs = make_key(server, "Theirs", collection="acme").json()["key_id"]
+    with using(server, secret_of(server, "admin", collection="default")):
+        shown = {key["key_id"] for key in server.get("/v1/keys").json()["keys"]}
+        assert shown & {door, desk, wider, theirs} == {door, desk}
+        statuses = [server.delete(f"/v1/keys/{key}").status_code for key in (door, wider, theirs)]
+        assert statuses == [204, 404, 404]
+
+
+def test_an_admin_with_groups_is_shown_the_rates_of_their_own_doors_alone(server):
+    enrol(server, "member", ONE, groups="a,vault")
+    enrol(server, "other", STRANGER)
+    for name, groups in {"Own": ["a"], "Vault": ["vault"], "Front": None}.items():
+        with using(server, make_key(server, name, groups=groups).json()["key"]):
+            assert verify(server, "member", TWO).json()["match"]
+
+    def doors():
+        return {key["key_name"] for key in server.get("/v1/rates").json()["keys"]}
+
+    assert doors() >= {"Own", "Vault", "Front"}
+    with using(server, secret_of(server, "admin", groups=["a"])):
+        assert doors() == {"Own"}

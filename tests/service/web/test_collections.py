@@ -9,6 +9,7 @@ from browsing import follow, pick, press
 from calls import enrol, listed, make_key, path_of
 from photos import ONE, STRANGER
 from servers import bearer
+from tenants import add_collection
 
 
 def test_a_second_collection_keeps_its_people_keys_and_consent_apart(page, visit, server):
@@ -95,3 +96,27 @@ def test_a_key_that_only_enrols_sees_that_view_and_no_list(page, visit, server):
     press(page, "Enrol")
     expect(page.locator("#enrol-result")).to_contain_text("Enrolled 7")
     assert listed(server, group="visitors") == ["7"]
+
+
+def test_a_period_is_compared_with_what_is_stored_after_a_lost_reply(page, visit, server, proxy):
+    add_collection(server, "acme", audit_retention_days=90)
+    visit("#settings?collection=acme")
+    days, path = page.get_by_label("Days to keep the trail"), "/v1/collections/acme"
+    days.fill("7")
+    press(page, "Save")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    proxy.fail(f"(PATCH|GET) {path}", "cut")
+    press(page, "Save and delete")
+    expect(page.get_by_text("It is not known whether the change was made")).to_be_visible()
+    proxy.mend()
+    server.patch(path, json={"consent_notice": "From another admin", "require_consent": False})
+    days.fill("90")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert server.get(path).json()["audit_retention_days"] == 90
+    expect(page.get_by_label("What people agree to")).to_have_value("From another admin")
+    follow(page, "Trail")
+    changed = ["Days to keep the trail", "Consent notice", "Days to keep the trail"]
+    expect(page.locator("tbody td:nth-child(4)")).to_have_text(
+        [*(f"Settings changed {each}" for each in changed), "Collection created"]
+    )

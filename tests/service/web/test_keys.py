@@ -1,11 +1,13 @@
 """Entering a key, and managing named keys."""
 
 import re
+from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from browsing import ADMIN_KEY, PHONE, enter_key, follow, press
+from browsing import ADMIN_KEY, PHONE, enter_key, expect_beside, follow, press
 from calls import make_key
+from clocks import clock
 from servers import bearer
 
 
@@ -82,3 +84,46 @@ def test_a_key_is_corrected_changed_and_found_revoked(page, server, proxy):
     page.locator("#caller").click()
     press(page, "Forget this key")
     expect(page.get_by_role("heading", level=1)).to_contain_text("needs an API key")
+
+
+def test_an_admins_key_reaches_a_later_collection_only_by_choice(page, visit, server):
+    visit("#keys")
+    keys = {}
+    for name in ("Office", "Operator"):
+        page.get_by_label("Name", exact=True).fill(name)
+        page.get_by_label("Role").select_option(label="Admin")
+        page.get_by_label("Let it manage the whole service").set_checked(name == "Operator")
+        press(page, "Make key")
+        keys[name] = bearer(page.get_by_label("Secret").input_value())
+        press(page, "Done")
+    follow(page, "Settings")
+    page.get_by_label("New collection's name").fill("acme")
+    press(page, "Add collection")
+    expect(page.get_by_role("dialog")).to_contain_text("read this one too: “Operator”.")
+    press(page, "Add it")
+    expect(page.locator("#notice")).to_contain_text("new collection acme")
+    replies = [server.get("/v1/subjects?collection=acme", headers=key) for key in keys.values()]
+    assert [reply.status_code for reply in replies] == [403, 200]
+
+
+def test_a_wrong_limit_and_an_expired_key_are_named(page, visit, server):
+    end = datetime.fromtimestamp(clock() + 300, UTC).isoformat()
+    key = make_key(server, role="admin", groups=["a"], expires_at=end).json()["key"]
+    visit("#keys", key)
+    page.get_by_label("Name", exact=True).fill("Lobby")
+    for label, wrong, words in [
+        ("Only for the groups", "IT/Ops", "A group's name cannot hold a slash"),
+        ("Only for the groups", "b", "Your own key covers only some groups"),
+        ("Last day", "2020-01-31", "Choose a later day"),
+        ("Last day", "2099-01-31", "Your own key ends before this"),
+    ]:
+        page.get_by_label(label).fill(wrong)
+        press(page, "Make key")
+        expect_beside(page, label, words)
+        page.get_by_label(label).clear()
+        expect(page.locator("[aria-invalid]")).to_have_count(0)
+    clock.advance(301)
+    follow(page, "Trail")
+    expect(page.get_by_role("alert")).to_contain_text("This key has expired")
+    enter_key(page, key)
+    expect(page.get_by_role("alert")).to_contain_text("This key has expired")

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from browsing import PHONE, button, follow, pick, press
+from browsing import PHONE, button, expect_beside, follow, pick, press
 from calls import enrol, listed, path_of, trail, update, verify
 from photos import ONE, STRANGER, TWO
 
@@ -60,6 +60,7 @@ def test_those_who_must_enrol_again_are_listed(page, visit, server):
     pick(page, "#photo-enrol", TWO)
     press(page, "Enrol")
     press(page, "Add this face")
+    press(page, "Add it anyway")  # There is no face to compare it with.
     expect(page.locator("#enrol-result")).to_contain_text("Enrolled 1042")
     page.go_back()
     expect(page.get_by_text("Nobody needs to enrol again.")).to_be_visible()
@@ -72,7 +73,7 @@ def test_details_are_edited_in_the_services_zone_and_a_person_is_suspended(page,
     page.get_by_label("Name", exact=True).fill("Visitor")
     page.get_by_label("Valid from").fill("2100-01-01")
     press(page, "Save")
-    expect(page.get_by_label("Details").get_by_role("alert")).to_contain_text("earlier")
+    expect_beside(page, "Valid from", "earlier")
     page.get_by_label("Valid from").fill("2099-01-01")
     press(page, "Save")
     expect(page.locator(".heading")).to_have_text(re.compile("Visitor.*Not yet valid"))

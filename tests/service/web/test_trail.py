@@ -2,13 +2,16 @@
 
 import csv
 import re
+from datetime import date, timedelta
 
 from playwright.sync_api import expect
 
 from browsing import button, follow, press
 from calls import enrol, make_key, path_of, update, verify
+from clocks import clock
 from photos import ONE, STRANGER, TWO, blank
 from servers import bearer
+from tenants import using
 
 
 def test_the_trail_is_filtered_paged_and_downloaded(page, visit, server, proxy):
@@ -80,3 +83,23 @@ def test_a_filter_that_cannot_work_is_explained_and_never_ignored(page, visit, s
     page.get_by_label("From").fill("2030-02-01")
     page.get_by_label("To", exact=True).fill("2030-01-01")
     expect(error).to_contain_text("is after")
+
+
+def test_refused_today_keeps_the_door_reloads_and_follows_the_day(page, visit, server):
+    key = make_key(server, "Gate").json()
+    rows = page.locator("tbody tr")
+    page.clock.install(time=clock())
+    visit("#trail")
+    page.get_by_label("Door or key").select_option(label="Gate")
+    for tries in (1, 2):
+        verify(server, "elsewhere", TWO)
+        with using(server, key["key"]):
+            verify(server, "unknown", TWO)
+        follow(page, "Refused today")
+        expect(page.get_by_label("Result")).to_have_value("refused")
+        expect(rows).to_have_text([re.compile("unknown.*Gate")] * tries)
+    today = date.fromisoformat(page.get_by_label("From").input_value())
+    page.clock.fast_forward("24:00:00")
+    follow(page, "Refused today")
+    expect(page.get_by_label("From")).to_have_value(str(today + timedelta(days=1)))
+    expect(page.get_by_label("Door or key")).to_have_value(key["key_id"])

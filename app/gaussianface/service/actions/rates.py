@@ -5,17 +5,23 @@ from gaussianface.errors import ForbiddenError
 from gaussianface.people.site_rates.admin import RatesAdmin
 from gaussianface.results.rates import SiteRates
 from gaussianface.service.actions.admin import as_admin
+from gaussianface.service.actions.keys import list_keys
 from gaussianface.service.actions.reading import probe_shape
 from gaussianface.service.auth import require_operator
 from gaussianface.service.context import Context
 
 
 async def measured(context: Context, fmr: float) -> SiteRates:
+    """An admin with groups is shown only the doors whose keys they may list."""
     collection = context.collection
     models = await as_admin(context, collection.enroller.prepare)
     shaped = [(model, await probe_shape(context, model)) for model in models]
     report = RatesAdmin(collection.store, collection.gallery).report
-    return await as_admin(context, report, fmr, shaped)
+    rates = await as_admin(context, report, fmr, shaped)
+    if context.caller.groups is None:
+        return rates
+    own = {key.key_id for key in (await list_keys(context)).keys}
+    return rates.model_copy(update={"keys": [key for key in rates.keys if key.key_id in own]})
 
 
 async def forget(context: Context, key: str | None) -> None:

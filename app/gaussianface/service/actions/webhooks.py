@@ -34,8 +34,7 @@ async def test_webhook(context: Context, webhook_id: str) -> WebhookTest:
         return WebhookTest(delivered=False, error=UNREADABLE)
     message_id, data = new_message_id(), {"webhook_id": webhook_id}
     outcome = await post(receiver, Message(message_id, "webhook.test", datetime.now(UTC), data))
-    if outcome.error is None:
-        await as_admin(context, webhooks.resume, webhook_id)
+    await as_admin(context, webhooks.record_test, webhook_id, outcome.error)
     return WebhookTest(delivered=outcome.error is None, error=outcome.error)
 
 

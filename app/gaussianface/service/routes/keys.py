@@ -33,7 +33,7 @@ async def create_key(
 
 @router.get("/v1/keys")
 async def list_keys(context: Admin, options: Named) -> KeyList:
-    """The named keys, without their secrets. With `collection`, those that are bound to it."""
+    """The named keys, without their secrets. With `collection`, those that reach only it."""
     return await keys.list_keys(context, only_bound=options.collection is not None)
 
 

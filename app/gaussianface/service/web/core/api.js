@@ -34,7 +34,7 @@ export async function call(method, path, request = {}) {
   if (response.ok) return body;
   const problem = await problemOf(response.status, body);
   const keyInUse = !("key" in request) && key === credentials.key;
-  if (problem.code === "unauthorized" && keyInUse) credentials.onRefused();
+  if (problem.code === "unauthorized" && keyInUse) credentials.onRefused(problem);
   throw problem;
 }
 

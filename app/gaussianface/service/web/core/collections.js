@@ -12,8 +12,11 @@ export async function collectionsFor(caller, signal) {
 
 export const collectionPath = (id) => `v1/collections/${encodeURIComponent(id)}`;
 
+/** For a key or a caller. It covers the collections that are made later too. */
+export const reachesAllCollections = ({ role, collection }) => role === "admin" && !collection;
+
 /** Whether the caller runs the whole service, and so may make collections and webhooks. */
-export const isOperator = ({ role, collection, groups }) => role === "admin" && !collection && !groups;
+export const isOperator = (caller) => reachesAllCollections(caller) && !caller.groups;
 
 /**
  * `call`, `json` and `findSubject` for one collection. Each view gets its own, so a change that is

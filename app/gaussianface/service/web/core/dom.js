@@ -4,10 +4,10 @@ export const byId = (id) => document.getElementById(id);
 const present = (children) => children.flat().filter((child) => child || child === 0);
 let fieldCount = 0;
 
-/** An element from a tag with classes, such as "p.error", its properties and its children. */
+/** An element from a name with classes, such as "p.error", its properties and its children. */
 export function h(selector, properties = {}, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const made = document.createElement(tag);
+  const [element, ...classes] = selector.split(".");
+  const made = document.createElement(element);
   made.classList.add(...classes.filter(Boolean));
   for (const [name, value] of Object.entries(properties)) {
     if (name.includes("-") || name === "role") made.setAttribute(name, value);
@@ -26,7 +26,7 @@ export const button = (label, onclick, kind = "") =>
 /** A user's text, isolated so that a right-to-left name does not reorder its neighbours. */
 export const isolated = (text) => h("bdi", {}, text);
 
-export const badge = (text, tone = "") => h(`span.badge.${tone}`, {}, text);
+export const tag = (text, tone = "") => h(`span.tag.${tone}`, {}, text);
 export const errorLine = () => h("p.error", { role: "alert" });
 export const statusLine = () => h("p.quiet", { role: "status" });
 

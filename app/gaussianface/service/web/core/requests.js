@@ -1,5 +1,6 @@
 // Two ways to run a request: reads give way to newer ones, and changes run once, to their end.
 import { Problem } from "./api.js";
+import { clearFieldErrors, showBesideField } from "./field-errors.js";
 import { notify } from "./notice.js";
 
 /** Runs one piece of work at a time. A newer one, or leaving the view, aborts the one before. */
@@ -36,15 +37,19 @@ export class Latest {
   }
 }
 
-/** Run a change, unless `control` is running one already, and put any error in `errorLine`. */
+/**
+ * Run a change, unless `control` is running one already, and show any error.
+ * It goes beside the field of the control's form that it is about, or else in `errorLine`.
+ */
 export async function change(control, errorLine, work) {
   if (control.ariaDisabled === "true") return;
   control.ariaDisabled = "true"; // `disabled` would drop the keyboard's focus.
   errorLine.textContent = "";
+  clearFieldErrors(control.form);
   try {
     await work();
   } catch (problem) {
-    showProblem(errorLine, problem.message);
+    if (!showBesideField(control.form, problem)) showProblem(errorLine, problem.message);
     if (!(problem instanceof Problem)) throw problem;
   } finally {
     control.ariaDisabled = null;

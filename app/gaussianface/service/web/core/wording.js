@@ -1,6 +1,7 @@
 // The service's errors, which are written for programmers, in words for whoever uses the console.
 import { oneIn } from "./format.js";
 
+export const WRONG_KEY = "That key was refused. Check it, or enter another.";
 const ASK = "Tell whoever runs the service.";
 
 const BY_CODE = {
@@ -17,7 +18,12 @@ const BY_CODE = {
     keep_subject: "This is now their only face, so it was kept. Add another face first, or delete the person.",
     if_created_at: "This id has passed to somebody else, so nothing was changed. Open them from the list of people.",
   })[field],
-  invalid_request: ({ field, detail }) => field === "expires_at" && `“Last day”: ${detail}`,
+  unauthorized: ({ detail }) => !detail.includes("expired") && WRONG_KEY,
+  invalid_request: ({ field, detail }) => field === "expires_at" && `${detail} Choose a later day, or none.`,
+  forbidden: ({ field, detail }) => detail.includes("wider") && ({
+    groups: "Your own key covers only some groups. Choose among those, or leave this empty.",
+    expires_at: "Your own key ends before this. Choose an earlier day, or leave this empty.",
+  })[field],
   internal: () => `The service failed. Try again. If it fails again, ${ASK.toLowerCase()}`,
 };
 

@@ -1,12 +1,12 @@
 // Keys and their limits in words.
-import { badge, isolated } from "../core/dom.js";
+import { isolated, tag } from "../core/dom.js";
 import { oneIn, periodEnd } from "../core/format.js";
 
 /** Each with its label, and what it may do. */
 export const ROLES = {
   door: ["Door", "May try the door, but not enrol or list anybody."],
   enrol: ["Enrolment", "May enrol people and try the door, but not list, change or delete anybody."],
-  admin: ["Admin", "May do everything."],
+  admin: ["Admin", "May manage all of this collection's people, keys and trail."],
 };
 
 const UNNAMED = { local: "No key", service: "The service" };
@@ -17,10 +17,10 @@ export function keyName(id, name) {
   return name ?? UNNAMED[id] ?? (role ? `Configured ${role} key ${digits}` : id);
 }
 
-export const roleBadge = (role) => badge(ROLES[role][0]);
+export const roleTag = (role) => tag(ROLES[role][0]);
 
 export const callerLabel = ({ key_id: id, name, role }) =>
-  [isolated(name ?? UNNAMED[id] ?? "Configured key"), roleBadge(role)];
+  [isolated(name ?? UNNAMED[id] ?? "Configured key"), roleTag(role)];
 
 export const hasExpired = (key) => Boolean(key.expires_at) && new Date(key.expires_at) < new Date();
 

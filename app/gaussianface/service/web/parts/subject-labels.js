@@ -1,6 +1,6 @@
-// How a subject is named, and the badges that show their state.
+// How a subject is named, and the tags that show their state.
 import { addressOf } from "../core/address.js";
-import { badge, h, isolated } from "../core/dom.js";
+import { h, isolated, tag } from "../core/dom.js";
 
 const STATUSES = {
   suspended: ["Suspended", "bad", "They are suspended."],
@@ -20,11 +20,11 @@ export const personText = ({ subject_id: id, name }) => (name ? `${id} (\u2068${
 
 const hasFace = (faces) => faces.some((face) => face.readable);
 
-export function badges({ status, locked, disabled, faces, needs_reenrolment }) {
+export function stateTags({ status, locked, disabled, faces, needs_reenrolment }) {
   return [
-    status !== "active" ? badge(...STATUSES[status]) : !locked && hasFace(faces) && badge("Active", "good"),
-    locked && badge(disabled ? "Disabled" : "Locked", "bad"),
-    needs_reenrolment && badge("Must enrol again", "doubt"),
+    status !== "active" ? tag(...STATUSES[status]) : !locked && hasFace(faces) && tag("Active", "good"),
+    locked && tag(disabled ? "Disabled" : "Locked", "bad"),
+    needs_reenrolment && tag("Must enrol again", "doubt"),
   ];
 }
 

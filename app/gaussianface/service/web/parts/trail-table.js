@@ -1,5 +1,5 @@
 // Entries of the audit trail as a table.
-import { badge, h, isolated } from "../core/dom.js";
+import { h, isolated, tag } from "../core/dom.js";
 import { count, timeText } from "../core/format.js";
 import { keyName } from "./key-labels.js";
 import { PagedTable } from "./paged-table.js";
@@ -41,7 +41,7 @@ function resultOf({ action, decision, changes, score }, keys) {
     return isolated(keyName(decision, keys.find((key) => key.key_id === decision)?.name));
   }
   const others = (changes?.split(",") ?? []).filter((name) => name !== "suspended");
-  const label = decision && badge(...decisionOf(decision));
+  const label = decision && tag(...decisionOf(decision));
   if (label && score !== null) label.title = `Score ${score.toFixed(2)}`;
   return [label, others.length > 0 && ` ${changesText(others)}`];
 }

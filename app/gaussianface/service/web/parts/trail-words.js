@@ -39,12 +39,19 @@ export const CHANGES = {
   suspended: ["Suspended"],
   reinstated: ["Reinstated"],
   rates_forgotten: ["Door's bar reset"],
+  collection_changed: ["Settings changed"],
   renamed: ["Id changed"],
   consent_withdrawn: ["Consent withdrawn"],
 };
 
 const DECISIONS = { match: ["Match", "good"], live: ["Live", "good"], ...REFUSALS, ...CHANGES };
-const FIELDS = { valid_from: "Start date", valid_until: "End date" };
+const FIELDS = {
+  valid_from: "Start date",
+  valid_until: "End date",
+  require_consent: "Whether consent is needed",
+  subject_retention_days: "Days to keep a person",
+  audit_retention_days: "Days to keep the trail",
+};
 
 export const actionText = (code) => ACTIONS[code] ?? spelledOut(code);
 

@@ -6,7 +6,7 @@ import { periodEnd } from "../core/format.js";
 const ENDS = { valid_from: ["Valid from", "Start time"], valid_until: ["Valid until", "End time"] };
 
 // A browser reads a year that is typed as 27 as the year 27.
-export const dateInput = () => h("input", { type: "date", min: "1900-01-01", max: "9999-12-31" });
+export const dateInput = (name) => h("input", { name, type: "date", min: "1900-01-01", max: "9999-12-31" });
 
 /** What is wrong with the field of a date or a time, or "" if nothing is. */
 export function dateFault(label, { validity, type }) {
@@ -15,7 +15,7 @@ export function dateFault(label, { validity, type }) {
 }
 
 export class ValidityFields {
-  #inputs = Object.keys(ENDS).map((name) => [name, dateInput(), h("input", { type: "time" })]);
+  #inputs = Object.keys(ENDS).map((name) => [name, dateInput(name), h("input", { name, type: "time" })]);
 
   constructor(timeZone) {
     this.timeZone = timeZone;
@@ -42,7 +42,7 @@ export class ValidityFields {
       const [dateLabel, timeLabel] = ENDS[name];
       const detail = dateFault(dateLabel, date) || dateFault(timeLabel, time)
         || (time.value && !date.value && `“${dateLabel}” needs a date as well as a time.`);
-      if (detail) throw new Problem({ detail });
+      if (detail) throw new Problem({ detail, field: name });
     }
   }
 }

@@ -1,8 +1,10 @@
 // The form that asks for a key, and what the key in use may do.
 import { Problem } from "../core/api.js";
+import { reachesAllCollections } from "../core/collections.js";
 import { button, card, errorLine, facts, field, fill, form, h, heading, isolated, textInput } from "../core/dom.js";
 import { change } from "../core/requests.js";
-import { forgetKey, keyWasRefused, useKey } from "../core/session.js";
+import { forgetKey, useKey, whyKeyStopped } from "../core/session.js";
+import { WRONG_KEY } from "../core/wording.js";
 import { ROLES, keyName, limitsOf } from "../parts/key-labels.js";
 
 const keyless = (caller) => caller.key_id === "local";
@@ -17,7 +19,7 @@ function rightsCard(caller) {
   return card("In use",
     facts({
       "Key": keyless(caller) ? "None. This service needs none from its own machine." : isolated(keyName(caller.key_id, caller.name)),
-      "Role": ROLES[caller.role].join(". "),
+      "Role": reachesAllCollections(caller) ? "Admin, of every collection." : ROLES[caller.role].join(". "),
       "Limits": limitsOf(caller, caller.time_zone).join(" · "),
       "Id": !keyless(caller) && caller.key_id,
     }),
@@ -27,17 +29,14 @@ function rightsCard(caller) {
 function keyForm(caller) {
   const [submit, error] = [h("button.primary", {}, "Use key"), errorLine()];
   const input = textInput({ type: "password", required: true, autofocus: !caller, oninput: () => fill(error) });
-  const refusal = () => new Problem({ detail: "That key was refused. Check it, or enter another." });
   async function send() {
     const key = input.value.trim();
-    if (!/^[!-~]+$/.test(key)) throw refusal(); // A header cannot carry anything else.
-    await useKey(key).catch((problem) => {
-      throw problem.code === "unauthorized" ? refusal() : problem;
-    });
+    if (!/^[!-~]+$/.test(key)) throw new Problem({ detail: WRONG_KEY }); // A header cannot carry anything else.
+    await useKey(key);
   }
-  fill(error, !caller && keyWasRefused() && "Your key is no longer accepted. Enter another.");
+  fill(error, !caller && whyKeyStopped());
   return form("card.stack", () => change(submit, error, send),
     field(caller ? "Another API key" : "API key", input,
       "It stays in this tab's memory, and is forgotten when you reload."),
-    submit, error);
+    error, submit);
 }

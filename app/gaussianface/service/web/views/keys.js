@@ -1,13 +1,13 @@
 // Named keys: make one, see its secret once, and revoke it.
 import { addressOf } from "../core/address.js";
 import { call, json } from "../core/api.js";
-import { DEFAULT_COLLECTION } from "../core/collections.js";
-import { badge, button, card, errorLine, fill, h, heading, isolated } from "../core/dom.js";
+import { DEFAULT_COLLECTION, reachesAllCollections } from "../core/collections.js";
+import { button, card, errorLine, fill, h, heading, isolated, tag } from "../core/dom.js";
 import { clockTime } from "../core/format.js";
 import { notify } from "../core/notice.js";
 import { change, sendAndCheck } from "../core/requests.js";
-import { forgetKey } from "../core/session.js";
-import { hasExpired, limitsOf, roleBadge } from "../parts/key-labels.js";
+import { REVOKED, forgetKey } from "../core/session.js";
+import { hasExpired, limitsOf, roleTag } from "../parts/key-labels.js";
 import { ask } from "../parts/question.js";
 import { showSecret } from "../parts/secret.js";
 import { warningList } from "../parts/verdict.js";
@@ -16,7 +16,7 @@ import { faultsOf, newKeyCard } from "./keys/new-key.js";
 
 const SECRET_LOST = "If the key is in the list, nobody has its secret: revoke it, and make another.";
 
-export async function keysView({ api, caller, collection, collections, signal }) {
+export async function keysView({ api, caller, collection, signal }) {
   const model = await json("GET", "v1/model", { signal });
   const list = h("ul.items");
   const listCard = card("Named keys", list,
@@ -34,7 +34,7 @@ export async function keysView({ api, caller, collection, collections, signal })
     control.ariaLabel = `Revoke ${key.name}`;
     const about = [
       `Made ${clockTime(key.created_at, caller.time_zone).date}`,
-      collections.length > 1 && key.role === "admin" && !key.collection && "manages every collection",
+      reachesAllCollections(key) && "manages every collection",
       ...limitsOf({ ...key, collection: null }, caller.time_zone),
     ];
     return h("li", {},
@@ -42,7 +42,7 @@ export async function keysView({ api, caller, collection, collections, signal })
         h("a", { href: addressOf("trail", { key: key.key_id }), title: `The trail of ${key.key_id}` }, isolated(key.name)),
         h("small", {}, about.filter(Boolean).join(" · ")),
         warningList(faultsOf(key, model).map(warningText))),
-      hasExpired(key) && badge("Expired", "bad"), roleBadge(key.role), control, error);
+      hasExpired(key) && tag("Expired", "bad"), roleTag(key.role), control, error);
   }
 
   async function revoke({ key_id: keyId, name }) {
@@ -50,7 +50,7 @@ export async function keysView({ api, caller, collection, collections, signal })
     const text = `Whatever uses “${name}” is refused from now on.${own ? " You are using it yourself." : ""}`;
     if (!(await ask({ title: "Revoke this key?", text, confirm: "Revoke key", signal }))) return;
     const send = () => call("DELETE", `v1/keys/${encodeURIComponent(keyId)}`);
-    if (own) return send().then(() => forgetKey(true));
+    if (own) return send().then(() => forgetKey(REVOKED));
     let left;
     const reload = async () => (left = await fetchKeys());
     await sendAndCheck(send, reload, (keys) => !keys.some((each) => each.key_id === keyId));
@@ -82,5 +82,5 @@ export async function keysView({ api, caller, collection, collections, signal })
 
   show(await fetchKeys());
   return h("section", {}, heading("Keys"),
-    h("div.columns", {}, listCard, newKeyCard({ caller, collection, collections, model, make })));
+    h("div.columns", {}, listCard, newKeyCard({ caller, collection, model, make })));
 }

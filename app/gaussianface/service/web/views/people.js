@@ -4,7 +4,7 @@ import { field, fill, form, h, heading, isolated, menu, textInput } from "../cor
 import { count, validityText } from "../core/format.js";
 import { rememberList } from "../core/places.js";
 import { PagedTable } from "../parts/paged-table.js";
-import { badges, personCell, personLink } from "../parts/subject-labels.js";
+import { personCell, personLink, stateTags } from "../parts/subject-labels.js";
 
 const PAGE_SIZE = 50;
 const ENROL_AGAIN = "needs_reenrolment";
@@ -69,7 +69,7 @@ function cellsOf(subject, timeZone) {
   const enrolAgain = { href: addressOf("enrol", { id }), ariaLabel: `New photo of ${id}` };
   return [
     personCell(id, name),
-    h("div.badges", {}, badges(subject), groups.map((each) => h("span.badge.group", {}, isolated(each)))),
+    h("div.tags", {}, stateTags(subject), groups.map((each) => h("span.tag.group", {}, isolated(each)))),
     h("span.quiet", {}, validityText(subject, timeZone)),
     needs_reenrolment ? h("a", enrolAgain, "New photo") : h("span.quiet", {}, count(faces.length, "face")),
   ];

@@ -5,7 +5,7 @@ import { card, fill, h, heading, isolated } from "../core/dom.js";
 import { notify } from "../core/notice.js";
 import { listAddress } from "../core/places.js";
 import { sendAndCheck } from "../core/requests.js";
-import { badges } from "../parts/subject-labels.js";
+import { stateTags } from "../parts/subject-labels.js";
 import { trailTable } from "../parts/trail-table.js";
 import { accessCard } from "./person/access.js";
 import { deletionCard } from "./person/deletion.js";
@@ -40,11 +40,11 @@ export async function personView({ api, caller, collection, options: { id = "" }
     apply: (send, isDone) => sendAndCheck(send, reload, isDone),
   };
   const cards = [accessCard, detailsCard, facesCard, privacyCard, newIdCard, deletionCard].map((build) => build(person));
-  const [title, state] = [h("span"), h("div.badges")];
+  const [title, state] = [h("span"), h("div.tags")];
 
   function show() {
     fill(title, isolated(person.subject.name ?? id));
-    fill(state, badges(person.subject));
+    fill(state, stateTags(person.subject));
     for (const each of cards) each.show?.(person.subject);
   }
 

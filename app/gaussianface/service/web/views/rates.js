@@ -1,6 +1,6 @@
 // What each door has measured: how its own camera scores strangers, and the bar that follows.
 import { json } from "../core/api.js";
-import { badge, button, errorLine, facts, fill, h, heading, isolated } from "../core/dom.js";
+import { button, errorLine, facts, fill, h, heading, isolated, tag } from "../core/dom.js";
 import { count, oneIn } from "../core/format.js";
 import { Latest } from "../core/requests.js";
 import { keyName } from "../parts/key-labels.js";
@@ -22,7 +22,7 @@ export async function ratesView({ api, caller, signal }) {
       const { fmr, enrolled, keys } = await api.json("GET", "v1/rates", { query: { fmr: rate.value }, signal });
       const older = (measured) => measured.model !== enrolled[0].model;
       fill(cards,
-        keys.map((key) => rateCard(keyName(key.key_id, key.key_name), key, fmr, older(key), CAMERA, resetButton(key))),
+        keys.map((key) => rateCard(keyName(key.key_id, key.key_name), key, fmr, older(key), CAMERA, !caller.groups && resetButton(key))),
         enrolled.map((faces) => rateCard("Enrolled faces", faces, fmr, older(faces), ENROLLED)),
         !keys.length && h("p.card.quiet", {}, "A door appears here once it has recognised somebody, and two or more people are enrolled."));
     }, (problem) => fill(error, problem.message));
@@ -68,7 +68,7 @@ function rateCard(title, measured, fmr, older, words, action) {
     : `Nothing measured ${words.whom} so far calls for a higher bar. The usual one is set to let ${oneIn(fmr)} strangers pass.`;
   const state = !enough ? ["Still measuring"] : raised ? ["Bar raised", "doubt"] : ["Usual bar", "good"];
   return h("section.card.stack", { "aria-label": title },
-    h("div.row", {}, h("h2", {}, isolated(title)), badge(...state), older && badge("Earlier model")),
+    h("div.row", {}, h("h2", {}, isolated(title)), tag(...state), older && tag("Earlier model")),
     h("p", {}, finding, enough && margin >= LARGE && ` ${words.advice}`),
     comparisons > 0 && scoreChart(measured, raised),
     facts({

@@ -16,7 +16,7 @@ const DOWNLOAD = "Download CSV";
 export async function trailView({ api, caller, options, place, signal }) {
   const timeZone = caller.time_zone;
   const { keys } = await api.json("GET", "v1/audit/keys", { signal });
-  const [since, until] = [dateInput(), dateInput()];
+  const [since, until] = [dateInput("since"), dateInput("until")];
   const fields = Object.entries({
     since: ["From", since],
     until: ["To", until],
@@ -69,10 +69,20 @@ export async function trailView({ api, caller, options, place, signal }) {
   }
   if (fault()) table.explain(fault());
   else await table.restore(place);
-  const { date: today } = clockTime(Date.now(), timeZone);
-  const refused = { href: addressOf("trail", { since: today, until: today, decision: "refused" }) };
+
+  // The address is worked out at each press, since the door and the day may both have changed.
+  function refusedToday() {
+    const { date: today } = clockTime(Date.now(), timeZone);
+    return addressOf("trail", { since: today, until: today, decision: "refused", key: filters().key });
+  }
+
+  const refused = h("a.button.small", { href: refusedToday() }, "Refused today");
+  refused.onclick = () => {
+    refused.href = refusedToday();
+    if (refused.hash === location.hash) update(); // The browser would do nothing.
+  };
   return h("section.trail", {},
-    heading("Trail", h("div.row", {}, h("a.button.small", refused, "Refused today"), download)),
+    heading("Trail", h("div.row", {}, refused, download)),
     h("div.card.stack", {}, error, controls, table.element));
 }
 

@@ -1,6 +1,6 @@
 // The form that makes a key. It offers only limits that the service can meet.
 import { Problem } from "../../core/api.js";
-import { DEFAULT_COLLECTION, isOperator } from "../../core/collections.js";
+import { isOperator } from "../../core/collections.js";
 import { card, checkbox, errorLine, field, fill, form, h, menu, textInput } from "../../core/dom.js";
 import { oneIn } from "../../core/format.js";
 import { change } from "../../core/requests.js";
@@ -18,15 +18,15 @@ export const faultsOf = (key, model) => [
   key.max_fmr && key.max_fmr < strictestRate(model) && "fmr_unsupported",
 ].filter(Boolean);
 
-export function newKeyCard({ caller, collection, collections, model, make }) {
-  const name = textInput({ required: true });
+export function newKeyCard({ caller, collection, model, make }) {
+  const name = textInput({ name: "name", required: true });
   const role = menu(Object.entries(ROLES).map(([value, [label]]) => [value, label]));
   const rates = ROUND_RATES.filter((each) => strictestRate(model) <= each && each <= (caller.max_fmr ?? 1));
   const rate = menu([["", "No limit"], ...rates.map((each) => [each, oneIn(each)])]);
-  const [groups, expiry] = [groupsInput(), dateInput()];
+  const [groups, expiry] = [groupsInput(), dateInput("expires_at")];
   const [challengeOnly, badgeOnly, liveness, everywhere] = [tickBox(), tickBox(), tickBox(), tickBox()];
   const roleField = field("Role", role, " ");
-  const reach = checkbox("Let it manage every collection, and the service itself", everywhere);
+  const reach = checkbox("Let it manage the whole service: webhooks, and every collection, now or later", everywhere);
   const risk = h("small.caution");
   const [submit, error] = [h("button.primary", {}, "Make key"), errorLine()];
 
@@ -34,7 +34,7 @@ export function newKeyCard({ caller, collection, collections, model, make }) {
     fill(roleField.querySelector("small"), ROLES[role.value][1]);
     challengeOnly.checked = role.value === "door";
     everywhere.checked = false;
-    reach.hidden = role.value !== "admin" || collections.length < 2 || !isOperator(caller);
+    reach.hidden = role.value !== "admin" || !isOperator(caller);
     showRisk();
   }
 
@@ -44,16 +44,11 @@ export function newKeyCard({ caller, collection, collections, model, make }) {
 
   async function send() {
     const detail = dateFault("Last day", expiry);
-    if (detail) throw new Problem({ detail });
-    // With one collection, an admin's key is left unbound, so that it can do all that this one can.
-    // Other keys that are unbound reach the default collection alone.
-    const unbound = role.value === "admin"
-      ? collections.length < 2 || everywhere.checked
-      : collection.collection_id === DEFAULT_COLLECTION;
+    if (detail) throw new Problem({ detail, field: "expires_at" });
     await make({
       name: name.value,
       role: role.value,
-      collection: unbound ? null : collection.collection_id,
+      collection: everywhere.checked ? null : collection.collection_id,
       groups: groupsIn(groups).length ? groupsIn(groups) : null,
       expires_at: expiry.value || null,
       max_fmr: Number(rate.value) || null,

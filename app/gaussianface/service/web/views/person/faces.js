@@ -1,6 +1,6 @@
 // A person's stored faces, each of which can be removed.
 import { addressOf } from "../../core/address.js";
-import { badge, button, card, errorLine, fill, h } from "../../core/dom.js";
+import { button, card, errorLine, fill, h, tag } from "../../core/dom.js";
 import { timeText } from "../../core/format.js";
 import { change } from "../../core/requests.js";
 import { ask } from "../../parts/question.js";
@@ -40,7 +40,7 @@ export function facesCard(person) {
     control.ariaLabel = `Remove the face enrolled at ${when}`;
     return h("li", {},
       h("div.who", { title: `Model ${face.model}` }, `Enrolled ${when}`),
-      !face.readable && badge("Unreadable", "bad"), control, error);
+      !face.readable && tag("Unreadable", "bad"), control, error);
   }
 
   function show({ faces, needs_reenrolment }) {

@@ -1,7 +1,7 @@
 // Add and delete collections. Each has its own people, keys and trail.
 import { addressOf } from "../../core/address.js";
 import { Problem, call, json } from "../../core/api.js";
-import { DEFAULT_COLLECTION, collectionPath } from "../../core/collections.js";
+import { DEFAULT_COLLECTION, collectionPath, reachesAllCollections } from "../../core/collections.js";
 import { button, card, errorLine, field, form, h, textInput } from "../../core/dom.js";
 import { count } from "../../core/format.js";
 import { notify } from "../../core/notice.js";
@@ -11,7 +11,7 @@ import { ask } from "../../parts/question.js";
 const addressIn = (view, id) => addressOf(view, { collection: id === DEFAULT_COLLECTION ? "" : id });
 
 export function collectionsCard({ collections, signal }) {
-  const name = textInput({ required: true });
+  const name = textInput({ name: "collection_id", required: true });
   const [submit, error] = [h("button", {}, "Add collection"), errorLine()];
 
   function open(id) {
@@ -20,7 +20,16 @@ export function collectionsCard({ collections, signal }) {
     dispatchEvent(new Event("hashchange")); // The address may be the same, and the list is not.
   }
 
+  /** A key that was made for a site of one collection would read the new one too. */
+  async function agreesToShare() {
+    const names = (await json("GET", "v1/keys")).keys.filter(reachesAllCollections).map((key) => `“${key.name}”`);
+    const text = `These named keys manage every collection, so they will read this one too: ${names.join(", ")}. `
+      + "If one should not, first revoke it under Keys, and make it again for its own collection.";
+    return !names.length || ask({ title: "Add this collection?", text, confirm: "Add it", tone: "primary", signal });
+  }
+
   async function add() {
+    if (!(await agreesToShare())) return;
     const made = await json("POST", "v1/collections", { json: { collection_id: name.value.trim() } });
     notify(`You are now in the new collection ${made.collection_id}.`);
     open(made.collection_id);

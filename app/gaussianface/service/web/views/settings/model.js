@@ -1,6 +1,6 @@
 // Where each part of the served model came from, and on what terms.
 import { json } from "../../core/api.js";
-import { badge, card, facts, h, isolated } from "../../core/dom.js";
+import { card, facts, h, isolated, tag } from "../../core/dom.js";
 
 const PARTS = {
   detector: "Finds faces",
@@ -22,7 +22,7 @@ function sources(termsByName) {
 
 const row = ({ part, name, shipped, terms, data, teachers, sha256 }) => h("li", {},
   h("details.whole-line", {},
-    h("summary", {}, PARTS[part] ?? part, " ", shipped && badge("From GaussianFace")),
+    h("summary", {}, PARTS[part] ?? part, " ", shipped && tag("From GaussianFace")),
     facts({
       File: sha256 && isolated(name),
       Terms: terms ?? (sha256 && NOT_STATED),

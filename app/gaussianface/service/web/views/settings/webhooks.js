@@ -1,6 +1,6 @@
 // Webhooks: each one's state, a test, and the form that adds one.
 import { call, json } from "../../core/api.js";
-import { badge, button, card, errorLine, field, fill, form, h, menu, statusLine, textInput } from "../../core/dom.js";
+import { button, card, errorLine, field, fill, form, h, menu, statusLine, tag, textInput } from "../../core/dom.js";
 import { count, timeText } from "../../core/format.js";
 import { notify } from "../../core/notice.js";
 import { change, sendAndCheck } from "../../core/requests.js";
@@ -38,6 +38,7 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
     return h("li", {},
       h("div.who.whole-line", {}, h("b", {}, nameOf(hook)), h("small", {}, about.filter(Boolean).join(" · ")),
         hook.error && h("small.caution", {}, hook.error),
+        hook.paused_until && h("small", {}, `Nothing is sent until ${timeText(hook.paused_until, caller.time_zone)}, or until a test passes.`),
         hook.state === "disabled" && h("small", {}, "Nothing is sent until a test passes.")),
       stateOf(hook), action("Test", test, "small"), action("Remove", remove, "small.danger"), error);
   }
@@ -59,7 +60,7 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
     element.querySelector("h2").focus({ preventScroll: true });
   }
 
-  const url = textInput({ type: "url", required: true });
+  const url = textInput({ name: "url", type: "url", required: true });
   const sent = menu([["tries", "Tries at doors"], ["all", "The whole trail"]]);
   const [submit, error] = [h("button", {}, "Add webhook"), errorLine()];
 
@@ -91,8 +92,10 @@ export async function webhooksCard({ caller, collection, collections, signal }) 
   return element;
 }
 
-/** One that has never delivered is not shown as working. */
-function stateOf({ state, delivered_at: deliveredAt }) {
-  if (state === "active") return deliveredAt ? badge("Working", "good") : badge("Nothing sent yet");
-  return badge({ failing: "Failing", disabled: "Switched off", unreadable: "Encryption key missing" }[state], "bad");
+/** One that has never delivered, or that is behind, is not shown as working. */
+function stateOf({ state, waiting, delivered_at: deliveredAt, paused_until: pausedUntil }) {
+  if (pausedUntil) return tag("Paused", "bad");
+  if (state === "active" && waiting > 0) return tag("Catching up", "doubt");
+  if (state === "active") return deliveredAt ? tag("Working", "good") : tag("Nothing sent yet");
+  return tag({ failing: "Failing", disabled: "Switched off", unreadable: "Encryption key missing" }[state], "bad");
 }
