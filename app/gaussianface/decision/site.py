@@ -24,6 +24,8 @@ PRIOR_COMPARISONS = 30
 MOST_SPREAD, MOST_OFFSET = 1.5, 3.0
 SAFETY = 2
 """A site aims at the rate divided by this, since its estimate comes from few people."""
+ONE_PERSON_RATE = 1e-7
+"""A score that strangers reach this seldom comes from one person under two ids."""
 
 _DEVIATIONS = NormalDist().inv_cdf
 
@@ -47,6 +49,10 @@ class UsualStrangers(NamedTuple):
         )
         deviation = max((high - low) / (at_high - at_low), 1e-6)
         return cls(curve, margin, low - at_low * deviation, _DEVIATIONS(HIGH_SHARE) * deviation)
+
+    def among_strangers(self, scores: Floats) -> Floats:
+        """The scores of different ids, with NaN wherever two of them are one person's."""
+        return np.where(scores < self.curve.score_at(ONE_PERSON_RATE), scores, np.nan)
 
     def reach(self, rate: float) -> float:
         return self.curve.score_at(rate * self.margin / SAFETY) - self.median

@@ -29,7 +29,7 @@ class EnrolledSample(NamedTuple):
     projected: Floats
     """One template of each, as `Model.project` gives it."""
     scores: Floats
-    """Each against each, of shape (subjects, subjects). NaN fills half."""
+    """Each against each, of shape (subjects, subjects). NaN marks a pair that does not count."""
     strangers: Strangers
 
     @classmethod
@@ -37,7 +37,7 @@ class EnrolledSample(NamedTuple):
         scores = np.full((len(numbers), len(numbers)), np.nan, np.float32)
         projected = model.project(templates) if len(numbers) else templates
         for row in range(1, len(numbers)):
-            found = model.compare_projected(projected[row : row + 1], projected[:row]).score
+            found = _impostor_scores(model, projected[row : row + 1], projected[:row])
             # Each pair counts once. Half of a person's pairs stand in their own row.
             others = np.arange(row)
             in_own_row = (row + others) % 2 == 1
@@ -49,5 +49,9 @@ class EnrolledSample(NamedTuple):
         """The impostor scores of one owner's probe, padded with NaN to `SAMPLE_SIZE`."""
         scores = np.full(SAMPLE_SIZE, np.nan, np.float32)
         if len(others := self.projected[self.numbers != owner]):
-            scores[: len(others)] = model.compare_projected(projected_probe, others).score
+            scores[: len(others)] = _impostor_scores(model, projected_probe, others)
         return scores
+
+
+def _impostor_scores(model: Model, face: Floats, others: Floats) -> Floats:
+    return model.usual.among_strangers(model.compare_projected(face, others).score)
