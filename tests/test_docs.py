@@ -163,7 +163,10 @@ def test_python_examples_run(local, page):
 
 def test_every_route_is_listed_with_its_options(local):
     rows = re.findall(r"(?m)^\| `([A-Z]+ /.*?)` \|.*?\|(.*?)\|", "\n".join(map(text_of, MANUAL)))
-    assert {route: set(re.findall(r"`(\w+)`", options)) for route, options in rows} == {
+    listed = {route: set(re.findall(r"`(\w+)`", options)) for route, options in rows}
+    for route in (each for each in listed if "{subject_id}" in each):
+        listed[route] |= {"if_uid", "if_created_at"}  # The manual says so once for all.
+    assert listed == {
         f"{method.upper()} {path}": {
             each["name"] for each in operation.get("parameters", []) if each["in"] == "query"
         }

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from gaussianface.errors import InvalidRequestError
 
 LONGEST_ID, LONGEST_NAME, LONGEST_NOTICE, MOST_GROUPS = 128, 200, 2000, 100
+MOST_BADGES = 100
 # Cleaning shortens a text, by composing accents and merging spaces. But it takes quadratic time, so
 # a text of over this many times its limit is refused as it is.
 MOST_SHORTENING = 4
@@ -74,12 +75,24 @@ def clean_groups(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({clean_id(name, "groups") for name in given}))
 
 
-def require_visible(subject_id: str) -> None:
+def clean_badges(texts: Iterable[str]) -> tuple[str, ...]:
+    """The badges in their order, each once. A badge is written like an id, but without commas."""
+    if len(given := dict.fromkeys(texts)) > MOST_BADGES or any("," in text for text in given):
+        raise InvalidRequestError(
+            f"Give at most {MOST_BADGES} badges, with no comma in a badge.", "badges"
+        )
+    badges = tuple(dict.fromkeys(clean_id(text, "badges") for text in given))
+    for badge in badges:
+        require_visible(badge, "badges")
+    return badges
+
+
+def require_visible(subject_id: str, field: str = "subject_id") -> None:
     """Refuse an id that looks like another. Only new ids are checked: stored ones must work."""
     if hidden := INVISIBLE.search(subject_id):
         raise InvalidRequestError(
             f"This id holds the invisible character U+{ord(hidden[0]):04X}. Remove it.",
-            "subject_id",
+            field,
         )
 
 

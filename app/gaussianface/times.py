@@ -11,6 +11,7 @@ from gaussianface.errors import InvalidRequestError
 Clock: TypeAlias = Callable[[], float]
 """Gives the seconds since 1970. The service reads the time from the one that it was given."""
 
+DAY = 86_400
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST = datetime(1, 1, 2, tzinfo=UTC).timestamp()
 LATEST = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()

@@ -50,7 +50,7 @@ def test_back_up_erase_revoke_and_restore(url, tmp_path):
         file.unlink()
     assert b"leaver" not in (data / LEDGER_FILE).read_bytes()
 
-    assert "3 changes" in run("import", backup, data_dir=data, database_url=url).stdout
+    assert "2 changes" in run("import", backup, data_dir=data, database_url=url).stdout
     with serving(tmp_path, database_url=url) as server:
         assert listed(server) == ["stays"]
         assert "leaver" not in str(trail(server))
@@ -142,7 +142,7 @@ def test_an_erasure_after_the_upgrade_holds_in_the_earlier_releases_backup(relea
         restore(site, release.folder / "plain.export", entries=entries)
         assert site.listed() == kept
         assert "Zoë" not in ids_in_trail(site)
-        assert [e.kind for e in site.eraser.ledger_entries("Zoë")] == ["deleted", "trail_erased"]
+        assert [e.kind for e in site.eraser.receipts("Zoë")] == ["deleted", "trail_erased"]
 
 
 def test_one_collection_moves_alone(url, tmp_path, reading):
@@ -172,7 +172,7 @@ def test_one_collection_moves_alone(url, tmp_path, reading):
 
         restore(site, file, new_id="copy")
         (copy := site.collection("copy")).eraser.delete("local", "a", True)
-        assert (copy.keys.bound(), acme.eraser.ledger_entries("a")) == ([], [])
+        assert (copy.keys.bound(), acme.eraser.receipts("a")) == ([], [])
         assert site.listed() == ["neighbour"]
 
 

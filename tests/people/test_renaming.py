@@ -37,7 +37,7 @@ def test_a_renamed_subject_keeps_everything(site):
     before = site.admin.subject("old")
     site.rename("old", "new")
     assert site.admin.subject("new") == before.model_copy(
-        update={"subject_id": "new", "former_ids": ["old"]}
+        update={"subject_id": "new", "former_ids": ["old"], "badges": ["new"]}
     )
     assert [site.listed(q=text) for text in ("old", "new")] == [[], ["new"]]
     entries = site.trail.page(AuditFilter(decision=["renamed"]), 9, None).entries

@@ -206,11 +206,11 @@ def test_odd_ids_stay_text_and_lists_are_paged(server):
         assert enrol(server, subject, ONE).json()["subject_id"] == subject
     assert verify(server, unicodedata.normalize("NFD", ids[0]), TWO).json()["match"]
     for path, items, expected in [
-        ("/v1/subjects", "subjects", ids),
-        ("/v1/audit", "entries", [ids[0], *reversed(ids)]),
+        ("/v1/subjects?state=active", "subjects", ids),
+        ("/v1/audit?action=enrol", "entries", ids[::-1]),
     ]:
-        first = server.get(path, params={"limit": 4}).json()
-        last = server.get(path, params={"limit": 4, "cursor": first["next"]}).json()
+        first = server.get(f"{path}&limit=4").json()
+        last = server.get(f"{path}&limit=4&cursor={first['next']}").json()
         assert [each["subject_id"] for each in first[items] + last[items]] == expected
         assert last["next"] is None
     assert "Neil" not in server.log.read_text()

@@ -56,7 +56,8 @@ def test_only_the_damaged_subject_is_affected_and_is_listed_until_enrolled_again
     assert identify(server, TWO).json()["match"] is False
     assert problem(verify(server, "damaged", TWO)) == (503, "unavailable", "subject_id")
     assert trail(server)[-1] == ("verify", "damaged", "unavailable")
-    enrol(server, "damaged", TWO)
+    assert problem(enrol(server, "damaged", TWO))[1] == "unlike_other_faces"  # Nothing to compare.
+    enrol(server, "damaged", TWO, force=True)
     assert verify(server, "damaged", ONE).json()["match"]
     assert listed(server, needs_reenrolment=True) == []
 

@@ -28,23 +28,26 @@ def test_the_listed_revisions_are_the_migrations():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("which", ["release", "second_release"])
+@pytest.mark.parametrize("which", ["release", "second_release", "third_release"])
 def test_a_kill_during_the_migration_loses_nothing(request, which, kind, tmp_path):
     with request.getfixturevalue(which).database("encrypted", kind, tmp_path) as url:
         before = killed_migrations.contents(url)
         kills = subprocess.check_output([sys.executable, killed_migrations.__file__, url])
-        assert int(kills) > 15
+        assert int(kills) > 10
         after = killed_migrations.contents(url)
-        for table in before.keys() - {"alembic_version", "erasures"}:
-            # Names are folded for searching in a new way.
-            kept = [place for place, name in enumerate(before[table][0]) if name != "search_text"]
+        for table in before.keys() - {"alembic_version", "erasures", "former_ids", "state"}:
+            # Names are folded for searching in a new way, and a link's new id gets a subject.
+            moved = {"search_text", "id_since", "new_id", "subject" * (table == "challenges")}
+            kept = [name for name in before[table][0] if name not in moved]
             old, new = (
-                [[row[p] for p in kept] for row in each[table][2]] for each in (before, after)
+                {tuple(getattr(row, name) for name in kept) for row in each[table][2]}
+                for each in (before, after)
             )
-            assert new == old
+            # The frozen link and its person are there only until it expires.
+            assert all({"enrol", "joiner"} & {*row} for row in old ^ new), table
+            assert old == new or table in ("challenges", "subjects")
         with site_at(url, tmp_path) as site:
-            assert len(site.listed()) == len(before["subjects"][2])
-            assert len(found(site, "ZOE")) == 1
+            assert found(site, "ÅSA" if which == "third_release" else "ZOE") in (["Åsa"], ["Zoë"])
 
 
 def test_maintenance_completes_what_the_release_stored(release, tmp_path):

@@ -20,6 +20,10 @@ def update(server, subject, **changes):
     return server.patch(path_of(subject), json=changes)
 
 
+def put(server, subject, **details):
+    return server.put(path_of(subject), json=details)
+
+
 def make_key(server, name="Lobby", role="door", **limits):
     return server.post("/v1/keys", json={"name": name, "role": role, **limits})
 

@@ -45,7 +45,7 @@ def stored_bytes(url):
     execute(url, "CHECKPOINT")
     files = """
         SELECT pg_read_binary_file(pg_relation_filepath(oid), 0, 1000000000, true) FROM pg_class
-        WHERE relname ~ '^(ix_)?(faces|subjects|former_ids|erasures)|^pg_toast_|^pg_statistic$'
+        WHERE relname ~ '^(faces|subjects|badges|(unfinished_)?erasures|pg_toast_|pg_statistic$)'
     """
     samples = "SELECT CAST(pg_stats AS text) FROM pg_stats WHERE schemaname = 'public'"
     return b"".join(

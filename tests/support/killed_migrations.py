@@ -37,7 +37,7 @@ def contents(url):
 
 
 def _short(column):
-    return sa.func.length(column) if column.name == "archive" else column
+    return sa.func.length(column).label(column.name) if column.name == "archive" else column
 
 
 def migrate(url, changes_allowed):

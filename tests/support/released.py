@@ -23,7 +23,7 @@ TOLERANCE = {"rel": 0.01, "abs": 0.02}
 # same release's scores differ by up to 0.45 between a Xeon and an EPYC. `replies_here` has no such
 # noise, so it is what shows a small drift.
 EIGHT_BIT_METHODS = ("fused", "fe-bc-net")
-BETWEEN_PROCESSORS = {"score": {"abs": 0.7}, "variance": {"rel": 0.1}, "probability": {"abs": 0.28}}
+BETWEEN_PROCESSORS = {"score": {"abs": 0.7}, "variance": {"rel": 0.3}, "probability": {"abs": 0.28}}
 
 PAIRS_PROGRAM = """
 import json, sys

@@ -11,8 +11,8 @@ from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
 from gaussianface.storage.database import now_in
 from gaussianface.storage.scope import current_scope, of_all_collections
-from gaussianface.storage.subjects import SubjectRow, in_callers_groups
-from gaussianface.storage.tables import audit, erasures, former_ids, keys, subjects
+from gaussianface.storage.subjects import SubjectRow, in_callers_groups, subject_named
+from gaussianface.storage.tables import audit, erasures, keys, subjects
 
 COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity.
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
@@ -26,11 +26,18 @@ _KEY_NAME = sa.select(_ALL_KEYS.c.name).where(_ALL_KEYS.c.id == audit.c.key).sca
 _ENTRIES = sa.select(audit, _KEY_NAME.label("key_name"))
 
 
+class About(NamedTuple):
+    """Whom an entry is about, where their row is not at hand."""
+
+    id: str | None
+    uid: str | None = None
+
+
 class AuditFilter(NamedTuple):
     """An entry must meet all that are given. Times are seconds since 1970, and both count."""
 
     subject_id: str | None = None
-    """Also finds that subject's entries under their former ids."""
+    """The entries that name this id, and all those of whoever has it now."""
     key: str | None = None
     """A key's id or a named key's name."""
     decision: Sequence[str] = ()
@@ -38,20 +45,23 @@ class AuditFilter(NamedTuple):
     action: str | None = None
     since: float | None = None
     until: float | None = None
+    uid: str | None = None
 
 
 def record(
     connection: sa.Connection,
     key: str,
     action: Action,
-    subject_id: str | None,
+    subject: SubjectRow | About | None,
     decision: str | None = None,
     model: str | None = None,
     score: float | None = None,
     changes: str | None = None,
 ) -> None:
-    entry = {"key": key, "action": action, "subject_id": subject_id, "decision": decision}
+    entry = {"key": key, "action": action, "decision": decision}
     more = {
+        "subject_id": subject.id if subject else None,
+        "uid": subject.uid if subject else None,
         "model": model,
         "score": score,
         "time": now_in(connection),
@@ -65,13 +75,30 @@ def record(
 def record_refusal(
     connection: sa.Connection, key: str, action: Action, subject_id: str | None, code: str
 ) -> None:
-    """A try that was under way when its subject was erased must not write the id back."""
-    if subject_id is not None:
-        erased = sa.exists().where(erasures.c.digest == _digest(subject_id))
-        enrolled_again = sa.exists().where(subjects.c.id == subject_id)
-        if connection.scalar(sa.select(erased & ~enrolled_again)):
-            subject_id = None
-    record(connection, key, action, subject_id, code)
+    subject = None if subject_id is None else subject_named(connection, subject_id)
+    if subject and current_scope().expected.fits(subject.uid, subject.created_at):
+        record(connection, key, action, subject, code)
+    else:
+        record_unknown(connection, key, action, subject_id, code)
+
+
+def record_unknown(
+    connection: sa.Connection, key: str, action: Action, named: str | None, code: str
+) -> None:
+    """Record a try that named an id or a badge which is nobody's.
+
+    A try that was under way when its subject was erased must not write the id back.
+    """
+    if named and connection.scalar(
+        sa.select(sa.exists().where(erasures.c.digest == _digest(named)))
+    ):
+        named = None
+    record(connection, key, action, About(named), code)
+
+
+def about_callers_groups() -> sa.ColumnElement[bool]:
+    """Whether an entry is about somebody who is in one of the caller's groups now."""
+    return audit.c.uid.in_(sa.select(subjects.c.uid).where(in_callers_groups()))
 
 
 def read_entries(
@@ -80,8 +107,7 @@ def read_entries(
     """Rows of `audit` with their `key_name`, newest first, after the row numbered `cursor`."""
     conditions = _conditions(connection, chosen)
     if current_scope().groups is not None:
-        members = sa.select(subjects.c.id).where(in_callers_groups())
-        conditions.append(audit.c.subject_id.in_(members))
+        conditions.append(about_callers_groups())
     if chosen.since is not None:
         conditions.append(audit.c.time >= chosen.since - ROUNDING)
     until = None if chosen.until is None else chosen.until + ROUNDING
@@ -98,14 +124,9 @@ def read_entries(
 
 
 def history(connection: sa.Connection, subject: SubjectRow) -> Sequence[Any]:
-    """As `read_entries`, for all of one subject's entries under each id while they had it."""
-    former = _former_ids(connection, subject.id)
-    present = (audit.c.subject_id == subject.id) & (
-        audit.c.time >= (subject.id_since or subject.created_at)
-    )
-    ids = audit.c.subject_id.in_([subject.id, *(each.id for each in former)])
-    query = _ENTRIES.where(ids, sa.or_(present, *map(_while_held, former)))
-    return sorted(connection.execute(query), key=lambda row: (row.time, row.number), reverse=True)
+    """As `read_entries`, for all of one subject's entries."""
+    query = _ENTRIES.where(audit.c.uid == subject.uid).order_by(*NEWEST_FIRST)
+    return connection.execute(query).all()
 
 
 def block_rewriting(connection: sa.Connection, subject_id: str) -> None:
@@ -115,26 +136,20 @@ def block_rewriting(connection: sa.Connection, subject_id: str) -> None:
     connection.execute(erasures.insert().values(digest=digest, time=now_in(connection)))
 
 
-def _former_ids(connection: sa.Connection, subject_id: str) -> Sequence[Any]:
-    query = sa.select(former_ids).join(subjects).where(subjects.c.id == subject_id)
-    return connection.execute(query).all()
-
-
-def _while_held(former: Any) -> sa.ColumnElement[bool]:
-    return sa.and_(
-        audit.c.subject_id == former.id, audit.c.time.between(former.since, former.until)
-    )
-
-
 def _conditions(connection: sa.Connection, chosen: AuditFilter) -> list[sa.ColumnElement[bool]]:
-    # In this order, each column's index also holds the later ones, but for `subject_id`'s.
+    # In this order, each column's index also holds the later ones, but for the first two's.
     wanted: dict[str, list[str]] = {}
-    more = []
+    more: list[sa.ColumnElement[bool]] = []
+    if chosen.uid is not None:
+        wanted["uid"] = [chosen.uid]
     if chosen.subject_id is not None:
-        former = _former_ids(connection, chosen.subject_id)
-        wanted["subject_id"] = [chosen.subject_id, *(each.id for each in former)]
-        if former:
-            more.append(sa.or_(audit.c.subject_id == chosen.subject_id, *map(_while_held, former)))
+        holder = subject_named(connection, chosen.subject_id)
+        if holder and _has_entries_under_other_ids(connection, holder):
+            numbers = sa.select(audit.c.number).correlate(None)
+            either = audit.c.subject_id == holder.id, audit.c.uid == holder.uid
+            more.append(audit.c.number.in_(sa.union(*map(numbers.where, either))))
+        else:
+            wanted["subject_id"] = [chosen.subject_id]
     if chosen.key is not None:
         with_name = sa.select(_ALL_KEYS.c.id).where(_ALL_KEYS.c.name == chosen.key)
         own = _ALL_KEYS.c.collection.in_((0, current_scope().collection))
@@ -149,6 +164,11 @@ def _conditions(connection: sa.Connection, chosen: AuditFilter) -> list[sa.Colum
     if chosen.action is not None:
         wanted["action"] = [chosen.action]
     return [*_equalities(connection, wanted), *more]
+
+
+def _has_entries_under_other_ids(connection: sa.Connection, subject: SubjectRow) -> bool:
+    others = sa.exists().where(audit.c.uid == subject.uid, audit.c.subject_id != subject.id)
+    return bool(connection.scalar(sa.select(others)))
 
 
 def _equalities(

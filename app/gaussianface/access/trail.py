@@ -6,15 +6,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from gaussianface.access.audit import AuditFilter, read_entries
+from gaussianface.access.audit import AuditFilter, about_callers_groups, read_entries
 from gaussianface.access.audit_csv import csv_lines
 from gaussianface.results.keys import TrailKey, TrailKeyList
 from gaussianface.results.subjects import AuditEntry, AuditPage
 from gaussianface.storage.cursors import next_cursor, number_in
 from gaussianface.storage.database import ROWS_A_BATCH, Database
 from gaussianface.storage.scope import current_scope, of_all_collections
-from gaussianface.storage.subjects import in_callers_groups
-from gaussianface.storage.tables import audit, former_ids, keys, subjects
+from gaussianface.storage.tables import audit, keys, subjects
 
 _ALL_KEYS = of_all_collections(keys)
 
@@ -45,8 +44,7 @@ class Trail:
                 own = sa.select(keys.c.id).where(keys.c.bound | sa.literal(with_unbound))
                 ids = {*_keys_with_entries(connection), *connection.scalars(own)}
             else:
-                members = sa.select(subjects.c.id).where(in_callers_groups())
-                used = sa.select(audit.c.key).where(audit.c.subject_id.in_(members)).distinct()
+                used = sa.select(audit.c.key).where(about_callers_groups()).distinct()
                 ids = {*connection.scalars(used)}
             rows = connection.execute(sa.select(_ALL_KEYS).where(_ALL_KEYS.c.id.in_(ids)))
             named = [
@@ -66,27 +64,11 @@ class Trail:
 
 
 def _subject_names(connection: sa.Connection, entries: Sequence[Any]) -> list[str | None]:
-    """For each entry, the name of whoever had its id at its time, if they are still enrolled.
-
-    A leaver's entries must not show the name of the new person who was given their badge.
-    """
-    ids = {entry.subject_id for entry in entries} - {None}
-    since = sa.func.coalesce(subjects.c.id_since, subjects.c.created_at)
-    present = sa.select(subjects.c.id, since, sa.null(), subjects.c.name)
-    former = sa.select(former_ids.c.id, former_ids.c.since, former_ids.c.until, subjects.c.name)
-    holders: dict[str, list[Any]] = {}
-    for query in (
-        present.where(subjects.c.id.in_(ids)),
-        former.join_from(former_ids, subjects).where(former_ids.c.id.in_(ids)),
-    ):
-        for subject_id, *period_and_name in connection.execute(query.where(in_callers_groups())):
-            holders.setdefault(subject_id, []).append(period_and_name)
-
-    def name_at(subject_id: str, time: float) -> str | None:
-        periods = holders.get(subject_id, ())
-        return next((name for start, end, name in periods if start <= time <= (end or time)), None)
-
-    return [name_at(entry.subject_id, entry.time) for entry in entries]
+    """For each entry, its subject's name, unless they have been deleted."""
+    about = subjects.c.uid.in_({entry.uid for entry in entries} - {None})
+    query = sa.select(subjects.c.uid, subjects.c.name).where(about)
+    names = dict(connection.execute(query).all())
+    return [names.get(entry.uid) for entry in entries]
 
 
 def _keys_with_entries(connection: sa.Connection) -> Iterator[str]:

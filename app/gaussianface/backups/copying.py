@@ -24,16 +24,9 @@ class Batch(NamedTuple):
             connection.exec_driver_sql(statement, [*map(tuple, self.rows)])
 
 
-def stored_table(connection: sa.Connection, table: sa.Table) -> sa.TableClause | None:
-    """The table as this database has it, with all collections' rows and their stored values.
-
-    Migrations have only added tables and columns, so an older database simply lacks some.
-    """
-    if not (inspector := sa.inspect(connection)).has_table(table.name):
-        return None
-    present = {column["name"] for column in inspector.get_columns(table.name)}
-    columns = [sa.column(c.name, _stored_type(c)) for c in table.c if c.name in present]
-    return sa.table(table.name, *columns)
+def stored_table(table: sa.Table) -> sa.TableClause:
+    """The table with all collections' rows and their stored values."""
+    return sa.table(table.name, *(sa.column(c.name, _stored_type(c)) for c in table.c))
 
 
 def batches(
@@ -46,9 +39,9 @@ def batches(
 ) -> Iterator[Batch]:
     """The rows of `stored` that meet the conditions, in the order of the table's key."""
     columns = [column for column in stored.c if column.name not in left_out]
-    order = [stored.c[key.name] for key in table.primary_key if key.name in stored.c]
+    order = [stored.c[key.name] for key in table.primary_key]
     query = sa.select(*columns).where(*conditions).order_by(*order)
-    at_once = {"yield_per": 1 if table is models else size}
+    at_once = {"yield_per": 1 if table.name == models.name else size}
     for part in connection.execute(query, execution_options=at_once).partitions():
         yield Batch(table, [column.name for column in columns], [*map(list, part)])
 

@@ -1,5 +1,6 @@
 """Open a backup, and check it before anything is imported."""
 
+import hmac
 import io
 import json
 import sqlite3
@@ -11,16 +12,17 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.backups.copying import stored_table
 from gaussianface.errors import InvalidRequestError
 from gaussianface.models.bundle import MANIFEST
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.storage.collections import CollectionRow, read_collections
-from gaussianface.storage.database import REVISIONS, revision_of
+from gaussianface.storage.database import REVISIONS, revision_of, run_migrations
 from gaussianface.storage.encryption import TemplateCipher
-from gaussianface.storage.ledger import Entry, Hashes, numbered_entries
+from gaussianface.storage.ledger import Hashes
 from gaussianface.storage.scope import of_all_collections
-from gaussianface.storage.tables import collections, faces, ledger, models
+from gaussianface.storage.tables import faces, models
+
+FIRST_WITH_COLLECTIONS = "0003"
 
 
 class ExportedCollection(NamedTuple):
@@ -38,44 +40,54 @@ class ExportedCollection(NamedTuple):
         if self.row is None:
             return {}
         own = ["number", "id", "created_at", "abandoned_at"]
-        if new_id != self.row.id:  # A copy must not find the original's entries in the ledger.
-            own.append("secret")
-        return {name: value for name, value in self.row._asdict().items() if name not in own}
+        settings = {name: value for name, value in self.row._asdict().items() if name not in own}
+        if new_id != self.row.id:
+            # A copy must not find the original's entries in the ledger, but an earlier copy's.
+            derived = hmac.digest(self.row.secret.encode(), f"/{new_id}".encode(), "sha256")
+            settings["secret"] = derived[:16].hex()
+        return settings
+
+
+class Export(NamedTuple):
+    connection: sa.Connection
+    """It has today's tables, whichever release wrote the file."""
+    collections: dict[str, ExportedCollection]
 
 
 @contextmanager
-def opened(file: Path) -> Iterator[sa.Connection]:
-    """An export, read where it lies: nothing is written to it or to a temporary folder."""
+def opened(file: Path) -> Iterator[Export]:
+    """Nothing is written to the file or to a temporary folder. An older one migrates in memory."""
     address = f"{file.resolve(strict=True).as_uri()}?mode=ro"
-    engine = sa.create_engine(
-        "sqlite://", creator=lambda: sqlite3.connect(address, uri=True), poolclass=sa.NullPool
-    )
     not_ours = f"{file} is not a file that `gaussianface export` wrote, or it is damaged."
     try:
-        with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA temp_store = MEMORY")
+        with _using(stored := sqlite3.connect(address, uri=True)) as connection:
             if (revision := revision_of(connection)) is None:
                 raise InvalidRequestError(not_ours)
             if revision not in REVISIONS:
                 raise InvalidRequestError(f"A newer GaussianFace wrote {file}. Upgrade this one.")
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise InvalidRequestError(not_ours)
-            yield connection
-    except sa.exc.DatabaseError as error:
+            if revision == REVISIONS[-1]:
+                yield Export(connection, _collections(connection, revision))
+                return
+            stored.backup(copy := sqlite3.connect(":memory:"))
+        with _using(copy) as connection:
+            run_migrations(connection, REVISIONS[-1])
+            yield Export(connection, _collections(connection, revision))
+    except (sa.exc.DatabaseError, sqlite3.DatabaseError) as error:
         raise InvalidRequestError(not_ours) from error
 
 
-def collections_in(export: sa.Connection) -> dict[str, ExportedCollection]:
-    """The collections by id. An earlier release's export holds only `default`."""
-    if stored_table(export, collections) is None:
+def _using(database: sqlite3.Connection) -> sa.Connection:
+    """Closing the result closes the database."""
+    database.execute("PRAGMA temp_store = MEMORY")
+    return sa.create_engine("sqlite://", creator=lambda: database, poolclass=sa.NullPool).connect()
+
+
+def _collections(export: sa.Connection, revision: str) -> dict[str, ExportedCollection]:
+    if revision < FIRST_WITH_COLLECTIONS:
         return {DEFAULT_COLLECTION: ExportedCollection(0, None)}
     return {row.id: ExportedCollection(row.number, row) for row in read_collections(export)}
-
-
-def entries_in(export: sa.Connection) -> list[Entry]:
-    if stored_table(export, ledger) is None:
-        return []
-    return [*numbered_entries(export).values()]
 
 
 def require_a_key(export: sa.Connection, cipher: TemplateCipher) -> None:

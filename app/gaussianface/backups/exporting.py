@@ -7,13 +7,12 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from gaussianface.backups.copying import Batch, batches, is_exported, stored_table
-from gaussianface.errors import InvalidRequestError
+from gaussianface.errors import InvalidRequestError, NotFoundError
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.scratch import scratch_folder
-from gaussianface.storage.collections import find_collection
 from gaussianface.storage.database import REVISIONS, Database, revision_of
 from gaussianface.storage.ledger import Hashes
-from gaussianface.storage.scope import CollectionTable, of_all_collections
+from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import (
     collections,
     faces,
@@ -48,40 +47,46 @@ def export_to(database: Database, file: Path, collection_id: str | None = None) 
             target.upgrade(revision)
             with target.outside_transaction() as writing:
                 writing.exec_driver_sql("BEGIN")
-                for table in (state, collections):  # The migrations put a row in each.
-                    if stored_table(writing, table) is not None:
-                        writing.execute(table.delete())
-                for batch in _contents(reading, collection_id):
+                # An earlier revision has other tables and columns than today's.
+                found = sa.MetaData()
+                found.reflect(writing, only=lambda name, _: name != "alembic_version")
+                for table in found.sorted_tables:
+                    writing.execute(table.delete())  # The migrations put a row in some.
+                for batch in _contents(reading, found, collection_id):
                     batch.insert(writing)
-                    count += len(batch.rows) if batch.table is subjects else 0
+                    count += len(batch.rows) if batch.table.name == subjects.name else 0
                 writing.commit()
         unfinished.replace(file)
     return count
 
 
-def _contents(reading: sa.Connection, collection_id: str | None) -> Iterator[Batch]:
+def _contents(
+    reading: sa.Connection, found: sa.MetaData, collection_id: str | None
+) -> Iterator[Batch]:
     chosen = None
-    if stored_table(reading, collections) is None:
+    if collections.name not in found.tables:
         if collection_id not in (None, DEFAULT_COLLECTION):
             raise InvalidRequestError("An earlier release wrote this database: it has no others.")
     elif collection_id is not None:
-        chosen = find_collection(reading, collection_id)
+        named = sa.select(*collections.c["number", "id", "secret", "created_at"])
+        if not (chosen := reading.execute(named.where(collections.c.id == collection_id)).first()):
+            raise NotFoundError("No collection has this id.", "collection")
     live = sa.select(collections.c.number).where(collections.c.id.is_not(None))
     numbers = live if chosen is None else [chosen.number]
-    for table in filter(is_exported, metadata.sorted_tables):
-        if (stored := stored_table(reading, table)) is None:
+    for table in found.sorted_tables:
+        if not is_exported(metadata.tables.get(name := table.name, table)):
             continue
+        stored = stored_table(table)
         wanted: sa.ColumnElement[bool] = sa.true()
-        if isinstance(table, CollectionTable) and "collection" in stored.c:
+        if "collection" in stored.c:
             wanted = stored.c.collection.in_(numbers)
-        elif table is collections:
+        elif name == collections.name:
             wanted = stored.c.number.in_(numbers)
-        elif chosen is not None and table is models:
+        elif chosen is not None and name == models.name:
             used = of_all_collections(faces)
             wanted = stored.c.id.in_(sa.select(used.c.model).where(used.c.collection.in_(numbers)))
-        elif chosen is not None and table is ledger:
-            hashes = Hashes.of(chosen)
-            wanted = stored.c.collection_hash == hashes.of_collection
-        elif chosen is not None and table is not state:
+        elif chosen is not None and name == ledger.name:
+            wanted = stored.c.collection_hash == Hashes(*chosen[1:]).of_collection
+        elif chosen is not None and name != state.name:
             continue  # It is the whole service's.
         yield from batches(reading, table, stored, wanted)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from gaussianface.backups import export_file
 from gaussianface.backups.copying import Batch, batches, is_exported, stored_table
-from gaussianface.backups.export_file import ExportedCollection
+from gaussianface.backups.export_file import Export, ExportedCollection
 from gaussianface.backups.ledger_file import store_entries, unseen
 from gaussianface.backups.replay import Replay, Step
 from gaussianface.errors import InvalidRequestError
@@ -22,9 +22,8 @@ from gaussianface.people.collection_admin import (
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.storage.database import Database, count_change, now_in
 from gaussianface.storage.encryption import TemplateCipher
-from gaussianface.storage.ledger import Entry, numbered_entries
+from gaussianface.storage.ledger import Entry, Hashes, numbered_entries
 from gaussianface.storage.scope import CollectionTable, Scope, in_scope, of_all_collections
-from gaussianface.storage.search_text import search_text
 from gaussianface.storage.tables import (
     collection_tables,
     collections,
@@ -72,8 +71,8 @@ def import_from(
     """Load everything or nothing. The collections that it loads into must have no subjects."""
     wanted = wanted or Wanted()
     with export_file.opened(file) as export:
-        export_file.require_a_key(export, cipher)
-        if (damaged := export_file.damaged_bundles(export)) and not wanted.accept_damage:
+        export_file.require_a_key(export.connection, cipher)
+        if (damaged := export_file.damaged_bundles(export.connection)) and not wanted.accept_damage:
             raise InvalidRequestError(
                 f"{file} is damaged: its copy of the bundle {damaged[0]} fails its checksum. "
                 "Import another backup, or add --accept-damage. With that, the bundle's subjects "
@@ -87,10 +86,9 @@ def import_from(
 
 
 class _Import:
-    def __init__(self, export: sa.Connection, database: Database, wanted: Wanted) -> None:
-        self._export, self._database, self._wanted = export, database, wanted
+    def __init__(self, export: Export, database: Database, wanted: Wanted) -> None:
+        (self._export, held), self._database, self._wanted = export, database, wanted
         self.subjects = self.newer_entries = 0
-        held = export_file.collections_in(export)
         # A backup of the whole service restores it. Any other export just adds its collection.
         self._whole = DEFAULT_COLLECTION in held and not (wanted.collection or wanted.new_id)
         self._sources = _chosen(held, wanted)
@@ -116,9 +114,14 @@ class _Import:
             if self._whole:
                 self._copy_service_tables(connection)
                 return replay.apply_to_all(connection)
-            ((number, source),) = zip(self._numbers.values(), self._sources.values(), strict=True)
+            (number,) = self._numbers.values()
             with in_scope(Scope(number)):
-                return replay.apply(connection, source.hashes)
+                return replay.apply(connection, self._known_as(connection))
+
+    def _known_as(self, connection: sa.Connection) -> set[Hashes]:
+        """The one collection's hashes in the export, and those under the id that it gets."""
+        ((collection_id, source),) = self._sources.items()
+        return {source.hashes, Hashes.of_scope(connection)._replace(collection_id=collection_id)}
 
     def in_batches(self) -> int:
         """Beside the other collections' doors. The collection gets its id when it is complete."""
@@ -133,7 +136,7 @@ class _Import:
         try:
             self._run(number, self._copy_steps())
             with self._database.within(Scope(number)).reading() as connection:
-                steps = replay.steps(connection, source.hashes)
+                steps = replay.steps(connection, self._known_as(connection))
             self._run(number, iter(steps))
             with self._database.writing() as connection:
                 require_free(connection, collection_id)
@@ -159,7 +162,7 @@ class _Import:
         self._offset = connection.execute(COUNTER).scalar_one()
         counter = self._offset + self._export.execute(COUNTER).scalar_one() + 1
         connection.execute(state.update().values(counter=counter))
-        own = export_file.entries_in(self._export)
+        own = [*numbered_entries(self._export).values()]
         store_entries(connection, unseen(connection, [*own, *self._wanted.entries]))
         seen = {entry.id for entry in own}
         newer = [entry for entry in numbered_entries(connection).values() if entry.id not in seen]
@@ -189,8 +192,7 @@ class _Import:
     def _copy_steps(self) -> Iterator[Step]:
         yield _delete_unused_models  # Their thresholds may be older than the export's.
         for table in filter(is_exported, chain([models], collection_tables())):
-            if (stored := stored_table(self._export, table)) is None:
-                continue
+            stored = stored_table(table)
             # The database numbers such rows itself, after any that it has.
             numbered = (
                 [] if table.autoincrement_column is None else [table.autoincrement_column.name]
@@ -204,9 +206,10 @@ class _Import:
 
     def _rows_wanted(self, table: sa.Table, stored: sa.TableClause) -> list[sa.ColumnElement[bool]]:
         if table is not models:
-            return [stored.c.collection.in_(self._numbers)] if "collection" in stored.c else []
-        if self._whole or (used := stored_table(self._export, faces)) is None:
+            return [stored.c.collection.in_(self._numbers)]
+        if self._whole:
             return []
+        used = stored_table(faces)
         return [stored.c.id.in_(sa.select(used.c.model).where(*self._rows_wanted(faces, used)))]
 
     def _insert(self, connection: sa.Connection, batch: Batch) -> None:
@@ -220,14 +223,13 @@ class _Import:
         shifted += ["number", "changed"] if table is subjects else []
         for row in rows:
             if isinstance(table, CollectionTable):
-                row["collection"] = self._numbers[row.get("collection", 0)]
+                row["collection"] = self._numbers[row["collection"]]
             for name in shifted:
                 row[name] = row[name] and row[name] + self._offset
             if table is subjects:
-                row["search_text"] = search_text(row["id"], row.get("name"))
                 self.subjects += 1
             if table is keys:  # Another installation's admin gets no more than their collection.
-                row["bound"] = bool(row.get("bound") or row["collection"])
+                row["bound"] = bool(row["bound"] or row["collection"])
         if rows:
             Batch(table, [*rows[0]], [[*row.values()] for row in rows]).insert(connection)
 
@@ -241,9 +243,9 @@ class _Import:
             ledger,
         }
         for table in filter(is_exported, metadata.sorted_tables):
-            if table in others and (stored := stored_table(self._export, table)) is not None:
+            if table in others:
                 connection.execute(table.delete())
-                for batch in batches(self._export, table, stored):
+                for batch in batches(self._export, table, stored_table(table)):
                     batch.insert(connection)
 
 

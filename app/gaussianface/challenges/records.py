@@ -2,7 +2,8 @@
 
 A row goes from `waiting` to `running`, and ends as `finished` or `expired`. For a live person it
 is `deciding` in between, while their face is compared or enrolled. An ended row has an `outcome`
-and no `evidence`.
+and no `evidence`. An invitation that is still open goes back to `waiting` after a failed try, and
+keeps that try's `outcome` until the next begins.
 """
 
 import secrets
@@ -30,8 +31,11 @@ from gaussianface.errors import (
     LockedError,
     NotFoundError,
 )
-from gaussianface.results.challenges import Outcome, Purpose
-from gaussianface.storage.database import Database, now_in
+from gaussianface.people import life_cycle
+from gaussianface.people.invitations import cancel_invitation
+from gaussianface.people.inviting import Invited, invite
+from gaussianface.results.challenges import ENDED, Outcome, Purpose
+from gaussianface.storage.database import Database, count_change, now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.scope import Scope, in_scope
 from gaussianface.storage.store import Store
@@ -55,42 +59,44 @@ class Challenges:
         with self._database.reading() as connection:
             bounds.require_room(connection, key, purpose, LIFE_SECONDS)
 
-    def create(
-        self, token: str, subject_id: str | None, seconds: float, new: NewRow
-    ) -> ChallengeRow:
-        """Insert a challenge that waits this many seconds, and return its row."""
-        end, challenge_id = self._database.clock() + seconds, secrets.token_hex(16)
+    def create(self, token: str, subject_id: str | None, new: NewRow) -> ChallengeRow:
+        """Insert a challenge that waits for its first frame, and return its row."""
         with self._database.writing() as connection:
-            subject = None if subject_id is None else subject_if_any(connection, subject_id)
-            insert = challenges.insert().values(
-                id=challenge_id,
-                digest=tokens.digest_of(token),
-                subject=subject.number if subject else None,
-                new_id=None if subject else subject_id,
-                state="waiting",
-                expires_at=end,
-                due_at=end,
-                **new._asdict(),
-            )
-            connection.execute(insert)
-            return find_challenge(connection, challenge_id)
+            subject = None if subject_id is None else find_subject(connection, subject_id).number
+            end = now_in(connection) + LIFE_SECONDS
+            return _insert(connection, token, new, end, subject=subject)
+
+    def create_invitation(
+        self, token: str, invited: Invited, seconds: float, new: NewRow
+    ) -> tuple[ChallengeRow, list[str]]:
+        """As `create`, after making or changing the person. Also returns warnings about them."""
+        with self._database.writing() as connection:
+            subject, now = invite(connection, new.key, invited), now_in(connection)
+            end, number = now + seconds, count_change(connection, removes=False)
+            if subject.valid_until is not None and now < subject.valid_until < end:
+                end = subject.valid_until
+            more = {"subject": subject.number, "number": number, "open_until": end}
+            row = _insert(connection, token, new, end, **more)
+        return row, life_cycle.warnings_for(subject, now)
 
     def read(self, challenge_id: str) -> ChallengeRow:
         with self._database.reading() as connection:
             row = find_challenge(connection, challenge_id)
-        if row.outcome is None and row.due_at <= self._database.clock():
+        if not row.has_ended and row.due_at <= self._database.clock():
             with self._database.writing() as connection:
                 return _find_in_time(connection, challenge_id)
         return row
 
-    def require_same_faces(self, row: ChallengeRow) -> None:
-        """Refuse if the subject has lost a face since the last frame. It may be what matched."""
+    def require_nothing_lost(self, row: ChallengeRow, badge: str | None) -> None:
+        """Refuse if the subject has lost the badge since, or a face that may be what matched."""
         with self._database.reading() as connection:
             subject = find_subject(connection, row.named_id())
             earlier = sa.exists().where(
                 faces.c.subject == row.subject, faces.c.created_at <= row.frame_at
             )
-            deletions = audit.AuditFilter(subject.id, action="delete_face", since=row.frame_at)
+            deletions = audit.AuditFilter(uid=row.uid, action="delete_face", since=row.frame_at)
+            if badge is not None and badge not in subject.working_badges:
+                raise NotFoundError("This badge has been taken back since.", "badge")
             if (
                 subject.number != row.subject
                 or not connection.scalar(sa.select(earlier))
@@ -117,6 +123,7 @@ class Challenges:
             if row.state == "waiting" and row.purpose == "enrol":
                 end = now + LIFE_SECONDS
             columns |= {"frames": row.frames + 1, "state": "running", "expires_at": end}
+            columns["outcome"] = None
             columns["due_at"] = min(end, now + SILENCE_SECONDS) if prompted else end
             try:
                 if prompted and row.counted_at is None:
@@ -140,13 +147,11 @@ class Challenges:
                 return row
             if entry:
                 tries.record(connection, row, entry)
-            named = getattr(outcome.enrolment or outcome.verdict, "subject_id", None)
+            named = getattr(outcome.verdict, "subject_id", None)
             if named is not None and row.subject is None:
                 # The outcome names somebody, so it must go when they are deleted.
                 if subject := subject_if_any(connection, named):
-                    row = update_challenge(
-                        connection, row, {"subject": subject.number, "new_id": None}
-                    )
+                    row = update_challenge(connection, row, {"subject": subject.number})
                 else:
                     outcome = Outcome(live=True, reason="not_found")
             return _end(connection, row, outcome)
@@ -157,9 +162,10 @@ class Challenges:
             row = _find_in_time(connection, challenge_id)
             return _fail(connection, row, reason, "abandoned") if row.takes_frames else row
 
-    def delete(self, challenge_id: str) -> None:
+    def delete(self, key: str, challenge_id: str) -> None:
         self.stop(challenge_id, "abandoned")
         with self._database.writing() as connection:
+            cancel_invitation(connection, key, challenge_id)
             connection.execute(challenges.delete().where(challenges.c.id == challenge_id))
 
     def models(self, older_ids: Iterable[str]) -> list[Model]:
@@ -189,13 +195,13 @@ class AllChallenges:
     def sweep(self) -> None:
         """End the challenges whose time has run out, and delete those that ended long ago."""
         columns = ALL_CHALLENGES.c
-        due = sa.select(columns.id, columns.collection, columns.outcome).limit(ROWS_A_SWEEP)
+        due = sa.select(columns.id, columns.collection, columns.state).limit(ROWS_A_SWEEP)
         due = due.where(columns.due_at <= self._database.clock())
 
         def batch(connection: sa.Connection) -> bool:
             for row in (rows := connection.execute(due).all()):
                 with in_scope(Scope(row.collection)):
-                    if row.outcome is None:
+                    if row.state not in ENDED:
                         _find_in_time(connection, row.id)
                     else:
                         connection.execute(challenges.delete().where(challenges.c.id == row.id))
@@ -207,10 +213,19 @@ class AllChallenges:
             self._database.in_batches(batch)
 
 
+def _insert(
+    connection: sa.Connection, token: str, new: NewRow, end: float, **columns: object
+) -> ChallengeRow:
+    names = {"id": (challenge_id := secrets.token_hex(16)), "digest": tokens.digest_of(token)}
+    waiting = {"state": "waiting", "expires_at": end, "due_at": end}
+    connection.execute(challenges.insert().values(**names, **waiting, **new._asdict(), **columns))
+    return find_challenge(connection, challenge_id)
+
+
 def _find_in_time(connection: sa.Connection, challenge_id: str) -> ChallengeRow:
     """As `find_challenge`, after ending the challenge if its time has run out."""
     row = find_challenge(connection, challenge_id)
-    if row.outcome is None and row.due_at <= now_in(connection):
+    if not row.has_ended and row.due_at <= now_in(connection):
         reason = "expired" if row.counted_at is None else "abandoned"
         return _fail(connection, row, reason, "abandoned", state="expired")
     return row
@@ -232,5 +247,9 @@ def _end(
     connection: sa.Connection, row: ChallengeRow, outcome: Outcome, state: StoredState = "finished"
 ) -> ChallengeRow:
     ended: Changes = {"state": state, "evidence": None, "progress": None}
-    ended |= {"outcome": outcome.model_dump_json(), "due_at": now_in(connection) + OUTCOME_SECONDS}
+    now = now_in(connection)
+    ended |= {"outcome": outcome.model_dump_json(), "due_at": now + OUTCOME_SECONDS}
+    if row.open_until is not None and row.open_until > now:  # Enrolling clears `open_until`.
+        ended |= {"state": "waiting", "counted_at": None}
+        ended |= {"expires_at": row.open_until, "due_at": row.open_until}
     return update_challenge(connection, row, ended)

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from gaussianface.challenges import tokens
 from gaussianface.errors import NotFoundError
-from gaussianface.results.challenges import Kind, Outcome, Purpose, State
+from gaussianface.results.challenges import ENDED, Kind, Outcome, Purpose, State
 from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import challenges, collections, subjects
 
@@ -17,7 +17,7 @@ StoredState = State | Literal["deciding"]
 
 
 class ChallengeRow(NamedTuple):
-    """The columns of `challenges`, which `tables.py` explains, and `subject_id`."""
+    """The columns of `challenges`, which `tables.py` explains, and the subject's id and uid."""
 
     id: str
     collection: int
@@ -26,7 +26,6 @@ class ChallengeRow(NamedTuple):
     purpose: Purpose
     kind: Kind
     subject: int | None
-    new_id: str | None
     state: StoredState
     expires_at: float
     due_at: float
@@ -38,8 +37,15 @@ class ChallengeRow(NamedTuple):
     progress: str | None
     evidence: bytes | None
     outcome: str | None
+    number: int | None
+    open_until: float | None
     subject_id: str | None
-    """The present id of `subject`, which may have changed meanwhile, or else `new_id`."""
+    """The present id of `subject`, which may have changed meanwhile."""
+    uid: str | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ENDED
 
     @property
     def takes_frames(self) -> bool:
@@ -56,7 +62,7 @@ class ChallengeRow(NamedTuple):
         return self.subject_id
 
     def stored_outcome(self) -> Outcome:
-        """What the challenge ended with. Until it ends, this is an outcome that has not passed."""
+        """What the last try ended with. Until one ends, this is an outcome that has not passed."""
         return Outcome() if self.outcome is None else Outcome.model_validate_json(self.outcome)
 
 
@@ -74,22 +80,22 @@ class Changes(TypedDict, total=False):
     """New values for the columns that change while a challenge runs."""
 
     subject: int
-    new_id: None
     state: StoredState
     expires_at: float
     due_at: float
     frames: int
     frame_at: float
-    counted_at: float
+    counted_at: float | None
     failed_before: float
     progress: str | None
     evidence: bytes | None
-    outcome: str
+    outcome: str | None
 
 
 def _rows(table: sa.TableClause, people: sa.TableClause) -> sa.Select[Any]:
-    present_id = sa.select(people.c.id).where(people.c.number == table.c.subject).scalar_subquery()
-    return sa.select(table, sa.func.coalesce(present_id, table.c.new_id).label("subject_id"))
+    own = people.c.number == table.c.subject
+    names = [sa.select(people.c[name]).where(own).scalar_subquery() for name in ("id", "uid")]
+    return sa.select(table, *names)
 
 
 _BY_ID = _rows(challenges, subjects).where(challenges.c.id == sa.bindparam("id"))

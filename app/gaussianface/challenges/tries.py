@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from gaussianface.access import audit, lockout
 from gaussianface.challenges.rows import ChallengeRow, Changes
 from gaussianface.errors import LockedError
-from gaussianface.people.details import require_active
+from gaussianface.people import life_cycle
 from gaussianface.results.subjects import Action
 from gaussianface.storage.database import now_in
 from gaussianface.storage.subjects import find_subject
@@ -43,7 +43,7 @@ def count_as_failed(connection: sa.Connection, row: ChallengeRow, most_searches:
             raise LockedError("This key has too many searches under way.", lockout.WAIT_SECONDS)
         lockout.require_live_searches_left(connection, row.key, left)
     elif row.purpose == "verify":
-        require_active(subject := find_subject(connection, row.named_id()), now)
+        life_cycle.require(connection, subject := find_subject(connection, row.named_id()), "admit")
         lockout.require_unlocked(subject, now)
         lockout.set_failures(connection, subject, subject.failures + 1, failed_at=now)
         columns["failed_before"] = subject.failed_at
@@ -64,6 +64,5 @@ def take_back_failure(connection: sa.Connection, row: ChallengeRow) -> None:
 def record(connection: sa.Connection, row: ChallengeRow, entry: TrailEntry) -> None:
     """Write the try to the trail."""
     action = ACTIONS.get(row.purpose, "verify")
-    audit.record(
-        connection, row.key, action, row.subject_id, entry.decision, entry.model, entry.score
-    )
+    about = audit.About(row.subject_id, row.uid)
+    audit.record(connection, row.key, action, about, entry.decision, entry.model, entry.score)

@@ -6,7 +6,7 @@ from typing import Required, TypeAlias, TypedDict
 from gaussianface.client.transport import Image
 from gaussianface.results import FaceChoice
 from gaussianface.results.challenges import Kind
-from gaussianface.results.subjects import Action, ListedStatus
+from gaussianface.results.subjects import Action, ListedStatus, State
 
 Moment: TypeAlias = date | str | None
 """A `date`, a `datetime`, or either as ISO text."""
@@ -44,6 +44,14 @@ class ListOptions(PageOptions, InCollection, total=False):
     q: str
     group: str
     status: ListedStatus
+    state: State
+    locked: bool
+    badge: str
+    uid: str
+
+
+class InvitationOptions(PageOptions, InCollection, total=False):
+    subject_id: str
 
 
 class Consent(TypedDict, total=False):
@@ -53,7 +61,12 @@ class Consent(TypedDict, total=False):
 
 
 class SameSubject(InCollection, total=False):
+    if_uid: str
     if_created_at: Moment
+
+
+class SubjectTryOptions(PhotoOptions, SameSubject):
+    pass
 
 
 class Details(TypedDict, total=False):
@@ -61,21 +74,25 @@ class Details(TypedDict, total=False):
     valid_from: Moment
     valid_until: Moment
     groups: list[str]
+    badges: list[str]
     consent: Consent | None
 
 
-class EnrolOptions(Details, InCollection, total=False):
+class EnrolOptions(Details, SameSubject, total=False):
     force: bool
     replace: bool
 
 
-class Changes(Details, SameSubject, total=False):
+class SubjectChanges(Details, SameSubject, total=False):
     new_id: str
     suspended: bool
+    external_id: str | None
+    email: str | None
 
 
 class AuditFilters(InCollection, total=False):
     subject_id: str
+    uid: str
     since: Moment
     until: Moment
     action: Action
@@ -105,6 +122,7 @@ class CollectionSettings(TypedDict, total=False):
 
 class ChallengeOptions(InCollection, total=False):
     subject_id: str
+    badge: str
     reference: Image
     search: bool
     liveness_only: bool
@@ -117,6 +135,7 @@ class ChallengeOptions(InCollection, total=False):
     valid_from: Moment
     valid_until: Moment
     groups: list[str]
+    badges: list[str]
     consent_notice: str
     replace: bool
 

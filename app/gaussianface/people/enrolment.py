@@ -1,35 +1,29 @@
 """Add a face to a subject, if it is good enough and is theirs."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
 from gaussianface.access import audit, lockout
 from gaussianface.decision.policy import OWN_FACE, known_face
-from gaussianface.errors import (
-    ForbiddenError,
-    PoorQualityError,
-    UnlikeOtherFacesError,
-)
+from gaussianface.errors import PoorQualityError, UnlikeOtherFacesError
 from gaussianface.ids import face_id_of
-from gaussianface.people.details import (
-    NO_CONSENT,
-    create_subject,
-    first_groups,
-    require_consent,
-    write_details,
-)
+from gaussianface.people import life_cycle
+from gaussianface.people.changing import change_subject, create_subject, require_no_change
+from gaussianface.people.consent import require_consent, with_consent_recorded
+from gaussianface.people.details import NO_CONSENT
+from gaussianface.people.invitations import close_invitations, give_invitation, take_invitation
 from gaussianface.people.judging import Reading, judge_against, references_of
 from gaussianface.people.references import add_reference, face_ids_of
-from gaussianface.people.removal import remove_faces
+from gaussianface.people.removal import remove, remove_faces
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results.subjects import Enrolment
 from gaussianface.storage.database import now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.store import Store
-from gaussianface.storage.subjects import SubjectRow, find_subject, subject_if_any
+from gaussianface.storage.subjects import SubjectRow, subject_if_any, subject_numbered
 from gaussianface.storage.tables import faces, subjects
 
 REMEDIES = {
@@ -46,7 +40,16 @@ REMEDIES = {
 LEAST_INFORMATION = 0.75  # Below the warning's level, which a usable ID card's portrait may reach.
 
 IfUnlike: TypeAlias = Literal["refuse", "force", "replace"]
-"""What to do with a face that does not match the subject's others. `replace` always drops them."""
+"""What to do with a face that does not match the subject's others.
+
+With `replace`, the id passes to a new person. If the face does match, it takes the others' place.
+"""
+
+
+class UsedInvitation(NamedTuple):
+    id: str
+    for_next_holder: dict[str, Any]
+    """The details of the new person, if it makes one by `replace`."""
 
 
 def refusals(reading: FaceTemplate) -> list[str]:
@@ -88,6 +91,7 @@ class Enroller:
         details: dict[str, Any],
         may_change: bool = True,
         if_unlike: IfUnlike = "refuse",
+        invitation: UsedInvitation | None = None,
     ) -> Enrolment:
         """`templates` start with the served model's. `details` come from `parse_details`.
 
@@ -102,38 +106,47 @@ class Enroller:
         readings = [Reading.of(self._gallery, *each) for each in templates]
         twin = self._twin(subject_id, readings)
         with self._store.database.writing() as connection:
-            if (subject := subject_if_any(connection, subject_id)) is None:
-                subject = create_subject(connection, subject_id, first_groups(details))
-            elif not may_change:
-                _require_no_change(subject, details)
-            unlike = self._refusal(connection, subject, face_id, readings)
-            if if_unlike == "refuse" and (unlike or not may_change):
-                lockout.require_unlocked(subject, now_in(connection))
-            if refused := if_unlike == "refuse" and unlike:
+            subject, now = subject_if_any(connection, subject_id), now_in(connection)
+            if subject and not may_change:
+                require_no_change(subject, details)
+                life_cycle.require(connection, subject, "add_face")
+                details = {name: details[name] for name in details.keys() & NO_CONSENT.keys()}
+            unlike = self._refusal(connection, subject, face_id, readings) if subject else None
+            if subject and if_unlike == "refuse" and (unlike or not may_change):
+                lockout.require_unlocked(subject, now)
+            if subject and if_unlike == "refuse" and unlike:
                 # Otherwise an enroller could try strangers' faces until one happened to match.
                 lockout.count_try(connection, subject, match=False)
+                owner = None
             else:
-                if if_unlike == "replace":
-                    remove_faces(connection, key, subject, faces.c.id != face_id)
-                    if unlike:  # The recorded consent was somebody else's.
-                        details, unlike = NO_CONSENT | details, None
-                write_details(connection, subject, details)
-                require_consent(connection, subject := find_subject(connection, subject_id))
-                add_reference(self._store, connection, subject, face_id, model, reading.template)
-                audit.record(connection, key, "enrol", subject_id, model=model.id)
-        if refused:
-            raise refused
-        doubts = {"already_enrolled": twin is not None, "unlike_other_faces": unlike is not None}
+                replacing = if_unlike == "replace"
+                passes_on = bool(replacing and subject and (unlike or subject.withdrawn_at))
+                owner = _owner(connection, key, subject_id, details, passes_on, invitation)
+                if replacing:
+                    remove_faces(connection, key, owner, faces.c.id != face_id)
+                twin_uid = twin.uid if twin else None
+                add_reference(
+                    self._store, connection, owner, face_id, model, reading.template, twin_uid
+                )
+                audit.record(connection, key, "enrol", owner, model=model.id)
+                if twin:
+                    audit.record(connection, key, "update", owner, "already_enrolled")
+        if owner is None:
+            assert unlike
+            raise unlike  # After the commit, which keeps the count.
+        doubts = {"already_enrolled": twin, "unlike_other_faces": if_unlike == "force" and unlike}
+        warnings = [code for code in doubts if doubts[code]] + life_cycle.warnings_for(owner, now)
         return Enrolment(
             subject_id=subject_id,
+            uid=owner.uid,
             face_id=face_id,
             model=model.id,
             face=reading.face,
-            warnings=sorted(reading.warnings + [code for code in doubts if doubts[code]]),
-            also_enrolled_as=twin,
+            warnings=sorted(reading.warnings + warnings),
+            also_enrolled_as=twin.id if twin else None,
         )
 
-    def _twin(self, subject_id: str, readings: Sequence[Reading]) -> str | None:
+    def _twin(self, subject_id: str, readings: Sequence[Reading]) -> SubjectRow | None:
         """Another subject whom the face matches.
 
         Inactive subjects count, so that a suspended person cannot get a new id unnoticed.
@@ -145,7 +158,7 @@ class Enroller:
                 others = [each for each in listed if each.subject_id != subject_id]
                 _, twin, ruling = judge_against(reading, others, policy)
                 if twin and ruling.lead >= 0:  # A veto is no reason to keep quiet.
-                    return twin.subject_id
+                    return subject_numbered(connection, twin.number)
         return None
 
     def _refusal(
@@ -166,8 +179,34 @@ class Enroller:
         return UnlikeOtherFacesError(compared=any(each.subject for each in findings))
 
 
-def _require_no_change(subject: SubjectRow, details: dict[str, Any]) -> None:
-    """Recording a fresh consent is no change, since it comes with each enrolment."""
-    for name in details.keys() - NO_CONSENT.keys():
-        if details[name] != getattr(subject, name):
-            raise ForbiddenError("This key may add a face, but not change a subject.", name)
+def _owner(
+    connection: sa.Connection,
+    key: str,
+    subject_id: str,
+    details: dict[str, Any],
+    passes_on: bool,
+    invitation: UsedInvitation | None,
+) -> SubjectRow:
+    """Make or change the person who is to have the face. With `passes_on`, that is a new person.
+
+    Somebody who has withdrawn consent has no face to compare with, so `replace` passes their id on.
+    """
+    if invitation:
+        take_invitation(connection, invitation.id)
+    subject = subject_if_any(connection, subject_id)
+    if subject and passes_on:
+        if details.get("consent_at") is None:
+            life_cycle.require(connection, subject, "add_face")
+        with_consent_recorded(connection, subject, details)  # Raises if it is out of date.
+        remove(connection, key, "delete", subject)
+        subject, details = None, (invitation.for_next_holder if invitation else {}) | details
+    if subject:
+        subject = change_subject(connection, key, subject, details)
+    else:
+        subject = create_subject(connection, subject_id, details)
+    life_cycle.require(connection, subject, "add_face")
+    require_consent(connection, subject)
+    close_invitations(connection, subject, now_in(connection))
+    if invitation:
+        give_invitation(connection, invitation.id, subject)
+    return subject

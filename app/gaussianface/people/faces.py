@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from gaussianface.access import audit
 from gaussianface.errors import NotFoundError
-from gaussianface.people.details import create_subject, first_groups
+from gaussianface.people.changing import create_subject
 from gaussianface.people.removal import SUBJECTS_A_BATCH, remove, remove_faces
 from gaussianface.storage.database import Database
 from gaussianface.storage.subjects import SubjectRow, in_callers_groups, read_subjects
@@ -76,8 +76,8 @@ class FaceAdmin:
         with self._database.writing() as connection:
             if connection.scalar(sa.select(sa.exists().where(subjects.c.id == subject_id))):
                 return False
-            create_subject(connection, subject_id, first_groups({}))
-            audit.record(connection, key, "update", subject_id, "created")
+            subject = create_subject(connection, subject_id, {})
+            audit.record(connection, key, "update", subject, "created")
         return True
 
     def delete(self, key: str, face_ids: Sequence[str]) -> list[OwnedFace]:

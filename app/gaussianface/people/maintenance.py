@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from gaussianface.access.lockout import IDENTIFY_WINDOW
 from gaussianface.people.collection_admin import finish_deletions
-from gaussianface.people.details import DAY
+from gaussianface.people.erasure import finish_erasures
 from gaussianface.people.removal import SUBJECTS_A_BATCH, remove
 from gaussianface.storage.database import ROWS_A_BATCH, Database, count_change, now_in
 from gaussianface.storage.encryption import TemplateCipher
@@ -24,6 +24,7 @@ from gaussianface.storage.tables import (
     models,
     subjects,
 )
+from gaussianface.times import DAY
 
 FACES_A_BATCH = 100
 ERASURE_SECONDS = 600  # Longer than a request can be under way.
@@ -39,6 +40,7 @@ def run_maintenance(store: Store) -> None:
     with store.database.reading() as connection:
         store.registry.read_calibration(connection)
     finish_deletions(store.database)
+    finish_erasures(store.database)
     _expire_subjects(store)
     _reencrypt(store)
     if not store.took_over:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from gaussianface.access.lockout import locked_until
 from gaussianface.arrays import Floats
 from gaussianface.errors import InvalidRequestError
-from gaussianface.people.details import active_period
+from gaussianface.people.life_cycle import active_period
 from gaussianface.storage.database import count_change, now_in
 from gaussianface.storage.faces import FaceRow, read_faces
 from gaussianface.storage.model_registry import Model
@@ -63,6 +63,7 @@ def add_reference(
     face_id: str,
     model: Model,
     template: Floats,
+    twin_uid: str | None = None,
 ) -> None:
     store.registry.archive_served(connection, model)
     now, own = now_in(connection), faces.c.subject == subject.number
@@ -75,7 +76,7 @@ def add_reference(
         connection.execute(faces.delete().where(own, faces.c.id == face_id))
     face = {"subject": subject.number, "id": face_id, "model": model.id, "created_at": now}
     sealed = store.cipher.encrypt(template, subject.id, face_id, model.id)
-    connection.execute(faces.insert().values(face | sealed))
+    connection.execute(faces.insert().values(**face, **sealed, twin_uid=twin_uid))
 
 
 def _in_use(

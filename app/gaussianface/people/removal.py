@@ -5,12 +5,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from gaussianface.access import audit
-from gaussianface.people.details import NO_CONSENT
 from gaussianface.results.subjects import Action
 from gaussianface.storage import ledger
 from gaussianface.storage.database import count_change
 from gaussianface.storage.subjects import SubjectRow
-from gaussianface.storage.tables import challenges, faces, removals, subjects
+from gaussianface.storage.tables import faces, removals, subjects
 
 SUBJECTS_A_BATCH = 25
 
@@ -19,14 +18,12 @@ def remove(connection: sa.Connection, key: str, action: Action, subject: Subject
     """Delete a subject for good, with every row that refers to them."""
     ledger.record_subject(connection, "deleted", subject)
     delete_row(connection, subject)
-    audit.record(connection, key, action, subject.id)
+    audit.record(connection, key, action, subject)
 
 
 def delete_row(connection: sa.Connection, subject: SubjectRow) -> None:
     """Delete the row and tell the replicas. Alone, this is for a subject merged into another."""
     connection.execute(subjects.delete().where(subjects.c.number == subject.number))
-    # A link that was made before they were enrolled must not bring them back.
-    connection.execute(challenges.delete().where(challenges.c.new_id == subject.id))
     changed = count_change(connection, removes=True)
     connection.execute(removals.insert().values(subject=subject.number, changed=changed))
 
@@ -42,21 +39,14 @@ def remove_faces(
     face_ids: list[str] = list(connection.scalars(sa.select(faces.c.id).where(*own)))
     if face_ids:
         connection.execute(faces.delete().where(*own))
-        _mark_changed(connection, subject)
+        mark_changed(connection, subject)
     for face_id in face_ids:
         ledger.record_face(connection, subject, face_id)
-        audit.record(connection, key, "delete_face", subject.id)
+        audit.record(connection, key, "delete_face", subject)
     return face_ids
 
 
-def withdraw_consent(connection: sa.Connection, key: str, subject: SubjectRow) -> None:
-    """Erase the faces. The subject's details stay, so that a suspension or a lock does too."""
-    remove_faces(connection, key, subject)
-    _mark_changed(connection, subject, **NO_CONSENT)
-    ledger.record_subject(connection, "consent_withdrawn", subject)
-    audit.record(connection, key, "update", subject.id, "consent_withdrawn")
-
-
-def _mark_changed(connection: sa.Connection, subject: SubjectRow, **columns: Any) -> None:
+def mark_changed(connection: sa.Connection, subject: SubjectRow, **columns: Any) -> None:
+    """Tell the replicas that the subject has lost something, and set these columns."""
     update = subjects.update().where(subjects.c.number == subject.number)
     connection.execute(update.values(changed=count_change(connection, removes=True), **columns))

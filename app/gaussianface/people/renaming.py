@@ -18,19 +18,23 @@ from gaussianface.errors import (
     UnreadableTemplateError,
 )
 from gaussianface.gp.posterior import Latent
-from gaussianface.ids import require_visible
-from gaussianface.people.details import require_consent, write_details
+from gaussianface.ids import clean_badges, require_visible
+from gaussianface.people import life_cycle
+from gaussianface.people.changing import write_details
+from gaussianface.people.consent import require_consent
+from gaussianface.people.invitations import close_invitations
 from gaussianface.people.judging import compare_with_subjects
 from gaussianface.people.references import MOST_FACES, read_references
 from gaussianface.people.removal import delete_row
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.results.liveness import DIFFERENT_PEOPLE
-from gaussianface.storage.database import count_change, now_in
+from gaussianface.storage.database import now_in
 from gaussianface.storage.faces import read_faces
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.store import Store
-from gaussianface.storage.subjects import SubjectRow, find_subject, subject_if_any
-from gaussianface.storage.tables import faces, former_ids, subjects
+from gaussianface.storage.subjects import SubjectRow, find_subject, subject_if_any, subject_named
+from gaussianface.storage.tables import audit as trail
+from gaussianface.storage.tables import faces, subjects
 
 INSTEAD = "If they are one person, enrol the photos under one id and delete the other subject."
 
@@ -98,7 +102,7 @@ class Renamer:
             if _versions(current) != versions:
                 raise UnavailableError("One of the subjects changed just now. Try again.")
             if target is None:
-                change_id(self._store, connection, key, old_id, new_id)
+                change_id(self._store, connection, key, source, new_id)
             else:
                 _merge(self._store, connection, key, source, target)
         self._store.database.empty_log()
@@ -130,43 +134,40 @@ class Renamer:
         return Merge(model, moving.templates, staying.templates)
 
 
-def change_id(store: Store, connection: sa.Connection, key: str, old_id: str, new_id: str) -> None:
+def change_id(
+    store: Store, connection: sa.Connection, key: str, subject: SubjectRow, new_id: str
+) -> SubjectRow:
     """Give a subject an id that nobody has. They keep their faces and their history."""
-    if connection.scalar(sa.select(sa.exists().where(subjects.c.id == new_id))):
+    if subject_named(connection, new_id):
         raise AlreadyExistsError("Another subject has this id.", "subject_id")
     require_visible(new_id)
-    subject = find_subject(connection, old_id)
     _move_faces(store, connection, subject, subject.number, new_id)
-    audit.record(connection, key, "update", old_id, "renamed")
-    since = _keep_former_id(connection, subject, subject.number)
-    update = subjects.update().where(subjects.c.number == subject.number)
-    connection.execute(update.values(id=new_id, id_since=since))
-    changed = {"changed": count_change(connection, removes=True)}
-    write_details(connection, subject._replace(id=new_id), changed)
-    audit.record(connection, key, "update", new_id, "renamed")  # `erasure` pairs the two entries.
+    audit.record(connection, key, "update", subject, "renamed")
+    former_ids = _each_once(*subject.former_ids, subject.id)
+    renamed = write_details(connection, subject, {"id": new_id, "former_ids": former_ids})
+    audit.record(connection, key, "update", renamed, "renamed")
+    return renamed
 
 
 def _merge(
     store: Store, connection: sa.Connection, key: str, source: SubjectRow, target: SubjectRow
 ) -> None:
+    """The two were one person, who keeps the target's uid."""
+    for each in (source, target):
+        life_cycle.require(connection, each, "add_face")
     require_consent(connection, target)
+    if life_cycle.has_face(connection, source):
+        close_invitations(connection, target, now_in(connection))
     _move_faces(store, connection, source, target.number, target.id)
-    audit.record(connection, key, "delete", source.id)
-    earlier = former_ids.update().where(former_ids.c.subject == source.number)
-    connection.execute(earlier.values(subject=target.number))
-    _keep_former_id(connection, source, target.number)
+    audit.record(connection, key, "delete", source)
+    connection.execute(trail.update().where(trail.c.uid == source.uid).values(uid=target.uid))
     delete_row(connection, source)
-    changed = {"changed": count_change(connection, removes=True)}
-    write_details(connection, target, _stricter_details(source, target) | changed)
-    audit.record(connection, key, "update", target.id, "merged")
+    merged = write_details(connection, target, _merged_details(source, target))
+    audit.record(connection, key, "update", merged, "merged")
 
 
-def _keep_former_id(connection: sa.Connection, subject: SubjectRow, number: int) -> float:
-    """Note that the subject with this number had `subject`'s id until now, and return now."""
-    period = {"since": subject.id_since or subject.created_at, "until": (now := now_in(connection))}
-    row = {"subject": number, "id": subject.id, "created_at": subject.created_at}
-    connection.execute(former_ids.insert().values(row | period))
-    return now
+def _each_once(*names: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
 
 
 def _move_faces(
@@ -193,7 +194,7 @@ def _versions(pair: tuple[SubjectRow, SubjectRow | None]) -> list[tuple[int, int
     return [(row.number, row.changed) if row else None for row in pair]
 
 
-def _stricter_details(source: SubjectRow, target: SubjectRow) -> dict[str, Any]:
+def _merged_details(source: SubjectRow, target: SubjectRow) -> dict[str, Any]:
     """Columns for the merged subject, so that no merge lifts a suspension, a date or a lock.
 
     The groups and the consent stay those of `target`, whose id the merged subject has.
@@ -203,7 +204,13 @@ def _stricter_details(source: SubjectRow, target: SubjectRow) -> dict[str, Any]:
         return [value for row in (source, target) if (value := getattr(row, column)) is not None]
 
     highest = ("suspended", "valid_from", "failures", "failed_at", "active_at")
-    return {column: max(values(column), default=None) for column in highest} | {
+    columns = {column: max(values(column), default=None) for column in highest}
+    for column in ("name", "external_id", "email"):
+        columns[column] = getattr(target, column) or getattr(source, column)
+    if source.badges:
+        columns["badges"] = clean_badges([*target.working_badges, *source.badges])
+    return columns | {
         "valid_until": min(values("valid_until"), default=None),
-        "name": target.name or source.name,
+        "former_ids": _each_once(*target.former_ids, *source.former_ids, source.id),
+        "merged_uids": (*target.merged_uids, *source.merged_uids, source.uid),
     }

@@ -26,9 +26,9 @@ def record_try(
     outcome = ruling.decision, reading.model.reply_id
     if named:
         lockout.count_try(connection, named, match=ruling.match)
-        audit.record(connection, key, "verify", named.id, *outcome, ruling.comparison.score)
+        audit.record(connection, key, "verify", named, *outcome, ruling.comparison.score)
     elif subject and ruling.match:
         lockout.count_found(connection, found := find_subject(connection, subject.subject_id))
-        audit.record(connection, key, "identify", found.id, *outcome, ruling.comparison.score)
+        audit.record(connection, key, "identify", found, *outcome, ruling.comparison.score)
     else:
         audit.record(connection, key, "identify", None, *outcome)

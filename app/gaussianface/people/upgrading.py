@@ -7,13 +7,12 @@ import sqlalchemy as sa
 from gaussianface.access import audit
 from gaussianface.decision import policy
 from gaussianface.defaults import DEFAULT_FMR
-from gaussianface.people.details import require_active
+from gaussianface.people import life_cycle
 from gaussianface.people.judging import Finding, Reading, judge_against, references_of
 from gaussianface.people.references import add_reference
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.people.site_rates.door_scores import DoorScores
 from gaussianface.pipeline.templates import FaceTemplate, same_face
-from gaussianface.storage.database import now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import find_subject
@@ -54,12 +53,12 @@ class Upgrader:
         reading = Reading.of(self._gallery, match.model, match.probe)
         with self._store.database.writing() as connection:
             subject = find_subject(connection, match.subject_id)
-            require_active(subject, now_in(connection))
+            life_cycle.require(connection, subject, "admit")
             # Again, since the subject's faces may have been replaced meanwhile.
             if (ruling := self._judge(connection, match, reading).ruling).match:
                 add_reference(self._store, connection, subject, face_id, served, face.template)
                 score = ruling.comparison.score
-                audit.record(connection, match.key, "upgrade", subject.id, None, served.id, score)
+                audit.record(connection, match.key, "upgrade", subject, None, served.id, score)
 
     def _judge(self, connection: sa.Connection, match: Match, reading: Reading) -> Finding:
         among = sum(self._gallery.sizes().values()) if match.in_search else None

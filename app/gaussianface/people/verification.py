@@ -17,9 +17,10 @@ from gaussianface.errors import (
     NotFoundError,
     UnreadableTemplateError,
 )
-from gaussianface.people.details import require_active
-from gaussianface.people.judging import Finding, Reading, judge_against
-from gaussianface.people.references import References, read_references
+from gaussianface.people import life_cycle
+from gaussianface.people.badges import holder_of
+from gaussianface.people.judging import Finding, Reading, judge_against, references_of
+from gaussianface.people.references import References
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.people.site_rates.door_scores import DoorScores
 from gaussianface.people.tries import record_try
@@ -30,7 +31,6 @@ from gaussianface.storage.database import now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import SubjectRow, find_subject
-from gaussianface.storage.tables import faces, subjects
 
 
 class SubjectVerifier:
@@ -64,6 +64,15 @@ class SubjectVerifier:
         judged = [_judged(each, subject_id) for each in findings]
         return judged + [JudgedFace(probe.face) for probe in probes[count:]]
 
+    def holder(self, key: str, badge: str) -> SubjectRow:
+        """Whoever holds the badge. A try with a badge that is nobody's is recorded and refused."""
+        with self._store.database.reading() as connection:
+            if holder := holder_of(connection, badge):
+                return holder
+        with self._store.database.writing() as connection:
+            audit.record_unknown(connection, key, "verify", badge, NotFoundError.code)
+        raise NotFoundError("Nobody holds this badge.", "badge")
+
     def record_refusal(self, key: str, action: Action, subject_id: str | None, code: str) -> None:
         with self._store.database.writing() as connection:
             audit.record_refusal(connection, key, action, subject_id, code)
@@ -72,16 +81,10 @@ class SubjectVerifier:
         self, connection: sa.Connection, subject_id: str
     ) -> tuple[SubjectRow, References]:
         """The subject's row and templates. Raises unless they may try now."""
-        subject, now = find_subject(connection, subject_id), now_in(connection)
-        require_active(subject, now, self._store.settings.zone)
-        lockout.require_unlocked(subject, now)
-        if not (
-            found := read_references(self._store, connection, subjects.c.number == subject.number)
-        ):
-            if not connection.scalar(
-                sa.select(sa.exists().where(faces.c.subject == subject.number))
-            ):
-                raise NotFoundError("No face is enrolled under this id.", "subject_id")
+        subject = find_subject(connection, subject_id)
+        life_cycle.require(connection, subject, "admit")
+        lockout.require_unlocked(subject, now_in(connection))
+        if not (found := references_of(self._store, connection, [subject.number])):
             raise UnreadableTemplateError
         return subject, found[0]
 

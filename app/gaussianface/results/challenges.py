@@ -13,6 +13,7 @@ Purpose: TypeAlias = Literal["verify", "compare", "search", "enrol", "liveness"]
 Kind: TypeAlias = Literal["prompts", "turn"]
 Prompt: TypeAlias = Literal["face_camera", "turn_left", "turn_right"]
 State: TypeAlias = Literal["waiting", "running", "finished", "expired"]
+ENDED: tuple[State, ...] = ("finished", "expired")
 StopReason: TypeAlias = Literal["abandoned", "cannot_turn"]
 
 
@@ -23,6 +24,8 @@ class NewChallenge(Result):
     url: str = Field(repr=False)
     """A page that runs the challenge with the device's camera. It holds the token."""
     expires_at: datetime
+    warnings: list[str] = Field(default_factory=list)
+    """For an invitation: `expired` if the person's access has ended already."""
 
 
 class FrameReply(Result):
@@ -70,9 +73,13 @@ class Outcome(Result):
 class Challenge(Outcome):
     challenge_id: str
     state: State
-    """`waiting` for the first frame, `running`, `finished`, or `expired` if time ran out first."""
+    """`waiting` for the first frame, `running`, `finished`, or `expired` if time ran out first.
+
+    An invitation is `waiting` again after a failed try, with that try's `reason`.
+    """
     purpose: Purpose
     kind: Kind
     subject_id: str | None
     """The subject to verify or enrol, or the one whom a search found."""
+    uid: str | None = None
     expires_at: datetime

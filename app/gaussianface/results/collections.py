@@ -14,6 +14,8 @@ LedgerKind: TypeAlias = Literal[
     "consent_withdrawn",
     "suspended",
     "reinstated",
+    "access_changed",
+    "invitation_cancelled",
     "key_revoked",
     "collection_deleted",
 ]

@@ -23,6 +23,7 @@ Action: TypeAlias = Literal[
     "revoke_key",
 ]
 Status: TypeAlias = Literal["active", "suspended", "not_yet_valid", "expired"]
+State: TypeAlias = Literal["invited", Status, "consent_withdrawn"]
 ListedStatus: TypeAlias = Literal[Status, "locked"]
 Cursor: TypeAlias = Annotated[int, Field(json_schema_extra={"format": "int64"})]
 
@@ -48,11 +49,12 @@ class Identification(Judgement):
 
 class Enrolment(Result):
     subject_id: str
+    uid: str | None = None
     face_id: str
     model: str
     face: Face
     warnings: list[str]
-    """Among them `already_enrolled`, and after `force`, `unlike_other_faces`."""
+    """Among them `already_enrolled`, `expired`, `suspended`, and `unlike_other_faces`."""
     also_enrolled_as: str | None
     """With `already_enrolled`: the other subject whom this face matches."""
 
@@ -75,9 +77,19 @@ class Consent(Result):
 
 class Subject(Result):
     subject_id: str
+    uid: str
+    """Names the person for life. It is never used again."""
     name: str | None = None
+    state: State
+    """Only `active` subjects are admitted. `invited` ones have no face yet."""
     status: Status = "active"
-    """What `suspended` and the validity dates mean now. Only `active` subjects are admitted."""
+    """What `suspended` and the validity dates alone mean now."""
+    badges: list[str]
+    """Those that work now."""
+    id_is_badge: bool
+    """The subject has never listed any badges, so `subject_id` is their badge."""
+    external_id: str | None = None
+    email: str | None = None
     valid_from: datetime | None = None
     valid_until: datetime | None = None
     """The last moment at which the subject is admitted."""
@@ -85,6 +97,10 @@ class Subject(Result):
     groups: list[str] = Field(default_factory=list)
     """A key with groups admits only their members."""
     consent: Consent | None = None
+    consent_withdrawn_at: datetime | None = None
+    """Null again once they give new consent."""
+    also_enrolled_as: str | None = None
+    """Another subject whom one of these faces matched when it was enrolled."""
     former_ids: list[str] = Field(default_factory=list)
     """The ids that the subject had before, oldest first."""
     created_at: datetime
@@ -130,6 +146,8 @@ class AuditEntry(Result):
     """The subject's name today, if they still exist."""
     changes: str | None = None
     """For an update, what it changed."""
+    uid: str | None = None
+    """Whom the entry is about. Null if nobody had the id or badge, and once they are erased."""
 
 
 class AuditPage(Result):
@@ -145,6 +163,6 @@ class SubjectRecord(Result):
     collection: str
     subject: Subject
     trail: list[AuditEntry]
-    """Newest first, under each of their ids while they had it."""
+    """Newest first."""
     other_rows: dict[str, int]
     """How many further rows refer to them, by table."""

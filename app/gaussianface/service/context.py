@@ -17,6 +17,8 @@ from gaussianface.service.keys import Caller
 from gaussianface.service.shares import current_share
 from gaussianface.service.state import Service, ServiceDependency
 from gaussianface.storage.model_registry import Model
+from gaussianface.storage.scope import ANYBODY, Expected
+from gaussianface.times import parse_time
 from gaussianface.workers.fair_queue import Share
 from gaussianface.workers.jobs import Job
 from gaussianface.workers.pool import QUEUE_STAGE
@@ -53,6 +55,10 @@ class Context:
     @property
     def requires_liveness(self) -> bool:
         return self.caller.require_liveness or self.service.settings.require_liveness
+
+    def expecting(self, expected: Expected) -> "Context":
+        """The same request, in which an id that is named must be this person's."""
+        return replace(self, collection=self.collection.expecting(expected))
 
     async def in_worker(
         self,
@@ -113,7 +119,12 @@ async def open_context(request: Request, service: Service, caller: Caller) -> Co
     collection_id = request.query_params.get("collection")
     current_share.set(caller.share(collection_id))
     collection = await service.open_collection(caller, collection_id)
-    return Context(service, caller, collection, request.is_disconnected)
+    context = Context(service, caller, collection, request.is_disconnected)
+    expected = Expected(request.query_params.get("if_uid"))
+    if (text := request.query_params.get("if_created_at")) is not None:
+        moment = parse_time(text, service.settings.zone, "if_created_at", end=False)
+        expected = expected._replace(created_at=moment)
+    return context if expected == ANYBODY else context.expecting(expected)
 
 
 async def _any_role(request: Request, service: ServiceDependency, caller: AnyKey) -> Context:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ from gaussianface.storage.tables import collections, state
 from gaussianface.times import Clock
 
 SQLITE_FILE = "subjects.sqlite"
-REVISIONS = ("0001", "0002", "0003", "0004")  # Of the migrations, in order.
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")  # Of the migrations, in order.
 ROWS_A_BATCH = 1000
 # An older SQLite takes at most 999 values in a statement. No statement may need a newer one, which
 # rules out RETURNING, UPDATE FROM and DROP COLUMN.
@@ -56,7 +57,7 @@ class Database:
     Its transactions reach no collection's tables. `within` gives one whose transactions do.
     """
 
-    def __init__(self, url: sa.URL, clock: Clock = time.time) -> None:
+    def __init__(self, url: sa.URL, clock: Clock = time.time, zone: tzinfo = UTC) -> None:
         self.clock = clock
         self.file = Path(str(url.database)) if url.drivername == "sqlite" else None
         """None for PostgreSQL."""
@@ -66,7 +67,7 @@ class Database:
         self._sqlite_writer = threading.Lock()
         self._engine = sa.create_engine(
             url,
-            execution_options={"clock": clock},
+            execution_options={"clock": clock, "zone": zone},
             hide_parameters=True,
             pool_pre_ping=True,
             pool_size=CONNECTIONS,
@@ -79,20 +80,22 @@ class Database:
             sa.event.listen(self._engine, "connect", _set_up_sqlite)
 
     @classmethod
-    def in_file(cls, path: Path, clock: Clock = time.time) -> Self:
-        return cls(sa.URL.create("sqlite", database=str(path)), clock)
+    def in_file(cls, path: Path, clock: Clock = time.time, zone: tzinfo = UTC) -> Self:
+        return cls(sa.URL.create("sqlite", database=str(path)), clock, zone)
 
     @classmethod
     def of(cls, settings: Settings, clock: Clock = time.time) -> Self:
         if not (text := settings.database_url.get_secret_value()):
-            return cls.in_file(settings.data_dir / SQLITE_FILE, clock)
+            return cls.in_file(settings.data_dir / SQLITE_FILE, clock, settings.zone)
         try:
             url = sa.make_url(text)
             if url.get_backend_name() in ("postgres", "postgresql"):
                 query = {**POSTGRESQL_DEFAULTS, **url.query}
-                return cls(url.set(drivername="postgresql+psycopg", query=query), clock)
+                return cls(
+                    url.set(drivername="postgresql+psycopg", query=query), clock, settings.zone
+                )
             if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-                return cls.in_file(Path(str(url.database)), clock)
+                return cls.in_file(Path(str(url.database)), clock, settings.zone)
         except (sa.exc.ArgumentError, ValueError):
             pass  # Its own message could show the password.
         raise SettingsError(
@@ -272,27 +275,33 @@ class Database:
 
     def upgrade(self, revision: str) -> None:
         """Migrate up to `revision` in one transaction, so that a kill changes nothing."""
-        from alembic import command, config, util  # Slow to import, and rarely needed.
-
-        with self._engine.connect() as connection, _MIGRATING:
+        with self._engine.connect() as connection:
             if self.file:
                 # SQLite alters a table by copying and dropping it, which must not cascade.
                 connection.detach()
                 connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
             lock = f"{POSTGRESQL_LIMITS}; SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else lock)
-            options = config.Config(attributes={"connection": connection})
-            options.set_main_option("script_location", "gaussianface.storage:migrations")
-            try:
-                command.upgrade(options, revision)
-            except util.CommandError as error:
-                raise UnavailableError(
-                    "The database was written by a newer GaussianFace, or by another program. "
-                    "Upgrade GaussianFace, or name another database."
-                ) from error
+            run_migrations(connection, revision)
             if self.file and revision == REVISIONS[-1]:
                 guide_sqlites_planner(connection)
             connection.commit()
+
+
+def run_migrations(connection: sa.Connection, revision: str) -> None:
+    """Migrate up to `revision`. On SQLite, the connection's foreign keys must be off."""
+    from alembic import command, config, util  # Slow to import, and rarely needed.
+
+    options = config.Config(attributes={"connection": connection})
+    options.set_main_option("script_location", "gaussianface.storage:migrations")
+    try:
+        with _MIGRATING:
+            command.upgrade(options, revision)
+    except util.CommandError as error:
+        raise UnavailableError(
+            "The database was written by a newer GaussianFace, or by another program. "
+            "Upgrade GaussianFace, or name another database."
+        ) from error
 
 
 def revision_of(connection: sa.Connection) -> str | None:
@@ -306,6 +315,12 @@ def now_in(connection: sa.Connection) -> float:
     """The time, by the clock of the `Database` that opened this connection."""
     clock: Clock = connection.get_execution_options()["clock"]
     return clock()
+
+
+def zone_in(connection: sa.Connection) -> tzinfo:
+    """The service's time zone."""
+    zone: tzinfo = connection.get_execution_options()["zone"]
+    return zone
 
 
 def count_change(connection: sa.Connection, *, removes: bool) -> int:

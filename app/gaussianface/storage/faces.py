@@ -20,6 +20,7 @@ class FaceRow(NamedTuple):
     template: bytes
     checksum: int | None
     collection: int
+    twin_uid: str | None
     subject_id: str
 
 

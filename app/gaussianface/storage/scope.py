@@ -18,6 +18,22 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
+SAME_MOMENT = 0.001  # Seconds. JavaScript's dates keep only milliseconds.
+
+
+class Expected(NamedTuple):
+    """The person whom a caller means by an id, which may have passed to somebody else since."""
+
+    uid: str | None = None
+    created_at: float | None = None
+
+    def fits(self, uid: str, created_at: float) -> bool:
+        same_moment = self.created_at is None or abs(created_at - self.created_at) <= SAME_MOMENT
+        return same_moment and self.uid in (None, uid)
+
+
+ANYBODY = Expected()
+
 
 class Scope(NamedTuple):
     """What a caller's transactions may reach."""
@@ -26,6 +42,8 @@ class Scope(NamedTuple):
     """The collection's number."""
     groups: tuple[str, ...] | None = None
     """If set, the caller deals only with the members of these groups."""
+    expected: Expected = ANYBODY
+    """An id that the caller names must be this person's."""
 
     def includes(self, groups: Collection[str]) -> bool:
         """Whether the caller may deal with a subject who is in these groups."""

@@ -17,7 +17,15 @@ from gaussianface.storage.tables import state
 # each with the index that PostgreSQL orders it by.
 REWRITTEN = {
     name: f"{name}_pkey"
-    for name in ("faces", "subjects", "former_ids", "erasures", "challenges", "webhooks")
+    for name in (
+        "faces",
+        "subjects",
+        "badges",
+        "erasures",
+        "unfinished_erasures",
+        "challenges",
+        "webhooks",
+    )
 }
 LOCK_MILLISECONDS = 100  # Requests queue behind a rewrite that waits for its lock.
 PAUSE_FACTOR = 50  # After a rewrite, the next waits this many times as long as it took.

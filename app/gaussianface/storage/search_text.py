@@ -5,9 +5,9 @@ import unicodedata
 from anyascii import anyascii
 
 
-def search_text(subject_id: str, name: str | None) -> str:
+def search_text(*texts: str | None) -> str:
     """What `q` is looked for in. The databases' own case folding depends on their locale."""
-    return f"{folded(subject_id)}\n{folded(name or '')}"
+    return "\n".join(folded(text or "") for text in texts)
 
 
 def folded(text: str) -> str:

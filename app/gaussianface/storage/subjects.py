@@ -1,13 +1,15 @@
-"""Read rows of `subjects` as typed records, within the caller's groups."""
+"""Read rows of `subjects` as typed records, within the caller's scope."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.errors import ForbiddenError, NotFoundError
-from gaussianface.storage.scope import current_scope
+from gaussianface.errors import ConflictError, ForbiddenError, NotFoundError
+from gaussianface.storage.scope import ANYBODY, current_scope
 from gaussianface.storage.tables import subjects
+
+NO_SUCH_SUBJECT = "Nobody is enrolled under this id."
 
 _BY_ID = subjects.select().where(subjects.c.id == sa.bindparam("id"))
 
@@ -32,7 +34,17 @@ class SubjectRow(NamedTuple):
     consent_at: float | None
     consent_method: str | None
     consent_notice: str | None
-    id_since: float | None
+    uid: str
+    badges: tuple[str, ...] | None
+    external_id: str | None
+    email: str | None
+    withdrawn_at: float | None
+    former_ids: tuple[str, ...]
+    merged_uids: tuple[str, ...]
+
+    @property
+    def working_badges(self) -> tuple[str, ...]:
+        return (self.id,) if self.badges is None else self.badges
 
 
 def read_subjects(
@@ -48,18 +60,31 @@ def subject_numbered(connection: sa.Connection, number: int) -> SubjectRow:
     return subject
 
 
+def subject_named(connection: sa.Connection, subject_id: str) -> SubjectRow | None:
+    """Whoever has the id, whether or not the caller may deal with them."""
+    return next(iter(read_subjects(connection, _BY_ID, id=subject_id)), None)
+
+
 def find_subject(connection: sa.Connection, subject_id: str) -> SubjectRow:
-    """Raises if there is none, or if the caller's groups leave it out."""
+    """Raises if there is none, or if the caller's scope leaves them out."""
     if (subject := subject_if_any(connection, subject_id)) is None:
-        raise NotFoundError("Nobody is enrolled under this id.", "subject_id")
+        raise NotFoundError(NO_SUCH_SUBJECT, "subject_id")
     return subject
 
 
 def subject_if_any(connection: sa.Connection, subject_id: str) -> SubjectRow | None:
-    """As `find_subject`, but None if nobody has the id."""
-    subject = next(iter(read_subjects(connection, _BY_ID, id=subject_id)), None)
-    if subject is not None and not current_scope().includes(subject.groups):
+    """As `find_subject`, but None if nobody has the id and the caller expects nobody."""
+    scope, subject = current_scope(), subject_named(connection, subject_id)
+    if subject is None:
+        if scope.expected != ANYBODY:
+            raise NotFoundError(NO_SUCH_SUBJECT, "subject_id")
+    elif not scope.includes(subject.groups):
         raise ForbiddenError("This subject is in none of this key's groups.", "subject_id")
+    elif not scope.expected.fits(subject.uid, subject.created_at):
+        raise ConflictError(
+            "This id has passed to somebody else since, so nothing was done.",
+            "if_created_at" if scope.expected.uid is None else "if_uid",
+        )
     return subject
 
 

@@ -85,7 +85,7 @@ subjects = CollectionTable(
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("failed_at", sa.Double, nullable=False),
     sa.Column("name", sa.Text),
-    # The id and the name as `search_text` folds them.
+    # The id, name, address and badges as `search_text` folds them.
     sa.Column("search_text", sa.Text, nullable=False, server_default=""),
     sa.Column("valid_from", sa.Double),
     sa.Column("valid_until", sa.Double),
@@ -95,8 +95,18 @@ subjects = CollectionTable(
     sa.Column("consent_at", sa.Double),
     sa.Column("consent_method", sa.Text),
     sa.Column("consent_notice", sa.Text),
-    # When the id was last changed. Null if the subject has had it since `created_at`.
-    sa.Column("id_since", sa.Double),
+    # Names the person for life, in the trail and the ledger. `id` may change, and be used again.
+    sa.Column("uid", sa.Text, nullable=False),
+    # Null if the subject has never listed any, and so has `id` as their badge.
+    sa.Column("badges", Names),
+    sa.Column("external_id", sa.Text),
+    sa.Column("email", sa.Text),
+    # Null again once they give new consent.
+    sa.Column("withdrawn_at", sa.Double),
+    sa.Column("former_ids", Names, nullable=False, server_default="/"),
+    # Of the subjects who were merged into this one. A backup may still hold them apart.
+    sa.Column("merged_uids", Names, nullable=False, server_default="/"),
+    sa.UniqueConstraint("collection", "uid", name="subjects_by_uid"),
     sa.UniqueConstraint("collection", "id", name="subjects_by_id"),
     sa.UniqueConstraint("collection", "number", name="subjects_by_number"),
     sa.UniqueConstraint("collection", "changed", "number", name="subjects_by_change"),
@@ -115,22 +125,20 @@ faces = CollectionTable(
     # The CRC-32 of `template`. Maintenance adds it to templates that were stored without.
     sa.Column("checksum", sa.BigInteger),
     collection_column(),
+    # Another subject whom the face matched when it was enrolled.
+    sa.Column("twin_uid", sa.Text),
     sa.UniqueConstraint("model", "subject", "id", name="faces_by_model"),
     sa.UniqueConstraint("id", "subject", name="faces_by_id"),
 )
 
-# The ids that a subject had before, or that were merged into them.
-former_ids = CollectionTable(
-    "former_ids",
+# Who holds each badge that works now. `people.badges` keeps it in step with `subjects`.
+badges = CollectionTable(
+    "badges",
     metadata,
     sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE"), primary_key=True),
-    sa.Column("until", sa.Double, primary_key=True),
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("since", sa.Double, nullable=False),
-    # When the subject who had this id was created. After a merge, that was another subject.
-    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("badge", sa.Text, primary_key=True),
     collection_column(),
-    sa.UniqueConstraint("collection", "id", "subject", "until", name="former_ids_by_id"),
+    sa.UniqueConstraint("collection", "badge", name="badges_by_badge"),
 )
 
 # Tells replicas whom to forget. It holds numbers, and no name.
@@ -158,9 +166,12 @@ audit = CollectionTable(
     sa.Column("request_id", sa.Text),
     collection_column(),
     sa.Column("changes", sa.Text),
+    # Whom the entry is about. Null if nobody had `subject_id`, and once they are erased.
+    sa.Column("uid", sa.Text),
     # Each filter reads its entries in order, and tests the other filters within its index.
     sa.Index("ix_audit_by_time", "collection", "time", "number"),
     sa.Index("ix_audit_by_subject", "collection", "subject_id", "time", "number"),
+    sa.Index("ix_audit_by_uid", "collection", "uid", "time", "number"),
     sa.Index("ix_audit_by_key", "collection", "key", "time", "number", "decision", "action"),
     sa.Index("ix_audit_by_decision", "collection", "decision", "time", "number", "action", "key"),
     sa.Index("ix_audit_by_action", "collection", "action", "time", "number", "key"),
@@ -216,6 +227,17 @@ erasures = CollectionTable(
     info={"exported": False},
 )
 
+# What is still to be taken out of the trail. It takes several transactions, and outlives a restart.
+unfinished_erasures = CollectionTable(
+    "unfinished_erasures",
+    metadata,
+    sa.Column("number", ROW_NUMBER, primary_key=True),
+    collection_column(),
+    sa.Column("uid", sa.Text),
+    # The person's ids and badges, which tries may have named while nobody had them.
+    sa.Column("ids", Names, nullable=False),
+)
+
 # `challenges.records` explains the states. An id is random, and so is unique everywhere.
 challenges = CollectionTable(
     "challenges",
@@ -228,8 +250,6 @@ challenges = CollectionTable(
     sa.Column("purpose", sa.Text, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE")),
-    # The id to enrol, if nobody had it when the challenge was made.
-    sa.Column("new_id", sa.Text),
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("expires_at", sa.Double, nullable=False),
     # When the challenge ends unless a frame comes, or once it has ended, when the row is deleted.
@@ -244,12 +264,15 @@ challenges = CollectionTable(
     sa.Column("progress", sa.Text),
     sa.Column("evidence", sa.LargeBinary),
     sa.Column("outcome", sa.Text),
+    # Of an invitation: the counter's value when it was made, and until when a try may begin.
+    sa.Column("number", sa.BigInteger),
+    sa.Column("open_until", sa.Double),
     sa.UniqueConstraint("due_at", "id", name="challenges_by_time"),
     sa.UniqueConstraint("subject", "id", name="challenges_by_subject"),
     info={"exported": False},
 )
 
-# Erasures, suspensions and revocations, which `backups.replay` applies again after a restore.
+# Erasures, revocations and changes of access, which `backups.replay` applies after a restore.
 ledger = sa.Table(
     "ledger",
     metadata,
@@ -257,11 +280,13 @@ ledger = sa.Table(
     sa.Column("id", sa.Text, nullable=False, unique=True),
     sa.Column("time", sa.Double, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
-    # A hash of the thing's id and the moment of its creation.
+    # A hash that names a person, a face, an invitation, a key or a collection.
     sa.Column("target", sa.Text, nullable=False),
     # Hashes under the collection's secret: of nothing, and of the subject's id.
     sa.Column("collection_hash", sa.Text, nullable=False),
     sa.Column("id_hash", sa.Text, index=True),
+    # JSON: a `ledger.Access`.
+    sa.Column("access", sa.Text),
 )
 
 # Exports leave webhooks out, so that a restored copy calls nobody.

@@ -7,7 +7,7 @@ from calls import make_key
 from clocks import clock
 from databases import engine_of, execute
 from gaussianface.access.named_keys import MOST_KEYS
-from gaussianface.challenges.bounds import CHALLENGES, LINKS
+from gaussianface.challenges.bounds import CHALLENGES, INVITATIONS
 from servers import bearer, problem
 
 ALONE, LINK = {"liveness_only": True}, {"subject_id": "ada", "enrol": True, "expires_in": 9000}
@@ -42,7 +42,7 @@ def create(server, key, body, **params):
 
 
 @pytest.mark.parametrize(
-    ("bound", "body", "other"), [(CHALLENGES, ALONE, LINK), (LINKS, LINK, ALONE)]
+    ("bound", "body", "other"), [(CHALLENGES, ALONE, LINK), (INVITATIONS, LINK, ALONE)]
 )
 def test_a_key_cannot_use_up_its_collections_room(server, bound, body, other):
     key = make_key(server, role="enrol").json()["key"]

@@ -39,7 +39,7 @@ def lock(server, _):
 
 
 def replace_and_lose_the_trail(server, _):
-    reply = enrol(server, "ada", STRANGER, replace=True)
+    reply = enrol(server, "ada", ONE, replace=True)
     execute(server.database, "DELETE FROM audit")
     return reply
 
@@ -54,7 +54,7 @@ CHANGES = {
     "suspended": (lambda server, _: update(server, "ada", suspended=True), "inactive"),
     "expired": (lambda server, _: update(server, "ada", valid_until="2001-01-01"), "inactive"),
     "withdrawn": (lambda server, _: update(server, "ada", consent=None), "not_found"),
-    "replaced": (lambda server, _: enrol(server, "ada", STRANGER, replace=True), "not_found"),
+    "replaced": (lambda server, _: enrol(server, "ada", ONE, replace=True), "not_found"),
     "replaced with no trail": (replace_and_lose_the_trail, "not_found"),
     "one face deleted": (delete_first_face, "not_found"),
     "one face deleted, and renamed": (delete_a_face_and_rename, "not_found"),

@@ -85,7 +85,7 @@ def test_liveness_alone_is_no_refusal_in_the_trail(server):
 def test_a_link_enrols_once_with_its_details_and_consent(server):
     details = {"name": "Ada", "valid_until": "2099-01-31", "consent_notice": "Our notice"}
     link = turning(server, subject_id="ada", enrol=True, expires_in=604_800, **details)
-    assert listed(server) == []
+    assert listed(server, state="invited") == ["ada"]
     outcome = link.look_both_ways(consent=True)
     assert outcome["passed"]
     assert outcome["expires_at"] < link.made["expires_at"]  # Three minutes from the first frame.
@@ -104,8 +104,8 @@ def test_a_link_puts_no_second_person_under_an_id_unless_it_replaces_the_first(s
     link = {"subject_id": "ada", "enrol": True}
     made_while_free = turning(server, **link, replace=True)
     enrol(server, "ada", TWO)
-    for refused in (made_while_free, turning(server, **link)):
-        assert refused.look_both_ways(STRANGER)["reason"] == "unlike_other_faces"
+    assert made_while_free.look_both_ways(STRANGER)["reason"] == "expired"
+    assert turning(server, **link).look_both_ways(STRANGER)["reason"] == "unlike_other_faces"
     assert turning(server, **link, replace=True).look_both_ways(STRANGER)["passed"]
     assert not verify(server, "ada", TWO).json()["match"]
     enroller = bearer(make_key(server, role="enrol").json()["key"])

@@ -3,11 +3,9 @@
 import json
 
 import pytest
-import sqlalchemy as sa
 
 from calls import path_of
-from challenging import turning
-from databases import engine_of, execute
+from databases import execute
 from photos import ONE
 from servers import problem
 
@@ -98,18 +96,5 @@ def test_text_that_would_clean_to_a_short_value_is_bounded_too(server, field, va
 def test_the_checked_values_are_stored(server):
     given = {"groups": ",".join(["staff", " lab "] * 1000), "name": "  Ada   Lovelace "}
     server.post("/v1/challenges", **as_form(LINK | given)).raise_for_status()
-    (stored,) = stored_requests(server)
-    assert stored["details"] == {"groups": ["lab", "staff"], "name": "Ada Lovelace"}
-
-
-def test_a_link_that_59e0d2f_stored_still_enrols(server):
-    released = (
-        '{"fmr":0.001,"older_models":[],"details":{"name":" Ada ","valid_until":"2099-01-31",'
-        '"groups":["staff","staff"]},"notice":null,"replace":false,"return_to":null}'
-    )
-    link = turning(server, **LINK)
-    with engine_of(server.database).connect() as connection:
-        connection.execute(sa.text("UPDATE challenges SET terms = :terms"), {"terms": released})
-    assert link.look_both_ways()["passed"]
     subject = server.get(path_of("ada")).json()
-    assert (subject["name"], subject["groups"]) == ("Ada", ["staff"])
+    assert (subject["groups"], subject["name"]) == (["lab", "staff"], "Ada Lovelace")

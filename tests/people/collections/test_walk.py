@@ -42,11 +42,14 @@ def fill(server, collection):
     verify(server, SUBJECT, STRANGER, **inside)
     key = make_key(server, "Victim's door", **inside).json()
     challenge = server.post("/v1/challenges", params=inside, json={"subject_id": SUBJECT}).json()
+    link = {"subject_id": SUBJECT, "enrol": True}
+    invitation = server.post("/v1/challenges", params=inside, json=link).json()
     hook = {"url": f"{server.url}/victim", "actions": ["expire"], **inside}
     return {
         "collection_id": collection,
         "webhook_id": server.post("/v1/webhooks", json=hook).json()["webhook_id"],
         "challenge_id": challenge["challenge_id"],
+        "invitation_id": invitation["challenge_id"],
         "subject_id": SUBJECT,
         "subject": SUBJECT,
         "face_id": face["face_id"],
@@ -61,6 +64,7 @@ def bodies(ids):
     collection, subject = ids["collection_id"], ids["subject_id"]
     return {
         "PATCH /v1/subjects/{subject_id}": {"suspended": True, "subject_id": "taken-over"},
+        "PUT /v1/subjects/{subject_id}": {"suspended": True},
         "POST /v1/challenges": {"subject_id": subject},
         "POST /v1/keys": {"name": "Way in", "role": "admin", "collection": collection},
         "POST /v1/webhooks": {"url": "http://127.0.0.1:1", "collection": collection},

@@ -1,5 +1,7 @@
 """Compare or enrol the face of a live person, by the same steps as for a photo."""
 
+from typing import cast
+
 from gaussianface.challenges.flow.jobs import combine_frames, compare_templates
 from gaussianface.challenges.flow.stored import Evidence, StoredRequest
 from gaussianface.challenges.rows import ChallengeRow
@@ -7,7 +9,8 @@ from gaussianface.challenges.rules import FRONTAL_SLOTS
 from gaussianface.challenges.tries import TrailEntry
 from gaussianface.errors import GaussianFaceError, ModelMismatchError
 from gaussianface.methods.poorness import poorness
-from gaussianface.people.enrolment import IfUnlike, refusals
+from gaussianface.people.details import Details, parse_details
+from gaussianface.people.enrolment import IfUnlike, UsedInvitation, refusals
 from gaussianface.people.identification import Probes
 from gaussianface.pipeline.judged import JudgedFace, only_verdict
 from gaussianface.pipeline.pairs import PairTerms
@@ -19,6 +22,7 @@ from gaussianface.service.actions.enrolment import store_face
 from gaussianface.service.actions.recognition import identify_with, verify_with
 from gaussianface.service.context import Context
 from gaussianface.storage.model_registry import Model
+from gaussianface.storage.scope import Expected
 
 CONSENT_METHOD = "agreed on the enrolment page"
 NOT_READ = "The earlier bundle that enrolled this subject found no face in the frame."
@@ -36,11 +40,12 @@ async def compare_or_enrol(
     request = StoredRequest.of(row)
     probes = {served.id: probe, **evidence.older}
     entry: TrailEntry | None = None  # For the trail, where the step does not write to it.
+    named = context.expecting(Expected(row.uid))  # Their id may pass to somebody else meanwhile.
     try:
         if row.purpose == "liveness":
             outcome, entry = Outcome(passed=True, live=True), TrailEntry("live")
         elif row.purpose == "enrol":
-            outcome = await _enrol(context, row, request, served, evidence)
+            outcome = await _enrol(named, row, request, served, evidence)
         elif evidence.reference is not None:
             pair = PairTerms(request.fmr, served.method_name)
             verdict = await context.in_worker(compare_templates, evidence.reference, probe, pair)
@@ -50,7 +55,7 @@ async def compare_or_enrol(
         elif row.purpose == "search":
             outcome = await _search(context, request.fmr, probes)
         else:
-            outcome = await _verify(context, row.named_id(), request.fmr, probes)
+            outcome = await _verify(named, row.named_id(), request.fmr, probes)
     except GaussianFaceError as error:
         outcome, entry = Outcome(live=True, reason=error.code), TrailEntry(error.code)
     conclude = context.challenges.conclude
@@ -89,13 +94,16 @@ async def _enrol(
     readings = [(served, min(templates, key=lambda each: len(refusals(each))))]
     models = await context.service.in_database(context.challenges.models, evidence.older)
     readings += [(model, evidence.older[model.id]) for model in models[1:]]
-    details = request.details.as_changes()
+    consent: Details = {}
     if evidence.consented:
-        details["consent"] = {"method": CONSENT_METHOD, "notice": request.notice}
-    # If the id was free when the link was made, whoever has been given it since keeps their faces.
-    if_unlike: IfUnlike = "replace" if request.replace and row.subject is not None else "refuse"
+        consent["consent"] = {"method": CONSENT_METHOD, "notice": request.notice}
+    if_unlike: IfUnlike = "replace" if request.replace else "refuse"
+    zone, now = context.service.settings.zone, context.service.clock()
+    used = UsedInvitation(row.id, parse_details(cast(Details, request.details), zone, now))
     source = row.id.encode()
-    enrolment = await store_face(context, row.named_id(), source, readings, details, if_unlike)
+    enrolment = await store_face(
+        context, row.named_id(), source, readings, consent, if_unlike, used
+    )
     return Outcome(passed=True, live=True, enrolment=enrolment)
 
 

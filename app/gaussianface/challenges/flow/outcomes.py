@@ -1,7 +1,8 @@
 """A challenge's outcome as it is read. A pass holds only while it could be given again.
 
 The key that made the challenge must still work. If the pass names a subject, that key must be able
-to verify them now, against the faces that matched. An enrolment admits nobody, so it stands.
+to verify them now, against the faces that matched and with the badge that was shown.
+An enrolment admits nobody, so it stands.
 """
 
 from gaussianface.challenges.flow.stored import StoredRequest
@@ -48,6 +49,7 @@ async def as_of_now(context: Context, row: ChallengeRow) -> Challenge:
         purpose=row.purpose,
         kind=row.kind,
         subject_id=subject_id,
+        uid=subject_id and row.uid,
         expires_at=as_datetime(row.expires_at),
         **dict(outcome),
     )
@@ -60,6 +62,6 @@ async def _require_admissible(reader: Context, row: ChallengeRow) -> None:
     if row.purpose in ("verify", "search"):
         collection = await service.open_collection(maker, reader.collection.id)
         context = Context(service, maker, collection, reader.disconnected)
-        fmr = StoredRequest.of(row).fmr
-        await service.in_database(collection.verification.prepare, row.named_id(), fmr)
-        await service.in_database(context.challenges.require_same_faces, row)
+        request = StoredRequest.of(row)
+        await service.in_database(collection.verification.prepare, row.named_id(), request.fmr)
+        await service.in_database(context.challenges.require_nothing_lost, row, request.badge)

@@ -2,8 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
-from datetime import tzinfo
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -11,30 +10,10 @@ from pydantic_core import to_json
 
 from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.challenges.rules import Slot
-from gaussianface.people.details import Details, parse_details
 from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.templates import FaceTemplate
 
 ARRAY = "$array"  # The key of a JSON object that stands for an array.
-
-
-class StoredDetails(BaseModel):
-    """What an enrolment sets on its subject. A detail that is None stays as it is."""
-
-    name: str | None = None
-    valid_from: str | None = None
-    valid_until: str | None = None
-    groups: list[str] | None = None
-
-    def checked(self, zone: tzinfo, now: float) -> "StoredDetails":
-        """With the name and the groups as the subject will have them. Raises if any is wrong."""
-        columns = parse_details(self.as_changes(), zone, now)
-        # A name of spaces alone is checked as None, and must still clear the subject's.
-        name = None if self.name is None else columns["name"] or ""
-        return self.model_validate(dict(self) | {"name": name, "groups": columns.get("groups")})
-
-    def as_changes(self) -> Details:
-        return cast(Details, self.model_dump(exclude_none=True))
 
 
 class StoredRequest(BaseModel):
@@ -43,7 +22,10 @@ class StoredRequest(BaseModel):
     fmr: float
     older_models: list[str] = []
     """The ids of the earlier bundles whose subjects the face will be compared with."""
-    details: StoredDetails = StoredDetails()
+    badge: str | None = None
+    """The badge by which the subject was named."""
+    details: dict[str, Any] = {}
+    """With `replace`: the `Details` of the new person, if the face is unlike the subject's."""
     notice: str | None = None
     """For an enrolment: what the person is asked to agree to."""
     replace: bool = False

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from gaussianface.client.transport import Call, Reply
 from gaussianface.ids import clean_id
 
-IN_THE_ADDRESS = ("collection", "if_created_at")  # Even where the other fields are in the body.
+IN_THE_ADDRESS = ("collection", "if_uid", "if_created_at")  # Even where the rest is in the body.
 
 
 def segment(value: str, field: str = "subject_id") -> str:

@@ -1,8 +1,4 @@
-"""What an admin can do with a collection's subjects and its audit trail.
-
-`if_created_at` is the subject's `created_at` as the caller last saw it. With it, a change cannot
-reach another person who has been given the same id since.
-"""
+"""What an admin can do with a collection's subjects, invitations and audit trail."""
 
 from collections.abc import AsyncIterator, Callable
 from functools import partial
@@ -14,6 +10,7 @@ from gaussianface.ids import clean_id
 from gaussianface.people.admin import SubjectFilter
 from gaussianface.people.details import Details, parse_details
 from gaussianface.results.collections import ErasureList
+from gaussianface.results.invitations import InvitationPage
 from gaussianface.results.keys import TrailKeyList
 from gaussianface.results.subjects import AuditPage, Subject, SubjectPage, SubjectRecord
 from gaussianface.service.auth import require_admin
@@ -27,8 +24,9 @@ async def list_subjects(
     context: Context, limit: int = 100, cursor: int | None = None, **filters: Any
 ) -> SubjectPage:
     """In the order of enrolment. `filters` are the fields of `SubjectFilter`."""
-    if filters.get("group") is not None:
-        filters["group"] = clean_id(filters["group"], "group")
+    for name in ("group", "badge"):
+        if filters.get(name) is not None:
+            filters[name] = clean_id(filters[name], name)
     page = context.collection.admin.page
     return await as_admin(context, page, SubjectFilter(**filters), limit, cursor)
 
@@ -41,19 +39,20 @@ async def get_record(context: Context, subject_id: str) -> SubjectRecord:
     return await as_admin(context, context.collection.admin.record, subject_id)
 
 
-async def update_subject(
-    context: Context, subject_id: str, details: Details, if_created_at: str | None = None
-) -> Subject:
-    columns = parse_details(details, context.service.settings.zone, context.service.clock())
-    update, expected = context.collection.admin.update, _moment(context, if_created_at)
-    return await as_admin(context, update, context.caller.name, subject_id, columns, expected)
+async def update_subject(context: Context, subject_id: str, details: Details) -> Subject:
+    update, columns = context.collection.admin.update, _columns(context, details)
+    return await as_admin(context, update, context.caller.name, subject_id, columns)
 
 
-async def delete_subject(
-    context: Context, subject_id: str, erase_trail: bool = False, if_created_at: str | None = None
-) -> None:
-    delete, expected = context.collection.eraser.delete, _moment(context, if_created_at)
-    await as_admin(context, delete, context.caller.name, subject_id, erase_trail, expected)
+async def put_subject(context: Context, subject_id: str, details: Details) -> tuple[Subject, bool]:
+    """Also returns whether the subject is new."""
+    put, columns = context.collection.admin.put, _columns(context, details)
+    return await as_admin(context, put, context.caller.name, subject_id, columns)
+
+
+async def delete_subject(context: Context, subject_id: str, erase_trail: bool = False) -> None:
+    delete = context.collection.eraser.delete
+    await as_admin(context, delete, context.caller.name, subject_id, erase_trail)
 
 
 async def erase_trail(context: Context, subject_id: str) -> None:
@@ -61,29 +60,31 @@ async def erase_trail(context: Context, subject_id: str) -> None:
 
 
 async def delete_face(
-    context: Context,
-    subject_id: str,
-    face_id: str,
-    keep_subject: bool = False,
-    if_created_at: str | None = None,
+    context: Context, subject_id: str, face_id: str, keep_subject: bool = False
 ) -> None:
     delete, key = context.collection.eraser.delete_face, context.caller.name
-    expected = _moment(context, if_created_at)
-    await as_admin(context, delete, key, subject_id, face_id, keep_subject, expected)
+    await as_admin(context, delete, key, subject_id, face_id, keep_subject)
 
 
-async def unlock(context: Context, subject_id: str, if_created_at: str | None = None) -> None:
-    expected = _moment(context, if_created_at)
-    await as_admin(
-        context, context.collection.admin.unlock, context.caller.name, subject_id, expected
-    )
+async def unlock(context: Context, subject_id: str) -> None:
+    await as_admin(context, context.collection.admin.unlock, context.caller.name, subject_id)
 
 
 async def list_erasures(context: Context, subject_id: str) -> ErasureList:
-    entries = await as_admin(
-        context, context.collection.eraser.ledger_entries, clean_id(subject_id)
-    )
-    return ErasureList(erasures=[e for e in entries if e.kind not in ("suspended", "reinstated")])
+    receipts = context.collection.eraser.receipts
+    return ErasureList(erasures=await as_admin(context, receipts, clean_id(subject_id)))
+
+
+async def list_invitations(
+    context: Context, subject_id: str | None, limit: int, cursor: int | None
+) -> InvitationPage:
+    subject_id = None if subject_id is None else clean_id(subject_id)
+    return await as_admin(context, context.collection.invitations.page, subject_id, limit, cursor)
+
+
+async def cancel_invitation(context: Context, invitation_id: str) -> None:
+    cancel = context.collection.invitations.cancel
+    await as_admin(context, cancel, context.caller.name, invitation_id)
 
 
 async def read_trail(
@@ -120,9 +121,8 @@ async def as_admin(context: Context, call: Callable[..., Value], *arguments: Any
     return await context.service.in_admin_thread(call, *arguments)
 
 
-def _moment(context: Context, text: str | None) -> float | None:
-    zone = context.service.settings.zone
-    return None if text is None else parse_time(text, zone, "if_created_at", end=False)
+def _columns(context: Context, details: Details) -> dict[str, Any]:
+    return parse_details(details, context.service.settings.zone, context.service.clock())
 
 
 def _audit_filter(context: Context, filters: dict[str, Any]) -> AuditFilter:

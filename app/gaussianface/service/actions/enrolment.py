@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from gaussianface.errors import GaussianFaceError, LockedError, UnlikeOtherFacesError
 from gaussianface.ids import face_id_of
 from gaussianface.people.details import Details, parse_details
-from gaussianface.people.enrolment import IfUnlike
+from gaussianface.people.enrolment import IfUnlike, UsedInvitation
 from gaussianface.people.upgrading import Match
 from gaussianface.pipeline.templates import FaceTemplate
 from gaussianface.results import FaceChoice
@@ -35,9 +35,8 @@ async def enrol(
     if if_unlike != "refuse":  # Either could put somebody else's face under a subject's id.
         require_admin(context.caller)
     service, enroller = context.service, context.collection.enroller
-    parse_details(
-        details or {}, service.settings.zone, service.clock()
-    )  # Refuses before the photo is read.
+    # Wrong details are refused before the photo is read.
+    parse_details(details or {}, service.settings.zone, service.clock())
     served, *earlier = await service.in_database(enroller.prepare)
     face = await read_one(context, served, image, faces)
     older = await read_same_face(context, earlier, image, face.face)
@@ -55,14 +54,15 @@ async def store_face(
     templates: Sequence[tuple[Model, FaceTemplate]],
     details: Details,
     if_unlike: IfUnlike = "refuse",
+    invitation: UsedInvitation | None = None,
 ) -> Enrolment:
     """Enrol a face that has been read. Its id is made from `source`, such as the photo."""
     service, caller, enroller = context.service, context.caller, context.collection.enroller
     columns = parse_details(details, service.settings.zone, service.clock())
     face_id = await service.in_database(enroller.face_id_for, subject_id, source)
-    may_change = caller.role == "admin"
+    how = caller.role == "admin", if_unlike, invitation
     enrolment = await service.in_database(
-        enroller.enrol, caller.name, subject_id, face_id, templates, columns, may_change, if_unlike
+        enroller.enrol, caller.name, subject_id, face_id, templates, columns, *how
     )
     if caller.groups is not None or caller.badge_only:  # The name would make this a search of all.
         return enrolment.model_copy(update={"also_enrolled_as": None})

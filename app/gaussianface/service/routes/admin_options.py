@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from gaussianface.errors import InvalidRequestError
 from gaussianface.ids import LONGEST_NAME, LONGEST_NOTICE
 from gaussianface.results.keys import Role
-from gaussianface.results.subjects import Action, Cursor, ListedStatus
-from gaussianface.service.routes.options import InCollection
+from gaussianface.results.subjects import Action, Cursor, ListedStatus, State
+from gaussianface.service.routes.options import InCollection, SameSubject
 
 NO_NUL = r"^[^\x00]*$"  # PostgreSQL's text cannot hold one.
 Text: TypeAlias = Annotated[str, Field(max_length=LONGEST_NAME, pattern=NO_NUL)]
@@ -29,16 +29,27 @@ class ListOptions(PageOptions):
     needs_reenrolment: bool | None = None
     """Only those who have no readable face from the served bundle, or only the others."""
     q: Text | None = None
-    """Words that are each part of the id or the name. Order, case and accents do not matter."""
+    """Words that are each part of the id, name, email or a badge. Case and accents are ignored."""
     group: str | None = None
     """Only this group's members."""
     status: ListedStatus | None = None
     """Only those with this `status`, or those who are `locked`."""
+    state: State | None = None
+    locked: bool | None = None
+    badge: str | None = None
+    """Only whoever holds this badge."""
+    uid: Text | None = None
+
+
+class InvitationOptions(PageOptions):
+    subject_id: str | None = None
 
 
 class AuditOptions(PageOptions):
     subject_id: str | None = None
-    """Also finds that subject's entries under their former ids."""
+    """The entries that name this id, and all those of whoever has it now."""
+    uid: Text | None = None
+    """One person's entries alone."""
     since: str | None = None
     """An RFC 3339 time, or a date for the start of that day."""
     until: str | None = None
@@ -48,11 +59,6 @@ class AuditOptions(PageOptions):
     """Such as `match` or `locked`. Repeat it for several. `refused` is any try that failed."""
     key: Text | None = None
     """A key's id, or a named key's name."""
-
-
-class SameSubject(InCollection):
-    if_created_at: str | None = None
-    """The subject's `created_at`. If somebody else has the id by now, nothing is changed."""
 
 
 class DeleteOptions(SameSubject):
@@ -73,11 +79,13 @@ class DetailFields(Body):
     """An RFC 3339 time, or a date for the end of that day in the service's time zone."""
 
 
-class EnrolOptions(DetailFields, InCollection):
+class EnrolOptions(DetailFields, SameSubject):
     """What is left out stays as it is."""
 
     groups: str | None = Field(None, examples=["staff,server-room"])
     """All the subject's groups, with commas between them."""
+    badges: str | None = Field(None, examples=["1042,2077"])
+    """All the subject's badges, with commas between them."""
     consent_method: str | None = Field(None, examples=["signed form"])
     """How the person consented. Giving this records their consent."""
     consent_notice: Notice | None = None
@@ -87,7 +95,7 @@ class EnrolOptions(DetailFields, InCollection):
     force: bool = False
     """Add the face even if it does not match the subject's others."""
     replace: bool = False
-    """Drop the subject's other faces, as when a badge passes to somebody else."""
+    """Drop the subject's other faces. If the face is unlike them, the id gets a new person."""
 
     @property
     def if_unlike(self) -> Literal["refuse", "force", "replace"]:
@@ -98,8 +106,8 @@ class EnrolOptions(DetailFields, InCollection):
     def details(self) -> Any:
         """As the body of `PATCH` has them."""
         details = self.model_dump(include=set(DetailFields.model_fields), exclude_none=True)
-        if self.groups is not None:
-            details["groups"] = [name.strip() for name in self.groups.split(",") if name.strip()]
+        for name, text in self.model_dump(include={"groups", "badges"}, exclude_none=True).items():
+            details[name] = [each.strip() for each in text.split(",") if each.strip()]
         if self.consent_method is not None:
             more = {"notice": self.consent_notice, "given_at": self.consent_given_at}
             details["consent"] = {"method": self.consent_method, **more}
@@ -118,13 +126,17 @@ class NewConsent(Body):
 
 
 class SubjectChanges(DetailFields):
-    """What is left out stays as it is, and null clears a name or a date."""
+    """What is left out stays as it is, and null clears a value."""
 
     suspended: bool = Field(False, strict=True)
     subject_id: str = Field(default_factory=str)
     """A new id, which nobody has. The subject keeps their faces and their history."""
     groups: list[str] | None = None
     """All the subject's groups."""
+    badges: list[str] | None = None
+    """All the subject's badges. Once any list is given, `subject_id` is no longer a badge."""
+    external_id: str | None = None
+    email: str | None = None
     consent: NewConsent | None = None
     """Null withdraws the recorded consent, which erases the subject's faces."""
 

@@ -8,8 +8,7 @@ from pydantic import Field, ValidationError, WithJsonSchema
 from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 
-from gaussianface.challenges.flow.managing import Wanted
-from gaussianface.challenges.flow.stored import StoredDetails
+from gaussianface.challenges.flow.managing import AskedChallenge
 from gaussianface.errors import InvalidRequestError
 from gaussianface.ids import clean_id
 from gaussianface.imaging.decode import MAX_FILE_BYTES
@@ -34,8 +33,10 @@ from gaussianface.service.uploads import (
 
 WEEK = 7 * 86_400
 MOST_BYTES = MAX_FILE_BYTES + ENVELOPE_BYTES
-PURPOSE_FIELDS = "subject_id, reference, search and liveness_only"
-ONLY_TO_ENROL = (*DetailFields.model_fields, "groups", "expires_in", "consent_notice", "replace")
+PURPOSE_FIELDS = "subject_id, badge, reference, search and liveness_only"
+LISTS = ("groups", "badges")  # A form has commas between their items.
+DETAILS = {*DetailFields.model_fields, *LISTS}
+ONLY_TO_ENROL = (*sorted(DETAILS), "expires_in", "consent_notice", "replace")
 
 
 class ChallengeOptions(Body):
@@ -56,20 +57,24 @@ class ChallengeQuery(ChallengeOptions, InCollection):
 
 
 class ChallengeRequest(ChallengeOptions, DetailFields):
-    """Give exactly one of `subject_id`, `reference`, `search` and `liveness_only`."""
+    """Give exactly one of `subject_id`, `badge`, `reference`, `search` and `liveness_only`."""
 
     subject_id: str | None = None
     """The subject to verify, or with `enrol` to enrol."""
+    badge: str | None = None
+    """Verify whoever holds this badge."""
     search: bool = False
     liveness_only: bool = False
     """Check only that somebody is live. Anybody who is live passes."""
     enrol: bool = False
     groups: list[str] | None = None
     """With `enrol`: all the subject's groups."""
+    badges: list[str] | None = None
+    """With `enrol`: all the subject's badges."""
     consent_notice: Notice | None = None
     """With `enrol`: what the page asks the person to agree to. By default the collection's."""
     replace: bool = False
-    """With `enrol` and an admin's key: drop the subject's other faces."""
+    """With `enrol` and an admin's key: drop the other faces. An unlike face makes a new person."""
 
 
 async def wanted_challenge(
@@ -77,7 +82,7 @@ async def wanted_challenge(
     service: ServiceDependency,
     caller: AnyKey,
     query: Annotated[ChallengeQuery, Query()],
-) -> AsyncIterator[Wanted]:
+) -> AsyncIterator[AskedChallenge]:
     media_type, parameters = parse_options_header(request.headers.get("content-type"))
     budget, fields, reference = service.upload_budget, dict[str, Any](), None
     with budget.holding(caller.share(query.collection)) as upload:
@@ -89,8 +94,8 @@ async def wanted_challenge(
             if "reference" in parts:
                 reference = bytes(parts.pop("reference")[0])
             fields = {name: _text(name, part) for name, (part,) in parts.items()}
-            if "groups" in fields:
-                fields["groups"] = [name.strip() for name in fields["groups"].split(",")]
+            for name in fields.keys() & LISTS:
+                fields[name] = [each.strip() for each in fields[name].split(",")]
         elif text := await whole_body(request, MOST_BYTES * BASE64_GROWTH, budget, upload):
             if media_type.lower() != b"application/json":
                 raise UnsupportedMediaTypeError("Send application/json or multipart/form-data.")
@@ -131,7 +136,7 @@ def _text(name: str, part: bytearray) -> str:
         raise InvalidRequestError("Send text in UTF-8. Only reference is a file.", name) from None
 
 
-def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
+def _wanted(fields: dict[str, Any], reference: bytes | None) -> AskedChallenge:
     try:
         asked = ChallengeRequest.model_validate(
             {n: fields[n] for n in fields.keys() - {"reference"}}
@@ -142,11 +147,13 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
     for name in ONLY_TO_ENROL:
         if not asked.enrol and getattr(asked, name):
             raise InvalidRequestError("This goes only with enrol.", name)
-    return Wanted(
+    details: Any = asked.model_dump(include=DETAILS, exclude_none=True)
+    return AskedChallenge(
         purpose=_purpose(asked, reference, fields.keys()),
         subject_id=None if asked.subject_id is None else clean_id(asked.subject_id),
         reference=reference,
-        details=StoredDetails(**asked.model_dump(include={*StoredDetails.model_fields})),
+        badge=None if asked.badge is None else clean_id(asked.badge, "badge"),
+        details=details,
         **asked.model_dump(include={*ChallengeOptions.model_fields, "consent_notice", "replace"}),
     )
 
@@ -154,16 +161,17 @@ def _wanted(fields: dict[str, Any], reference: bytes | None) -> Wanted:
 def _purpose(asked: ChallengeRequest, reference: bytes | None, sent: Set[str]) -> Purpose:
     """A login that lost its user's id must not become a check that any live person passes."""
     given: dict[Purpose, bool] = {
-        "enrol" if asked.enrol else "verify": asked.subject_id is not None,
+        "enrol" if asked.enrol else "verify": (asked.subject_id, asked.badge) != (None, None),
         "compare": reference is not None,
         "search": asked.search,
         "liveness": asked.liveness_only,
     }
     if asked.enrol and asked.subject_id is None:
         raise InvalidRequestError("Name the subject to enrol.", "subject_id")
-    if len(purposes := [purpose for purpose in given if given[purpose]]) > 1:
+    purposes = [purpose for purpose in given if given[purpose]]
+    if len(purposes) > 1 or None not in (asked.subject_id, asked.badge):
         raise InvalidRequestError(f"Give only one of {PURPOSE_FIELDS}.")
-    for name in ("subject_id", "reference"):
+    for name in ("subject_id", "badge", "reference"):
         if name in sent and purposes in ([], ["liveness"]):
             raise InvalidRequestError("Give a value, or leave this out.", name)
     if not purposes:

@@ -70,7 +70,7 @@ router = APIRouter(
 async def create_challenge(
     request: Request,
     context: AnyRole,
-    wanted: Annotated[managing.Wanted, Depends(wanted_challenge)],
+    wanted: Annotated[managing.AskedChallenge, Depends(wanted_challenge)],
 ) -> NewChallenge:
     """Make a challenge that verifies, compares, searches, enrols, or checks liveness alone."""
     return await managing.create(context, wanted, str(request.base_url))

@@ -29,6 +29,15 @@ class InCollection(Options):
     """By default the one that the key is bound to, or else `default`."""
 
 
+class SameSubject(InCollection):
+    """The request's `Context` reads these options too."""
+
+    if_uid: str | None = Field(None, exclude=True)
+    """The subject's `uid`. If somebody else has the id by now, nothing is read or changed."""
+    if_created_at: str | None = Field(None, exclude=True)
+    """The subject's `created_at`, to the same end."""
+
+
 class FaceOptions(Options):
     faces: FaceChoice = "largest"
     """Which of several faces to use; `single` refuses a photo with more than one."""
@@ -47,7 +56,11 @@ class DoorOptions(FaceOptions):
 
 
 class TryOptions(DoorOptions, InCollection):
-    """Of a try against one subject or all."""
+    """Of a search."""
+
+
+class SubjectTryOptions(DoorOptions, SameSubject):
+    """Of a try against one subject."""
 
 
 class VerifyOptions(DoorOptions):

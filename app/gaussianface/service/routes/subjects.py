@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Response
 
 from gaussianface.ids import clean_id
 from gaussianface.pipeline.judged import only_verdict
@@ -24,11 +24,10 @@ from gaussianface.service.routes.admin_options import (
     DeleteOptions,
     EnrolOptions,
     ListOptions,
-    SameSubject,
     SubjectChanges,
 )
 from gaussianface.service.routes.json_body import JsonBody
-from gaussianface.service.routes.options import InCollection, TryOptions
+from gaussianface.service.routes.options import SameSubject, SubjectTryOptions, TryOptions
 from gaussianface.service.uploads import FRAMES, ONE, OneImage, UpToFiveImages
 
 
@@ -37,8 +36,6 @@ async def _subject_id(subject_id: str) -> str:
 
 
 SubjectId = Annotated[str, Depends(_subject_id)]
-AtTheDoor = Annotated[TryOptions, Query()]
-NoOtherOption = Annotated[InCollection, Query()]
 IfSame = Annotated[SameSubject, Query()]
 CHANGES = JsonBody(SubjectChanges)
 
@@ -58,7 +55,10 @@ async def enrol(
 
 @router.post("/v1/subjects/{subject_id}/verify", **FRAMES.described(409, 429))
 async def verify_subject(
-    context: AnyRole, subject: SubjectId, frames: UpToFiveImages, options: AtTheDoor
+    context: AnyRole,
+    subject: SubjectId,
+    frames: UpToFiveImages,
+    options: Annotated[SubjectTryOptions, Query()],
 ) -> SubjectVerdict:
     """Whether the photo, or up to five frames as one try, shows this subject."""
     photos, terms = Photos(frames, Selection(options.faces)), (options.asked_fmr, options.liveness)
@@ -66,7 +66,9 @@ async def verify_subject(
 
 
 @router.post("/v1/identify", **FRAMES.described(409, 429))
-async def identify(context: AnyRole, frames: UpToFiveImages, options: AtTheDoor) -> Identification:
+async def identify(
+    context: AnyRole, frames: UpToFiveImages, options: Annotated[TryOptions, Query()]
+) -> Identification:
     """Which subject the photo or frames show, if any. `fmr` holds for the whole search."""
     photos, terms = Photos(frames, Selection(options.faces)), (options.asked_fmr, options.liveness)
     return only_verdict(await recognition.identify(context, photos, *terms))
@@ -79,14 +81,33 @@ async def list_subjects(context: Admin, options: Annotated[ListOptions, Query()]
 
 
 @router.get("/v1/subjects/{subject_id}")
-async def get_subject(context: Admin, subject: SubjectId, _: NoOtherOption) -> Subject:
+async def get_subject(context: Admin, subject: SubjectId, _: IfSame) -> Subject:
     return await admin.get_subject(context, subject)
 
 
 @router.get("/v1/subjects/{subject_id}/record")
-async def get_record(context: Admin, subject: SubjectId, _: NoOtherOption) -> SubjectRecord:
+async def get_record(context: Admin, subject: SubjectId, _: IfSame) -> SubjectRecord:
     """All that is held about a person, to give them when they ask."""
     return await admin.get_record(context, subject)
+
+
+@router.put(
+    "/v1/subjects/{subject_id}",
+    openapi_extra=CHANGES.described()["openapi_extra"],
+    responses={201: {"model": Subject}, **documented(413)},
+)
+async def put_subject(
+    context: Admin,
+    subject: SubjectId,
+    changes: Annotated[SubjectChanges, Depends(CHANGES)],
+    _: IfSame,
+    response: Response,
+) -> Subject:
+    """Create a person, who needs no face. If the id is taken, change them as `PATCH` does."""
+    details: Any = changes.model_dump(exclude_unset=True)
+    stored, is_new = await admin.put_subject(context, subject, details)
+    response.status_code = 201 if is_new else 200
+    return stored
 
 
 @router.patch("/v1/subjects/{subject_id}", **CHANGES.described())
@@ -94,11 +115,11 @@ async def update_subject(
     context: Admin,
     subject: SubjectId,
     changes: Annotated[SubjectChanges, Depends(CHANGES)],
-    options: IfSame,
+    _: IfSame,
 ) -> Subject:
-    """Change a subject's id, name, dates, groups or consent, suspend them or reinstate them."""
+    """Change a subject's id, details, badges or consent, suspend them or reinstate them."""
     details: Any = changes.model_dump(exclude_unset=True)
-    return await admin.update_subject(context, subject, details, options.if_created_at)
+    return await admin.update_subject(context, subject, details)
 
 
 @router.delete("/v1/subjects/{subject_id}", status_code=204)
@@ -110,7 +131,7 @@ async def delete_subject(
 
 
 @router.delete("/v1/subjects/{subject_id}/trail", status_code=204)
-async def erase_trail(context: Admin, subject: SubjectId, _: NoOtherOption) -> None:
+async def erase_trail(context: Admin, subject: SubjectId, _: IfSame) -> None:
     """Take the id out of the entries of deleted people. Whoever has it now is not affected."""
     await admin.erase_trail(context, subject)
 
@@ -124,6 +145,6 @@ async def delete_face(
 
 
 @router.delete("/v1/subjects/{subject_id}/lock", status_code=204)
-async def unlock(context: Admin, subject: SubjectId, options: IfSame) -> None:
+async def unlock(context: Admin, subject: SubjectId, _: IfSame) -> None:
     """Forget the subject's failed tries."""
-    await admin.unlock(context, subject, options.if_created_at)
+    await admin.unlock(context, subject)

@@ -1,0 +1,115 @@
+"""Create a subject or change their details. Every route does that here.
+
+So each change is checked in the same way, and reaches the badges, the invitations, the ledger and
+the other replicas. Columns come from `parse_details`.
+"""
+
+import uuid
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from gaussianface.access import audit
+from gaussianface.errors import ForbiddenError, InvalidRequestError
+from gaussianface.ids import require_visible
+from gaussianface.people.badges import issue_badges
+from gaussianface.people.consent import with_consent_recorded
+from gaussianface.people.details import NO_CONSENT
+from gaussianface.people.invitations import close_invitations
+from gaussianface.storage import ledger
+from gaussianface.storage.database import count_change, now_in
+from gaussianface.storage.scope import current_scope
+from gaussianface.storage.search_text import search_text
+from gaussianface.storage.subjects import SubjectRow, subject_numbered
+from gaussianface.storage.tables import subjects
+
+CONSENT_COLUMNS = {*NO_CONSENT, "withdrawn_at"}
+
+
+def create_subject(
+    connection: sa.Connection, subject_id: str, columns: dict[str, Any]
+) -> SubjectRow:
+    """Make a person who has no face yet. The caller writes the trail's entry."""
+    require_visible(subject_id)
+    now, number = now_in(connection), count_change(connection, removes=False)
+    groups = _first_groups(columns.get("groups"))
+    row = {"id": subject_id, "uid": str(uuid.uuid4()), "groups": groups}
+    counts = {"number": number, "changed": number, "failures": 0}
+    times = {"created_at": now, "active_at": now, "failed_at": 0}
+    connection.execute(subjects.insert(), row | counts | times)
+    subject = subject_numbered(connection, number)
+    columns = with_consent_recorded(connection, subject, columns) | {"groups": groups}
+    issue_badges(connection, subject := _store(connection, subject, columns))
+    return subject
+
+
+def change_subject(
+    connection: sa.Connection, key: str, subject: SubjectRow, columns: dict[str, Any]
+) -> SubjectRow:
+    """Set those of the columns that differ, and record that in the trail."""
+    columns = with_consent_recorded(connection, subject, columns)
+    if not (differing := {n: v for n, v in columns.items() if v != getattr(subject, n)}):
+        return subject
+    changed = write_details(connection, subject, differing)
+    what = _suspension(changed) if "suspended" in differing else None
+    fields = {"consent" if name in CONSENT_COLUMNS else name for name in differing}
+    audit.record(connection, key, "update", changed, what, changes=",".join(sorted(fields)))
+    return changed
+
+
+def write_details(
+    connection: sa.Connection, subject: SubjectRow, columns: dict[str, Any]
+) -> SubjectRow:
+    """As `change_subject`, for a caller who writes the trail's entries."""
+    changed = count_change(connection, removes="id" in columns)
+    after = _store(connection, subject, columns | {"changed": changed})
+    if after.working_badges != subject.working_badges:
+        issue_badges(connection, after)
+    if ledger.Access.of(after, after.uid) != ledger.Access.of(subject, subject.uid):
+        ledger.record_access(connection, after)
+    if after.suspended != subject.suspended:
+        ledger.record_subject(connection, _suspension(after), after)
+    if after.suspended:
+        close_invitations(connection, after, now_in(connection))
+    elif after.valid_until is not None and after.valid_until != subject.valid_until:
+        close_invitations(connection, after, after.valid_until)
+    return after
+
+
+def require_no_change(subject: SubjectRow, columns: dict[str, Any]) -> None:
+    """For a key that may only enrol. A fresh consent is no change, since enrolments bring one."""
+    for name in columns.keys() - NO_CONSENT.keys():
+        present = subject.working_badges if name == "badges" else getattr(subject, name)
+        if columns[name] != present:
+            raise ForbiddenError("This key may add a face, but not change a subject.", name)
+
+
+def _store(connection: sa.Connection, subject: SubjectRow, columns: dict[str, Any]) -> SubjectRow:
+    after = subject._replace(**columns)
+    start, end = after.valid_from, after.valid_until
+    if start is not None and end is not None and end < start:
+        field = "valid_until" if "valid_until" in columns else "valid_from"
+        raise InvalidRequestError("valid_until would be earlier than valid_from.", field)
+    allowed = current_scope().groups
+    if allowed is not None and not {*subject.groups} ^ {*after.groups} <= {*allowed}:
+        raise ForbiddenError("This key may add and remove only its own groups.", "groups")
+    text = search_text(after.id, after.name, after.email, *after.badges or ())
+    update = subjects.update().where(subjects.c.number == subject.number)
+    connection.execute(update, columns | {"search_text": text})
+    return after._replace(search_text=text)
+
+
+def _first_groups(given: tuple[str, ...] | None) -> tuple[str, ...]:
+    """A new subject's groups. A key with groups may enrol people only into those."""
+    if (allowed := current_scope().groups) is None:
+        return given or ()
+    if given is None and len(allowed) == 1:
+        return allowed
+    if not given or not {*given} <= {*allowed}:
+        names = ", ".join(allowed)
+        raise ForbiddenError(f"Put a new subject in some of this key's groups: {names}.", "groups")
+    return given
+
+
+def _suspension(subject: SubjectRow) -> Literal["suspended", "reinstated"]:
+    return "suspended" if subject.suspended else "reinstated"

@@ -1,0 +1,1 @@
+"""Alembic's migrations, and the longer steps that they call."""
