@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.events.posting import REPLY_SECONDS, Message, Outcome, Receiver
+from gaussianface.events.posting import REPLY_SECONDS, Delivery, Message, Receiver
 from gaussianface.events.receivers import read_receivers
 from gaussianface.results.subjects import AuditEntry
 from gaussianface.storage.database import Database, now_in
@@ -78,7 +78,7 @@ class Outbox:
         message = Message(row.message_id, f"audit.{entry.action}", entry.time, data)
         return Claim(webhook_id, until, row.entry, free[webhook_id], message)
 
-    def settle(self, claim: Claim, outcome: Outcome) -> None:
+    def settle(self, claim: Claim, delivery: Delivery) -> None:
         """Forget a delivered entry, or set the time of its next delivery. This ends the claim."""
         sent = (
             (deliveries.c.webhook == claim.webhook_id)
@@ -88,7 +88,7 @@ class Outbox:
         ours = (webhooks.c.id == claim.webhook_id) & (webhooks.c.busy_until == claim.until)
         with self._database.writing() as connection:
             now = now_in(connection)
-            if outcome.error is None:
+            if delivery.error is None:
                 connection.execute(deliveries.delete().where(sent))
                 state = {"failures": 0, "busy_until": 0, "delivered_at": now}
             else:
@@ -96,10 +96,10 @@ class Outbox:
                 due = now + _wait(count, LONGEST_ENTRY_WAIT)
                 connection.execute(deliveries.update().where(sent).values(failures=count, due=due))
                 count = 1 + (connection.scalar(sa.select(webhooks.c.failures).where(ours)) or 0)
-                asked = min(outcome.retry_after, LONGEST_RETRY_AFTER)
+                asked = min(delivery.retry_after, LONGEST_RETRY_AFTER)
                 pause = max(asked, _wait(count - 1, LONGEST_RECEIVER_WAIT))
-                state = {"failures": count, "busy_until": now + pause, "disabled": outcome.gone}
-            connection.execute(webhooks.update().where(ours).values(error=outcome.error, **state))
+                state = {"failures": count, "busy_until": now + pause, "disabled": delivery.gone}
+            connection.execute(webhooks.update().where(ours).values(error=delivery.error, **state))
 
 
 def _is_free(now: float) -> sa.ColumnElement[bool]:

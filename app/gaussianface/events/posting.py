@@ -31,7 +31,7 @@ class Message(NamedTuple):
     data: dict[str, Any]
 
 
-class Outcome(NamedTuple):
+class Delivery(NamedTuple):
     error: str | None = None
     """None if the message was delivered."""
     gone: bool = False
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     retry_after: int = 0
 
 
-async def post(receiver: Receiver, message: Message) -> Outcome:
+async def post(receiver: Receiver, message: Message) -> Delivery:
     """It follows no redirect, uses no proxy, and does not read the reply's body."""
     timestamp = message.time.isoformat().replace("+00:00", "Z")
     body = json.dumps({"type": message.type, "timestamp": timestamp, "data": message.data})
@@ -58,24 +58,24 @@ async def post(receiver: Receiver, message: Message) -> Outcome:
             httpx.AsyncClient(verify=trusted, trust_env=False, timeout=None) as client,
             client.stream("POST", receiver.url, content=body, headers=headers) as reply,
         ):
-            return _outcome(reply)
+            return _delivery(reply)
     except TimeoutError:
-        return Outcome(f"The receiver did not answer within {REPLY_SECONDS} seconds.")
+        return Delivery(f"The receiver did not answer within {REPLY_SECONDS} seconds.")
     except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return Outcome("The receiver's certificate is not trusted.")
+            return Delivery("The receiver's certificate is not trusted.")
         # The error's own text can quote the receiver's reply.
-        return Outcome(UNREACHABLE if isinstance(error, httpx.ConnectError) else NO_REPLY)
+        return Delivery(UNREACHABLE if isinstance(error, httpx.ConnectError) else NO_REPLY)
 
 
-def _outcome(reply: httpx.Response) -> Outcome:
+def _delivery(reply: httpx.Response) -> Delivery:
     if reply.is_success:
-        return Outcome()
+        return Delivery()
     error = f"The receiver answered {reply.status_code}."
     if reply.is_redirect:
         error += " Redirects are not followed, so name the final address."
     wait = seconds_to_wait(reply.headers, datetime.now(UTC))
-    return Outcome(error, reply.status_code == 410, wait or 0)
+    return Delivery(error, reply.status_code == 410, wait or 0)
 
 
 @cache

@@ -52,14 +52,14 @@ class Sender:
         outbox, thread = self._outbox, self._thread
         if not (claim := await anyio.to_thread.run_sync(outbox.claim, webhook_id, limiter=thread)):
             return False
-        outcome = await post(claim.receiver, claim.message)
+        delivery = await post(claim.receiver, claim.message)
         began = time.monotonic()
-        await anyio.to_thread.run_sync(outbox.settle, claim, outcome, limiter=thread)
-        if outcome.error:
-            log.warning("A delivery to the webhook %s failed. %s", webhook_id, outcome.error)
+        await anyio.to_thread.run_sync(outbox.settle, claim, delivery, limiter=thread)
+        if delivery.error:
+            log.warning("A delivery to the webhook %s failed. %s", webhook_id, delivery.error)
         # A long backlog then leaves the database's lock free for the doors most of the time.
         await asyncio.sleep(min(2 * (time.monotonic() - began), 1))
-        return not outcome.error
+        return not delivery.error
 
 
 async def _rest_after(error: Exception) -> None:
