@@ -50,7 +50,10 @@ def filled(kind: str, bundle: Bundle, sizes: dict[str, int]) -> Iterator[tuple[s
                 for name, size in sizes.items():
                     first = add_collection(connection, id=name) + 1
                     numbers = range(first, first + size)
-                    rows = [{"number": n, "id": str(n), "changed": n, **subject} for n in numbers]
+                    rows = [
+                        {"number": n, "id": str(n), "uid": str(n), "changed": n, **subject}
+                        for n in numbers
+                    ]
                     sealed = [
                         {"subject": n, "id": f"face {n}", "model": model, "created_at": now}
                         | store.cipher.encrypt(templates[n % PEOPLE], str(n), f"face {n}", model)

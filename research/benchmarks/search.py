@@ -34,7 +34,7 @@ def synthetic_templates(method: Method, count: int, rng: np.random.Generator) ->
 
 def _named(number: int) -> dict[str, str]:
     name = f"Employé {number}"
-    return {"name": name, "search_text": search_text(str(number), name)}
+    return {"uid": str(number), "name": name, "search_text": search_text(str(number), name)}
 
 
 def fill(store: Store, method: Method, numbers: range) -> None:

@@ -70,6 +70,7 @@ def fill_database(store: Store, bundle: Bundle, subjects: int, entries: int) -> 
         times = {"start": time.time() - (TRAIL_DAYS + 2) * DAY, "step": TRAIL_DAYS * DAY / entries}
         sizes = {"entries": entries, "subjects": subjects}
         connection.execute(sa.text(TRAIL), times | sizes | {"busy": BUSY_SUBJECT, "model": model})
+        connection.exec_driver_sql("UPDATE audit SET uid = subject_id")  # As `fill` gives them.
         for index in audit.indexes:
             index.create(connection)
     fill(store, method, range(1, subjects + 1))
