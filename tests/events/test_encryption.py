@@ -80,7 +80,7 @@ def test_a_deleted_webhook_is_scrubbed(url, opened):
 def test_without_its_key_nothing_is_sent_and_the_entries_wait(opened, keys, caplog):
     made = opened(OLD)[0].create("local", ADDRESS, None, None)
     with opened.site.database.writing() as connection:
-        audit.record(connection, "local", "verify", "1042", "match")
+        audit.record(connection, "local", "verify", audit.About("1042"), "match")
     webhooks, outbox = opened(keys)
     webhooks.reencrypt()
     webhooks.report_unreadable()

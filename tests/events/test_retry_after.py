@@ -57,7 +57,7 @@ def test_a_receiver_is_left_alone_until_its_date_for_an_hour_at_most(tmp_path, a
         parts = site.whole.database, site.whole.cipher
         made, outbox = Webhooks(*parts).create("local", receiver.url, None, None), Outbox(*parts)
         with site.database.writing() as connection:
-            audit.record(connection, "local", "verify", "1042", "match")
+            audit.record(connection, "local", "verify", audit.About("1042"), "match")
         until = format_datetime(datetime.now(UTC) + timedelta(seconds=asked), usegmt=True)
         receiver.status, receiver.headers = 429, {"Retry-After": until}
         claim = outbox.claim(made.webhook_id)

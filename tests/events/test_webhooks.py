@@ -214,7 +214,7 @@ def test_an_entry_that_is_rolled_back_is_not_queued(server, receiver):
     hook(server, receiver.url)
     url = sa.make_url(server.database.replace("postgresql:", "postgresql+psycopg:"))
     with closing(Database(url)) as database, database.within(DEFAULT_SCOPE).writing() as connection:
-        audit.record(connection, "local", "verify", "1042", "match")
+        audit.record(connection, "local", "verify", audit.About("1042"), "match")
         assert connection.scalar(sa.text("SELECT count(*) FROM deliveries")) == 1
         connection.rollback()
     assert (state(server), receiver.requests) == (("active", 0), [])
