@@ -10,6 +10,7 @@ from gaussianface.access.deliveries import queue_entry
 from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
 from gaussianface.storage.database import now_in
+from gaussianface.storage.keys import OF_ONE_COLLECTION
 from gaussianface.storage.scope import current_scope, of_all_collections
 from gaussianface.storage.subjects import SubjectRow, in_callers_groups, subject_named
 from gaussianface.storage.tables import audit, erasures, keys, subjects
@@ -18,6 +19,8 @@ COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
 REFUSED = "refused"  # As a filter's decision: any try that did not admit.
 TRIES = ("verify", "identify", "enrol")  # An enrolment has a decision only if it was refused.
+# Entries about the whole service. The trail of `default` holds them, but not for its own admins.
+OF_SERVICE = ("collection_deleted", "webhook_created", "webhook_deleted", "calibration_removed")
 NEWEST_FIRST = audit.c.time.desc(), audit.c.number.desc()
 
 # An admin who is bound to no collection acts in this one with a key that `default` holds.
@@ -46,6 +49,8 @@ class AuditFilter(NamedTuple):
     since: float | None = None
     until: float | None = None
     uid: str | None = None
+    with_service: bool = False
+    """Whether to include the entries about the whole service, and about its operators' keys."""
 
 
 def record(
@@ -69,7 +74,7 @@ def record(
     }
     made = connection.execute(audit.insert(), entry | more | {"changes": changes})
     assert made.inserted_primary_key
-    queue_entry(connection, made.inserted_primary_key.number, action)
+    queue_entry(connection, made.inserted_primary_key.number, action, decision in OF_SERVICE)
 
 
 def record_refusal(
@@ -108,6 +113,10 @@ def read_entries(
     conditions = _conditions(connection, chosen)
     if current_scope().groups is not None:
         conditions.append(about_callers_groups())
+    if not chosen.with_service:
+        decision = sa.func.coalesce(audit.c.decision, "")
+        operators = sa.select(keys.c.id).where(~OF_ONE_COLLECTION)
+        conditions += [decision.not_in(OF_SERVICE), decision.not_in(operators)]
     if chosen.since is not None:
         conditions.append(audit.c.time >= chosen.since - ROUNDING)
     until = None if chosen.until is None else chosen.until + ROUNDING

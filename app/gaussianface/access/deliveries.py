@@ -11,8 +11,12 @@ from gaussianface.storage.tables import deliveries, webhooks
 _LISTENING = sa.select(*webhooks.c["id", "actions", "only_collection"]).where(~webhooks.c.disabled)
 
 
-def queue_entry(connection: sa.Connection, number: int, action: str) -> None:
-    """Call it in the transaction that writes the entry, so that neither is kept alone."""
+def queue_entry(connection: sa.Connection, number: int, action: str, of_service: bool) -> None:
+    """Call it in the transaction that writes the entry, so that neither is kept alone.
+
+    An entry about the whole service goes only to the webhooks of every collection.
+    """
+    collection = None if of_service else current_scope().collection
     rows = [
         {
             "entry": number,
@@ -22,7 +26,7 @@ def queue_entry(connection: sa.Connection, number: int, action: str) -> None:
         }
         for each in connection.execute(_LISTENING).all()
         if (each.actions is None or action in each.actions)
-        and each.only_collection in (None, current_scope().collection)
+        and each.only_collection in (None, collection)
     ]
     if rows:
         connection.execute(deliveries.insert(), rows)

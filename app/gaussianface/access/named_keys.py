@@ -12,7 +12,7 @@ from gaussianface.ids import clean_name
 from gaussianface.results.keys import NamedKey, Role
 from gaussianface.storage import ledger
 from gaussianface.storage.database import Database, now_in
-from gaussianface.storage.keys import KeyRow, unrevoked_keys
+from gaussianface.storage.keys import OF_ONE_COLLECTION, KeyRow, unrevoked_keys
 from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import collections, keys
 from gaussianface.times import as_datetime
@@ -20,9 +20,6 @@ from gaussianface.times import as_datetime
 PREFIX = "gfk_"  # Tells a named key from a wrong one without asking the database.
 MOST_KEYS = 5000  # In one collection. Revoked keys do not count.
 NO_SUCH_KEY = "No named key has this id. Remove a configured key from the settings."
-
-# Of the keys that name no collection, only an admin's reaches beyond `default`.
-OF_ONE_COLLECTION = keys.c.bound | (keys.c.role != "admin")
 
 _ALL_KEYS = of_all_collections(keys)
 _IN_REACH = collections.c.id.is_not(None)

@@ -12,6 +12,7 @@ from gaussianface.results.keys import TrailKey, TrailKeyList
 from gaussianface.results.subjects import AuditEntry, AuditPage
 from gaussianface.storage.cursors import next_cursor, number_in
 from gaussianface.storage.database import ROWS_A_BATCH, Database
+from gaussianface.storage.keys import OF_ONE_COLLECTION
 from gaussianface.storage.scope import current_scope, of_all_collections
 from gaussianface.storage.tables import audit, keys, subjects
 
@@ -41,7 +42,7 @@ class Trail:
         """The keys that have entries, and the collection's other named keys, even revoked ones."""
         with self._database.reading() as connection:
             if current_scope().groups is None:
-                own = sa.select(keys.c.id).where(keys.c.bound | sa.literal(with_unbound))
+                own = sa.select(keys.c.id).where(OF_ONE_COLLECTION | sa.literal(with_unbound))
                 ids = {*_keys_with_entries(connection), *connection.scalars(own)}
             else:
                 used = sa.select(audit.c.key).where(about_callers_groups()).distinct()

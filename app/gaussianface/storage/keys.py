@@ -7,6 +7,9 @@ import sqlalchemy as sa
 from gaussianface.results.keys import Role
 from gaussianface.storage.tables import collections, keys
 
+# Of the keys that name no collection, only an admin's reaches beyond `default`.
+OF_ONE_COLLECTION = keys.c.bound | (keys.c.role != "admin")
+
 
 class KeyRow(NamedTuple):
     """The columns of `keys`, and the id of the collection that holds the key."""

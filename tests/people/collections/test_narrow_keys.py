@@ -1,5 +1,7 @@
 """A key's limits bind on every route, and no key makes a wider one."""
 
+import re
+
 import pytest
 from botocore.exceptions import ClientError
 
@@ -16,7 +18,8 @@ from other_clients import (
     verification,
 )
 from photos import ONE, STRANGER, TWO
-from servers import problem
+from receivers import receiving
+from servers import eventually, problem
 from tenants import add_collection, secret_of, using
 
 NARROW = {
@@ -194,3 +197,23 @@ def test_an_admin_with_groups_is_shown_the_rates_of_their_own_doors_alone(server
     assert doors() >= {"Own", "Vault", "Front"}
     with using(server, secret_of(server, "admin", groups=["a"])):
         assert doors() == {"Own"}
+
+
+def test_only_an_operator_reads_the_entries_about_the_whole_service(server):
+    add_collection(server, "acme")
+    with receiving() as receiver:
+        hooks = [
+            server.post("/v1/webhooks", json={"url": receiver.url, "collection": each}).json()
+            for each in ("default", "acme")
+        ]
+        server.delete("/v1/collections/acme").raise_for_status()
+        operator, door = (make_key(server, role=r).json()["key_id"] for r in ("admin", "door"))
+        eventually(lambda: door in str(receiver.messages))
+        server.delete(f"/v1/webhooks/{hooks[0]['webhook_id']}").raise_for_status()
+    assert not re.search("acme|webhook_created", str(receiver.messages))
+    with using(server, secret_of(server, "admin", collection="default")):
+        for accept in ("application/json", "text/csv"):
+            shown = server.get("/v1/audit", headers={"Accept": accept}).text
+            assert door in shown
+            assert not re.search(f"acme|webhook|{operator}", shown)
+        assert door in server.get("/v1/audit/keys").text

@@ -132,4 +132,4 @@ def _audit_filter(context: Context, filters: dict[str, Any]) -> AuditFilter:
         parsed[name] = parse_time(parsed[name], zone, name, end=name == "until")
     if "subject_id" in parsed:
         parsed["subject_id"] = clean_id(parsed["subject_id"])
-    return AuditFilter(**parsed)
+    return AuditFilter(**parsed, with_service=context.caller.reaches_all_collections)
