@@ -77,7 +77,7 @@ def proxying(server):
             with suppress(ConnectionError):  # The browser gave up.
                 proxy.forward(self, server.base_url.port)
 
-        do_GET = do_POST = do_PATCH = do_DELETE = forward  # noqa: N815
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward  # noqa: N815
 
         def log_message(self, *_):
             pass

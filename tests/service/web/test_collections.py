@@ -61,7 +61,7 @@ def test_a_second_collection_keeps_its_people_keys_and_consent_apart(page, visit
     assert server.get(path_of("1042")).json()["name"] == "At home"
 
 
-def test_a_person_gets_a_new_badge_their_record_and_withdraws_consent(page, visit, server):
+def test_a_person_gets_a_new_id_their_record_and_withdraws_consent(page, visit, server):
     enrol(server, "old", ONE)
     visit("#person?id=old")
     page.get_by_label("Groups").fill("staff, lab")

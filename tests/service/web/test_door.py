@@ -22,14 +22,18 @@ def verdict(page, server):
     return page.locator("#door-verdict")
 
 
-def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(page, visit, proxy, verdict):
+def test_the_door_admits_a_head_that_turns_and_then_stops_the_camera(
+    page, visit, server, proxy, verdict
+):
     page.add_init_script(camera_script())
     page.set_viewport_size(PHONE)
-    visit("#door?id=1042")
-    page.get_by_label("Subject id").press("Enter")
+    update(server, "1042", badges=["77"])
+    visit("#person?id=1042")
+    follow(page, "Try the door")
+    page.get_by_label("Badge", exact=True).press("Enter")
     # Layout rounds to a fraction of a pixel, so a video in full view measures 0.999.
     expect(page.locator("#door-camera video")).to_be_in_viewport(ratio=0.99)
-    page.keyboard.type("1042\n")  # The badge is read twice.
+    page.keyboard.type("77\n")  # The badge is read twice.
     expect(verdict).to_contain_text("Admitted: 1042", timeout=CHALLENGE_MS)
     assert proxy.count(r"POST /v1/challenges\?") == 1
     assert page.evaluate("streams.map((each) => each.active)") == [False]
@@ -53,7 +57,7 @@ def test_a_refused_camera_costs_no_try(page, visit, proxy, verdict):
 
 
 def test_a_tablet_holds_only_a_doors_key_and_clears_each_result(page, visit, server, verdict):
-    update(server, "1042", valid_until="2020-01-31T01:30")
+    update(server, "1042", valid_until="2020-01-31T01:30", badges=["77"])
     page.clock.install()
     visit("#door")
     follow(page, "Full screen")
@@ -62,9 +66,13 @@ def test_a_tablet_holds_only_a_doors_key_and_clears_each_result(page, visit, ser
     press(page, "Done")
     expect(page.get_by_label("Badge")).to_be_focused()
     expect(page.get_by_role("navigation")).to_be_hidden()
-    for badge, reason in [("1001", "Nobody is enrolled"), ("1042", "until 2020-01-31 01:30")]:
+    for badge, reason in [
+        ("1042", "Denied.*Nobody is enrolled with this badge"),
+        (";77/0?", "Not tried.*could not be read"),
+        ("77", "Denied.*until 2020-01-31 01:30"),
+    ]:
         page.keyboard.type(f"{badge}\n")
-        expect(verdict).to_contain_text(re.compile(f"Denied.*{reason}"))
+        expect(verdict).to_contain_text(re.compile(reason))
     page.clock.fast_forward(7000)
     expect(verdict).to_contain_text("Welcome")
     assert trail(server, key="Lobby tablet")[-1] == ("verify", "1042", "inactive")
@@ -84,7 +92,7 @@ def test_a_link_enrols_a_visitor_with_their_dates_or_is_cancelled(page, visit, s
         press(page, "Done")
     press(page, "Cancel this link")
     expect(page.locator("#enrol-result")).to_contain_text("Link cancelled")
-    assert listed(server) == []
+    assert listed(server, state="invited") == ["V1"]
     page.add_init_script(camera_script())
     page.goto(links[1])
     expect(page.get_by_role("heading")).to_contain_text("expired")

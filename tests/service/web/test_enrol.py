@@ -90,7 +90,7 @@ def test_a_refused_photo_gets_advice_and_no_code(page, visit):
 def test_a_second_person_under_one_id_needs_an_answer_and_can_be_undone(
     page, visit, server, result
 ):
-    enrol(server, "1042", ONE, name="Owner")
+    enrol(server, "1042", ONE, name="Owner", groups="vault")
     visit("#enrol")
     page.get_by_label("Name").fill("Newcomer")
     submit(page, "1042", STRANGER)
@@ -116,8 +116,10 @@ def test_a_second_person_under_one_id_needs_an_answer_and_can_be_undone(
 
     submit(page, "1042", STRANGER)  # The badge passes to the newcomer.
     press(page, "Add this face")
-    press(page, "Replace their faces")
+    expect(page.get_by_role("dialog").last).to_contain_text(re.compile("Owner.* then deleted"))
+    press(page, "Make a new person")
     expect(result).to_contain_text(re.compile("Enrolled 1042.*Newcomer"))
+    assert listed(server, group="vault") == []
     assert [verify(server, "1042", each).json()["match"] for each in (STRANGER, TWO)] == [
         True,
         False,

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from browsing import PHONE, button, expect_beside, follow, pick, press
 from calls import enrol, listed, path_of, trail, update, verify
 from photos import ONE, STRANGER, TWO
+from servers import eventually
 
 
 def in_database(server, statement):
@@ -18,33 +19,36 @@ def in_database(server, statement):
 
 
 def test_the_list_pages_searches_and_is_restored_by_back(page, visit, server, proxy):
-    for number in range(52):
-        enrol(server, f"{number:04}", ONE, name="Zoë" if number == 51 else "Staff")
+    for number in range(102):
+        server.put(path_of(f"{number:04}"), json={"name": "Zoë Lee" if number == 101 else "Staff"})
     visit("#people")
     rows = page.locator("tbody tr")
-    expect(page.get_by_text("50 of 52 people")).to_be_visible()
+    expect(page.get_by_text("50 of 102 people")).to_be_visible()
     proxy.fail("GET /v1/subjects", "refuse")
     press(page, "Show more")
     expect(page.get_by_role("alert")).to_contain_text("HTTP 502")
     expect(rows).to_have_count(50)
     proxy.mend()
     button(page, "Try again").dblclick()
-    expect(rows).to_have_count(52)
+    expect(rows).to_have_count(100)
     assert proxy.count("GET /v1/subjects.*cursor") == 2
-    follow(page, "Zoë")
-    expect(page.get_by_label("Access")).to_contain_text("0051")
-    page.go_back()
-    expect(rows.last).to_contain_text("Zoë")
-    expect(rows.last).to_be_in_viewport()
+    press(page, "Show more")
+    for go_back in (page.go_back, lambda: follow(page, "Back to people")):
+        follow(page, "Zoë Lee")
+        expect(page.get_by_label("Access")).to_contain_text("0101")
+        go_back()
+        expect(rows.last).to_contain_text("Zoë")
+        expect(rows.last).to_be_in_viewport()
 
-    page.get_by_label("Search by").fill("ZOE")
+    page.get_by_label("Search by").fill("LEE ZOE")
     expect(rows).to_have_count(1)
-    follow(page, "Zoë")
+    follow(page, "Zoë Lee")
     expect(page.get_by_role("heading", level=1)).to_be_focused()
-    expect(page.get_by_label("Access")).to_contain_text("0051")
+    expect(page.get_by_label("Access")).to_contain_text("0101")
     page.go_back()
-    expect(page.get_by_label("Search by")).to_have_value("ZOE")
+    expect(page.get_by_label("Search by")).to_have_value("LEE ZOE")
     expect(rows).to_have_count(1)
+    assert listed(server, q=",") == []
 
 
 def test_those_who_must_enrol_again_are_listed(page, visit, server):
@@ -52,15 +56,17 @@ def test_those_who_must_enrol_again_are_listed(page, visit, server):
     in_database(server, "UPDATE faces SET template = zeroblob(64)")
     update(server, "1042", name="Damaged")  # A change makes the service read the template again.
     enrol(server, "1043", STRANGER)
+    server.put(path_of("1044"), json={})
     visit("#people")
-    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator("tbody tr")).to_have_count(3)
     page.get_by_label("Show", exact=True).select_option(label="Must enrol again")
     expect(page.locator("tbody tr")).to_have_text([re.compile("1042.*Must enrol again")])
     follow(page, "New photo of 1042")
     pick(page, "#photo-enrol", TWO)
     press(page, "Enrol")
     press(page, "Add this face")
-    press(page, "Add it anyway")  # There is no face to compare it with.
+    expect(page.get_by_role("dialog").last).to_contain_text("could not be compared")
+    press(page, "Add it anyway")
     expect(page.locator("#enrol-result")).to_contain_text("Enrolled 1042")
     page.go_back()
     expect(page.get_by_text("Nobody needs to enrol again.")).to_be_visible()
@@ -100,6 +106,8 @@ def test_a_lock_is_shown_after_its_wait_until_it_is_reset(page, visit, server):
     assert server.get(path_of("1042")).json()["locked_until"] is None
     enrol(server, "1043", STRANGER)
     visit("#people")
+    page.get_by_label("Show", exact=True).select_option(label="Active")
+    expect(page.locator("tbody tr")).to_have_text([re.compile("1043.*Active")])
     page.get_by_label("Show", exact=True).select_option(label="Locked")
     expect(page.locator("tbody tr")).to_have_text([re.compile("1042.*Locked")])
     follow(page, "1042")
@@ -172,10 +180,23 @@ def test_a_page_that_is_out_of_date_does_only_what_its_question_said(page, visit
 
     server.delete(path_of("reused"))
     enrol(server, "reused", STRANGER, name="New hire")
-    press(page, "Delete")
-    press(page, "Delete for good")
-    expect(page.get_by_text("has passed to somebody else")).to_be_visible()
+    for label, actions in {
+        "Delete": ["Delete", "Delete for good"],
+        "Privacy": ["Download their record"],
+        "Faces": ["Send them a link"],
+    }.items():
+        for action in actions:
+            press(page, action)
+        card = page.get_by_role("region", name=label)
+        expect(card).to_contain_text("has passed to somebody else")
     assert listed(server) == ["reused"]
+    follow(page, "Add a face")
+    pick(page, "#photo-enrol", STRANGER)
+    press(page, "Enrol")
+    expect_beside(page, "Subject id", "has passed to somebody else")
+    page.go_back()
+    expect(page.get_by_role("region", name="Deleted")).to_contain_text("New hire")
+    expect(page.locator("tbody tr").first).to_contain_text("Delete")
 
     server.delete(path_of("reused"))
     follow(page, "People")
@@ -187,3 +208,21 @@ def test_a_page_that_is_out_of_date_does_only_what_its_question_said(page, visit
     expect(page.get_by_text("Erased.", exact=True)).to_be_visible()
     assert trail(server, subject_id="reused") == [("enrol", "reused", None)]
     assert listed(server) == ["reused"]
+
+
+def test_a_detail_is_compared_with_what_is_stored_after_a_lost_reply(page, visit, server, proxy):
+    server.put(path_of("1042"), json={"groups": ["staff"]})
+    visit("#person?id=1042")
+    page.get_by_label("Groups").fill("staff, vault")
+    proxy.fail("PATCH", "hold")
+    with page.expect_request(lambda request: request.method == "PATCH"):
+        press(page, "Save")
+    eventually(lambda: listed(server, group="vault"))
+    with page.expect_request(re.compile("subjects[?]uid")):
+        page.route(re.compile("subjects[?]uid"), lambda route: route.abort(), times=1)
+        proxy.mend()
+    expect(page.get_by_text("this view is out of date")).to_be_visible()
+    page.get_by_label("Groups").fill("staff")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert listed(server, group="vault") == []

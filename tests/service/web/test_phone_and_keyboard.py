@@ -1,5 +1,7 @@
 """The console on a small screen, and without a mouse."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -49,13 +51,14 @@ def test_on_a_phone_the_result_is_in_view_and_no_button_moves(page, visit):
 
 
 def test_every_view_fits_a_narrow_screen_and_labels_its_fields(page, visit, server):
-    enrol(server, long := "W" * 128, ONE, name="M" * 200, valid_until="2099-01-31")
+    enrol(server, long := "W" * 128, ONE, name="M" * 200, valid_until="2099-01-31", badges=long)
+    server.post("/v1/challenges", json={"subject_id": long, "enrol": True}).raise_for_status()
     page.set_viewport_size({"width": 320, "height": 568})
     visit("#key", make_key(server, "K" * 200, "admin").json()["key"])
-    views = "compare door photo tablet enrol people trail rates keys settings"
-    for address in (*views.split(), f"person?id={long}"):
+    views = "compare door photo tablet enrol people invitations trail rates keys settings"
+    for address in (*views.split(), "add", f"person?id={long}"):
         page.evaluate("address => { location.hash = address }", address)
-        expect(page).to_have_title(f"{address.partition('?')[0].title()} · GaussianFace")
+        expect(page).to_have_title(re.compile(f"^{address.partition('?')[0].title()}.* · Gauss"))
         expect(page.get_by_text("Loading…")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 320, address
         assert page.evaluate(UNLABELLED) == 0

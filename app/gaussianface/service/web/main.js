@@ -7,9 +7,11 @@ import { guardAgainstSlips } from "./core/guards.js";
 import { enterPlace, leavePlace, returnTo } from "./core/places.js";
 import { currentCaller, onKeyChange } from "./core/session.js";
 import { showCollections, showHeader } from "./parts/header.js";
+import { addView } from "./views/add.js";
 import { compareView } from "./views/compare.js";
 import { doorView } from "./views/door.js";
 import { enrolView } from "./views/enrol.js";
+import { invitationsView } from "./views/invitations.js";
 import { keyView } from "./views/key.js";
 import { keysView } from "./views/keys.js";
 import { peopleView } from "./views/people.js";
@@ -33,6 +35,8 @@ const VIEWS = new Map(Object.entries({
   enrol: { build: enrolView, title: "Enrol", roles: ENROLLERS },
   people: { build: peopleView, title: "People", roles: ADMINS },
   person: { build: personView, title: "Person", roles: ADMINS, tab: "people" },
+  add: { build: addView, title: "Add a person", roles: ADMINS, tab: "people" },
+  invitations: { build: invitationsView, title: "Invitations", roles: ADMINS, tab: "people" },
   trail: { build: trailView, title: "Trail", roles: ADMINS },
   rates: { build: ratesView, title: "Rates", roles: ADMINS },
   keys: { build: keysView, title: "Keys", roles: ADMINS },

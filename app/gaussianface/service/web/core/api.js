@@ -1,6 +1,6 @@
 // Calls to the service. Paths are relative, so that they work under a proxy's prefix.
 import { queryOf } from "./address.js";
-import { plainDetail } from "./wording.js";
+import { plainDetail, plainField } from "./wording.js";
 
 const PATIENCE_SECONDS = 20;
 const PHOTO_PATIENCE_SECONDS = 60;
@@ -9,10 +9,10 @@ const PHOTO_PATIENCE_SECONDS = 60;
 export const credentials = { key: "", onRefused() {} };
 
 export class Problem extends Error {
-  /** `unconfirmed` means that the service may have done what was asked all the same. */
-  constructor({ detail, code, field, unconfirmed = false }) {
+  /** `unconfirmed` means that the service may have done what was asked all the same. `link` leads to the remedy. */
+  constructor({ detail, code, field, link, unconfirmed = false }) {
     super(detail);
-    Object.assign(this, { code, field, unconfirmed });
+    Object.assign(this, { code, field, link, unconfirmed });
   }
 }
 
@@ -99,13 +99,11 @@ const parsed = (body) => body.text().then(JSON.parse).catch(() => null);
 
 async function problemOf(status, body) {
   const problem = (await parsed(body)) ?? {}; // A proxy's errors are not JSON.
-  const { code, field } = problem;
+  const [{ code }, ours] = [problem, typeof problem.detail === "string"];
   return new Problem({
     code,
-    field,
-    detail: typeof problem.detail === "string"
-      ? plainDetail(problem)
-      : `The service could not be reached (HTTP ${status}).`,
+    field: ours ? plainField(problem) : undefined,
+    detail: ours ? plainDetail(problem) : `The service could not be reached (HTTP ${status}).`,
     unconfirmed: status >= 500 && code !== "busy",
   });
 }

@@ -19,7 +19,7 @@ export const reachesAllCollections = ({ role, collection }) => role === "admin" 
 export const isOperator = (caller) => reachesAllCollections(caller) && !caller.groups;
 
 /**
- * `call`, `json` and `findSubject` for one collection. Each view gets its own, so a change that is
+ * `call`, `json` and look-ups for one collection. Each view gets its own, so a change that is
  * still under way when the user switches collections ends where it began.
  */
 export function apiOf(collection) {
@@ -32,6 +32,8 @@ export function apiOf(collection) {
       if (problem.code === "not_found" && problem.field !== "collection") return null;
       throw problem;
     }),
+    /** The same for `{uid}` or `{badge}`. */
+    findBy: async (query, signal) => (await api.json("GET", "v1/subjects", { query, signal })).subjects[0] ?? null,
   };
   return api;
 }

@@ -2,11 +2,11 @@
 import { h } from "./dom.js";
 
 /** Returns false if `form` shows no such field. The error goes when the form is edited or sent. */
-export function showBesideField(form, { field, message }) {
+export function showBesideField(form, { field, message, link }) {
   const control = field && form?.querySelector(`[name="${CSS.escape(field)}"]`);
   if (!control?.offsetParent) return false;
   clearFieldErrors(form);
-  const line = h("p.error.beside", { role: "alert", id: `${control.id}-error` }, message);
+  const line = h("p.error.beside", { role: "alert", id: `${control.id}-error` }, message, link && [" ", link]);
   control.after(line);
   control.setAttribute("aria-errormessage", line.id);
   control.ariaInvalid = "true";

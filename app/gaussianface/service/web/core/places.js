@@ -1,8 +1,9 @@
 // Where the user was on each page of the browser's history, so that Back returns them there.
 import { addressOf } from "./address.js";
+import { h } from "./dom.js";
 
 const places = new Map(); // In memory, like the key. The history holds only a number.
-const lists = new Map(); // From a list's plain address to the one with its last filters.
+const lists = new Map(); // From a list's plain address to its last entry of the history.
 let current = null;
 
 history.scrollRestoration = "manual"; // The browser would scroll before the view has its rows.
@@ -26,6 +27,23 @@ export function returnTo(place) {
   place.shown = true;
 }
 
-/** Remember a list's address with its filters, for links such as "Back to people". */
-export const rememberList = (view) => lists.set(addressOf(view), location.hash);
-export const listAddress = (view) => lists.get(addressOf(view)) ?? addressOf(view);
+/** Remember a list's filters and its place, for links such as "Back to people". */
+export const rememberList = (view) => lists.set(addressOf(view), { address: location.hash, state: history.state });
+
+const listOf = (view) => lists.get(addressOf(view)) ?? { address: addressOf(view), state: null };
+
+/** Open a list where the user left it. With `replace`, Back skips the view that is open now. */
+export function returnToList(view, { replace = false } = {}) {
+  const { address, state } = listOf(view);
+  history[replace ? "replaceState" : "pushState"](state, "", address);
+  dispatchEvent(new Event("hashchange"));
+}
+
+export function backLink(view, label) {
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return; // It opens in a new tab or window.
+    event.preventDefault();
+    returnToList(view);
+  };
+  return h("a.back", { href: listOf(view).address, onclick }, label);
+}

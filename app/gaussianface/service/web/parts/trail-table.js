@@ -30,8 +30,9 @@ export function trailTable({ api, filters, limit, timeZone, keys = [], onePerson
   }, signal);
 }
 
-function personOf({ subject_id: id, subject_name: name, action, decision }) {
-  if (id) return personCell(id, name);
+function personOf({ subject_id, uid, subject_name: name, action, decision }) {
+  if (uid) return personCell({ subject_id, uid, name });
+  if (subject_id) return isolated(subject_id); // It was nobody's then, whoever has it now.
   if (action === "identify" && decision !== "match") return h("span.quiet", {}, "Not recognised");
   return action === "delete" && h("span.quiet", {}, "Erased");
 }
@@ -40,6 +41,7 @@ function resultOf({ action, decision, changes, score }, keys) {
   if (action.endsWith("_key")) {
     return isolated(keyName(decision, keys.find((key) => key.key_id === decision)?.name));
   }
+  if (decision === "collection_deleted") return [tag(...decisionOf(decision)), ` ${changes}`];
   const others = (changes?.split(",") ?? []).filter((name) => name !== "suspended");
   const label = decision && tag(...decisionOf(decision));
   if (label && score !== null) label.title = `Score ${score.toFixed(2)}`;

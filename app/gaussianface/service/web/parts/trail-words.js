@@ -24,7 +24,7 @@ export const REFUSALS = {
   locked: ["Locked", "bad"],
   inactive: ["Suspended or out of date", "bad"],
   unlike_other_faces: ["Not their face", "bad"],
-  not_found: ["Unknown id", "bad"],
+  not_found: ["Unknown badge or id", "bad"],
   forbidden: ["Key not allowed", "bad"],
   no_face: ["No face", "doubt"],
   multiple_faces: ["Several faces", "doubt"],
@@ -36,10 +36,15 @@ export const REFUSALS = {
 };
 
 export const CHANGES = {
+  created: ["Added"],
+  invited: ["Invited"],
+  invitation_cancelled: ["Invitation cancelled"],
+  already_enrolled: ["Face already enrolled", "doubt"],
   suspended: ["Suspended"],
   reinstated: ["Reinstated"],
   rates_forgotten: ["Door's bar reset"],
   collection_changed: ["Settings changed"],
+  collection_deleted: ["Collection deleted"],
   renamed: ["Id changed"],
   consent_withdrawn: ["Consent withdrawn"],
 };

@@ -14,6 +14,13 @@ export function dateFault(label, { validity, type }) {
   return validity.valid ? "" : `“${label}” needs a year of four digits, such as 2030.`;
 }
 
+/** Sentences about the dates among `details`, each after a space. */
+export const datesText = (details) => Object.entries({ valid_from: "start", valid_until: "end" })
+  .filter(([name]) => details[name])
+  .map(([name, end]) => ` Their ${end} date becomes ${details[name].replace("T", " ")}.`).join("");
+
+const joined = ({ date, time }) => (date && time ? `${date}T${time}` : date || null);
+
 export class ValidityFields {
   #inputs = Object.keys(ENDS).map((name) => [name, dateInput(name), h("input", { name, type: "time" })]);
 
@@ -32,8 +39,12 @@ export class ValidityFields {
 
   /** `valid_from` and `valid_until` as the service reads them, or null where empty. */
   values() {
-    return Object.fromEntries(this.#inputs.map(([name, { value: date }, { value: time }]) =>
-      [name, date && time ? `${date}T${time}` : date || null]));
+    return Object.fromEntries(this.#inputs.map(([name, date, time]) => [name, joined({ date: date.value, time: time.value })]));
+  }
+
+  /** What `values` would be if the fields showed this subject. */
+  valuesOf(subject) {
+    return Object.fromEntries(Object.keys(ENDS).map((name) => [name, joined(periodEnd(name, subject[name], this.timeZone))]));
   }
 
   /** Throws a Problem that names the first field that is half typed or cannot be meant. */

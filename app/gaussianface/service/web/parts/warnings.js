@@ -19,6 +19,8 @@ const WARNINGS = {
   already_enrolled: "This face is also enrolled under another id.",
   likelier_another_subject: "This face is much more like somebody else who is enrolled.",
   unlike_other_faces: "This face is unlike their others. If it is somebody else's, undo this.",
+  expired: "Their end date has passed, so no door will admit them. An admin can set a later one.",
+  suspended: "They are suspended, so no door will admit them. An admin can reinstate them.",
   keys_not_required: "No key is configured, so programs on this machine still need none.",
   liveness_unavailable: "No photo can be tried with this key: it needs a liveness model, and none is loaded.",
   fmr_unsupported: "Every try with this key fails: its rate is stricter than the model can hold.",

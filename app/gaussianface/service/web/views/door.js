@@ -2,16 +2,17 @@
 import { addressOf } from "../core/address.js";
 import { json } from "../core/api.js";
 import { button, field, form, h, heading, textInput } from "../core/dom.js";
+import { showBesideField } from "../core/field-errors.js";
 import { RateMenu } from "../parts/rate-menu.js";
-import { personLink } from "../parts/subject-labels.js";
+import { addressFor } from "../parts/subject-labels.js";
 import { resultBox, say } from "../parts/verdict.js";
-import { showOutcome, showProblem } from "./door/outcomes.js";
+import { UNREAD, isUnread, showOutcome, showProblem } from "./door/outcomes.js";
 import { DoorTries } from "./door/tries.js";
 
 export async function doorView({ api, caller, options, signal }) {
   const model = await json("GET", "v1/model", { signal });
   const tries = new DoorTries(api, signal);
-  const id = textInput({ value: options.id ?? "", required: caller.badge_only });
+  const badge = textInput({ name: "badge", value: options.badge ?? options.id ?? "", required: caller.badge_only });
   const rate = new RateMenu("door-rate", caller);
   const box = resultBox("door-verdict");
   const stage = h("div.card.stack", { hidden: true, id: "door-camera" }, tries.camera.element, button("Cancel", cancel));
@@ -23,7 +24,7 @@ export async function doorView({ api, caller, options, signal }) {
 
   function end() {
     tries.camera.close();
-    if (stage.contains(document.activeElement)) id.focus({ preventScroll: true });
+    if (stage.contains(document.activeElement)) badge.focus({ preventScroll: true });
     [stage.hidden, box.hidden] = [true, false];
   }
 
@@ -35,8 +36,8 @@ export async function doorView({ api, caller, options, signal }) {
   }
 
   function tryDoor() {
-    const claimed = id.value.trim();
-    if (document.activeElement === id) id.select(); // A reader types the next badge over this one.
+    const claimed = badge.value.trim();
+    if (document.activeElement === badge) badge.select(); // A reader types the next badge over this one.
     tries.start(claimed, rate.value, {
       onStart() {
         clear();
@@ -46,22 +47,22 @@ export async function doorView({ api, caller, options, signal }) {
       onOutcome(outcome) {
         end();
         showOutcome(box, outcome, tries.camera.lastHint);
-        linkTo(outcome.subject_id);
+        if (outcome.subject_id) offer(addressFor("person", outcome));
       },
       onProblem(problem) {
         end();
         showProblem(box, problem);
-        if (["locked", "inactive"].includes(problem.code)) linkTo(claimed);
+        if (["locked", "inactive"].includes(problem.code)) offer(addressOf("person", { badge: claimed }));
+        if (isUnread(problem)) showBesideField(badge.form, { field: "badge", message: UNREAD });
       },
     });
   }
 
-  function linkTo(subjectId) {
-    if (subjectId && caller.role === "admin") box.append(personLink(subjectId, "Open this person"));
+  function offer(href) {
+    if (caller.role === "admin") box.append(h("a", { href }, "Open this person"));
   }
 
-  const toPhoto = h("a", { href: addressOf("photo") }, "Compare a photo instead");
-  toPhoto.onclick = () => { toPhoto.href = addressOf("photo", { id: id.value.trim() }); };
+  const toPhoto = h("a", { href: addressOf("photo", { id: options.id }) }, "Compare a photo instead");
   document.addEventListener("visibilitychange", () => document.hidden && cancel(), { signal });
   addEventListener("keydown", ({ key }) => key === "Escape" && cancel(), { signal });
   rate.offer(model.min_fmr[model.default_method]);
@@ -71,7 +72,7 @@ export async function doorView({ api, caller, options, signal }) {
     h("div.columns", {},
       form("card.stack", tryDoor,
         h("div.fields", { oninput: clear },
-          field("Subject id", id, !caller.badge_only && "Leave it empty to search everyone."), rate.element),
+          field("Badge", badge, !caller.badge_only && "Leave it empty to search everyone."), rate.element),
         h("button.primary", {}, "Try the door"),
         rate.note,
         !caller.challenge_only && toPhoto),

@@ -1,70 +1,76 @@
-// One person: their state, details, faces, consent and trail.
-import { addressOf } from "../core/address.js";
+// One person: their state, badges, faces, details, consent and trail.
+import { addressOf, rememberOptions } from "../core/address.js";
 import { Problem, subjectPath } from "../core/api.js";
 import { card, fill, h, heading, isolated } from "../core/dom.js";
 import { notify } from "../core/notice.js";
-import { listAddress } from "../core/places.js";
+import { backLink, returnToList } from "../core/places.js";
 import { sendAndCheck } from "../core/requests.js";
+import { ID_PASSED_ON } from "../core/wording.js";
 import { stateTags } from "../parts/subject-labels.js";
 import { trailTable } from "../parts/trail-table.js";
 import { accessCard } from "./person/access.js";
+import { badgesCard } from "./person/badges.js";
 import { deletionCard } from "./person/deletion.js";
 import { detailsCard } from "./person/details.js";
-import { erasureCard } from "./person/erasure.js";
+import { erasureCards } from "./person/erasure.js";
 import { facesCard } from "./person/faces.js";
 import { newIdCard } from "./person/new-id.js";
 import { privacyCard } from "./person/privacy.js";
+import { receiptsCard } from "./person/receipts.js";
 
 const TRAIL_PAGE_SIZE = 15;
+const CARDS = [accessCard, facesCard, badgesCard, detailsCard, privacyCard, receiptsCard, newIdCard, deletionCard];
 
-export async function personView({ api, caller, collection, options: { id = "" }, signal }) {
-  const timeZone = caller.time_zone;
-  const first = await api.findSubject(id, signal);
-  const filters = () => ({ subject_id: id });
+/** The address names them by `uid`, `badge` or `id`. From then on, the page is about that `uid`. */
+export async function personView({ api, caller, collection, options, signal }) {
+  const [timeZone, { badge, id = "" }] = [caller.time_zone, options];
+  const wanted = options.uid ? { uid: options.uid } : badge && { badge };
+  const first = await (wanted ? api.findBy(wanted, signal) : api.findSubject(id, signal));
+  if (!first && badge) throw new Problem({ detail: `Nobody holds the badge ${badge}.` });
+  const uid = first?.uid ?? options.uid;
+  const filters = () => (uid ? { uid } : { subject_id: id });
   const trail = trailTable({ api, filters, limit: TRAIL_PAGE_SIZE, timeZone, onePerson: true, signal });
   const trailCard = card("Trail", trail.element,
     h("a", { href: addressOf("trail", filters()) }, "Filter or download this trail"));
-  const back = h("a.back", { href: listAddress("people") }, "Back to people");
+  const page = (title, cards) => h("section.person", {}, backLink("people", "Back to people"), title,
+    h("div.columns.even", {}, h("div.stack", {}, cards), trailCard));
   trail.reload();
-  if (!first) {
-    const erasure = await erasureCard({ api, caller, id, trail, signal });
-    return h("section.person", {}, back, heading(isolated(id)), h("div.columns.even", {}, erasure, trailCard));
-  }
+  if (!first) return page(heading(isolated(id)), await erasureCards({ api, caller, id, uid, trail, signal }));
 
   // What each card works with. `send` reaches only the person on this page, even if their id has
   // passed to another since. `apply` sends a change, and then shows the state that it left.
   const person = {
-    api, collection, id, timeZone, signal, reload, subject: first,
+    api, caller, collection, timeZone, signal, reload, subject: first,
     send: (method, { path = "", query, json }) =>
-      api.call(method, subjectPath(id) + path, { json, query: { ...query, if_created_at: first.created_at } }),
+      api.call(method, subjectPath(person.subject.subject_id) + path, { json, query: { ...query, if_uid: uid } }),
     apply: (send, isDone) => sendAndCheck(send, reload, isDone),
   };
-  const cards = [accessCard, detailsCard, facesCard, privacyCard, newIdCard, deletionCard].map((build) => build(person));
+  const cards = CARDS.map((build) => build(person));
   const [title, state] = [h("span"), h("div.tags")];
 
-  function show() {
-    fill(title, isolated(person.subject.name ?? id));
-    fill(state, stateTags(person.subject));
-    for (const each of cards) each.show?.(person.subject);
+  async function show() {
+    const { subject } = person;
+    if (!signal.aborted) rememberOptions("person", { id: subject.subject_id, uid });
+    fill(title, isolated(subject.name ?? subject.subject_id));
+    fill(state, stateTags(subject));
+    await Promise.all(cards.map((each) => each.show?.(subject)));
   }
 
   async function reload() {
-    const subject = await api.findSubject(id);
-    if (subject && subject.created_at !== first.created_at) {
-      throw new Problem({ detail: `The id ${id} has passed to somebody else. Open them from the list of people.` });
-    }
+    const [subject, lastId] = [await api.findBy({ uid }), person.subject.subject_id];
     if (subject) {
       person.subject = subject;
-      show();
       trail.reload();
+      await show();
+    } else if (await api.findSubject(lastId)) {
+      throw new Problem({ detail: ID_PASSED_ON });
     } else {
-      notify(`Nobody is enrolled as ${id} any more.`);
-      if (!signal.aborted) location.replace(back.href);
+      notify(`Nobody is enrolled as ${lastId} any more.`);
+      if (!signal.aborted) returnToList("people", { replace: true });
     }
     return subject;
   }
 
-  show();
-  return h("section.person", {}, back, heading(title, state),
-    h("div.columns.even", {}, h("div.stack", {}, cards.map((each) => each.element)), trailCard));
+  await show();
+  return page(heading(title, state), cards.map((each) => each.element));
 }

@@ -69,7 +69,7 @@ export async function photoView({ api, caller, options, signal }) {
   }
 
   function linkTo(subjectId) {
-    if (subjectId && caller.role === "admin") box.append(personLink(subjectId, "Open this person"));
+    if (subjectId && caller.role === "admin") box.append(personLink({ subject_id: subjectId }, "Open this person"));
   }
 
   rate.offer(model.min_fmr[model.default_method]);

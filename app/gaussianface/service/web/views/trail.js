@@ -5,6 +5,7 @@ import { saveFile } from "../core/download.js";
 import { clockTime } from "../core/format.js";
 import { Latest } from "../core/requests.js";
 import { keyName } from "../parts/key-labels.js";
+import { personLink, personText } from "../parts/subject-labels.js";
 import { trailTable } from "../parts/trail-table.js";
 import { ACTIONS, CHANGES, REFUSALS } from "../parts/trail-words.js";
 import { dateFault, dateInput } from "../parts/validity-fields.js";
@@ -28,7 +29,8 @@ export async function trailView({ api, caller, options, place, signal }) {
   const named = keys.filter(({ name }) => name && name.toLowerCase() === options.key?.toLowerCase());
   const asked = { ...options, ...(named.length === 1 && { key: named[0].key_id }) };
   for (const [name, [, control]] of fields) preset(control, asked[name] ?? "");
-  const filters = () => Object.fromEntries(fields.map(([name, [, { value }]]) => [name, value.trim()]));
+  const { uid } = options;
+  const filters = () => ({ ...Object.fromEntries(fields.map(([name, [, { value }]]) => [name, value.trim()])), uid });
   const table = trailTable({ api, filters, limit: PAGE_SIZE, timeZone, keys, signal });
   const [downloading, error] = [new Latest(signal), errorLine()];
 
@@ -83,7 +85,13 @@ export async function trailView({ api, caller, options, place, signal }) {
   };
   return h("section.trail", {},
     heading("Trail", h("div.row", {}, refused, download)),
-    h("div.card.stack", {}, error, controls, table.element));
+    h("div.card.stack", {}, error, uid && await onePersonNote(api, uid, signal), controls, table.element));
+}
+
+async function onePersonNote(api, uid, signal) {
+  const subject = await api.findBy({ uid }, signal);
+  return h("p", {}, "Only the entries of ", subject ? personLink(subject, personText(subject)) : "one deleted person", ". ",
+    h("a", { href: addressOf("trail") }, "Show everybody's"));
 }
 
 function resultMenu() {

@@ -5,6 +5,11 @@ import { say, showVerdict } from "../../parts/verdict.js";
 const NOT_LIVE = "Denied: not live";
 const LOST = "The face was lost, or another came into view. Stand alone before the camera, and turn more slowly.";
 
+const UNKNOWN = "Nobody is enrolled with this badge. Use another, or ask an admin.";
+export const UNREAD = "This badge could not be read. Show it again, or type its number.";
+
+export const isUnread = ({ code, field }) => code === "invalid_request" && field === "badge";
+
 const REASONS = {
   timed_out: [NOT_LIVE, "The head did not turn in time. Turn it as soon as you are asked, then look back."],
   wrong_side: [NOT_LIVE, "The head turned the other way. Follow the arrow."],
@@ -16,7 +21,7 @@ const REASONS = {
   abandoned: ["Denied: not finished", "The check stopped before its end. Try again."],
   locked: ["Denied", "Too many tries have failed. Wait half a minute, or ask an admin."],
   inactive: ["Denied", "This person is suspended, or outside their dates."],
-  not_found: ["Denied", "Nobody is enrolled under this id."],
+  not_found: ["Denied", UNKNOWN],
   forbidden: ["Denied", "This person may not use this door."],
 };
 
@@ -32,6 +37,8 @@ export function showOutcome(box, { passed, reason, verdict, subject_id: id }, hi
 
 export function showProblem(box, problem) {
   if (problem.code === "camera") say(box, "bad", "Not tried", problem.message);
+  else if (isUnread(problem)) say(box, "bad", "Not tried", UNREAD);
+  else if (problem.code === "not_found" && ["badge", "subject_id"].includes(problem.field)) say(box, "bad", "Denied", UNKNOWN);
   else if (problem.unconfirmed) say(box, "bad", "No answer", `${problem.message} Treat this as denied.`);
   else say(box, "bad", "Denied", problem.message);
 }

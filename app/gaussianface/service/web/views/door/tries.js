@@ -23,7 +23,7 @@ export class DoorTries {
   }
 
   /**
-   * Verify the subject `claimed`, or search if that is empty. `onStart` is called unless that try is
+   * Verify the holder of the badge `claimed`, or search if that is empty. `onStart` is called unless that try is
    * running already, as when a badge is read twice. Then `onOutcome` or `onProblem` is, once.
    */
   start(claimed, fmr, { onStart, onOutcome, onProblem }) {
@@ -36,7 +36,7 @@ export class DoorTries {
   async #outcome(claimed, fmr, signal) {
     await this.camera.open().catch(rethrow); // First, so that a refused camera costs no try.
     signal.throwIfAborted();
-    const json = claimed ? { subject_id: claimed } : { search: true };
+    const json = claimed ? { badge: claimed } : { search: true };
     const challenge = await this.#api.json("POST", "v1/challenges", { json, query: { fmr }, signal });
     const path = `v1/challenges/${encodeURIComponent(challenge.challenge_id)}`;
     try {

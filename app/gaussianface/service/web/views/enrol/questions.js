@@ -1,38 +1,53 @@
-// What is asked before a face is added to somebody who is enrolled already.
+// What is asked before a face is added to somebody who exists already.
+import { Problem } from "../../core/api.js";
+import { h } from "../../core/dom.js";
 import { count } from "../../core/format.js";
+import { wasCompared } from "../../core/wording.js";
 import { ask } from "../../parts/question.js";
-import { personText } from "../../parts/subject-labels.js";
+import { personLink, personText } from "../../parts/subject-labels.js";
+import { datesText } from "../../parts/validity-fields.js";
 
-const DATES = { valid_from: "start", valid_until: "end" };
-const [ADD, REPLACE] = ["Add it anyway", "Replace their faces"];
+const [ADD, FORCE, REPLACE] = ["Add this face", "Add it anyway", "Make a new person"];
+const OPTIONS = { [ADD]: {}, [FORCE]: { force: true }, [REPLACE]: { replace: true } };
 
-export const datesText = (details) => Object.keys(DATES).filter((name) => details[name])
-  .map((name) => ` Their ${DATES[name]} date becomes ${details[name].replace("T", " ")}.`).join("");
+const replacing = (subject) => h("p", {},
+  `If the id has passed to somebody else, make a new person. ${personText(subject)} is then deleted for good. `,
+  "The new person gets only what you typed, and none of the old groups, badges or trail. ",
+  "To pass on only a badge, cancel, and take it back on its holder's page.");
 
-/** The text says all that will change: the face, and the dates among `details`. */
-export function askToAdd(subject, details, signal) {
-  const otherName = details.name && details.name !== subject.name;
-  const otherGroups = details.groups && details.groups !== subject.groups.join();
-  return ask({
+/**
+ * Each question resolves to the enrolment's further options, or to null if the user declined.
+ * This one says all that will change: the face, and the dates and consent among `details`.
+ */
+export async function askToAdd(subject, details, signal) {
+  const withdrawn = subject.state === "consent_withdrawn";
+  if (withdrawn && !details.consent_method) {
+    const detail = `${personText(subject)} has withdrawn their consent. Enrol them only if they have given it again, and choose how.`;
+    throw new Problem({ detail, field: "consent", link: personLink(subject, "Open this person") });
+  }
+  const present = subject.faces.length
+    ? `is already enrolled, with ${count(subject.faces.length, "face")}. This adds another photo of the same person.`
+    : `${withdrawn ? "withdrew their consent, and has no face" : "has no face yet"}. This face gets their groups and badges.`;
+  const ignored = ["name", "groups", "badges"].some((name) => details[name] && details[name] !== String(subject[name]));
+  return OPTIONS[await ask({
     title: "Is this the same person?",
-    text: `${personText(subject)} is already enrolled, with ${count(subject.faces.length, "face")}. `
-      + `This adds another photo of the same person.${datesText(details)}`
+    text: `${personText(subject)} ${present}${datesText(details)}`
       + (details.consent_method ? " Their consent is recorded anew." : "")
-      + (otherName || otherGroups ? " Their name and groups stay as they are." : ""),
-    confirm: "Add this face",
+      + (ignored ? " Their name, groups and badges stay as they are." : ""),
+    extra: withdrawn && replacing(subject),
+    confirm: withdrawn ? [REPLACE, ADD] : ADD,
     signal,
-  });
+  })] ?? null;
 }
 
-/** Resolves to the option that overrides the service's refusal, or to null. */
-export async function askAboutUnlikeFace(subject, signal) {
-  const answer = await ask({
-    title: "This looks like somebody else",
-    text: `This face is unlike those of ${personText(subject)}. If the id has passed to a new person, `
-      + "replace the faces: the old ones are deleted for good, and the details that you typed are set. "
-      + "Those that you left empty stay, and so does the trail. If you add it instead, both faces are admitted.",
-    confirm: [REPLACE, ADD],
+export async function askAboutUnlikeFace(subject, problem, signal) {
+  const compared = wasCompared(problem.message);
+  return OPTIONS[await ask({
+    title: compared ? "This looks like somebody else" : "The service cannot tell who this is",
+    text: `This face ${compared ? "is unlike" : "could not be compared with"} those of ${personText(subject)}. `
+      + "Add it anyway only if you know that it is the same person, since it will open their doors.",
+    extra: replacing(subject),
+    confirm: [REPLACE, FORCE],
     signal,
-  });
-  return { [ADD]: { force: true }, [REPLACE]: { replace: true } }[answer] ?? null;
+  })] ?? null;
 }

@@ -4,8 +4,8 @@ import { isOperator } from "../../core/collections.js";
 import { card, checkbox, errorLine, field, fill, form, h, menu, textInput } from "../../core/dom.js";
 import { oneIn } from "../../core/format.js";
 import { change } from "../../core/requests.js";
-import { groupsIn, groupsInput } from "../../parts/groups.js";
 import { ROLES } from "../../parts/key-labels.js";
+import { itemsIn, listInput } from "../../parts/list-input.js";
 import { ROUND_RATES } from "../../parts/rate-menu.js";
 import { dateFault, dateInput } from "../../parts/validity-fields.js";
 
@@ -23,7 +23,7 @@ export function newKeyCard({ caller, collection, model, make }) {
   const role = menu(Object.entries(ROLES).map(([value, [label]]) => [value, label]));
   const rates = ROUND_RATES.filter((each) => strictestRate(model) <= each && each <= (caller.max_fmr ?? 1));
   const rate = menu([["", "No limit"], ...rates.map((each) => [each, oneIn(each)])]);
-  const [groups, expiry] = [groupsInput(), dateInput("expires_at")];
+  const [groups, expiry] = [listInput("groups"), dateInput("expires_at")];
   const [challengeOnly, badgeOnly, liveness, everywhere] = [tickBox(), tickBox(), tickBox(), tickBox()];
   const roleField = field("Role", role, " ");
   const reach = checkbox("Let it manage the whole service: webhooks, and every collection, now or later", everywhere);
@@ -49,7 +49,7 @@ export function newKeyCard({ caller, collection, model, make }) {
       name: name.value,
       role: role.value,
       collection: everywhere.checked ? null : collection.collection_id,
-      groups: groupsIn(groups).length ? groupsIn(groups) : null,
+      groups: itemsIn(groups).length ? itemsIn(groups) : null,
       expires_at: expiry.value || null,
       max_fmr: Number(rate.value) || null,
       challenge_only: challengeOnly.checked,

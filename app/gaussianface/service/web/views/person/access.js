@@ -5,7 +5,7 @@ import { count, timeText, validityText } from "../../core/format.js";
 import { change } from "../../core/requests.js";
 
 export function accessCard(person) {
-  const { id, timeZone } = person;
+  const { timeZone } = person;
   const [summary, error] = [h("div", { role: "status" }), errorLine()];
 
   const suspend = button("", () => change(suspend, error, () => {
@@ -20,16 +20,16 @@ export function accessCard(person) {
     element.querySelector("h2").focus({ preventScroll: true }); // The button is gone.
   }), "primary");
 
-  const element = card("Access",
-    h("div.row", {}, suspend, h("a.button", { href: addressOf("door", { id }) }, "Try the door"), unlock),
-    error,
-    summary);
+  const tryDoor = h("a.button", {}, "Try the door");
+  const element = card("Access", h("div.row", {}, suspend, tryDoor, unlock), error, summary);
 
   function show(subject) {
     suspend.textContent = subject.suspended ? "Reinstate" : "Suspend";
+    tryDoor.href = addressOf("door", { badge: subject.badges[0] });
+    tryDoor.hidden = !subject.faces.length;
     unlock.hidden = !subject.locked;
     fill(summary, facts({
-      "Subject id": isolated(id),
+      "Subject id": isolated(subject.subject_id),
       "Earlier ids": subject.former_ids.length > 0 && isolated(subject.former_ids.join(", ")),
       "Suspended": subject.suspended && "They are kept out until you reinstate them.",
       "Valid": validityText(subject, timeZone),

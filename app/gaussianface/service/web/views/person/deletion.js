@@ -6,16 +6,15 @@ import { ask } from "../../parts/question.js";
 import { personLink, personText } from "../../parts/subject-labels.js";
 
 export function deletionCard(person) {
-  const { id, signal } = person;
+  const { signal } = person;
   const error = errorLine();
   const control = button("Delete", () => change(control, error, remove), "danger");
-  const proof = personLink(id, "See the proof");
 
   async function remove() {
     const erase = h("input", { type: "checkbox" });
     const agreed = await ask({
       title: "Delete this person?",
-      text: `${personText(person.subject)} and all their faces will be deleted. This cannot be undone.`,
+      text: `${personText(person.subject)} will be deleted, with their faces, badges and invitations. This cannot be undone.`,
       extra: checkbox("Also erase their id from the trail", erase),
       confirm: "Delete for good",
       signal,
@@ -27,7 +26,7 @@ export function deletionCard(person) {
       confirmed = true;
     }, (subject) => subject === null);
     const erasure = confirmed ? ", and erased from the trail" : ", but the erasure from the trail was not confirmed";
-    notify(`${id} is deleted${erase.checked ? erasure : ""}. `, proof);
+    notify(`${person.subject.subject_id} is deleted${erase.checked ? erasure : ""}. `, personLink(person.subject, "See the proof"));
   }
 
   const element = card("Delete",

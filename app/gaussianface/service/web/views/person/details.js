@@ -1,52 +1,49 @@
-// The form for a person's name, groups and validity dates.
-import { card, errorLine, field, fill, form, h, statusLine, textInput } from "../../core/dom.js";
+// The form for a person's details.
+import { card, errorLine, fill, form, h, statusLine } from "../../core/dom.js";
 import { change } from "../../core/requests.js";
-import { groupsIn, groupsInput } from "../../parts/groups.js";
+import { DetailFields } from "../../parts/detail-fields.js";
 import { whyKeptOut } from "../../parts/subject-labels.js";
-import { ValidityFields } from "../../parts/validity-fields.js";
+
+const comparable = (value) => JSON.stringify(Array.isArray(value) ? [...value].sort() : value);
 
 export function detailsCard(person) {
-  const [name, validity] = [textInput({ autocapitalize: "words" }), new ValidityFields(person.timeZone)];
+  const fields = new DetailFields(person.timeZone);
   const [submit, status, error] = [h("button.primary", {}, "Save"), statusLine(), errorLine()];
-  const groups = groupsInput();
-  const inputs = h("fieldset.stack", {},
-    field("Name", name),
-    field("Groups", groups, "With commas between them. A door's key can admit only some groups."),
-    validity.element);
-  const values = () => ({ name: name.value.trim() || null, groups: groupsIn(groups), ...validity.values() });
-  const differ = (a, b) => JSON.stringify(a) !== JSON.stringify(b);
-  let stored;
-  let edited = false;
+  const [inputs, edited] = [h("fieldset", {}, fields.element), new Set()];
 
-  function showStored() {
-    name.value = person.subject.name ?? "";
-    groups.value = person.subject.groups.join(", ");
-    validity.show(person.subject);
-    [stored, edited] = [values(), false];
+  function differing(subject, values) {
+    const stored = { ...subject, ...fields.validity.valuesOf(subject) };
+    return Object.entries(values).filter(([name, value]) => edited.has(name) && comparable(value) !== comparable(stored[name]));
   }
 
   // Only what was edited is sent, so that a new name cannot round a date or undo another's change.
-  async function save() {
-    validity.check();
-    const changes = Object.entries(values()).filter(([key, value]) => differ(value, stored[key]));
-    const before = person.subject;
-    if (!changes.length) return fill(status, "Nothing has changed.");
-    submit.focus({ preventScroll: true });
-    inputs.disabled = true;
-    await person.apply(
-      () => person.send("PATCH", { json: Object.fromEntries(changes) }),
-      (subject) => subject && changes.every(([key]) => differ(subject[key], before[key])),
-    ).finally(() => { inputs.disabled = false; });
-    showStored();
-    fill(status, `Saved. ${whyKeptOut(person.subject) && `They cannot enter now. ${whyKeptOut(person.subject)}`}`);
+  // It is compared with what is stored now, which a lost reply may have changed.
+  async function send(values) {
+    if (!(await person.reload())) return;
+    const changes = Object.fromEntries(differing(person.subject, values));
+    const changed = Object.keys(changes).length > 0;
+    if (changed) {
+      await person.apply(() => person.send("PATCH", { json: changes }), (subject) => subject && !differing(subject, changes).length);
+    }
+    edited.clear();
+    fields.show(person.subject);
+    const keptOut = whyKeptOut(person.subject);
+    fill(status, changed ? `Saved. ${keptOut && `They cannot enter now. ${keptOut}`}` : "Nothing has changed.");
   }
 
-  inputs.oninput = () => {
-    edited = true;
+  async function save() {
+    fields.validity.check();
+    submit.focus({ preventScroll: true });
+    inputs.disabled = true;
+    await send(fields.values()).finally(() => { inputs.disabled = false; });
+  }
+
+  inputs.oninput = ({ target }) => {
+    edited.add(target.name);
     fill(status);
     fill(error);
   };
   const editor = form("stack", () => change(submit, error, save), inputs, h("div.row", {}, submit, status), error);
   editor.noValidate = true; // `check` explains a wrong date better than the browser does.
-  return { element: card("Details", editor), show: () => edited || showStored() };
+  return { element: card("Details", editor), show: (subject) => edited.size || fields.show(subject) };
 }

@@ -1,5 +1,4 @@
 // A person's consent, and a copy of all that is held about them.
-import { subjectPath } from "../../core/api.js";
 import { button, card, errorLine, facts, fill, form, h, isolated } from "../../core/dom.js";
 import { saveFile } from "../../core/download.js";
 import { timeText } from "../../core/format.js";
@@ -9,7 +8,7 @@ import { ask } from "../../parts/question.js";
 import { personText } from "../../parts/subject-labels.js";
 
 export function privacyCard(person) {
-  const { api, id, signal, timeZone } = person;
+  const { signal, timeZone } = person;
   const [summary, error, record] = [h("div", { role: "status" }), errorLine(), h("button", {}, "Record consent")];
   const method = consentField(person.collection, "Choose…");
   method.control.required = true;
@@ -26,17 +25,18 @@ export function privacyCard(person) {
 
   const withdraw = button("Withdraw consent", () => change(withdraw, error, async () => {
     const text = `All the faces of ${personText(person.subject)} will be deleted, so no door will know them. `
-      + "Their name, dates and trail stay. This cannot be undone.";
+      + "Their details, badges and trail stay. They can be enrolled again only with new consent. This cannot be undone.";
     const agreed = await ask({ title: "Withdraw their consent?", text, confirm: "Withdraw and delete faces", signal });
     if (agreed) await setConsent(null);
   }), "danger");
 
   const download = button("Download their record", () => change(download, error, async () => {
-    const held = await api.json("GET", `${subjectPath(id)}/record`);
-    saveFile(new Blob([JSON.stringify(held, null, 2)], { type: "application/json" }), `record-${id}.json`);
+    const held = JSON.parse(await (await person.send("GET", { path: "/record" })).text());
+    saveFile(new Blob([JSON.stringify(held, null, 2)], { type: "application/json" }), `record-${held.subject.subject_id}.json`);
   }));
 
-  function show({ consent }) {
+  function show({ consent, consent_withdrawn_at: withdrawnAt }) {
+    record.textContent = withdrawnAt ? "Record new consent" : "Record consent";
     [recorder.hidden, withdraw.hidden] = [Boolean(consent), !consent];
     fill(summary, consent
       ? facts({
@@ -44,7 +44,9 @@ export function privacyCard(person) {
         "How": isolated(consent.method),
         "To": consent.notice && isolated(consent.notice),
       })
-      : h("p.quiet", {}, "No consent is recorded."));
+      : withdrawnAt
+        ? h("p.caution", {}, `They withdrew their consent at ${timeText(withdrawnAt, timeZone)}. Record new consent only if they have given it since.`)
+        : h("p.quiet", {}, "No consent is recorded."));
   }
 
   const element = card("Privacy", summary, recorder, h("div.row", {}, download, withdraw),
