@@ -8,6 +8,8 @@ What to copy is that the server makes the challenge, remembers its id, and reads
 """
 
 import html
+import logging
+import math
 import os
 import secrets
 from typing import Annotated
@@ -19,8 +21,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from gaussianface.client import Client, ServiceError
 
 FORM = """<form method="post" action="/login">
-  <p><label>User <input name="user" autocomplete="username"></label>
-  <p><label>Password <input name="password" type="password"></label>
+  <p><label>User <input name="user" autocomplete="username" required></label>
+  <p><label>Password <input name="password" type="password" required></label>
   <p><button>Log in</button>
 </form>"""
 
@@ -55,8 +57,10 @@ def home(session: Session = "") -> Response:
 
 @app.post("/login")
 def check_password(
-    request: Request, user: Annotated[str, Form()], password: Annotated[str, Form()]
+    request: Request, user: Annotated[str, Form()] = "", password: Annotated[str, Form()] = ""
 ) -> Response:
+    if not user or not password:
+        return page("Enter your user and your password", status=401)
     if not password_is_right(user, password):
         return page("Wrong user or password", status=401)
     back = str(request.url_for("check_face"))
@@ -75,14 +79,21 @@ def check_face(session: Session = "") -> Response:
     if outcome.reason == "cannot_turn":
         return page("Ask the help desk for another way to log in", status=401)
     if not outcome.passed:
-        return page("The face check failed", status=401)
+        return page("The face check failed. Try again, or ask the help desk", status=401)
     logged_in[session := secrets.token_urlsafe()] = user
     return redirect("/", session)
 
 
 @app.exception_handler(ServiceError)
 def refuse(request: Request, error: ServiceError) -> Response:
-    return page(f"The face check cannot be used now ({error.code})", status=503)
+    if error.code == "locked" and (seconds := error.retry_after):
+        wait = f"{seconds} seconds" if seconds < 120 else f"{math.ceil(seconds / 60)} minutes"
+        message = f"Too many face checks have failed. Wait {wait}, or ask the help desk"
+        return page(message, status=429)
+    if error.code in ("not_found", "inactive", "forbidden"):
+        return page("You cannot log in with your face. Ask the help desk", status=403)
+    logging.warning("The face service failed: %s", error)
+    return page("The face check cannot be used now. Try again in a minute", status=503)
 
 
 if __name__ == "__main__":

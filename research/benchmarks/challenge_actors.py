@@ -113,12 +113,14 @@ def sweeping_video(head: Head, rng: Random) -> Actor:
     return actor
 
 
-def made_recording(head: Head, sides: Sequence[int]) -> Actor:
+def made_recording(
+    head: Head, sides: Sequence[int], pause: float = 1.2, begins: float = 0.5
+) -> Actor:
     """Starts with the challenge, outlasts every short wait, and then turns as it has guessed."""
 
     def actor(now: float, prompt: Prompt | None) -> Frame | None:
-        index, within = divmod(max(now - 0.5, 0), 2.6)
-        away = 35 * math.sin(math.pi * max(0, within - 1.2) / 1.4)
+        index, within = divmod(max(now - begins, 0), pause + 1.4)
+        away = 35 * math.sin(math.pi * max(0, within - pause) / 1.4)
         return picture_of(head, away * sides[int(index)] if index < len(sides) else 0)
 
     return actor

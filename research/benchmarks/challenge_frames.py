@@ -14,6 +14,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.challenges.light import is_too_dark
 from gaussianface.challenges.rules import Seen
 from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import NoFaceError
@@ -52,6 +53,7 @@ class Reader:
         self.same_score = self._threshold = bundle.curves[name].threshold(DEFAULT_FMR)
         self.pose, self.likeness = cache(self._pose), cache(self._likeness)
         self._template = cache(lambda frame: combine([frame.observation], self._method).template)
+        self._projected = cache(lambda frame: self._method.project(self._template(frame)))
 
     def cached(self, name: str, make: Callable[..., Made], *arguments: Any) -> Made:
         """`make(self, *arguments)`, or what an earlier run left in the cache."""
@@ -73,7 +75,8 @@ class Reader:
 
     def seen(self, frame: Frame, anchor: Frame | None) -> Seen:
         face, likeness = frame.observation.face, self.likeness(frame, anchor) if anchor else None
-        return Seen(*self.pose(frame), likeness, face.warnings, face.quality.information)
+        quality, too_dark = face.quality, is_too_dark(face.quality, frame.crop)
+        return Seen(*self.pose(frame), likeness, face.warnings, quality.information, too_dark)
 
     def admits(self, kept: list[Frame], reference: Frame) -> bool:
         """The verdict on the kept frames, at the default rate."""
@@ -85,9 +88,8 @@ class Reader:
         return self._network.estimate(frame.crop, POSE_FRAME.landmarks)
 
     def _likeness(self, frame: Frame, anchor: Frame) -> float:
-        return float(
-            self._method.compare(self._template(frame), self._template(anchor)).score.item()
-        )
+        latent = self._method.compare_projected(self._projected(frame), self._projected(anchor))
+        return float(latent.score.item())
 
 
 def landmarks_of(seen: Observation) -> Floats:

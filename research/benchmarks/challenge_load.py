@@ -1,110 +1,142 @@
-"""What a challenge's frame costs over HTTP, and whether eight challenges at once all finish."""
+"""Challenges over HTTP on two cores: a frame's cost, many at once, onlookers and poor light.
+
+The device sends one frame of 640 x 480 at a time, at most ten a second. Heads move by the clock.
+"""
 
 import argparse
 import json
-import re
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from io import BytesIO
 from pathlib import Path
+from random import Random
 from statistics import median
-from typing import Any, NamedTuple
-
-from PIL import Image
+from typing import NamedTuple
 
 from gaussianface.training.data.lfw import Lfw
+from research.benchmarks import challenge_scenes as scenes
+from research.benchmarks.challenge_scenes import Mover, MovingHead, Scene, jpeg
 from research.benchmarks.service import Request, Running, on_cores, running, upload
 
-LEVEL_HEAD = re.compile(r"person(\d\d)([12])\d\d\+0([+-]\d+)")
-AT_ONCE, ROUNDS, PAIRS = 8, 3, 100
-FRAME_SECONDS, REACTION_SECONDS = 0.1, 0.5
-GOALS, STEP = {"turn_left": 45, "turn_right": -45}, 15  # In degrees.
-
-Head = dict[int, bytes]
-"""JPEGs of 640 x 480, by degrees to the person's own left."""
+FRAME_SECONDS, PAIRS, ROUNDS = 0.1, 100, 3
+GIVE_UP_SECONDS = 8  # Without a prompt.
+PARTS = ("cost", "crowd", "scenes")
+SCENES = {
+    **{f"An onlooker {n} times as large": scenes.beside_an_onlooker(n) for n in (0.6, 1, 1.3, 2)},
+    "At night": scenes.at_night,
+}
 
 
 class Run(NamedTuple):
-    outcome: dict[str, Any]
-    frames: int
-    seconds: float
+    ending: str
+    frames: int = 0
+    seconds: float = 0
 
 
-def heads_in(folder: Path) -> dict[tuple[str, str], Head]:
-    """By person and series."""
-    heads: dict[tuple[str, str], Head] = {}
-    for path in sorted(folder.rglob("person*.jpg")):
-        if found := LEVEL_HEAD.match(path.name):
-            Image.open(path).resize((640, 480)).save(jpeg := BytesIO(), "JPEG", quality=85)
-            heads.setdefault((found[1], found[2]), {})[-int(found[3])] = jpeg.getvalue()
-    return heads
+class Bench:
+    def __init__(self, service: Running, pointing: Path) -> None:
+        self._service, self._heads, self._rng = service, scenes.heads_in(pointing), Random(0)
+        self._people = sorted({person for person, _ in self._heads})
+
+    def run(self, scene: Scene, count: int, at_once: int) -> list[Run]:
+        """The people take turns, first as quick movers and then as slow ones."""
+        films, people = {}, self._people
+        for person, other in zip(people, people[1:] + people[:1], strict=True):
+            pictures = scene(self._heads[person, "1"], self._heads[other, "1"])
+            films[person] = {degrees: jpeg(each) for degrees, each in pictures.items()}
+        tries = [
+            (people[n % len(people)], Mover.drawn(n // len(people) % 2 == 1, self._rng))
+            for n in range(count)
+        ]
+        with ThreadPoolExecutor(at_once) as pool:
+            return [*pool.map(lambda each: self._answer(each[0], each[1], films[each[0]]), tries)]
+
+    def enrol(self) -> None:
+        with self._service.connect() as connection:
+            for person in self._people:
+                photo = jpeg(self._heads[person, "2"][0])
+                connection.send(upload(f"/v1/subjects/{person}/faces", image=photo))
+
+    def _answer(self, person: str, mover: Mover, film: dict[int, bytes]) -> Run:
+        body = json.dumps({"subject_id": person}).encode()
+        with self._service.connect() as connection:
+            request = Request("/v1/challenges", body, [("Content-Type", "application/json")])
+            if "token" not in (made := connection.send(request).json()):
+                return Run(f"not begun, {made['code']}")
+            path, head = f"/v1/challenges/{made['challenge_id']}", MovingHead(mover)
+            headers = [("Authorization", f"Bearer {made['token']}"), ("Content-Type", "image/jpeg")]
+            started, frames, prompted = time.monotonic(), 0, False
+            while True:
+                frame = film[head.degrees(time.monotonic() - started)]
+                reply = connection.send(Request(f"{path}/frames", frame, headers))
+                step, frames, now = reply.json(), frames + 1, time.monotonic() - started
+                if reply.status != 200:
+                    return Run(f"{'under way' if prompted else 'not begun'}, {step['code']}")
+                if step["state"] != "running":
+                    return Run(
+                        connection.send(Request(path)).json()["reason"] or "passed", frames, now
+                    )
+                prompted |= step["prompt"] != "face_camera"
+                if not prompted and now > GIVE_UP_SECONDS:
+                    return Run(f"not begun, {step['hint']}")
+                head.hear(now, step["prompt"])
+                time.sleep(max(0, FRAME_SECONDS - reply.seconds))
+
+    def cost(self, pairs: list[Request]) -> None:
+        def one_pair(request: Request) -> None:
+            with self._service.connect() as own:
+                assert own.send(request).status == 200
+
+        for_pairs, for_frames, frames = 0.0, 0.0, 0
+        for _ in range(ROUNDS):  # In turn, so that a change in the machine's speed hits both.
+            before = self._processor_seconds()
+            with ThreadPoolExecutor(2) as pool:
+                list(pool.map(one_pair, pairs))
+            between = self._processor_seconds()
+            frames += sum(run.frames for run in self.run(scenes.alone, 8, 2))
+            for_pairs += between - before
+            for_frames += self._processor_seconds() - between
+        print(
+            f"Processor time: {1000 * for_frames / frames:.1f} ms a frame, "
+            f"{1000 * for_pairs / (ROUNDS * len(pairs)):.1f} ms an LFW pair"
+        )
+
+    def _processor_seconds(self) -> float:
+        processes = self._service.process, *self._service.process.children()
+        return sum(sum(each.cpu_times()[:2]) for each in processes)
 
 
-def answer(service: Running, person: str, head: Head) -> Run:
-    """Verify a person who reacts in half a second, and then turns one step for each frame."""
-    body = json.dumps({"subject_id": person}).encode()
-    with service.connect() as connection:
-        request = Request("/v1/challenges", body, [("Content-Type", "application/json")])
-        made = connection.send(request).json()
-        path = f"/v1/challenges/{made['challenge_id']}"
-        headers = [("Authorization", f"Bearer {made['token']}"), ("Content-Type", "image/jpeg")]
-        started = changed = time.monotonic()
-        step, degrees, goal, frames = {"state": "running", "prompt": "face_camera"}, 0, 0, 0
-        while step["state"] == "running":
-            if time.monotonic() - changed >= REACTION_SECONDS:
-                goal = GOALS.get(step["prompt"], 0)
-            degrees += max(-STEP, min(goal - degrees, STEP))
-            reply = connection.send(Request(f"{path}/frames", head[degrees], headers))
-            if reply.json()["prompt"] != step["prompt"]:
-                changed = time.monotonic()
-            step, frames = reply.json(), frames + 1
-            time.sleep(max(0, FRAME_SECONDS - reply.seconds))
-        return Run(connection.send(Request(path)).json(), frames, time.monotonic() - started)
-
-
-def processor_seconds(service: Running) -> float:
-    processes = service.process, *service.process.children()
-    return sum(sum(each.cpu_times()[:2]) for each in processes)
+def report(name: str, runs: list[Run]) -> None:
+    print(f"{name}: {dict(Counter(run.ending for run in runs))}", end="")
+    if ended := [run for run in runs if run.frames]:
+        rate = sum(run.frames for run in ended) / sum(run.seconds for run in ended)
+        print(f", median {median(run.seconds for run in ended):.1f} s, {rate:.1f} frames/s", end="")
+    print()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--pointing", type=Path, required=True, help="Pointing'04")
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
-    heads = heads_in(arguments.pointing)
-    people = sorted({person for person, _ in heads})[:AT_ONCE]
-    pairs = [
-        upload("/v1/verify?faces=central", image_a=a.read_bytes(), image_b=b.read_bytes())
-        for a, b, _ in Lfw(arguments.data).test_pairs()[:PAIRS]
-    ]
-    with on_cores(2), running(workers=2) as service, service.connect() as connection:
-        for person in people:
-            connection.send(upload(f"/v1/subjects/{person}/faces", image=heads[person, "2"][0]))
-
-        def one_pair(request: Request) -> None:
-            with service.connect() as own:
-                assert own.send(request).status == 200
-
-        runs: list[Run] = []
-        for_pairs = for_frames = 0.0
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            for _ in range(ROUNDS):  # In turn, so that a change in the machine's speed hits both.
-                before = processor_seconds(service)
-                list(pool.map(one_pair, pairs))
-                between = processor_seconds(service)
-                runs += pool.map(lambda person: answer(service, person, heads[person, "1"]), people)
-                for_pairs += between - before
-                for_frames += processor_seconds(service) - between
-    frames, reasons = sum(run.frames for run in runs), [run.outcome["reason"] for run in runs]
-    print(
-        f"Processor time: {1000 * for_frames / frames:.1f} ms a frame, "
-        f"{1000 * for_pairs / (ROUNDS * PAIRS):.1f} ms an LFW pair\n"
-        f"{AT_ONCE} at once, {ROUNDS} times: {reasons.count(None)} of {len(runs)} passed, "
-        f"in a median of {median(run.seconds for run in runs):.1f} s, "
-        f"at {frames / sum(run.seconds for run in runs):.1f} frames a second each\n"
-        f"Reasons for the others: {[reason for reason in reasons if reason]}"
-    )
+    with on_cores(2), running(workers=2) as service:
+        (bench := Bench(service, arguments.pointing)).enrol()
+        if "cost" in arguments.parts:
+            bench.cost(
+                [
+                    upload(
+                        "/v1/verify?faces=central", image_a=a.read_bytes(), image_b=b.read_bytes()
+                    )
+                    for a, b, _ in Lfw(arguments.data).test_pairs()[:PAIRS]
+                ]
+            )
+        if "crowd" in arguments.parts:
+            for count in (16, 60) * ROUNDS:
+                report(f"{count} at once", bench.run(scenes.alone, count, count))
+        if "scenes" in arguments.parts:
+            for name, scene in SCENES.items():
+                report(name, bench.run(scene, 32, 8))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ photo from their other series. An attack counts as passed once the rules call it
 import argparse
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -26,42 +27,85 @@ from research.benchmarks.challenge_actors import (
     Actor,
     Person,
     Steered,
+    Try,
     best_use_of,
     looped_clip,
     picture_of,
     play,
 )
 from research.benchmarks.challenge_frames import Clip, Head, Reader
+from research.benchmarks.challenge_links import Link, play_over
 from research.benchmarks.challenge_prints import BENDS
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MAIN_BENDS, MAIN_PRINTS, OTHER_PRINTS = ("flat", "curved", "folded"), 100, 50
 INTEL_RATE = 12.5
+BEST_SIDES = (LEFT, RIGHT, RIGHT, LEFT)
+LINKS = {
+    "at 400 ms each way": Link(0.4),
+    "at 1 s each way": Link(1.0),
+    "waiting for each reply at 400 ms each way": Link(0.4, waits=True),
+    "waiting for each reply at 1 s each way": Link(1.0, waits=True),
+}
+PRETENDED = Link(0, claims=2.8)  # About the slowest that still gets a prompt.
 Subject = TypeVar("Subject")
+
+
+def three_photos(head: Head, rng: Random) -> Actor:
+    degrees = rng.choice([30, 45])
+    return Steered([picture_of(head, n * degrees) for n in (-1, 0, 1)], 1, 0.1)
 
 
 class Bench:
     def __init__(self, reader: Reader, tries: int) -> None:
         self.reader, self.tries = reader, tries
 
-    def live(self, name: str, heads: dict[str, Head], clean: dict[str, Head], delay: float) -> None:
+    def live(
+        self,
+        name: str,
+        heads: dict[str, Head],
+        clean: dict[str, Head],
+        delay: float,
+        link: Link | None = None,
+    ) -> None:
         for kind in KINDS:
             rng, seconds, failures = Random(0), [], Counter[str]()
             for index in range(self.tries):
                 who = [*heads][index % len(heads)]
-                end, kept = play(self.reader, Person(heads[who], rng, delay), kind, rng)
+                end, kept = self._play(Person(heads[who], rng, delay), kind, rng, None, link)
                 reference = clean[who[:2] + {"1": "2", "2": "1"}[who[2]]][0, 0]
-                if end.outcome != "live":
+                if not end.prompted:
+                    failures[f"no try counted, {end.hint}"] += 1
+                elif end.outcome != "live":
                     failures[str(end.outcome)] += 1
                 elif reference and self.reader.admits(kept, reference):
                     seconds.append(end.time)
                 else:
                     failures["no_match"] += 1
-            median, slow = np.quantile(seconds, [0.5, 0.9])
+            median, slow = np.quantile(seconds or [np.nan], [0.5, 0.9])
             print(
                 f"{name}, {kind}: {len(seconds)} of {self.tries} pass, median {median:.1f} s"
                 f" (nine in ten within {slow:.1f} s). Failures: {dict(failures)}"
             )
+
+    def _play(
+        self, actor: Actor, kind: Kind, rng: Random, rate: float | None, link: Link | None
+    ) -> Try:
+        if link:
+            return play_over(link, self.reader, actor, kind, rng)
+        return play(self.reader, actor, kind, rng, rate)
+
+    def slow_links(self, heads: dict[str, Head]) -> None:
+        for name, link in LINKS.items():
+            self.live(f"Live people, {name}", heads, heads, 0.5, link)
+            self.live(f"Slow people, {name}", heads, heads, 1.0, link)
+        every = [*heads.values()]
+        # The second pause outlasts a held-back prompt, unless that has grown with the allowance.
+        for pause in (1.2, 5.5):
+            name = f"The best recording, pausing {pause} s, which pretends to have a slow link"
+            recordings = [actors.made_recording(each, BEST_SIDES, pause, 7) for each in every]
+            self.count(name, recordings, lambda actor, _: actor, times=5, link=PRETENDED)
+        self.count("Three photos, on that pretended link", every, three_photos, link=PRETENDED)
 
     def count(
         self,
@@ -70,17 +114,20 @@ class Bench:
         act: Callable[[Subject, Random], Actor],
         rate: float | None = None,
         times: int = 1,
+        link: Link | None = None,
     ) -> None:
         results, tries = [], self.tries * times
         for kind in KINDS:
             rng = Random(0)
             made = (act(subjects[index % len(subjects)], rng) for index in range(tries))
-            ends = [play(self.reader, each, kind, rng, rate).end.outcome for each in made]
+            ends = [self._play(each, kind, rng, rate, link).end.outcome for each in made]
             results.append(f"{kind} {ends.count('live')} of {tries}")
         print(f"{name} ({len(subjects)} different): " + ", ".join(results))
 
     def prints(self, name: str, clips: Sequence[Clip]) -> None:
-        self.count(name, clips, lambda clip, rng: best_use_of(self.reader, clip, rng))
+        steered = partial(best_use_of, self.reader)
+        self.count(name, clips, steered)
+        self.count("  On a pretended slow link", clips, steered, link=PRETENDED)
         poses = [[self.reader.pose(each) for each in clip if each] for clip in clips]
         ranges = np.array([np.ptp(each, axis=0) for each in poses if each])
         turns, pitches = np.quantile(ranges, [0.5, 0.95, 1], axis=0).T
@@ -103,10 +150,6 @@ class Bench:
             print(f"Pitch at a tilt of {tilt} degrees: {show(np.array(read(tilt, 0))[:, 1])}")
 
     def photos_and_videos(self, heads: dict[str, Head]) -> None:
-        def three(head: Head, rng: Random) -> Actor:
-            degrees = rng.choice([30, 45])
-            return Steered([picture_of(head, n * degrees) for n in (-1, 0, 1)], 1, 0.1)
-
         def stand_in(pair: tuple[Head, Head], rng: Random) -> Actor:
             own, owners = pair
             shown = [picture_of(own if n else owners, 15 * n) for n in range(-3, 4)]
@@ -115,14 +158,14 @@ class Bench:
         every = [*heads.values()]
         pairs = [(heads[a], heads[b]) for a, b in product(heads, repeat=2) if a[:2] != b[:2]]
         self.count("One saved photo", every, lambda head, _: Steered([head[0, 0]], 0, 1))
-        self.count("Three photos, shown as asked", every, three)
-        self.count("The same at two frames a second", every, three, rate=2)
+        self.count("Three photos, shown as asked", every, three_photos)
+        self.count("The same at two frames a second", every, three_photos, rate=2)
         self.count("Own head turning, and the owner's photo at rest", pairs, stand_in)
         self.count("A looped video that looks both ways", every, actors.sweeping_video)
         self.count(
             "The best recording",
             every,
-            lambda head, _: actors.made_recording(head, [LEFT, RIGHT, RIGHT, LEFT]),
+            lambda head, _: actors.made_recording(head, BEST_SIDES),
             rate=10,
             times=10,
         )
@@ -165,6 +208,7 @@ def main() -> None:
     bench.live("Live people", clean, clean, delay=0.5)
     bench.live("Slow people", clean, clean, delay=1.0)
     bench.live("Live people at a poor webcam", heads("pointing-poor", True), clean, delay=0.5)
+    bench.slow_links(clean)
     bench.photos_and_videos(clean)
     if arguments.intel:
         bench.real_motion(reader.cached("intel", frames.intel_clips, arguments.intel))

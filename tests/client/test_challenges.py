@@ -8,6 +8,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
+from calls import verify
 from clocks import clock
 from gaussianface.client import AsyncClient, Client, ServiceError
 from heads import Follower, sweep
@@ -101,3 +102,9 @@ def test_the_login_needs_the_password_and_then_the_owners_face(server, browser):
     assert "Welcome" not in browser.get("/").text
     assert "Welcome, ada" in log_in(ONE).text
     assert browser.get("/face").status_code == 401
+
+    assert "Enter your user" in browser.post("/login", data={"user": "ada"}).text
+    for _ in range(5):
+        verify(server, "ada", STRANGER)
+    locked = browser.post("/login", data={"user": "ada", "password": "secret"})
+    assert (locked.status_code, "Wait 30 seconds" in locked.text) == (429, True)

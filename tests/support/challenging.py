@@ -26,6 +26,15 @@ class Challenge:
         server = server or self.server
         return server.post(f"{self.path}/frames", content=frame, headers=headers, params=options)
 
+    def send_together(self, frames, **options):
+        clock.next_frame()
+        files, headers = [("image", each) for each in frames], bearer(self.token)
+        return self.server.post(f"{self.path}/frames", files=files, headers=headers, params=options)
+
+    def instructions(self):
+        reply = self.server.get(f"{self.path}/instructions", headers=bearer(self.token))
+        return reply.raise_for_status().json()
+
     def outcome(self):
         reply = self.server.get(self.path, headers=self.headers, params=self.params)
         assert reply.status_code == 200, reply.text

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from gaussianface.challenges.rules import Progress, Seen, advance, start
+from gaussianface.challenges.rules import Arrival, Progress, Seen, advance, start
 
 OWNER, STRANGER, SAME_SCORE = 9.0, -8.0, 1.0
 TARGETS = {"face_camera": 0, "turn_left": 1, "turn_right": -1}
@@ -48,3 +48,19 @@ def recording(sides, pause=1.0, loop=False):
         return Seen(sides[int(index) % len(sides)] * away, 0, OWNER)
 
     return camera
+
+
+def run_over(camera, delay, seed=0, claimed=None, together=2, rate=8):
+    """The last state, where frames go `together` without waiting, and take `delay` each way."""
+    progress, frames, replies = start("prompts", 0, Random(seed), SAME_SCORE), [], [(0, None)]
+    now = 0
+    while not progress.outcome and (progress.prompted or now < 20):
+        now += 1 / rate
+        prompt = next(each for time, each in reversed(replies) if time <= now)
+        frames.append(camera(now, prompt or "face_camera"))
+        if len(frames) == together:
+            for position, seen in enumerate(frames):
+                arrival = Arrival(position, together, claimed or 2 * delay)
+                progress = advance(progress, now + delay, seen, arrival)
+            frames, replies = [], [*replies, (now + 2 * delay, progress.prompt)]
+    return progress

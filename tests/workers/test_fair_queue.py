@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from gaussianface.errors import BusyError
-from gaussianface.workers.fair_queue import FairQueue, Share
+from gaussianface.workers.fair_queue import MOST_RESERVED, FairQueue, ReservedShare, Share
 
 
 def share(key):
@@ -86,3 +86,25 @@ def test_a_collection_gains_no_places_by_having_more_keys():
 def test_a_new_key_takes_its_place_from_its_own_collection():
     queue = filled(6, "aaaAAA")
     assert queue.add(share("B"), None) == 5
+
+
+def test_reserved_jobs_enter_a_full_queue_take_no_place_and_are_never_displaced():
+    queue, running = filled(2, "aa"), ReservedShare("default", "challenge")
+    assert [queue.add(running, "frame") for _ in range(MOST_RESERVED)] == [None] * MOST_RESERVED
+    with pytest.raises(BusyError):
+        queue.add(running, "frame")
+    assert queue.add(share("B"), 2) == 1
+    with pytest.raises(BusyError):
+        queue.add(share("C"), 3)
+    served = []
+    while taken := queue.take():
+        queue.finish(taken[0], 1)
+        served.append(taken[1])
+    assert Counter(served) == {"frame": MOST_RESERVED, 0: 1, 2: 1}
+
+
+def test_each_running_challenge_gets_as_much_time_as_the_key_that_floods_the_queue():
+    queue = filled(9, "a" * 9)
+    for name in "xyz":
+        queue.add(ReservedShare("default", name), name)
+    assert set(Counter(serve(queue, 40, dict.fromkeys("axyz", 1))).values()) == {10}

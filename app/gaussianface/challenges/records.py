@@ -35,12 +35,13 @@ from gaussianface.people import life_cycle
 from gaussianface.people.invitations import cancel_invitation
 from gaussianface.people.inviting import Invited, invite
 from gaussianface.results.challenges import ENDED, Outcome, Purpose
+from gaussianface.storage.collections import CollectionRow, read_collections
 from gaussianface.storage.database import Database, count_change, now_in
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.scope import Scope, in_scope
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import find_subject, subject_if_any
-from gaussianface.storage.tables import challenges, faces
+from gaussianface.storage.tables import challenges, collections, faces
 
 LIFE_SECONDS = 180
 SILENCE_SECONDS = 30  # After its first prompt, a challenge that gets no frame for this long ends.
@@ -86,6 +87,15 @@ class Challenges:
             with self._database.writing() as connection:
                 return _find_in_time(connection, challenge_id)
         return row
+
+    def shown(self, challenge_id: str) -> tuple[ChallengeRow, CollectionRow, str | None]:
+        """What a page shows: the row, its collection, and its subject's name or else their id."""
+        row = self.read(challenge_id)
+        with self._database.reading() as connection:
+            if not (found := read_collections(connection, collections.c.number == row.collection)):
+                raise NotFoundError("This collection has been deleted.", "collection")
+            subject = subject_if_any(connection, row.subject_id) if row.subject_id else None
+        return row, found[0], (subject.name or subject.id) if subject else None
 
     def require_nothing_lost(self, row: ChallengeRow, badge: str | None) -> None:
         """Refuse if the subject has lost the badge since, or a face that may be what matched."""
@@ -251,5 +261,6 @@ def _end(
     ended |= {"outcome": outcome.model_dump_json(), "due_at": now + OUTCOME_SECONDS}
     if row.open_until is not None and row.open_until > now:  # Enrolling clears `open_until`.
         ended |= {"state": "waiting", "counted_at": None}
+        ended["frames"] = row.frames + 1  # A frame that is being read must not revive this try.
         ended |= {"expires_at": row.open_until, "due_at": row.open_until}
     return update_challenge(connection, row, ended)

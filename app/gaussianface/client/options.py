@@ -118,6 +118,10 @@ class CollectionSettings(TypedDict, total=False):
     consent_notice: str | None
     subject_retention_days: float | None
     audit_retention_days: float | None
+    display_name: str | None
+    logo: str | None
+    """A picture's file in base64, or as a `data:` URL."""
+    colour: str | None
 
 
 class ChallengeOptions(InCollection, total=False):
@@ -130,6 +134,7 @@ class ChallengeOptions(InCollection, total=False):
     fmr: float
     kind: Kind
     return_to: str
+    lang: str
     expires_in: int
     name: str
     valid_from: Moment

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Protocol
 
-from gaussianface.arrays import Pixels
+from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.results import FaceChoice, Quality
@@ -20,6 +20,9 @@ class FaceFinder(Protocol):
 
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
         """The faces in a picture that is known to be a tight, upright crop of a face."""
+
+    def find_near(self, pixels: Pixels, landmarks: Floats) -> DetectedFace | None:
+        """The face that had these landmarks a frame ago, if it can be found without a scan."""
 
 
 class FinderModels(Hashable, Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaussianface.arrays import Pixels
+from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import (
@@ -62,6 +62,11 @@ class NeuralFinder:
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
         return self._confirmed(pixels, self._detector.candidates(pixels, _first_scale(pixels)))
 
+    def find_near(self, pixels: Pixels, landmarks: Floats) -> DetectedFace | None:
+        """The detector has no say here, so the landmark network must be sure."""
+        face = self._landmarks.refine(pixels, DetectedFace(landmarks, 0))
+        return face if face.score >= CONVINCING and _is_inside(face, pixels) else None
+
     def _small_faces(self, pixels: Pixels) -> list[DetectedFace]:
         finest = min(FINEST_SCALE, math.sqrt(MOST_SCAN_PIXELS / pixels[..., 0].size))
         if finest <= _first_scale(pixels):
@@ -75,13 +80,7 @@ class NeuralFinder:
 
     def _confirmed(self, pixels: Pixels, candidates: list[DetectedFace]) -> list[DetectedFace]:
         refined = (self._refined(pixels, each) for each in candidates[:MAX_FACES])
-        size = pixels.shape[1::-1]
-        faces = [
-            face
-            for face in refined
-            # Repeated edge pixels can look like a face.
-            if face.score >= ACCEPTED and np.all((face.centre > 0) & (face.centre < size))
-        ]
+        faces = [face for face in refined if face.score >= ACCEPTED and _is_inside(face, pixels)]
         return without_ghosts(
             pixels, sorted(without_duplicates(faces), key=lambda face: -face.side)
         )
@@ -94,6 +93,11 @@ class NeuralFinder:
             turned = (self._landmarks.refine(pixels, _turned(candidate, by)) for by in OTHER_TURNS)
             face = next((each for each in turned if each.score >= CONVINCING), face)
         return replace(face, score=min(face.score, face.score + candidate.score - LEAST_SUM))
+
+
+def _is_inside(face: DetectedFace, pixels: Pixels) -> bool:
+    """Repeated edge pixels can look like a face."""
+    return bool(np.all((face.centre > 0) & (face.centre < pixels.shape[1::-1])))
 
 
 def _turned(face: DetectedFace, degrees: float) -> DetectedFace:

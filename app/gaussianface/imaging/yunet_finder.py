@@ -65,6 +65,9 @@ class YuNetFinder:
         candidates = self._scan(pixels, USUAL_SIDE) + self._scan(pixels, COARSE_SIDE, MARGIN)
         return self._confirmed(pixels, candidates)
 
+    def find_near(self, pixels: Pixels, landmarks: Floats) -> DetectedFace | None:
+        return None  # These models find a face only by a scan.
+
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
         return self._confirmed(pixels, self._scan(pixels, COARSE_SIDE, MARGIN))
 

@@ -15,7 +15,7 @@ from gaussianface.imaging.detected_face import NO_FACE, DetectedFace
 from gaussianface.imaging.detected_photo import DetectedPhoto, decode_and_detect
 from gaussianface.legacy.overlooked_damage import overlooked_damage
 from gaussianface.liveness.model import LivenessModel
-from gaussianface.liveness.pose import PoseNetwork
+from gaussianface.liveness.pose import Pose, PoseNetwork
 from gaussianface.monitoring.timing import timed
 from gaussianface.pipeline.replies import CONFIDENCE_DECIMALS, face_reply
 from gaussianface.pipeline.selection import Selection
@@ -49,7 +49,7 @@ class Observer:
     """Runs the stages that read pixels, once each: decode, detect, align, describe and liveness."""
 
     def __init__(self, pipeline: FacePipeline, liveness_model: LivenessModel | None) -> None:
-        self.finder, self._pose = pipeline.finder(), PoseNetwork.load(pipeline.pose)
+        self.finder, self.pose = pipeline.finder(), PoseNetwork.load(pipeline.pose)
         self._pipeline, self._liveness_model = pipeline, liveness_model
 
     def observe(
@@ -77,11 +77,17 @@ class Observer:
         return selected
 
     def observe_face(
-        self, detected: DetectedPhoto, face: DetectedFace, names: Collection[str], liveness: bool
+        self,
+        detected: DetectedPhoto,
+        face: DetectedFace,
+        names: Collection[str],
+        liveness: bool,
+        pose: Pose | None = None,
     ) -> Observation:
+        """Pass the face's `pose` if it is known already."""
         pipeline, checker, score = self._pipeline, self._liveness_model, None
         with timed("align"):
-            pose = self._pose.estimate(detected.photo.pixels, face.landmarks)
+            pose = pose or self.pose.estimate(detected.photo.pixels, face.landmarks)
             aligned = align(detected.photo, face, pipeline.finder_models, pose.pitch)
         quality, descriptors, overlooked = aligned.quality, {}, 0.0
         if names:

@@ -56,6 +56,10 @@ class Verifier:
     def bundle(self) -> Bundle:
         return self._bundle
 
+    @property
+    def observer(self) -> Observer:
+        return self._observer
+
     @cached_property
     def card(self) -> ModelCard:
         return model_card(self._bundle, self.liveness_model)

@@ -48,10 +48,20 @@ class Instructions(Result):
     kind: Kind
     completed: bool
     """Whether the person did all that was asked. It does not say whether their face matched."""
+    reason: str | None = None
+    """Why the last try did not complete."""
+    enrols: str | None = None
+    """For an open invitation: the person's name, or else their id."""
     consent_notice: str | None
     """For an enrolment: what the person is asked to agree to, if the site has such a notice."""
     return_to: str | None
     """Where to send the person afterwards."""
+    lang: str | None = None
+    """The language that the challenge's maker asked for."""
+    display_name: str | None = None
+    logo: str | None = None
+    colour: str | None = None
+    """These three are the collection's."""
 
 
 class Outcome(Result):

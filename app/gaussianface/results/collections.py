@@ -33,6 +33,11 @@ class CollectionInfo(Result):
     """Null for the service's setting."""
     audit_retention_days: float | None
     """Null for the service's setting."""
+    display_name: str | None = None
+    logo: str | None = None
+    """A small PNG, as a `data:` URL."""
+    colour: str | None = None
+    """Such as `#1a73e8`. A challenge's page shows the name, the logo and the colour."""
 
 
 class CollectionList(Result):

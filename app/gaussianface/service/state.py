@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from gaussianface.access.named_keys import AllKeys
 from gaussianface.backups.ledger_file import LedgerFile
 from gaussianface.challenges.records import AllChallenges
+from gaussianface.challenges.running import RunningChallenges
 from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError
 from gaussianface.events.outbox import Outbox
 from gaussianface.events.sender import Sender
@@ -85,8 +86,7 @@ class Service:
         self.collections = CollectionAdmin(self._store.database)
         self.all_keys = AllKeys(self._store.database)
         self.all_challenges = AllChallenges(self._store.database)
-        self.challenges_being_read: set[str] = set()
-        """The ids of the challenges of which this replica is reading a frame."""
+        self.running_challenges = RunningChallenges(settings.workers, clock)
         self.webhooks = Webhooks(self._store.database, self._store.cipher)
         self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
         self.authenticator = Authenticator(settings, self._find_named_key, clock)

@@ -22,6 +22,9 @@ class CollectionRow(NamedTuple):
     consent_notice: str | None
     subject_retention_days: float | None
     audit_retention_days: float | None
+    display_name: str | None
+    logo: str | None
+    colour: str | None
 
 
 def read_collections(

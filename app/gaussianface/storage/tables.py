@@ -68,6 +68,9 @@ collections = sa.Table(
     sa.Column("consent_notice", sa.Text),
     sa.Column("subject_retention_days", sa.Double),
     sa.Column("audit_retention_days", sa.Double),
+    sa.Column("display_name", sa.Text),
+    sa.Column("logo", sa.Text),  # A PNG, as a data: URL.
+    sa.Column("colour", sa.Text),
 )
 
 # `subjects` and `faces` have unique constraints in place of indexes. SQLite names those after

@@ -1,6 +1,7 @@
 """A bounded queue of jobs. Collections get even shares of the workers' time and of the queue.
 
 The keys of a collection get even parts of its share, so a collection gains nothing by making keys.
+A running challenge has a `ReservedShare`, which counts as one more key and is never turned away.
 """
 
 from collections import defaultdict, deque
@@ -12,6 +13,7 @@ from gaussianface.errors import BusyError
 Item = TypeVar("Item")
 
 FULL = "The service is at its capacity. Try again shortly."
+MOST_RESERVED = 8  # Jobs of one reserved share.
 
 
 class Share(NamedTuple):
@@ -21,12 +23,22 @@ class Share(NamedTuple):
     key: str
 
 
+class ReservedShare(Share):
+    """Its jobs take none of the queue's capacity, and are never displaced.
+
+    Whoever hands these out must bound their number.
+    """
+
+
 @dataclass
 class _Usage(Generic[Item]):
     """The jobs of a key, of a collection or of the whole queue."""
 
     waiting: int = 0
     running: int = 0
+    reserved: int = 0
+    reserved_waiting: int = 0
+    """How many of all those jobs, and of the waiting ones, are of a `ReservedShare`."""
     seconds: float = 0
     """Worker time that it is charged with. Only differences between members matter."""
     members: dict[str, "_Usage[Item]"] = field(default_factory=lambda: defaultdict(_Usage))
@@ -39,6 +51,11 @@ class _Usage(Generic[Item]):
     @property
     def accepted(self) -> int:
         return self.waiting + self.running
+
+    @property
+    def places(self) -> int:
+        """How much of the queue's capacity it takes."""
+        return self.accepted - self.reserved
 
     def add_to(self, name: str) -> None:
         """Count a new job for this member. An idle member has earned no credit meanwhile."""
@@ -54,11 +71,15 @@ class _Usage(Generic[Item]):
         self.latest_start = max(self.latest_start, ready[name].seconds)
         ready[name].waiting -= 1
         ready[name].running += 1
+        for other, member in [*self.members.items()]:  # `add_to` would forget its time anyway.
+            if not member.accepted and member.seconds <= self.latest_start:
+                del self.members[other]
         return name
 
     def heaviest(self, more_than: int = 0) -> str | None:
-        """Of the members with a waiting job, the one with the most jobs, if it has enough."""
-        counts = {name: member.accepted for name, member in self._with_waiting_jobs().items()}
+        """Of the members with a job to drop, the one with the most places, if it has enough."""
+        members = self.members.items()
+        counts = {name: one.places for name, one in members if one.waiting > one.reserved_waiting}
         heavy = [name for name in counts if counts[name] > more_than]
         return max(heavy, key=counts.__getitem__, default=None)
 
@@ -103,6 +124,10 @@ class FairQueue(Generic[Item]):
         everybody.add_to(share.collection)
         collection.add_to(share.key)
         key.jobs.append(item)
+        if isinstance(share, ReservedShare):
+            for level in (everybody, collection, key):
+                level.reserved += 1
+                level.reserved_waiting += 1
         if heaviest is None:
             return None
         for level in (levels := self._levels(heaviest)):
@@ -117,12 +142,17 @@ class FairQueue(Generic[Item]):
         self._all.running += 1
         collection = self._all.start_next()
         share = Share(collection, self._all.members[collection].start_next())
-        return share, self._levels(share)[-1].jobs.popleft()
+        if (levels := self._levels(share))[-1].reserved:
+            share = ReservedShare(*share)
+            for level in levels:
+                level.reserved_waiting -= 1
+        return share, levels[-1].jobs.popleft()
 
     def finish(self, share: Share, seconds: float) -> None:
         """Free the place of a job from `take`, and charge its share with the time that it took."""
         for level in self._levels(share):
             level.running -= 1
+            level.reserved -= isinstance(share, ReservedShare)
             level.seconds += seconds
         if not self.accepted:  # Nobody is kept waiting, so past use no longer matters.
             self._all = _Usage()
@@ -132,13 +162,17 @@ class FairQueue(Generic[Item]):
         return self._all, collection, collection.members[share.key]
 
     def _share_to_displace(self, share: Share) -> Share | None:
-        if self.accepted < self.capacity:
+        if isinstance(share, ReservedShare):
+            if self._levels(share)[-1].reserved >= MOST_RESERVED:
+                raise BusyError(FULL)
+            return None
+        if self._all.places < self.capacity:
             return None
         _, own_collection, own_key = self._levels(share)
-        if (collection := self._all.heaviest(own_collection.accepted + 1)) is not None:
+        if (collection := self._all.heaviest(own_collection.places + 1)) is not None:
             key = self._all.members[collection].heaviest()
         else:
-            collection, key = share.collection, own_collection.heaviest(own_key.accepted + 1)
+            collection, key = share.collection, own_collection.heaviest(own_key.places + 1)
         if key is None:
             raise BusyError(FULL)
         return Share(collection, key)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from gaussianface.errors import GaussianFaceError
+from gaussianface.errors import GaussianFaceError, blaming
+from gaussianface.imaging.logo import redrawn_logo
 from gaussianface.pipeline.site_calibration import SiteCalibration
 from gaussianface.pipeline.verifier import Verifier
 from gaussianface.results import FaceChoice
@@ -41,6 +42,12 @@ def aligned_png(verifier: Verifier, image: bytes, faces: FaceChoice) -> bytes:
     """The aligned face as a PNG file."""
     Image.fromarray(verifier.align(image, faces=faces)).save(png := io.BytesIO(), "PNG")
     return png.getvalue()
+
+
+def logo_png(verifier: Verifier, image: bytes) -> bytes:
+    """It needs no model, but no file is decoded outside a worker."""
+    with blaming("logo"):
+        return redrawn_logo(image)
 
 
 def encoded_features(verifier: Verifier, image: bytes, faces: FaceChoice, as_json: bool) -> bytes:

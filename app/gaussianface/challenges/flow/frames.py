@@ -1,98 +1,108 @@
-"""What a device does with a challenge's token: read its instructions, send frames, or stop.
+"""Take a challenge's frames.
 
-A frame is read by a worker between two transactions. The second stores the new progress only if no
-other frame was stored meanwhile, so frames sent in parallel gain nothing, on any replica.
+Frames are read by a worker between two transactions. The second stores the new progress only if no
+other request's was stored meanwhile, so frames sent in parallel gain nothing, on any replica.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from random import SystemRandom
 from typing import NamedTuple
 
 from gaussianface.challenges import rules
 from gaussianface.challenges.flow.deciding import compare_or_enrol, probe_of
-from gaussianface.challenges.flow.jobs import FrameReading, read_frame
+from gaussianface.challenges.flow.opening import Opened
+from gaussianface.challenges.flow.reading import FrameReader
 from gaussianface.challenges.flow.stored import Evidence, StoredRequest
 from gaussianface.challenges.rows import ChallengeRow, Changes
-from gaussianface.challenges.rules import Progress
+from gaussianface.challenges.rules import Arrival, Progress
 from gaussianface.challenges.rules.plan import TOSSES
+from gaussianface.challenges.running import NO_ROOM, SLOW_SECONDS, Place
 from gaussianface.decision.policy import OWN_FACE
 from gaussianface.decision.threshold import Measured
-from gaussianface.errors import (
-    GaussianFaceError,
-    NoFaceError,
-    TooLargeError,
-    UnreadableImageError,
-)
-from gaussianface.results.challenges import FrameReply, Instructions, StopReason
-from gaussianface.service.actions.reading import read_same_face
-from gaussianface.service.auth import UnauthorizedError
+from gaussianface.errors import BusyError
+from gaussianface.results.challenges import FrameReply
 from gaussianface.service.context import Context
-from gaussianface.service.state import Service
+from gaussianface.service.shares import current_share
 from gaussianface.storage.model_registry import Model
+from gaussianface.workers.fair_queue import Share
 
-BAD_TOKEN = "Send the challenge's own token as 'Authorization: Bearer TOKEN', before it expires."
 FINISHED = FrameReply(state="finished", progress=1)
+MOST_WAITING = 8  # Requests of one challenge.
+BEHIND_SECONDS = 0.4  # A request that waited this long has only every second frame read.
 
 
-class Opened(NamedTuple):
-    """A challenge that a token has opened."""
+class Sent(NamedTuple):
+    """One request's frames, oldest first, and its options."""
 
-    context: Context
-    """That of the key which made the challenge."""
-    row: ChallengeRow
-    token: str
-
-
-async def open_with_token(
-    service: Service, challenge_id: str, token: str, disconnected: Callable[[], Awaitable[bool]]
-) -> Opened:
-    """A token works only for as long as the key that made its challenge does."""
-    found = await service.in_database(service.all_challenges.find, challenge_id, token)
-    if found is None or (caller := await service.caller_named(found[0].key)) is None:
-        raise UnauthorizedError(BAD_TOKEN)
-    row, collection_id = found
-    collection = await service.open_collection(caller, collection_id)
-    context = Context(service, caller, collection, disconnected, in_challenge=True)
-    return Opened(context, row, token)
+    frames: list[bytes]
+    consent: bool
+    sequence: int
+    round_trip: float
 
 
-async def instructions(opened: Opened) -> Instructions:
+@dataclass(frozen=True, kw_only=True)
+class _InPlace(Context):
+    """A context whose jobs count against a running challenge's own share."""
+
+    place: Place
+
+    @property
+    def share(self) -> Share:
+        return self.place.share
+
+
+@contextmanager
+def taking_frames(opened: Opened) -> Iterator[tuple[Opened, Place | None]]:
+    """Hold the challenge's place for a request, before its body is read. Raises `BusyError`."""
     context, row, _ = opened
-    row = await context.service.in_database(context.challenges.read, row.id)
-    request, outcome = StoredRequest.of(row), row.stored_outcome()
-    return Instructions(
-        state=row.shown_state,
-        purpose=row.purpose,
-        kind=row.kind,
-        completed=outcome.passed if row.purpose == "enrol" else outcome.live,
-        consent_notice=request.notice,
-        return_to=request.return_to,
-    )
+    if not row.takes_frames:
+        yield opened, None
+        return
+    running = context.service.running_challenges
+    with running.place(row.id, context.share, under_way=row.counted_at is not None) as place:
+        current_share.set(place.share)
+        yield opened._replace(context=_InPlace(**vars(context), place=place)), place
 
 
-async def stop(opened: Opened, reason: StopReason) -> Instructions:
+async def take_frames(opened: Opened, place: Place | None, sent: Sent) -> FrameReply:
+    """Frames are dropped after the end, if too many requests wait, or if they were overtaken."""
     context, row, _ = opened
-    await context.service.in_database(context.challenges.stop, row.id, reason)
-    return await instructions(opened)
-
-
-async def take_frame(opened: Opened, frame: bytes, consent: bool) -> FrameReply:
-    """A frame is dropped if the challenge has ended, or if another of its frames is being read."""
-    context, row, _ = opened
-    service, being_read = context.service, context.service.challenges_being_read
-    if row.takes_frames and row.id not in being_read:
-        being_read.add(row.id)
-        try:
-            if stored := await _advance(opened, frame, consent):
+    service, arrived = context.service, context.service.clock()
+    if place is not None and place.requests <= MOST_WAITING:
+        async with place.lock:
+            row = _newer(row, place.row)
+            if service.clock() - arrived > BEHIND_SECONDS:
+                sent = sent._replace(frames=sent.frames[::-2][::-1])
+            if _is_wanted(row, sent.sequence) and (
+                stored := await _advance(opened._replace(row=row), place, sent, arrived)
+            ):
                 return _reply(stored)
-        finally:
-            being_read.remove(row.id)
     return _reply(await service.in_database(context.challenges.read, row.id))
 
 
-async def _advance(opened: Opened, frame: bytes, consent: bool) -> ChallengeRow | None:
-    """The row after this frame, or None if the frame does not count."""
+def _newer(read: ChallengeRow, kept: ChallengeRow | None) -> ChallengeRow:
+    """The place's row may have been stored while a request waited, or may not be stored yet."""
+    if kept and (
+        kept.frames > read.frames or (kept.frames, kept.state) == (read.frames, read.state)
+    ):
+        return kept
+    return read
+
+
+def _is_wanted(row: ChallengeRow, sequence: int) -> bool:
+    """Only request 0 begins a try, so that the last frames of a failed one begin no other."""
+    if not sequence or not row.takes_frames:
+        return row.takes_frames
+    if row.progress is None:
+        return False
+    return sequence > Progress.model_validate_json(row.progress).sequence
+
+
+async def _advance(opened: Opened, place: Place, sent: Sent, arrived: float) -> ChallengeRow | None:
+    """The row after these frames, or None if they do not count."""
     context, row, token = opened
     service, challenges = context.service, context.challenges
     evidence = Evidence(model_id=service.served_id)
@@ -100,23 +110,28 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> ChallengeRow 
         evidence = Evidence.from_bytes(challenges.decrypt(token, row.evidence))
     if evidence.model_id != service.served_id:  # The service was given another bundle meanwhile.
         return await service.in_database(challenges.stop, row.id, "model_mismatch")
-    older_ids = StoredRequest.of(row).older_models
-    served, *older = await service.in_database(challenges.models, older_ids)
-    pause = row.frame_at + rules.LEAST_FRAME_SECONDS - service.clock()
-    await asyncio.sleep(min(pause, rules.LEAST_FRAME_SECONDS))
-    before = _progress(row, served, service.clock())
+    if not place.models:
+        older_ids = StoredRequest.of(row).older_models
+        place.models = await service.in_database(challenges.models, older_ids)
+    least = len(sent.frames) * rules.LEAST_FRAME_SECONDS
+    pause = max(0, min(row.frame_at + least - service.clock(), least))
+    await asyncio.sleep(pause)
     columns: Changes = {"frame_at": service.clock()}
 
-    reading, refusal = await _read(context, served, frame, evidence)
-    progress = rules.advance(before, service.clock(), reading.seen if reading else None)
-    if reading and progress.keep == "anchor":
-        # Earlier bundles may be slow, so they read only the anchor, before any prompt is timed.
-        evidence.older = await read_same_face(context, older, frame, reading.observation.face)
-        if row.purpose == "verify" and older and not evidence.older:
-            progress = rules.advance(before, service.clock(), None)  # The verdict could not use it.
-    if reading and progress.keep:
-        evidence.kept[progress.keep] = reading.observation
-        evidence.consented |= consent
+    served, reader = place.models[0], FrameReader(context, place, evidence, row.purpose == "verify")
+    before = progress = _progress(row, served, arrived)
+    for position, frame in enumerate(sent.frames):
+        arrival = Arrival(position, len(sent.frames), sent.round_trip)
+        progress = await reader.advance(progress, arrived, frame, arrival)
+    progress = rules.excuse_stall(progress, arrived + pause, service.clock())
+    progress.sequence = sent.sequence
+    _measure_load(opened, progress, (service.clock() - arrived - pause) / len(sent.frames))
+    if reader.all_unmoved and (progress.phase, progress.outcome) == (before.phase, None):
+        # To another replica it looks as if these frames were never sent, which saves a write.
+        place.row = row._replace(progress=progress.model_dump_json(), frame_at=columns["frame_at"])
+        return place.row
+    if reader.kept_any:
+        evidence.consented |= sent.consent
         columns["evidence"] = challenges.encrypt(token, evidence.as_bytes())
 
     ending, probe = progress.outcome, None
@@ -124,11 +139,24 @@ async def _advance(opened: Opened, frame: bytes, consent: bool) -> ChallengeRow 
         ending = "face_changed"
     columns["progress"] = progress.model_dump_json()
     stored = await service.in_database(challenges.advance, row, progress.prompted, ending, columns)
-    if refusal:
-        raise refusal
+    place.row = stored
+    if stored and stored.state != "running":
+        service.running_challenges.release(row.id)
     if stored and probe and stored.state == "deciding":
         return await compare_or_enrol(context, stored, served, evidence, probe)
+    if reader.refusal:
+        raise reader.refusal
     return stored
+
+
+def _measure_load(opened: Opened, progress: Progress, frame_seconds: float) -> None:
+    """If other challenges are why this one's frames are too few to begin, give up its place."""
+    running = opened.context.service.running_challenges
+    running.measure(frame_seconds)
+    held_up = progress.link.is_thin and frame_seconds > SLOW_SECONDS
+    if held_up and opened.row.counted_at is None and running.is_crowded:
+        running.release(opened.row.id)
+        raise BusyError(NO_ROOM)
 
 
 def _progress(row: ChallengeRow, served: Model, now: float) -> Progress:
@@ -136,19 +164,6 @@ def _progress(row: ChallengeRow, served: Model, now: float) -> Progress:
         return Progress.model_validate_json(row.progress)
     same_score = Measured(served.curve).threshold(OWN_FACE).score
     return rules.start(row.kind, now, SystemRandom(), same_score)
-
-
-async def _read(
-    context: Context, served: Model, frame: bytes, evidence: Evidence
-) -> tuple[FrameReading | None, GaussianFaceError | None]:
-    """The face, if any. A file that is no frame counts as one without a face, and is refused."""
-    anchor = evidence.kept.get("anchor")
-    try:
-        return await context.in_worker(read_frame, frame, served.method_name, anchor), None
-    except NoFaceError:
-        return None, None
-    except (UnreadableImageError, TooLargeError) as error:
-        return None, error
 
 
 def _reply(row: ChallengeRow) -> FrameReply:

@@ -37,6 +37,7 @@ class AskedChallenge(NamedTuple):
     replace: bool
     expires_in: float | None
     return_to: str | None
+    lang: str | None
 
 
 async def create(context: Context, wanted: AskedChallenge, own_url: str) -> NewChallenge:
@@ -49,6 +50,8 @@ async def create(context: Context, wanted: AskedChallenge, own_url: str) -> NewC
         raise InvalidRequestError(
             "Give a whole address, whose origin is in GAUSSIANFACE_ALLOWED_ORIGINS.", "return_to"
         )
+    if wanted.purpose != "enrol":  # An invitation is used later.
+        service.running_challenges.require_room(context.share)
     if wanted.badge is not None:
         find = context.collection.verification.holder
         holder = await service.in_database(find, context.caller.name, wanted.badge)
@@ -65,6 +68,7 @@ async def create(context: Context, wanted: AskedChallenge, own_url: str) -> NewC
         details=dict(wanted.details) if wanted.replace else {},
         replace=wanted.replace,
         return_to=wanted.return_to,
+        lang=wanted.lang,
     )
     if wanted.purpose == "enrol":
         request.notice = wanted.consent_notice or await _collection_notice(context)

@@ -31,6 +31,7 @@ class StoredRequest(BaseModel):
     replace: bool = False
     """For an enrolment: whether the subject's other faces are dropped."""
     return_to: str | None = None
+    lang: str | None = None
 
     @classmethod
     def of(cls, row: ChallengeRow) -> Self:

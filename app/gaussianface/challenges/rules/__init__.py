@@ -12,11 +12,13 @@ frames make the probe of one verdict. Only those in `FRONTAL_SLOTS` are fit to e
 """
 
 from gaussianface.challenges.rules.kept_frames import FRONTAL_SLOTS
+from gaussianface.challenges.rules.link import Arrival
 from gaussianface.challenges.rules.progress import Ending, Hint, Kind, Progress, Prompt, Seen, Slot
 from gaussianface.challenges.rules.steps import (
     LEAST_FRAME_SECONDS,
     MOST_FRAMES,
     advance,
+    excuse_stall,
     start,
 )
 
@@ -24,6 +26,7 @@ __all__ = [
     "FRONTAL_SLOTS",
     "LEAST_FRAME_SECONDS",
     "MOST_FRAMES",
+    "Arrival",
     "Ending",
     "Hint",
     "Kind",
@@ -32,5 +35,6 @@ __all__ = [
     "Seen",
     "Slot",
     "advance",
+    "excuse_stall",
     "start",
 ]

@@ -3,7 +3,7 @@
 Four sides are drawn by tossing a coin, which a recording guesses one time in 16. One challenge in
 five also holds a prompt back for longer than the time allowed to answer. A recording that waits
 that long is too late in the other challenges, and one that does not is too early in this one.
-That leaves 1/16 x 4/5 = 5%.
+That leaves 1/16 x 4/5 = 5%. On a slow link both times grow by the same allowance.
 """
 
 from itertools import pairwise
@@ -24,6 +24,10 @@ class Step(NamedTuple):
     """Seconds from when the head is at rest until the prompt is shown."""
     slowly: bool = False
     """Whether the turn is asked for again, because the head was not seen on its way."""
+
+    def wait_with(self, allowance: float) -> float:
+        """The wait, where the time to answer is longer by `allowance`."""
+        return self.wait + (allowance if self.wait > LONG_WAIT else 0)
 
 
 def draw_steps(rng: Random) -> tuple[Step, ...]:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
+from gaussianface.challenges.rules.link import Link
 from gaussianface.challenges.rules.plan import LEFT, Step
 
 Kind: TypeAlias = Literal["prompts", "turn"]
@@ -21,6 +22,8 @@ Hint: TypeAlias = Literal[
     "turn_further",
     "turn_less",
     "turn_slowly",
+    "several_faces",
+    "slow_connection",
 ]
 Ending: TypeAlias = Literal[
     "live",
@@ -36,7 +39,7 @@ Phase: TypeAlias = Literal["settling", "waiting", "turning", "returning", "looki
 
 
 class Seen(NamedTuple):
-    """The largest face of one frame."""
+    """The followed face in one frame."""
 
     turn: float
     pitch: float
@@ -47,6 +50,10 @@ class Seen(NamedTuple):
     """The codes of `Quality.warnings`, which cover the face's size, place and light."""
     information: float | None = None
     """As in `Quality`. Of two frames, the one with more is kept."""
+    too_dark: bool = False
+    """Whether a turning head would be smeared."""
+    rivalled: bool = False
+    """Whether another face is so prominent that either could be the one that is meant."""
 
 
 class Progress(BaseModel):
@@ -75,13 +82,23 @@ class Progress(BaseModel):
     """When the phase began, or while waiting, when the next prompt is to be shown."""
     frames: int = 0
     time: float
-    """Of the latest frame."""
+    """When the latest frame arrived."""
+    link: Link = Link()
+    sequence: int = 0
+    """The device's number for its latest request."""
+    excused: float = 0
+    excused_until: float = 0
+    """How much time was given back because the service stalled, and up to when."""
+    black_frames: int = 0
+    """How many in a row."""
+    asked_for_light: float | None = None
+    """When that was first done."""
     resting: tuple[float, ...] = ()
     """The turns of the frames since the anchor, while the head settles."""
     rest: float = 0
     """The person's own resting turn."""
     last: tuple[float, float] | None = None
-    """The time and turn of the latest frame that showed the anchor's person."""
+    """When the latest frame of the anchor's person was taken, and its turn."""
     turns: frozenset[int] = frozenset()
     """Every turn that this person was seen at, in hundredths."""
     jumps: int = 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaussianface.arrays import Pixels
+from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import (
     ACCEPTED,
@@ -59,6 +59,9 @@ class ScanningFinder:
                 if scale <= coarse:
                     return faces
         return self._search(pixels, [Scan(scale)])
+
+    def find_near(self, pixels: Pixels, landmarks: Floats) -> DetectedFace | None:
+        return None  # These models find a face only by a scan.
 
     def find_in_crop(self, pixels: Pixels) -> list[DetectedFace]:
         return self._search(

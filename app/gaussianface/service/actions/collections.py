@@ -1,14 +1,16 @@
 """Create, describe, change and delete collections, and hand out the ledger."""
 
+from base64 import b64encode
 from dataclasses import replace
 from typing import Any
 
 from gaussianface.errors import ForbiddenError
-from gaussianface.ids import clean_collection_id
+from gaussianface.ids import clean_collection_id, clean_name
 from gaussianface.results.collections import CollectionInfo, CollectionList
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.auth import require_enroller, require_operator
 from gaussianface.service.context import Context
+from gaussianface.workers.jobs import logo_png
 
 
 async def within(context: Context, collection_id: str) -> Context:
@@ -23,7 +25,7 @@ async def create_collection(
     require_operator(context.caller)
     create, key = context.service.collections.create, context.caller.name
     collection_id = clean_collection_id(collection_id, "collection_id")
-    return await as_admin(context, create, key, collection_id, settings)
+    return await as_admin(context, create, key, collection_id, await _as_stored(context, settings))
 
 
 async def list_collections(context: Context) -> CollectionList:
@@ -50,7 +52,7 @@ async def update_collection(
         raise ForbiddenError(
             "These settings affect everybody, so a key with groups cannot set them."
         )
-    update = context.service.collections.update
+    update, settings = context.service.collections.update, await _as_stored(context, settings)
     return await as_admin(context, update, context.caller.name, number, settings)
 
 
@@ -63,6 +65,16 @@ async def ledger(context: Context) -> bytes:
     """All collections' entries, as the ledger's file holds them."""
     require_operator(context.caller)
     return await as_admin(context, context.service.ledger_file.content)
+
+
+async def _as_stored(context: Context, settings: dict[str, Any]) -> dict[str, Any]:
+    stored = dict(settings)
+    if (name := settings.get("display_name")) is not None:
+        stored["display_name"] = clean_name(name, "display_name") or None
+    if (logo := settings.get("logo")) is not None:
+        png = await context.in_worker(logo_png, logo)
+        stored["logo"] = f"data:image/png;base64,{b64encode(png).decode()}"
+    return stored
 
 
 async def _number_of(context: Context, collection_id: str) -> int:

@@ -15,6 +15,8 @@ from gaussianface.results import Face, FaceChoice
 from gaussianface.service.context import Context
 from gaussianface.storage.model_registry import Model
 
+FEW_LARGEST = Selection(limit=4)  # A challenge may follow a face that is not the largest.
+
 
 class Photos(NamedTuple):
     """What a try sent: one photo, or several frames of one face."""
@@ -44,7 +46,7 @@ async def read_same_face(
     templates = {}
     for model in models:
         with suppress(NoFaceError):
-            for template in await read(context, model, Photos([image], Selection("largest"))):
+            for template in await read(context, model, Photos([image], FEW_LARGEST)):
                 if same_face(template.in_frames, [face]):
                     templates[model.id] = template
     return templates

@@ -50,6 +50,8 @@ class ChallengeOptions(Body):
     """With `enrol`: how many seconds the link waits for its first frame."""
     return_to: str | None = Field(None, max_length=2000)
     """Where the page sends the person afterwards. Its origin must be allowed."""
+    lang: str | None = Field(None, max_length=35, pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*$")
+    """The page's language, as `de` or `pt-BR`. If the page lacks it, it follows the browser."""
 
 
 class ChallengeQuery(ChallengeOptions, InCollection):

@@ -1,12 +1,12 @@
 """The routes of head-turn challenges. Three take a key, and three take the challenge's token."""
 
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import Field
 
-from gaussianface.challenges.flow import frames, managing
+from gaussianface.challenges.flow import frames, managing, opening
 from gaussianface.results.challenges import (
     Challenge,
     FrameReply,
@@ -23,7 +23,8 @@ from gaussianface.service.shares import current_share
 from gaussianface.service.state import ServiceDependency
 from gaussianface.service.uploads import Images
 
-FRAME = Images("image", most_bytes=5 * 2**20)
+MOST_FRAMES_A_REQUEST = 8
+FRAMES = Images("image", most=MOST_FRAMES_A_REQUEST, most_bytes=5 * 2**20)
 TOKEN = HTTPBearer(auto_error=False, scheme_name="ChallengeToken")
 
 ChallengeId = Annotated[str, Path(pattern=NO_NUL)]
@@ -32,6 +33,10 @@ ChallengeId = Annotated[str, Path(pattern=NO_NUL)]
 class FrameOptions(Options):
     consent: bool = False
     """The person has agreed to be enrolled. Their consent is then recorded with their face."""
+    sequence: int = Field(0, ge=0, le=10**6)
+    """To send without waiting: number the requests from 0, and wait for the reply to 0 alone."""
+    round_trip: float = Field(0, ge=0, le=3600)
+    """If you do not wait for each reply: how many seconds the last one took."""
 
 
 class StopOptions(Options):
@@ -43,22 +48,18 @@ async def _opened(
     service: ServiceDependency,
     challenge_id: ChallengeId,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(TOKEN)],
-) -> frames.Opened:
+) -> opening.Opened:
     token = bearer.credentials if bearer else ""
     shares = service.authenticator.shares
     current_share.set(shares.recall(token))
-    opened = await frames.open_with_token(service, challenge_id, token, request.is_disconnected)
-    shares.remember(token, opened.context.share)
-    current_share.set(opened.context.share)
+    opened = await opening.open_with_token(service, challenge_id, token, request.is_disconnected)
+    share = service.running_challenges.share_of(challenge_id) or opened.context.share
+    shares.remember(token, share)
+    current_share.set(share)
     return opened
 
 
-WithToken = Annotated[frames.Opened, Depends(_opened)]
-
-
-async def _frame(request: Request, opened: WithToken) -> AsyncIterator[bytes]:
-    async with FRAME.held(request, opened.context.service, opened.context.share) as images:
-        yield images[0]
+WithToken = Annotated[opening.Opened, Depends(_opened)]
 
 
 router = APIRouter(
@@ -92,20 +93,21 @@ async def delete_challenge(
     await managing.delete(context, challenge_id)
 
 
-@router.post("/{challenge_id}/frames", **FRAME.described())
+@router.post("/{challenge_id}/frames", **FRAMES.described())
 async def send_frame(
-    opened: WithToken,
-    frame: Annotated[bytes, Depends(_frame)],
-    options: Annotated[FrameOptions, Query()],
+    request: Request, opened: WithToken, options: Annotated[FrameOptions, Query()]
 ) -> FrameReply:
-    """Send one frame, unmirrored. Wait for the reply before you send the next."""
-    return await frames.take_frame(opened, frame, options.consent)
+    """Send one frame, unmirrored, or up to eight, oldest first."""
+    with frames.taking_frames(opened) as (opened, place):
+        async with FRAMES.held(request, opened.context.service, opened.context.share) as images:
+            sent = frames.Sent(images, options.consent, options.sequence, options.round_trip)
+            return await frames.take_frames(opened, place, sent)
 
 
 @router.get("/{challenge_id}/instructions")
 async def get_instructions(opened: WithToken) -> Instructions:
     """What a page needs to run the challenge."""
-    return await frames.instructions(opened)
+    return await opening.instructions(opened)
 
 
 @router.post("/{challenge_id}/stop")
@@ -113,4 +115,4 @@ async def stop_challenge(
     opened: WithToken, options: Annotated[StopOptions, Query()]
 ) -> Instructions:
     """End the challenge, because the person has left or cannot turn their head."""
-    return await frames.stop(opened, options.reason)
+    return await opening.stop(opened, options.reason)

@@ -1,18 +1,21 @@
 """The routes for collections."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
+from gaussianface.errors import TooLargeError
 from gaussianface.results.collections import CollectionInfo, CollectionList
 from gaussianface.service.actions import collections
 from gaussianface.service.context import Admin, AnyRole
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import Body, Notice
 from gaussianface.service.routes.json_body import JsonBody
+from gaussianface.service.uploads import from_base64, require_little_text
 
 LONGEST_RETENTION = 365_000  # Days.
+MOST_LOGO_BYTES, MOST_BODY_BYTES = 2**20, 2 * 2**20
 
 
 class CollectionChanges(Body):
@@ -26,6 +29,22 @@ class CollectionChanges(Body):
     """Delete a subject this long after their last enrolment or match. Null for the service's."""
     audit_retention_days: float | None = Field(None, gt=0, le=LONGEST_RETENTION, strict=True)
     """Keep the trail's entries for this long. Null for the service's setting."""
+    display_name: str | None = None
+    """The name on a challenge's page."""
+    logo: str | None = None
+    """A picture's file of up to 1 MB, in base64 or as a `data:` URL."""
+    colour: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$", examples=["#1a73e8"])
+    """Of the page's buttons."""
+
+    def settings(self, only_given: bool = False) -> dict[str, Any]:
+        """With the logo as its file's bytes."""
+        settings = self.model_dump(exclude_unset=only_given)
+        require_little_text(settings | {"logo": None})
+        if self.logo is not None:
+            settings["logo"] = from_base64("logo", self.logo)
+            if len(settings["logo"]) > MOST_LOGO_BYTES:
+                raise TooLargeError("A logo's file may have at most 1 MB.", "logo")
+        return settings
 
 
 class NewCollection(CollectionChanges):
@@ -35,7 +54,8 @@ class NewCollection(CollectionChanges):
     """1 to 255 of A-Z, a-z, 0-9, `_`, `-` and `.`."""
 
 
-NEW, CHANGES = JsonBody(NewCollection), JsonBody(CollectionChanges)
+NEW = JsonBody(NewCollection, MOST_BODY_BYTES)
+CHANGES = JsonBody(CollectionChanges, MOST_BODY_BYTES)
 
 router = APIRouter(tags=["Collections"], responses=documented(401, 403, 404, 409, 422, 500, 503))
 
@@ -45,7 +65,7 @@ async def create_collection(
     context: Admin, body: Annotated[NewCollection, Depends(NEW)]
 ) -> CollectionInfo:
     """Make a collection, which has its own subjects, keys and trail."""
-    return await collections.create_collection(context, **body.model_dump())
+    return await collections.create_collection(context, **body.settings())
 
 
 @router.get("/v1/collections")
@@ -64,8 +84,8 @@ async def get_collection(context: AnyRole, collection_id: str) -> CollectionInfo
 async def update_collection(
     context: Admin, collection_id: str, body: Annotated[CollectionChanges, Depends(CHANGES)]
 ) -> CollectionInfo:
-    """Change the consent that it asks for, or its retention periods."""
-    changes = body.model_dump(exclude_unset=True)
+    """Change the consent that it asks for, its retention periods, or how its pages look."""
+    changes = body.settings(only_given=True)
     return await collections.update_collection(context, collection_id, **changes)
 
 

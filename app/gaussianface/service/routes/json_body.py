@@ -16,17 +16,17 @@ Body = TypeVar("Body", bound=BaseModel)
 class JsonBody(Generic[Body]):
     """A dependency that gives the body as `model`. List it after the one that checks the key."""
 
-    def __init__(self, model: type[Body]) -> None:
-        self._model = model
+    def __init__(self, model: type[Body], most_bytes: int = MOST_TEXT_BYTES) -> None:
+        self._model, self._most_bytes = model, most_bytes
 
     async def __call__(self, request: Request) -> Body:
         content = bytearray()
         try:
             async for chunk in request.stream():
                 content += chunk
-                if len(content) > MOST_TEXT_BYTES:
+                if len(content) > self._most_bytes:
                     raise TooLargeError(
-                        f"This route takes at most {MOST_TEXT_BYTES} bytes of JSON."
+                        f"This route takes at most {self._most_bytes} bytes of JSON."
                     )
             return self._model.model_validate_json(content.decode("utf-8-sig"))
         except ValidationError as error:

@@ -11,7 +11,7 @@ from gaussianface.service.routes import preview
 from gaussianface.service.state import ServiceDependency
 
 WEB = Path(__file__).parents[1] / "web"
-POLICY = "default-src 'self'; img-src 'self' blob:; base-uri 'none'"
+POLICY = "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'"
 
 
 def serve_page(app: FastAPI) -> None:

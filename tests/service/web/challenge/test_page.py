@@ -9,6 +9,7 @@ from calls import path_of, trail
 from challenging import Challenge, turning
 from clocks import clock
 from fake_camera import CAMERA_MODULE, REFUSED, camera_script
+from gaussianface.challenges.rules.link import MOST_ALLOWANCE
 from gaussianface.challenges.rules.plan import FIRST_ANSWER_SECONDS
 from heads import print_frame
 from photos import STRANGER, encoded
@@ -64,7 +65,7 @@ def test_a_person_follows_the_prompts_on_a_phone(server, tab, proxy, visit):
     assert tab.evaluate(ALL_IN_VIEW)
     mirrored = tab.evaluate('getComputedStyle(document.querySelector("video")).transform')
     assert mirrored == "matrix(-1, 0, 0, 1, 0, 0)"
-    tab.see("Check complete")
+    tab.see("The result comes from the site")
     assert challenge.outcome()["passed"]
     assert tab.evaluate("window.streams.map((each) => each.active)") == [False]
     assert all(url.startswith(proxy.url) for url in tab.evaluate(LOADED))
@@ -78,10 +79,10 @@ def test_a_print_never_answers_the_first_prompt(server, tab, proxy, visit):
     tab.see("Turn your head")
     assert tab.evaluate(ALL_IN_VIEW)
     sent = proxy.count(FRAMES)
-    eventually(lambda: proxy.count(FRAMES) > sent + 10)
+    eventually(lambda: proxy.count(FRAMES) > sent + 5)
     assert tab.evaluate('document.querySelector("progress").value') == 0
-    clock.advance(FIRST_ANSWER_SECONDS)
-    tab.see("That did not work")
+    clock.advance(FIRST_ANSWER_SECONDS + MOST_ALLOWANCE)
+    tab.see("go back and start again")
     assert (challenge.outcome()["passed"], challenge.outcome()["reason"]) == (False, "timed_out")
     tab.reload()
     tab.see("This link has been used")
@@ -136,14 +137,20 @@ def test_an_expired_link_says_so_also_once_it_is_forgotten(server, tab, visit):
 def test_enrolling_oneself_needs_consent(server, tab, proxy, visit):
     proxy.preambles[CAMERA_MODULE] = camera_script(STRANGER)
     notice = "<b>Kept</b> until you leave"
-    visit(turning(server, subject_id="bo", enrol=True, consent_notice=notice))
+    visit(turning(server, subject_id="bo", name="Bo <i>", enrol=True, consent_notice=notice))
     tab.see(notice)
+    tab.see("This link enrols Bo <i>.")
+    tab.press("I do not agree")
+    tab.press("Try again")
     tab.press("Start")
     assert tab.evaluate("window.streams.length") == 0
     tab.press("I agree to have my face enrolled")
     tab.press("Start")
     tab.see("You are enrolled")
     assert server.get(path_of("bo")).json()["consent"]["notice"] == notice
+    tab.evaluate("sessionStorage.clear()")  # As on another phone.
+    tab.reload()
+    tab.see("This link has been used")
     server.delete(path_of("bo"))
 
 

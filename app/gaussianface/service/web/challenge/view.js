@@ -1,24 +1,29 @@
-// The preview, the guide and the prompts, and the loop that sends the camera's frames.
+// The preview, the guide and the prompts, and the loop that takes the camera's frames.
 // A page that uses it must also link view.css.
 import { h } from "../core/dom.js";
-import { call, pause, persistently } from "./calls.js";
+import { ChallengeError, pause, request } from "./calls.js";
 import { Camera } from "./camera.js";
+import { FrameSender } from "./sender.js";
 import { Voice } from "./voice.js";
-import { HINTS, PROMPTS, RECONNECTING } from "./wording.js";
+import { language, text, useLanguage } from "./words.js";
 
-const FRAME_MILLISECONDS = 80;
 const HINT_MILLISECONDS = 600; // A hint is shown once it has lasted this long, so that none flickers.
+const TOO_SLOW_MILLISECONDS = 8000;
+const TROUBLES = ["unreachable", "busy", "slow_connection"];
 
 export class ChallengeView {
-  /** The last hint that the person was shown in this run. It may explain a failure. */
-  lastHint = "";
+  /** The code of the last hint in this run that the person could act on. */
+  lastHintCode = null;
+  /** Whether the link or the service held frames up shortly before this run ended. */
+  wasTroubled = false;
   #camera = new Camera();
   #voice = new Voice();
   #prompt = h("p.challenge-prompt", { role: "status", "aria-live": "assertive" });
   #hint = h("p.challenge-hint", { role: "status" });
-  #progress = h("progress", { value: 0, "aria-label": "Progress" });
-  #sound = h("button.challenge-sound", { type: "button", onclick: () => this.#toggleSound() }, "Mute");
-  #pending = { hint: "", since: 0 };
+  #progress = h("progress", { value: 0 });
+  #sound = h("button.challenge-sound", { type: "button", hidden: true, onclick: () => this.#toggleSound() });
+  #pending = { code: null, since: 0 };
+  #shown = null;
 
   element = h("div.challenge", {},
     this.#prompt,
@@ -26,10 +31,16 @@ export class ChallengeView {
     this.#progress,
     this.#hint);
 
+  /** What may explain a failure of this run, in words. */
+  get lastHint() {
+    if (this.wasTroubled) return text("failed.connection");
+    return this.lastHintCode ? text(`hint.${this.lastHintCode}`) : "";
+  }
+
   /** Start the camera. Call it from a click, and before making a challenge, so that a refusal costs no try. */
   open() {
     this.#voice.allow();
-    return this.#camera.open();
+    return this.#camera.open(useLanguage(language, request).then(() => this.#label()));
   }
 
   close() {
@@ -43,51 +54,65 @@ export class ChallengeView {
    * be enrolled. It rejects with the `signal`'s reason, or with an error that has a `code`.
    */
   async run(challenge, { signal, consent = false } = {}) {
-    const send = async () => {
-      const frame = await this.#camera.frame();
-      signal?.throwIfAborted();
-      return call(challenge, "POST", consent ? "frames?consent=true" : "frames", frame);
+    let running = true;
+    const sender = new FrameSender(challenge, consent, (reply) => running && !signal?.aborted && this.#show(reply));
+    const requireWanted = () => {
+      if (signal?.aborted) throw signal.reason ?? new DOMException("The challenge was left.", "AbortError");
     };
-    this.lastHint = "";
+    [this.lastHintCode, this.wasTroubled, this.#shown, this.#pending] = [null, false, null, { code: null, since: 0 }];
     try {
-      this.#showPrompt("face_camera");
+      this.#show(sender.reply);
       while (true) {
-        const spaced = pause(FRAME_MILLISECONDS);
-        const reply = await persistently(send, () => (this.#hint.textContent = RECONNECTING));
-        signal?.throwIfAborted();
-        if (reply.state === "finished") return;
-        this.#showPrompt(reply.prompt);
-        this.#showHint(HINTS[reply.hint && this.#camera.dark ? "more_light" : reply.hint] ?? "");
-        this.#progress.value = reply.progress;
+        const spaced = pause(sender.pace.frameMilliseconds);
+        const frame = await this.#camera.frame(sender.pace.frameBytes);
+        requireWanted();
+        if (sender.reply.state === "finished") return;
+        sender.add(frame);
+        this.#advise(sender);
         await spaced;
+        requireWanted();
       }
     } finally {
+      running = false;
+      this.wasTroubled = sender.wasTroubled;
       delete this.element.dataset.prompt;
       this.#prompt.textContent = this.#hint.textContent = "";
       this.#progress.value = 0;
     }
   }
 
-  #showPrompt(code) {
-    const text = PROMPTS[code];
-    if (text === this.#prompt.textContent) return;
-    this.element.dataset.prompt = code;
-    this.#prompt.textContent = text;
-    this.#voice.prompt(code, text);
+  #show({ prompt, progress }) {
+    if (!prompt) return;
+    this.#progress.value = progress;
+    if (prompt === this.element.dataset.prompt) return;
+    this.element.dataset.prompt = prompt;
+    this.#prompt.textContent = text(`prompt.${prompt}`);
+    this.#voice.prompt(prompt, this.#prompt.textContent);
   }
 
-  #showHint(hint) {
-    if (hint !== this.#pending.hint) this.#pending = { hint, since: performance.now() };
-    const shown = this.#hint.textContent;
-    const lasted = performance.now() - this.#pending.since >= HINT_MILLISECONDS;
-    if (hint === shown || !(lasted || shown === RECONNECTING)) return;
-    this.#hint.textContent = hint;
-    if (hint) this.#voice.say((this.lastHint = hint));
+  #advise({ trouble, reply: { hint }, prompted }) {
+    const code = trouble ?? (hint === "no_face" && this.#camera.dark ? "more_light" : hint);
+    if (code !== this.#pending.code) this.#pending = { code, since: performance.now() };
+    const lasted = performance.now() - this.#pending.since;
+    if (code === "slow_connection" && !prompted && lasted > TOO_SLOW_MILLISECONDS) {
+      throw new ChallengeError(code, text("slow.advice"));
+    }
+    if (code === this.#shown || (lasted < HINT_MILLISECONDS && this.#shown !== "unreachable")) return;
+    this.#shown = code;
+    this.#hint.textContent = (code && text(`hint.${code}`)) ?? "";
+    if (!this.#hint.textContent) return;
+    this.#voice.say(this.#hint.textContent);
+    if (!TROUBLES.includes(code)) this.lastHintCode = code;
+  }
+
+  #label() {
+    this.#progress.setAttribute("aria-label", text("progress"));
+    Object.assign(this.#sound, { hidden: false, textContent: text(this.#voice.on ? "mute" : "unmute") });
   }
 
   #toggleSound() {
     this.#voice.allow();
     this.#voice.on = !this.#voice.on;
-    this.#sound.textContent = this.#voice.on ? "Mute" : "Unmute";
+    this.#label();
   }
 }

@@ -1,4 +1,6 @@
 // Prompts that can be heard: a tone for each, and speech if the device has a voice of its own.
+import { language } from "./words.js";
+
 const TONES = { turn_left: { pitch: 440, side: -1 }, turn_right: { pitch: 880, side: 1 } };
 const OTHER_TONE = { pitch: 660, side: 0 }, TONE_SECONDS = 0.15;
 
@@ -22,7 +24,7 @@ export class Voice {
 
   /** Never interrupts. A voice that is not local would send the text to the browser's maker. */
   say(text) {
-    const voice = window.speechSynthesis?.getVoices().find((each) => each.localService && each.lang.startsWith("en"));
+    const voice = window.speechSynthesis?.getVoices().find((each) => each.localService && each.lang.startsWith(language));
     if (this.on && voice) speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(text), { voice, rate: 1.15 }));
   }
 
