@@ -29,12 +29,13 @@ def test_a_list_is_enrolled_past_its_bad_rows_and_only_once(server, tmp_path):
         f"visitor;{STRANGER};;31.01.2020\n"
     )
     first = run("enrol", staff, "--url", server.url, api_key="chief")
-    wall, bad_id, total = first.stdout.splitlines()
+    expired, bad_id, wall, total = first.stdout.splitlines()
     assert first.returncode == 1
     assert "line 3: No face" in wall
-    assert "line 5: An id has" in bad_id
+    assert "line 5: An id " in bad_id
+    assert "line 6: enrolled, but the end date of visitor has passed" in expired
     assert total == "Photos enrolled: 2. Already enrolled: 0. Failures: 2."
-    assert "4/4" in first.stderr
+    assert "3/3" in first.stderr
     assert verify(server, "007", TWO).json()["match"]
     assert verify(server, "visitor", STRANGER).json()["code"] == "inactive"
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from dateutil import parser
 
@@ -16,6 +17,14 @@ SERIAL_DAY, SERIAL_EPOCH = re.compile(r"[3-7]\d{4}(\.\d+)?"), datetime(1899, 12,
 DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
 EARLIEST_YEAR, SHORT_YEAR = 1900, re.compile(r"^[^:]*\b00\d\d\b")
 NOT_A_DATE = "is not a date. Write one such as 2030-01-31, or 2030-01-31 17:00."
+# What people and databases write where there is no date, such as 0000-00-00 or 1753-01-01.
+NO_DATE = re.compile(
+    r"[\W0]+|#?n/?a|nan|nat|nil|null|none|never|no (end|expiry)( date)?|open(.ended)?|permanent"
+    r"|indefinite|unlimited|ongoing|(\d\d?\W\w+\W)?(0001|1[6-8]\d\d|1900)\b.*"
+    r"|0?[01]\W(0?[01]|jan)\W(00|70)\b.*",  # 1900 and 1970 in two digits.
+    re.I,
+)
+LAST_ZERO_DAY = "1980-01-01"  # Programs count days from 1900, 1904, 1970 or 1980.
 
 
 def order_shown_by(cells: Iterable[str]) -> DateOrder | None:
@@ -24,6 +33,16 @@ def order_shown_by(cells: Iterable[str]) -> DateOrder | None:
     day_first = any(int(parts[1]) > 12 >= int(parts[3]) for parts in numeric)
     month_first = any(int(parts[3]) > 12 >= int(parts[1]) for parts in numeric)
     return None if day_first == month_first else "dmy" if day_first else "mdy"
+
+
+def is_placeholder(cell: str) -> bool:
+    """Whether the cell stands for "no date", as 1900-01-01, 1970-01-01 and "never" do."""
+    if NO_DATE.fullmatch(cell):
+        return True
+    for order in get_args(DateOrder):
+        with suppress(ValueError):
+            return iso_date(cell, order)[:10] <= LAST_ZERO_DAY
+    return False
 
 
 def iso_date(cell: str, order: DateOrder | None) -> str:

@@ -1,6 +1,7 @@
 """`enrol`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,8 @@ def enrol(
         Path,
         typer.Argument(
             help="A folder with one sub-folder or one photo a person, or a CSV file with the "
-            "columns id and photo, and any of name, valid_from, valid_until, groups and consent."
+            "column id, and any of photo, name, badges, email, external_id, valid_from, "
+            "valid_until, groups and consent."
         ),
     ],
     url: Annotated[str, typer.Option(help="The running service.")] = "http://localhost:8000",
@@ -35,7 +37,28 @@ def enrol(
     replace: Annotated[
         bool,
         typer.Option(
-            "--replace", help="Drop the faces of each listed subject that the list lacks."
+            "--replace",
+            help="Drop the faces of each listed subject that the list lacks. If the list's are "
+            "unlike them, the id passes to a new person.",
+        ),
+    ] = False,
+    ignore_column: Annotated[
+        list[str] | None,
+        typer.Option(help="The header of a column not to read. Repeat it for more."),
+    ] = None,
+    sync: Annotated[
+        bool,
+        typer.Option(
+            "--sync", help="Show the changes, and also suspend those whom the list lacks."
+        ),
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the changes, and make none.")
+    ] = False,
+    allow_many_leavers: Annotated[
+        bool,
+        typer.Option(
+            "--allow-many-leavers", help="Let --sync suspend more than a tenth of people."
         ),
     ] = False,
 ) -> None:
@@ -50,15 +73,17 @@ def enrol(
     from gaussianface.bulk_enrolment.plan import Report
     from gaussianface.bulk_enrolment.sending import Sender
     from gaussianface.bulk_enrolment.staff_list import read_staff_list
+    from gaussianface.bulk_enrolment.syncing import Sync, plan_sync, preview
     from gaussianface.client import Client
 
     report, key = Report(), os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise SettingsError("A key is one line of ASCII characters.", KEY_VARIABLE)
-    people = (
-        read_folder(path, report) if path.is_dir() else read_staff_list(path, date_order, report)
-    )
-    if not people and not report.failures:
+    if path.is_dir():
+        roster = read_folder(path, report)
+    else:
+        roster = read_staff_list(path, date_order, report, ignore_column or ())
+    if not (people := roster.people) and not report.failures:
         raise DatasetError(f"{path} holds nobody to enrol.")
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
@@ -70,18 +95,26 @@ def enrol(
             error.detail += f" Check --url ({url}) and {KEY_VARIABLE}."
             raise
         try:
-            with Progress(*columns, console=Console(stderr=True)) as progress:
-                reports = sender.send(people, parallel)
-                for each in progress.track(reports, len(people), description="People"):
-                    report.add(each)
+            has_badges = any("badges" in person.details for person in people)
+            subjects = sender.subjects() if sync or dry_run or has_badges else {}
+            plan = plan_sync(roster, subjects, report) if sync else Sync([], 0)
+            if sync or dry_run:
+                for line in preview(plan, roster, subjects, sender.zone):
+                    typer.echo(_printable(line))
+            if not allow_many_leavers:
+                plan.require_few_leavers()
+            if not dry_run:
+                if plan.leavers and sys.stdin.isatty():
+                    typer.confirm("Make these changes?", abort=True)
+                sender.suspend(plan.leavers, report)
+                sender.take_back_badges(people, subjects, report)
+                with Progress(*columns, console=Console(stderr=True)) as progress:
+                    reports = sender.send(people, parallel)
+                    for each in progress.track(reports, len(people), description="People"):
+                        report.add(each)
         finally:
-            for kind, lines in (("Warning", report.warnings), ("Failed", report.failures)):
-                for line in lines:
-                    typer.echo(f"{kind}: {_printable(line)}")
-            typer.echo(
-                f"Photos enrolled: {report.enrolled}. Already enrolled: {report.unchanged}. "
-                f"Failures: {len(report.failures)}."
-            )
+            for line in report.lines(with_suspended=sync):
+                typer.echo(_printable(line))
     raise typer.Exit(1 if report.failures else 0)
 
 

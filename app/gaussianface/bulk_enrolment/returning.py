@@ -1,0 +1,78 @@
+"""Keep an old list from bringing back somebody who was erased, withdrew consent or left."""
+
+import re
+from datetime import datetime, tzinfo
+
+from gaussianface.bulk_enrolment.plan import Person
+from gaussianface.client import Client, ServiceError
+from gaussianface.errors import ConflictError, ConsentRequiredError, ForbiddenError
+from gaussianface.results.subjects import Subject
+from gaussianface.times import parse_time
+
+LATER_CONSENT = "put the later time of their new consent in consent_given_at"
+
+
+def refuse_if_gone(
+    client: Client, person: Person, subject: Subject | None, zone: tzinfo, overrides: bool
+) -> None:
+    """`overrides` says that the rows' photos would be taken even if they showed somebody else."""
+    if subject and (withdrawn_at := subject.consent_withdrawn_at):
+        if not _consented_after(withdrawn_at, person, zone):
+            raise ConsentRequiredError(
+                f"{person.subject_id} withdrew consent at {withdrawn_at:%Y-%m-%d %H:%M:%S} UTC. "
+                f"If they have consented again, {LATER_CONSENT}."
+            )
+        return
+    # If the id has a new holder with a face, the service compares the photo with theirs.
+    if subject and not (person.photos and (overrides or not subject.faces)):
+        return
+    # `replace` deletes an id's last holder too, and that alone is no erasure.
+    kinds = ("trail_erased",) if subject and subject.faces else ("trail_erased", "deleted")
+    erased_at = max(_times_of(kinds, client, person.subject_id), default=None)
+    if erased_at and not _consented_after(erased_at, person, zone):
+        raise ConsentRequiredError(
+            f"{person.subject_id} was erased at {erased_at:%Y-%m-%d %H:%M:%S} UTC, so take this "
+            f"row out. If they are back, or the id is now somebody else's, {LATER_CONSENT}, or "
+            "enrol them once in the console."
+        )
+
+
+def doubts_without_photo(person: Person, subject: Subject | None) -> list[str]:
+    """With no photo, only the name can show that a row is for an id's next holder.
+
+    Raises if the row could then let a leaver's face in again.
+    """
+    name = person.details.get("name")
+    if not (subject and subject.faces and subject.name and name):
+        return []
+    if _words(name) == _words(subject.name):
+        return []
+    fact = f"{person.subject_id} has the face of {subject.name}, and this row is for {name}."
+    advice = "If that is somebody else, delete the subject, or give a photo and --replace."
+    if subject.status == "expired":
+        raise ConflictError(f"{fact} {advice} If not, give their photo.")
+    return [f"{person.origin}: {fact} The name was changed. {advice}"]
+
+
+def _times_of(kinds: tuple[str, ...], client: Client, subject_id: str) -> list[datetime]:
+    try:
+        return [each.time for each in client.erasures(subject_id).erasures if each.kind in kinds]
+    except ServiceError as error:
+        if error.code != "forbidden":
+            raise
+        raise ForbiddenError(
+            f"A key with groups cannot see whether {subject_id} was erased, so it cannot enrol "
+            "them from a list. Use an admin's key without groups."
+        ) from None
+
+
+def _consented_after(moment: datetime, person: Person, zone: tzinfo) -> bool:
+    """A plain yes does not count, since it may have stood in the list all along."""
+    given_at = consent.get("given_at") if (consent := person.details.get("consent")) else None
+    if not given_at:
+        return False
+    return parse_time(str(given_at), zone, "consent", end=False) > moment.timestamp()
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name.casefold()))
