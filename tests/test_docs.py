@@ -149,6 +149,7 @@ def test_the_references_requests(local):
     assert [len(each["faces"]) for each in replies_to(local, REFERENCE / "api.md")] == [1, 1, 1]
     collection, key = replies_to(local, REFERENCE / "access.md")
     assert key["collection"] == collection["collection_id"]
+    assert replies_to(local, REFERENCE / "scim.md")[0]["role"] == "directory"
     (webhook,) = replies_to(local, REFERENCE / "webhooks.md")
     assert local.delete(f"/v1/webhooks/{webhook['webhook_id']}").is_success
 

@@ -45,7 +45,8 @@ def stored_bytes(url):
     execute(url, "CHECKPOINT")
     files = """
         SELECT pg_read_binary_file(pg_relation_filepath(oid), 0, 1000000000, true) FROM pg_class
-        WHERE relname ~ '^(faces|subjects|badges|(unfinished_)?erasures|pg_toast_|pg_statistic$)'
+        WHERE relname ~ '^(faces|subjects|badges|directory_users|(unfinished_)?erasures)'
+            OR relname ~ '^(pg_toast_|pg_statistic$)'
     """
     samples = "SELECT CAST(pg_stats AS text) FROM pg_stats WHERE schemaname = 'public'"
     return b"".join(

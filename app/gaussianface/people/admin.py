@@ -1,5 +1,6 @@
 """List, read, create, change and unlock subjects."""
 
+import json
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -24,6 +25,7 @@ from gaussianface.results.subjects import (
 )
 from gaussianface.storage import ledger
 from gaussianface.storage.cursors import next_cursor, number_in
+from gaussianface.storage.directory import directory_user
 from gaussianface.storage.search_text import folded
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import (
@@ -35,7 +37,7 @@ from gaussianface.storage.subjects import (
     subject_if_any,
     subject_numbered,
 )
-from gaussianface.storage.tables import badges, faces, subject_columns, subjects
+from gaussianface.storage.tables import badges, directory_users, faces, subject_columns, subjects
 
 IS_LOCKED = subjects.c.failures >= lockout.FREE_FAILURES
 
@@ -88,13 +90,15 @@ class SubjectAdmin:
                     sa.select(sa.func.count()).where(column == subject.number)
                 ).scalar_one()
                 for column in subject_columns()
-                if column.table not in (faces, badges)
+                if column.table not in (faces, badges, directory_users)
             }
             (described,) = describe(self._store, connection, [subject])
+            sent = directory_user(connection, subject.number)
             return SubjectRecord(
                 collection=ledger.Hashes.of_scope(connection).collection_id,
                 subject=described.model_copy(update={"also_enrolled_as": None}),
                 trail=[AuditEntry(**row._asdict()) for row in audit.history(connection, subject)],
+                directory=json.loads(sent.attributes) if sent else None,
                 other_rows={table: count for table, count in counts.items() if count},
             )
 

@@ -18,6 +18,7 @@ from gaussianface.people.details import NO_CONSENT
 from gaussianface.people.invitations import close_invitations
 from gaussianface.storage import ledger
 from gaussianface.storage.database import count_change, now_in
+from gaussianface.storage.directory import take_over_suspension
 from gaussianface.storage.scope import current_scope
 from gaussianface.storage.search_text import search_text
 from gaussianface.storage.subjects import SubjectRow, subject_numbered
@@ -48,6 +49,8 @@ def change_subject(
 ) -> SubjectRow:
     """Set those of the columns that differ, and record that in the trail."""
     columns = with_consent_recorded(connection, subject, columns)
+    if columns.get("suspended") and subject.suspended:  # A second reason, which outlasts the first.
+        take_over_suspension(connection, subject.number)
     if not (differing := {n: v for n, v in columns.items() if v != getattr(subject, n)}):
         return subject
     changed = write_details(connection, subject, differing)
@@ -67,6 +70,8 @@ def write_details(
         issue_badges(connection, after)
     if ledger.Access.of(after, after.uid) != ledger.Access.of(subject, subject.uid):
         ledger.record_access(connection, after)
+    if "suspended" in columns:
+        take_over_suspension(connection, subject.number)
     if after.suspended != subject.suspended:
         ledger.record_subject(connection, _suspension(after), after)
     if after.suspended:

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from gaussianface.results.base import Result
 
-Role: TypeAlias = Literal["admin", "enrol", "door"]
+Role: TypeAlias = Literal["admin", "enrol", "door", "directory"]
 
 
 class KeyRights(Result):

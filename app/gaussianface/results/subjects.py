@@ -1,7 +1,7 @@
 """What the subject routes return."""
 
 from datetime import datetime
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -164,5 +164,7 @@ class SubjectRecord(Result):
     subject: Subject
     trail: list[AuditEntry]
     """Newest first."""
+    directory: dict[str, Any] | None = None
+    """What a company's directory last sent about them, as a SCIM user."""
     other_rows: dict[str, int]
     """How many further rows refer to them, by table."""

@@ -25,6 +25,7 @@ from gaussianface.service.routes import (
     operations,
     photos,
     rates,
+    scim,
     subjects,
     webhooks,
 )
@@ -66,7 +67,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         operations,
     ):
         app.include_router(module.router)
-    for module in (compreface_photos, compreface_subjects, rekognition):
+    for module in (compreface_photos, compreface_subjects, rekognition, scim):
         app.include_router(module.router, include_in_schema=False)
     serve_page(app)
     answer_with_problems(app)

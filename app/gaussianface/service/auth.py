@@ -52,6 +52,17 @@ class Authenticator:
 
         `where` tells a refused caller where in the request a key belongs.
         """
+        if (caller := await self._identify(request, token, where)).role == "directory":
+            raise ForbiddenError("A directory's key works only at /scim/v2.")
+        return caller
+
+    async def admit_directory(self, request: Request, token: str) -> Caller:
+        """As `admit`, which refuses the one role that this takes."""
+        if (caller := await self._identify(request, token, AS_BEARER)).role != "directory":
+            raise ForbiddenError("SCIM needs a key with the role directory. An admin can make one.")
+        return caller
+
+    async def _identify(self, request: Request, token: str, where: str) -> Caller:
         if not (keys := self._keys_for_request()):
             _require_local(request, self._origins)
         if caller := bearer_of(token, keys):
@@ -105,10 +116,10 @@ def require_operator(caller: Caller) -> None:
         raise ForbiddenError("This needs an admin's key that has no collection and no groups.")
 
 
-async def any_key(
-    request: Request,
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> Caller:
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def any_key(request: Request, bearer: Bearer) -> Caller:
     authenticator: Authenticator = request.app.state.service.authenticator
     return await authenticator.admit(request, bearer.credentials if bearer else "")
 
@@ -122,6 +133,14 @@ async def admin_key(caller: AnyKey) -> Caller:
 
 
 AdminKey = Annotated[Caller, Depends(admin_key)]
+
+
+async def directory_key(request: Request, bearer: Bearer) -> Caller:
+    authenticator: Authenticator = request.app.state.service.authenticator
+    return await authenticator.admit_directory(request, bearer.credentials if bearer else "")
+
+
+DirectoryKey = Annotated[Caller, Depends(directory_key)]
 
 
 def _require_local(request: Request, allowed_origins: Collection[str]) -> None:

@@ -17,8 +17,8 @@ from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.results.keys import NamedKey, Role
 from gaussianface.workers.fair_queue import Share
 
-ROLES: tuple[Role, ...] = ("door", "enrol", "admin")  # Each may do more than the one before.
-KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|enrol|door))?")
+ROLES: tuple[Role, ...] = ("door", "enrol", "directory", "admin")  # By the harm that each can do.
+KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|enrol|door|directory))?")
 
 
 class Caller(NamedTuple):
@@ -87,8 +87,8 @@ def parse_keys(text: str, setting: str) -> tuple[Key, ...]:
     matches = [KEY_ENTRY.fullmatch(entry) for entry in entries if entry]
     if not matches or not all(matches):
         raise SettingsError(
-            "Write KEY[:role],... with the role admin, enrol or door, and keys in ASCII "
-            "without spaces, commas or colons.",
+            "Write KEY[:role],... with the role admin, enrol, door or directory, and keys in "
+            "ASCII without spaces, commas or colons.",
             setting,
         )
     return tuple(_key(m["key"], cast(Role, m["role"] or "admin")) for m in matches if m)

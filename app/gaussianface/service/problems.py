@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from gaussianface.errors import GaussianFaceError, InvalidRequestError
+from gaussianface.service import scim_errors
 from gaussianface.service.compatibility.compreface import errors as compreface
 from gaussianface.service.compatibility.rekognition import errors as rekognition
 
@@ -88,6 +89,8 @@ def problem_of(
     headers = {**(headers or {}), **retry}
     if code == "unauthorized":
         headers["WWW-Authenticate"] = "Bearer"
+    if scim_errors.is_addressed(scope):
+        return scim_errors.reply(error, status, headers)
     problem = Problem(
         title=HTTPStatus(status).phrase,
         status=status,

@@ -170,6 +170,16 @@ def entries_for(connection: sa.Connection, subject_id: str) -> list[LedgerEntry]
     return [LedgerEntry(**row._asdict()) for row in rows]
 
 
+def deleted_among(connection: sa.Connection, uids: Iterable[str]) -> set[str]:
+    """Those of the uids that belonged to people who were deleted from this collection."""
+    hashes = Hashes.of_scope(connection)
+    by_target = {hashes.target(uid): uid for uid in uids}
+    query = sa.select(ledger.c.target).where(
+        ledger.c.kind == "deleted", ledger.c.target.in_(by_target)
+    )
+    return {by_target[target] for target in connection.scalars(query)}
+
+
 def _digest(*names: str) -> str:
     return hashlib.sha256("/".join(map(str, names)).encode()).hexdigest()[:HASH_DIGITS]
 

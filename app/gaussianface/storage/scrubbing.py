@@ -21,6 +21,7 @@ REWRITTEN = {
         "faces",
         "subjects",
         "badges",
+        "directory_users",
         "erasures",
         "unfinished_erasures",
         "challenges",

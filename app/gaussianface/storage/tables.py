@@ -144,6 +144,46 @@ badges = CollectionTable(
     sa.UniqueConstraint("collection", "badge", name="badges_by_badge"),
 )
 
+# What a company's directory last said about a person.
+directory_users = CollectionTable(
+    "directory_users",
+    metadata,
+    sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE"), primary_key=True),
+    collection_column(),
+    # JSON: a SCIM user, with the attributes that `directory.schema` keeps.
+    sa.Column("attributes", sa.Text, nullable=False),
+    # The badges that the directory then took the person to hold. An admin may have removed some.
+    sa.Column("known_badges", Names, nullable=False),
+    # Whether the person's suspension is the directory's own.
+    sa.Column("may_reinstate", sa.Boolean, nullable=False),
+    sa.Column("modified_at", sa.Double, nullable=False),
+)
+
+directory_groups = CollectionTable(
+    "directory_groups",
+    metadata,
+    collection_column(primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    # As `subjects.groups` and `keys.groups` have it.
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("lower_name", sa.Text, nullable=False),
+    # Set while the group is being renamed, and some members still have this name.
+    sa.Column("former_name", sa.Text),
+    sa.Column("external_id", sa.Text),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("modified_at", sa.Double, nullable=False),
+    sa.UniqueConstraint("collection", "lower_name", name="directory_groups_by_name"),
+)
+
+# Whom the directory takes to be in each of its groups. An admin may have taken some out.
+directory_members = CollectionTable(
+    "directory_members",
+    metadata,
+    sa.Column("subject", sa.ForeignKey("subjects.number", ondelete="CASCADE"), primary_key=True),
+    sa.Column("group_id", sa.Text, primary_key=True),
+    collection_column(),
+)
+
 # Tells replicas whom to forget. It holds numbers, and no name.
 removals = CollectionTable(
     "removals",

@@ -22,6 +22,11 @@ async def create_key(
     bound_to = collection if collection is not None else caller.collection
     keys = (await service.open_collection(caller, bound_to)).keys
     columns = _limits(caller, _parsed(context, asked)) | {"bound": bound_to is not None}
+    if role == "directory" and columns["groups"] is not None:
+        kind = InvalidRequestError if caller.groups is None else ForbiddenError
+        raise kind(
+            "A directory's key manages a whole collection, and cannot have groups.", "groups"
+        )
     made, secret = await as_admin(context, keys.create, caller.name, name, role, columns)
     return NewKey(**made.model_dump(), key=secret, warnings=_warnings(context, made))
 

@@ -20,21 +20,15 @@ class JsonBody(Generic[Body]):
         self._model, self._most_bytes = model, most_bytes
 
     async def __call__(self, request: Request) -> Body:
-        content = bytearray()
+        content = await read_body(request, self._most_bytes)
         try:
-            async for chunk in request.stream():
-                content += chunk
-                if len(content) > self._most_bytes:
-                    raise TooLargeError(
-                        f"This route takes at most {self._most_bytes} bytes of JSON."
-                    )
             return self._model.model_validate_json(content.decode("utf-8-sig"))
         except ValidationError as error:
             first = error.errors()[0]
             field = str(first["loc"][0]) if first["loc"] else None
             raise InvalidRequestError(f"{first['msg']}.", field) from None
-        except (ClientDisconnect, UnicodeError):
-            raise InvalidRequestError("The body is cut off, or is not UTF-8.") from None
+        except UnicodeError:
+            raise InvalidRequestError("The body is not UTF-8.") from None
 
     def described(self) -> dict[str, Any]:
         """The route's arguments that describe this body in OpenAPI."""
@@ -44,6 +38,18 @@ class JsonBody(Generic[Body]):
             "openapi_extra": {"requestBody": {"required": True, "content": content}},
             "responses": documented(413),
         }
+
+
+async def read_body(request: Request, most_bytes: int) -> bytes:
+    content = bytearray()
+    try:
+        async for chunk in request.stream():
+            content += chunk
+            if len(content) > most_bytes:
+                raise TooLargeError(f"This route takes at most {most_bytes} bytes of JSON.")
+    except ClientDisconnect:
+        raise InvalidRequestError("The body is cut off.") from None
+    return bytes(content)
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:

@@ -7,6 +7,7 @@ export const ROLES = {
   door: ["Door", "May try the door, but not enrol or list anybody."],
   enrol: ["Enrolment", "May enrol people and try the door, but not list, change or delete anybody."],
   admin: ["Admin", "May manage all of this collection's people, keys and trail."],
+  directory: ["Directory", "May add, change and erase people and groups through SCIM, and do nothing else."],
 };
 
 const UNNAMED = { local: "No key", service: "The service" };
