@@ -6,7 +6,7 @@ services:
     ports:
       - "8000:8000"
     environment:
-      GAUSSIANFACE_API_KEYS: ${ADMIN_KEY:?Set it to a new secret},${DOOR_KEY:?Set it to a new secret}:door
+      GAUSSIANFACE_API_KEYS: ${ADMIN_KEY:?Set it to a new secret}
       GAUSSIANFACE_ENCRYPTION_KEY: ${GAUSSIANFACE_ENCRYPTION_KEY:?Set it to 32 or more random characters}
     volumes:
       - data:/data
@@ -30,12 +30,13 @@ services:
         door:${MQTT_DOOR_PASSWORD:?Set it to a new secret}
         reader:${MQTT_READER_PASSWORD:?Set it to a new secret}
         homeassistant:${MQTT_LOCK_PASSWORD:?Set it to a new secret}
+        devices:${MQTT_DEVICES_PASSWORD:-}
     entrypoint:
       - sh
       - -ec
       - |
         umask 077
-        printf %s "$$PASSWORDS" > /tmp/passwords
+        printf %s "$$PASSWORDS" | grep -v ':$$' > /tmp/passwords
         mosquitto_passwd -U /tmp/passwords
         exec mosquitto -c /mosquitto/config/mosquitto.conf
     volumes:
@@ -55,7 +56,8 @@ services:
     command: ["door", "/etc/gaussianface/door.toml"]
     environment:
       CAMERA: ${CAMERA:?Set it to the address of the stream}
-      DOOR_KEY: ${DOOR_KEY}
+      DOOR_KEY: ${DOOR_KEY:-} # A named key that takes no photo. The service makes it.
+      EVENT_SECRET: ${EVENT_SECRET:?Set it to a new secret}
       MQTT_PASSWORD: ${MQTT_DOOR_PASSWORD}
     volumes:
       - ./door.toml:/etc/gaussianface/door.toml:ro

@@ -22,13 +22,17 @@ from PIL import Image
 
 from cameras import PASSWORD, mediamtx, write_clip
 from doors import running_doors, write_settings
+from gaussianface.door.camera.capture import Capture, set_up_opencv
+from gaussianface.door.camera.frames import Frame
+from gaussianface.door.doorway import Doorway
+from gaussianface.door.settings import DoorSettings
 from servers import eventually, serving
 from sites import site_with
 
 STREAMS, FPS, CLIP_SECONDS = 4, 15, 2
 DECODE_ALONE = """
 import sys, threading, cv2
-from gaussianface.door.camera import set_up_opencv
+from gaussianface.door.camera.capture import set_up_opencv
 def decode():
     while True:
         capture = cv2.VideoCapture(sys.argv[1], cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
@@ -110,6 +114,28 @@ def idle(folder: Path, seconds: float) -> None:
             )
 
 
+def idle_work(folder: Path, seconds: float) -> None:
+    """As `idle`, for a busy machine: the door's looks alone, on a simulated clock."""
+    set_up_opencv()
+    for moving, badges in ((False, (True, False)), (True, (False,))):
+        capture, pictures = Capture(doorway(folder / "clip.mp4", moving)), []
+        decoding = converting = 0.0
+        while (began := time.thread_time()) and capture.grab():
+            decoding += (decoded := time.thread_time()) - began
+            pictures.append(np.asarray(capture.pixels()))
+            converting += time.thread_time() - decoded
+        for badge in badges:
+            settings = DoorSettings.model_validate({"camera": 0, "badge": badge})
+            door, now, work = Doorway(lambda _: [], settings), 0.0, 0.0
+            while now < seconds:
+                began = time.thread_time()
+                door.watch(Frame(pictures[round(FPS * now) % len(pictures)], now))
+                work += time.thread_time() - began + converting / len(pictures)
+                now += door.pause
+            ratio = 1 + work / (FPS * seconds * decoding / len(pictures))
+            print(f"badge={badge}, moving={moving}: {ratio:.2f} times the decoding", flush=True)
+
+
 def latency(folder: Path, seconds: float) -> None:
     """From the arrival of the frame that completes the challenge until the event is sent."""
     with site_with(folder, {"lobby": {}}) as site:
@@ -173,7 +199,7 @@ def memory(folder: Path, seconds: float) -> None:
 
 def main() -> None:
     measures: dict[str, Callable[[Path, float], Any]] = {
-        each.__name__: each for each in (idle, latency, recovery, memory)
+        each.__name__: each for each in (idle, idle_work, latency, recovery, memory)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)

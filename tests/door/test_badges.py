@@ -15,7 +15,8 @@ def clock(monkeypatch):
 
 def read(badges, payload, **flags):
     badges.offer(payload, **flags)
-    return badges.take(0)
+    taken = badges.take(0)
+    return taken and taken.badge
 
 
 @pytest.mark.parametrize("payload", [b"1042", b"1042\r\n", b" 1042 ", b"\xef\xbb\xbf1042"])
@@ -28,12 +29,12 @@ def test_what_is_no_id_starts_nothing(payload):
     assert read(Badges("a"), payload) is None
 
 
-def test_a_retained_or_late_read_starts_nothing(clock):
+def test_a_retained_read_is_ignored_and_a_late_one_is_marked(clock):
     badges = Badges("a")
     assert read(badges, b"1042", retained=True) is None
     badges.offer(b"1042")
     clock.now += 4
-    assert badges.take(0) is None
+    assert badges.take(0).is_late
 
 
 def test_a_badge_that_is_held_on_the_reader_counts_once(clock):
@@ -49,17 +50,18 @@ def test_a_badge_that_is_held_on_the_reader_counts_once(clock):
     assert read(badges, b"1042") == "1042"
 
 
-def test_only_the_newest_other_badge_follows_a_visit():
+def test_other_badges_wait_for_their_events_and_each_counts_once():
     badges = Badges("a")
     read(badges, b"1")
     badges.offer(b"2")
     badges.offer(b"3")
+    badges.offer(b"3")
     assert badges.another_was_read
     badges.finish(rest_seconds=5)
-    assert (badges.take(0), badges.take(0)) == ("3", None)
+    assert (badges.take(0).badge, badges.take(0).badge, badges.take(0)) == ("2", "3", None)
 
 
 def test_typed_lines_name_their_door_if_there_are_several(clock):
     doors = {"a": Badges("a"), "b": Badges("b")}
     read_lines([b"b Ann Lee\n", b"1042\n", b"\n"], doors)
-    assert [door.take(0) for door in doors.values()] == [None, "Ann Lee"]
+    assert (doors["a"].take(0), doors["b"].take(0).badge) == (None, "Ann Lee")

@@ -29,7 +29,9 @@ def test_the_broker_takes_the_doors_password_and_nobody_without_one(tmp_path):
         (tmp_path / name).write_text(here((FOLDER / name).read_text()))
     command = [here(each).replace("$$", "$") for each in broker["entrypoint"]]
     variables = {
-        "PASSWORDS": re.sub(r"\$\{(\w+).*\}", r"\1", broker["environment"]["PASSWORDS"]),
+        "PASSWORDS": re.sub(
+            r"\$\{(\w+):\?.*\}|\$\{.*\}", r"\1", broker["environment"]["PASSWORDS"]
+        ),
         "PATH": f"{os.path.dirname(program('mosquitto'))}:{os.environ['PATH']}",
     }
     mqtt = f"mqtt://door:MQTT_DOOR_PASSWORD@127.0.0.1:{port}"

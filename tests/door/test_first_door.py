@@ -6,8 +6,8 @@ import sys
 import time
 
 from cameras import mjpeg
-from doors import SLOW_MACHINE, running_doors, staged, write_settings
-from photos import ROOT, TWO
+from doors import SLOW_MACHINE, nobody, person, running_doors, write_settings
+from photos import ROOT
 from servers import environment, eventually, run, serving
 
 
@@ -31,10 +31,12 @@ def test_the_readmes_first_door_opens_for_the_clip(tmp_path):
 
 
 def test_a_typed_badge_opens_a_door_with_an_mjpeg_camera(service, tmp_path):
-    picture = staged(TWO)
-    with mjpeg(lambda: picture) as camera:
+    picture = person()
+    with mjpeg(nobody) as camera:
         door = {"camera": camera.url, "key": "front-key", "liveness": "off"}
         with running_doors(write_settings(tmp_path, {"a": door}, service=service.url)) as doors:
+            eventually(doors.have_seen_the_room)
+            camera.scene = lambda: picture
 
             def opened():
                 doors.type("1042")

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import ssl
 import subprocess
 import time
 from contextlib import closing, contextmanager
@@ -14,6 +15,7 @@ from gaussianface.door.broker import BrokerError, Connection
 from gaussianface.door.events import Event
 from gaussianface.door.mqtt import MqttPublisher
 from gaussianface.door.settings import SiteSettings
+from gaussianface.door.tls import trusting
 from servers import eventually
 
 
@@ -64,7 +66,9 @@ def test_a_retained_badge_is_ignored_whenever_it_was_published(broker, caplog):
             reader.badge("lobby", "during", retain=True)
             eventually(lambda: caplog.text.count("It was retained") >= 2)
             assert badges.take(0) is None
-            assert eventually(lambda: reader.badge("lobby", "1042") or badges.take(1)) == "1042"
+            assert (
+                eventually(lambda: reader.badge("lobby", "1042") or badges.take(1)).badge == "1042"
+            )
 
 
 def test_nothing_passes_late_through_a_broker_that_stalled(broker):
@@ -93,11 +97,24 @@ def test_an_open_is_dropped_while_the_broker_is_down(broker):
         assert [event["reason"] for event in eventually(lambda: lock.events("lobby"))] == ["last"]
 
 
-@pytest.mark.parametrize("user", ["reader", "homeassistant"])
+@pytest.mark.parametrize("user", ["reader", "homeassistant", "devices"])
 def test_the_shipped_rules_let_only_the_door_publish_events(broker, user):
     site = site_for(broker, mqtt_username=user, mqtt_password=PASSWORDS[user])
     with closing(Connection(site)) as other, pytest.raises(BrokerError, match="Not authorized"):
         other.store("gaussianface/lobby/event", '{"open": true}', retain=False)
+
+
+def test_the_shipped_rules_let_home_assistant_work_its_other_devices(broker):
+    with listening(broker, "devices") as device, listening(broker) as home:
+        for name in (
+            "zigbee2mqtt/lock/set",
+            "cmnd/relay/POWER",
+            "lobby/lock/strike/command",
+            "lock/lobby/set",
+        ):
+            for sender, receiver, topic in ((home, device, name), (device, home, f"{name}/state")):
+                sender.client.publish(topic, "1")
+                eventually(lambda r=receiver, t=topic: t in [each.topic for each in r.messages])
 
 
 def test_a_wrong_password_is_named(broker):
@@ -117,10 +134,22 @@ def test_tls_checks_the_brokers_certificate_and_shows_the_doors(tmp_path):
         ) as ok:
             ok.store("gaussianface/lobby/status", "online")
         for site, advice in [
-            (site_for(broker, "mqtts", mqtt_certificate=pem), "not trusted"),
-            (site_for(broker, "mqtts", "localhost", mqtt_ca=pem), "not trusted"),
+            (site_for(broker, "mqtts", mqtt_certificate=pem), "`mqtt_ca`"),
+            (site_for(broker, "mqtts", "localhost", mqtt_ca=pem), "subjectAltName"),
             (site_for(broker, "mqtts", mqtt_ca=pem), "mqtts://"),
             (site_for(broker), "mqtts://"),
         ]:
             with pytest.raises(BrokerError, match=advice):
                 Connection(site)
+
+
+def test_an_authority_that_is_named_need_not_meet_the_strict_rules_of_python_3_13(
+    certificates, monkeypatch
+):
+    strict = ssl.create_default_context()
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda cafile: strict)
+    assert not trusting(certificates / "ca.crt").verify_flags & ssl.VERIFY_X509_STRICT
+    # The guide's recipe meets them, for the lock's and the readers' sake.
+    command = [program("openssl"), "verify", "-x509_strict", "-CAfile", "ca.crt", "broker.crt"]
+    subprocess.run(command, cwd=certificates, check=True)

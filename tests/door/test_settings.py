@@ -22,7 +22,17 @@ def read(tmp_path):
 
 def test_a_door_takes_badges_and_runs_a_challenge_by_default(read):
     door = read(DOOR).doors["lobby"]
-    assert (door.badge, door.liveness) == (True, "turn")
+    assert (door.badge, door.liveness, door.checks_scene) == (True, "turn", True)
+    assert (door.rate(None), door.rate(1e-3), door.rate(1e-5)) == (1e-4, 1e-4, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "weaker", ["scene_check = false", 'liveness = "off"', 'liveness = "frame"']
+)
+def test_a_door_without_badges_is_weakened_only_in_as_many_words(read, weaker):
+    with pytest.raises(SettingsError, match="allow_photos_and_videos"):
+        read(f"{DOOR}badge = false\n{weaker}")
+    assert read(f"{DOOR}badge = false\n{weaker}\nallow_photos_and_videos = true")
 
 
 def test_a_file_saved_on_windows_reads_the_same(read):
@@ -66,6 +76,11 @@ def test_a_camera_may_be_a_device_or_a_file_beside_the_settings(read, tmp_path):
         (DOOR + 'badge = "no"', "doors.lobby.badge"),
         (DOOR + "liveness = false", "doors.lobby.liveness"),
         (DOOR + "fmr = nan", "doors.lobby.fmr"),
+        (DOOR + "aspect = 1.78", "doors.lobby.aspect"),
+        (DOOR + 'aspect = "16:0"', "doors.lobby.aspect"),
+        (DOOR + 'event_secret = "hunter2"', "doors.lobby.event_secret"),
+        (DOOR + 'camera_ca = "door.toml"', "doors.lobby.camera_ca"),
+        (DOOR.replace("rtsp", "rtsps") + 'camera_ca = "door.toml"', "doors.lobby.camera_ca"),
         (DOOR + "near = 12", "doors.lobby.near"),
         (DOOR + 'key = "hunter2 é"', "doors.lobby.key"),
         (DOOR + 'key = "hunter2"\nkey_env = "PATH"', "doors.lobby.key_env"),
@@ -99,10 +114,13 @@ def test_the_command_names_the_line_of_broken_toml(tmp_path):
 def test_the_compose_files_settings_are_valid(monkeypatch):
     for name in ("CAMERA", "DOOR_KEY", "MQTT_PASSWORD"):
         monkeypatch.setenv(name, "0")
+    monkeypatch.setenv("EVENT_SECRET", "0" * 64)
     assert read_site(ROOT / "deploy/door/door.toml").login == ("door", "0")
 
 
 def test_the_door_loads_no_model_and_no_storage():
-    program = "import sys, gaussianface.door.running, gaussianface.door.checks; print(*sys.modules)"
+    program = (
+        "import sys, gaussianface.door.running, gaussianface.door.checks.site; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"dlib", "fastapi", "onnxruntime", "scipy", "sqlalchemy"} & set(loaded)

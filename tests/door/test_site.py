@@ -1,15 +1,14 @@
-"""From H.264 over RTSP to an event on MQTT, with every part real."""
+"""From H.264 over RTSP to an event on MQTT, over TLS too, with every part real."""
 
 import pytest
 
 from brokers import PASSWORDS
 from cameras import PASSWORD
-from doors import SLOW_MACHINE
 from gaussianface.door.door import FAULTS
-from heads import print_frame
+from gaussianface.door.events import Event
 from photos import STRANGER
 from servers import eventually
-from sites import BADGE, site_with
+from sites import BADGE, EVENT_SECRET, site_with
 
 DOORS = {"lobby": {}, "side": {}, "hall": {"badge": False}}
 
@@ -35,6 +34,7 @@ def test_the_owner_opens_the_door_and_is_prompted(site):
     site.arrive("lobby")
     event = site.visit("lobby")
     assert (event["open"], event["subject_id"], event["door"]) == (True, BADGE, "lobby")
+    assert Event(**event).signed(EVENT_SECRET).signature == event["signature"]
     assert {"face_camera", "turn_left"} <= {*site.lock.texts("lobby", "prompt")}
     eventually(lambda: site.lock.last("lobby", "prompt") == "")
 
@@ -45,19 +45,17 @@ def test_a_stranger_with_the_owners_badge_does_not(site):
     assert (event["open"], event["reason"], event["subject_id"]) == (False, "no_match", BADGE)
 
 
-def test_a_bent_print_and_a_retained_badge_open_nothing_while_a_lingerer_makes_one_event(site):
-    """They share the 20 seconds that a challenge gives the print."""
+def test_a_video_and_a_retained_badge_open_nothing_while_a_lingerer_makes_one_event(site):
     site.wait_for("lobby")
     before = site.lock.events("lobby")
     site.arrive("lobby")
     site.reader.badge("lobby", BADGE, retain=True)
     site.arrive("hall")
-    site.arrive("side", frame=print_frame)
-    assert site.visit("side", SLOW_MACHINE - {"timed_out"})["reason"] == "timed_out"
+    site.arrive("side", on_a_tablet=True).wish = lambda: "sweep"
+    eventually(lambda: [e for e in site.lock.events("hall") if e["reason"] not in FAULTS])
+    assert site.visit("side")["reason"] == "scene_hidden"
     assert (opens(site, "side"), site.lock.events("lobby")) == ([], before)
-    (event,) = eventually(
-        lambda: [e for e in site.lock.events("hall") if e["reason"] not in FAULTS]
-    )
+    (event,) = [e for e in site.lock.events("hall") if e["reason"] not in FAULTS]
     assert event["subject_id"] == (BADGE if event["open"] else None)
 
 
@@ -94,6 +92,6 @@ def test_a_part_that_is_killed_during_a_visit_opens_nothing_and_the_next_visit_w
 def test_no_secret_or_badge_is_logged_and_nothing_is_written(site):
     site.wait_for("lobby")
     log = site.doors.log.read_text()
-    for secret in (PASSWORD.partition("#")[0], PASSWORDS["door"], site.key, BADGE):
+    for secret in (PASSWORD.partition("#")[0], PASSWORDS["door"], site.key, BADGE, EVENT_SECRET):
         assert secret not in log
     assert {file.name for file in site.doors.log.parent.iterdir()} == {"door.toml", "log", "output"}

@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -14,7 +15,13 @@ from paho.mqtt.enums import CallbackAPIVersion
 from photos import ROOT
 from servers import eventually, free_port
 
-PASSWORDS = {"door": "do/or #pass", "reader": "reader-pass", "homeassistant": "lock-pass"}
+PASSWORDS = {
+    "door": "do/or #pass",
+    "reader": "reader-pass",
+    "homeassistant": "lock-pass",
+    "devices": "lamp-pass",
+}
+RULES = (ROOT / "deploy/door/access-rules").read_text()
 
 
 def program(name):
@@ -52,15 +59,28 @@ class Daemon:
             return True
 
 
-def mosquitto(folder, *more_settings):
+def make_certificates(folder):
+    """By the guide's recipe: `ca.crt`, and `broker.crt` and `broker.key` for localhost."""
+    program("openssl")
+    guide = (ROOT / "docs/guides/door.md").read_text("utf-8")
+    recipe = re.search(r"(?s)```sh\n(openssl req .*?)```", guide)[1].replace(
+        "broker.lan", "localhost"
+    )
+    subprocess.run(["sh", "-ec", recipe], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+def mosquitto(folder, *more_settings, rules=RULES):
+    """With `rules=None`, every user may do anything."""
     folder.mkdir(exist_ok=True)
+    (folder / "rules").write_text(rules or "")
     passwords, port = folder / "passwords", free_port()
     passwords.write_text("".join(f"{user}:{word}\n" for user, word in PASSWORDS.items()))
     subprocess.run([program("mosquitto_passwd"), "-U", passwords], check=True, capture_output=True)
     settings = [
         f"user {getpass.getuser()}",
         f"password_file {passwords}",
-        f"acl_file {ROOT}/deploy/door/access-rules",
+        f"acl_file {folder}/rules" if rules else "",
         f"listener {port} 127.0.0.1",
         *more_settings,
     ]

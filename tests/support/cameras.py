@@ -1,17 +1,19 @@
 """Cameras on loopback: H.264 over RTSP through a real MediaMTX, MJPEG over HTTP, and files."""
 
 import json
+import ssl
 import threading
 import time
+from collections import deque
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import cv2
 import numpy as np
 
 from brokers import Daemon, program
-from servers import free_port, mock_server
+from servers import free_port
 
 FPS = 8
 USER, PASSWORD = "viewer", "s3cret#word"
@@ -33,18 +35,19 @@ def add_h264(container, pixels, fps=FPS, options=None):
 
 
 def write_clip(path, frames, fps=FPS, options=None):
-    """`frames` are arrays in RGB."""
+    """`frames` are arrays in BGR."""
     with av.open(str(path), "w") as container:
         stream = add_h264(container, frames[0], fps, options)
         for pixels in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
         container.mux(stream.encode())
     return path
 
 
-def mediamtx(folder):
+def mediamtx(folder, certificates=None, **more_settings):
+    """With a folder of `certificates`, it also serves rtsps:// on its `tls_port`."""
     folder.mkdir(exist_ok=True)
-    port = free_port()
+    port, tls_port = free_port(), free_port()
     settings = {
         "rtspAddress": f"127.0.0.1:{port}",
         "rtspTransports": ["tcp"],
@@ -54,13 +57,23 @@ def mediamtx(folder):
             {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]},
         ],
         "paths": {"all_others": None},
+        **more_settings,
     }
+    if certificates:
+        settings |= {
+            "rtspEncryption": "optional",
+            "rtspsAddress": f"127.0.0.1:{tls_port}",
+            "rtspServerCert": str(certificates / "broker.crt"),
+            "rtspServerKey": str(certificates / "broker.key"),
+        }
     (folder / "mediamtx.yml").write_text(json.dumps(settings))
-    return Daemon([program("mediamtx"), "mediamtx.yml"], port, folder)
+    server = Daemon([program("mediamtx"), "mediamtx.yml"], port, folder)
+    server.tls_port = tls_port
+    return server
 
 
 class Studio:
-    """Films `scene`, a function that returns the picture to show now, in RGB."""
+    """Films `scene`, a function that returns the picture to show now, in BGR."""
 
     def __init__(self, scene, fps=FPS):
         self.scene, self.fps, self.noisy = scene, fps, True
@@ -89,7 +102,7 @@ def filming(server, name, scene, fps=FPS):
             ):
                 stream = add_h264(container, studio.scene(), fps)
                 for number, pixels in studio.frames():
-                    (frame := av.VideoFrame.from_ndarray(pixels, "rgb24")).pts = number
+                    (frame := av.VideoFrame.from_ndarray(pixels, "bgr24")).pts = number
                     container.mux(stream.encode(frame))
 
     (thread := threading.Thread(target=publish)).start()
@@ -101,26 +114,48 @@ def filming(server, name, scene, fps=FPS):
 
 
 @contextmanager
-def mjpeg(scene, fps=FPS):
+def mjpeg(scene, fps=FPS, slower_by=1, accepts=None, offer="Basic", certificates=None):
+    """With `slower_by`, the link is that many times too slow, and the frames queue up.
+
+    `accepts` judges a login's header, and `studio.logins` keeps each one.
+    """
     studio = Studio(scene, fps)
+    studio.logins = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if login := self.headers["Authorization"]:
+                studio.logins.append(login)
+            if accepts and not (login and accepts(login)):
+                self.send_response(401)
+                self.send_header("WWW-Authenticate", offer)
+                return self.end_headers()
             self.send_response(200)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
             self.end_headers()
-            with suppress(ConnectionError):
-                for _, pixels in studio.frames():
-                    jpeg = cv2.imencode(".jpg", pixels[..., ::-1])[1].tobytes()
-                    head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
-                    self.wfile.write(head.encode() + b"\r\n\r\n" + jpeg + b"\r\n")
+            waiting = deque()
+            with suppress(OSError):
+                for count, (_, pixels) in enumerate(studio.frames()):
+                    waiting.append(cv2.imencode(".jpg", pixels)[1].tobytes())
+                    if count % slower_by == 0:
+                        jpeg = waiting.popleft()
+                        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
+                        self.wfile.write(head.encode() + b"\r\n\r\n" + jpeg + b"\r\n")
+            return None
 
         def log_message(self, *_):
             pass
 
-    with mock_server(Handler) as address:
-        studio.url = f"{address}/video"
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificates:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(certificates / "broker.crt", certificates / "broker.key")
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        scheme = "https" if certificates else "http"
+        studio.url = f"{scheme}://{USER}@localhost:{server.server_port}/video"
         try:
             yield studio
         finally:
             studio.closing.set()
+            server.shutdown()

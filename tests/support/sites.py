@@ -4,15 +4,14 @@ import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from brokers import PASSWORDS, Daemon, Listener, listening, mosquitto
+from brokers import PASSWORDS, Daemon, Listener, listening, make_certificates, mosquitto
 from calls import enrol, make_key, path_of
-from cameras import FPS, PASSWORD, filming, mediamtx
+from cameras import FPS, PASSWORD, USER, filming, mediamtx
 from doors import SLOW_MACHINE, RunningDoors, Visitor, nobody, running_doors, write_settings
-from heads import head_frame
 from photos import ONE, TWO
 from servers import COMMAND, PATIENCE, Server, bearer, environment, eventually, free_port
 
-BADGE = "badge-1042"
+BADGE, EVENT_SECRET = "badge-1042", "0123456789abcdef" * 2
 
 
 @dataclass
@@ -28,14 +27,14 @@ class Site:
     def wait_for(self, door, status="online"):
         eventually(lambda: self.lock.subscribed and self.lock.last(door, "status") == status)
 
-    def arrive(self, door, photo=ONE, frame=head_frame):
+    def arrive(self, door, photo=TWO, on_a_tablet=False):
         """The visitor sweeps while any turn is asked for."""
 
         def wish():
             prompt = self.lock.last(door, "prompt") or ""
             return "sweep" if prompt.startswith("turn") else "rest"
 
-        self.studios[door].scene = visitor = Visitor(wish, photo, frame)
+        self.studios[door].scene = visitor = Visitor(wish, photo, on_a_tablet)
         return visitor
 
     def leave(self, door):
@@ -68,13 +67,21 @@ class Site:
 
 @contextmanager
 def site_with(folder, doors, fps=FPS):
-    """`doors` holds each door's own settings. The person in the samples has `BADGE`."""
-    port = free_port()
+    """`doors` holds each door's own settings. The person in the samples has `BADGE`.
+
+    The doors reach the broker over TLS, and the first door reaches its camera so too.
+    """
+    port, tls_port, certificates = free_port(), free_port(), make_certificates(folder)
+    tls = [
+        f"listener {tls_port} 127.0.0.1",
+        f"certfile {folder}/broker.crt",
+        f"keyfile {folder}/broker.key",
+    ]
     (folder / "service").mkdir()
     variables = environment(port=port, workers=1, data_dir=folder / "data", api_keys="chief")
     daemons = {
-        "broker": mosquitto(folder / "broker"),
-        "camera": mediamtx(folder / "camera"),
+        "broker": mosquitto(folder / "broker", *tls),
+        "camera": mediamtx(folder / "camera", certificates),
         "service": Daemon([*COMMAND, "serve"], port, folder / "service", env=variables),
     }
     with ExitStack() as stack:
@@ -84,16 +91,23 @@ def site_with(folder, doors, fps=FPS):
         admin = enter(Server(port, service.process, service.log))
         admin.headers.update(bearer("chief"))
         eventually(admin.ready)
-        enrol(admin, BADGE, TWO).raise_for_status()
+        enrol(admin, BADGE, ONE).raise_for_status()
         key = make_key(admin, challenge_only=True).json()["key"]
         studios = {name: enter(filming(daemons["camera"], name, nobody, fps)) for name in doors}
-        common = {"camera_password": PASSWORD, "key": key}
+        common = {"camera_password": PASSWORD, "key": key, "event_secret": EVENT_SECRET}
+        doors = {name: common | {"camera": studios[name].url} | own for name, own in doors.items()}
+        first, authority = next(iter(doors)), str(certificates / "ca.crt")
+        address = f"rtsps://{USER}@localhost:{daemons['camera'].tls_port}/{first}"
+        doors[first] |= {"camera": address, "camera_ca": authority}
         file = write_settings(
             folder / "door",
-            {name: common | {"camera": studios[name].url} | own for name, own in doors.items()},
+            doors,
             service=admin.url,
-            mqtt=f"mqtt://door@127.0.0.1:{daemons['broker'].port}",
+            mqtt=f"mqtts://door@localhost:{tls_port}",
+            mqtt_ca=authority,
             mqtt_password=PASSWORDS["door"],
         )
         lock, reader = (enter(listening(daemons["broker"], u)) for u in ("homeassistant", "reader"))
-        yield Site(daemons, admin, key, studios, lock, reader, enter(running_doors(file)))
+        running = enter(running_doors(file))
+        eventually(lambda: running.have_seen_the_room(len(doors)))
+        yield Site(daemons, admin, key, studios, lock, reader, running)

@@ -17,7 +17,7 @@ def door(
 
     With --check it opens nothing, and exits with 1 if something needs fixing.
     """
-    from gaussianface.door.checks import check_site
+    from gaussianface.door.checks.site import check_site
     from gaussianface.door.running import run_doors
     from gaussianface.door.settings import read_site
     from gaussianface.monitoring.logs import log_as_json

@@ -3,32 +3,37 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from gaussianface.errors import InvalidRequestError
 from gaussianface.ids import clean_id
 
-LATE_SECONDS = 3  # A read that has waited longer starts nothing.
-MOST_BYTES = 1024
+LATE_SECONDS = 3  # A read that has waited longer starts no visit.
+MOST_BYTES, MOST_WAITING = 1024, 100
 
 log = logging.getLogger(__name__)
 
 
-class _Read(NamedTuple):
+class Read(NamedTuple):
     badge: str
     time: float
 
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() - self.time > LATE_SECONDS
+
 
 class Badges:
-    """Holds one door's newest read, so that reads never queue up."""
+    """Holds one door's reads until each has had its event. Only the newest gets a visit."""
 
     def __init__(self, door: str) -> None:
         self._door = door
         self._changed = threading.Condition()
-        self._waiting: _Read | None = None
+        self._waiting: deque[Read] = deque(maxlen=MOST_WAITING)
         self._visiting: str | None = None
-        self._resting: _Read | None = None
+        self._resting: Read | None = None
         self._rest_seconds = 0.0
 
     def offer(self, payload: bytes, retained: bool = False) -> None:
@@ -40,39 +45,37 @@ class Badges:
         try:
             badge = clean_id(payload[:MOST_BYTES].decode("utf-8-sig").strip())
         except (UnicodeError, InvalidRequestError):
-            self.ignore("It is not a subject's id in UTF-8.")
+            self.ignore("It is not a badge's number in UTF-8.")
             return
         with self._changed:
             now, resting = time.monotonic(), self._resting
             if resting and resting.badge == badge and now - resting.time < self._rest_seconds:
-                self._resting = _Read(badge, now)
+                self._resting = Read(badge, now)
             elif badge != self._visiting:
-                self._waiting = _Read(badge, now)
+                others = [each for each in self._waiting if each.badge != badge]
+                self._waiting = deque([*others, Read(badge, now)], MOST_WAITING)
                 self._changed.notify()
 
     def ignore(self, why: str) -> None:
         log.warning("A badge was ignored. %s", why, extra={"fields": {"door": self._door}})
 
-    def take(self, timeout: float) -> str | None:
-        """The badge whose visit starts now. Its further reads are ignored until `finish`."""
+    def take(self, timeout: float) -> Read | None:
+        """The oldest read. Its badge's further reads are ignored until `finish`."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting, timeout)
-            read, self._waiting = self._waiting, None
-            if read and time.monotonic() - read.time > LATE_SECONDS:
-                self.ignore("The door was busy for too long after it was read.")
-                read = None
+            read = self._waiting.popleft() if self._waiting else None
             self._visiting = read.badge if read else None
-            return self._visiting
+            return read
 
     @property
     def another_was_read(self) -> bool:
-        return self._waiting is not None
+        return bool(self._waiting)
 
     def finish(self, rest_seconds: float) -> None:
         """End the visit. Its badge counts again once it has gone unread for `rest_seconds`."""
         with self._changed:
             if self._visiting is not None:
-                self._resting = _Read(self._visiting, time.monotonic())
+                self._resting = Read(self._visiting, time.monotonic())
                 self._visiting, self._rest_seconds = None, rest_seconds
 
 

@@ -16,6 +16,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from gaussianface.door.settings import MQTT_PORTS, SiteSettings
+from gaussianface.door.tls import why_untrusted
 
 REPLY_SECONDS, KEEPALIVE_SECONDS = 3, 5
 UNUSED_TOPIC = "gaussianface/ping"
@@ -23,6 +24,10 @@ UNUSED_TOPIC = "gaussianface/ping"
 
 class BrokerError(Exception):
     """Its text says what to fix, and holds no secret."""
+
+
+class RefusedError(BrokerError):
+    """The broker answered, and said no."""
 
 
 def topic(door: str, name: str) -> str:
@@ -63,10 +68,7 @@ class Connection:
             port = url.port or MQTT_PORTS[url.scheme]
             client.connect(url.hostname or "", port, KEEPALIVE_SECONDS, clean_start=True)
         except ssl.SSLCertVerificationError as error:
-            raise BrokerError(
-                f"The broker's certificate is not trusted ({error.verify_message}). "
-                "Name its authority in `mqtt_ca`, and use the host's name that it holds."
-            ) from None
+            raise BrokerError(f"The broker's {why_untrusted(error, 'mqtt_ca')}") from None
         except (OSError, ValueError) as error:
             raise BrokerError(
                 f"The broker cannot be reached ({type(error).__name__}). Check the host and port "
@@ -107,7 +109,7 @@ class Connection:
 
     def _require(self, number: int | None, what: str) -> None:
         if (code := self._wait(number, REPLY_SECONDS)).is_failure:
-            raise BrokerError(f'The broker answered "{code}" to {what}.')
+            raise RefusedError(f'The broker answered "{code}" to {what}.')
 
     def _wait(self, number: int | None, timeout: float) -> ReasonCode:
         began = time.monotonic()

@@ -1,10 +1,11 @@
 """What a door tells the outside: events, prompts and its status."""
 
+import hashlib
 import sys
 import threading
 import uuid
 from datetime import UTC, datetime
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol, Self, TypeAlias
 
 from pydantic import Field
 
@@ -21,7 +22,8 @@ class Event(Result):
     open: bool = False
     """Act on this field."""
     subject_id: str | None = None
-    """The badge that was read. Without badges, the person who was admitted."""
+    """The badge's holder, or the badge if the service named none. Without badges, who got in."""
+    badge: str | None = None
     reason: str
     door: str
     others: int = 0
@@ -29,6 +31,19 @@ class Event(Result):
     warnings: list[str] = Field(default_factory=list)
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    signature: str | None = None
+
+    def signed(self, secret: str) -> Self:
+        """The signature is H(secret + H(secret + text)), where H is SHA-256 in hexadecimal.
+
+        That nests the hash as HMAC does. Home Assistant's templates can compute it, but not HMAC.
+        """
+        fields = self.model_dump(mode="json")
+        lines = [fields[name] or "" for name in ("door", "id", "time", "subject_id", "badge")]
+        signature = "\n".join(["open" if self.open else "shut", *lines])
+        for _ in range(2):
+            signature = hashlib.sha256((secret + signature).encode()).hexdigest()
+        return self.model_copy(update={"signature": signature})
 
 
 class Publisher(Protocol):

@@ -6,7 +6,8 @@ import sys
 import threading
 
 from gaussianface.door.badges import Badges, read_lines
-from gaussianface.door.camera import Camera, set_up_opencv
+from gaussianface.door.camera.camera import Camera
+from gaussianface.door.camera.capture import set_up_opencv
 from gaussianface.door.door import Door, client_for
 from gaussianface.door.events import StandardOutput
 from gaussianface.door.mqtt import MqttPublisher
@@ -39,7 +40,7 @@ def run_doors(site: SiteSettings) -> None:
     for thread in threads:
         thread.join()
     for door in doors:
-        if door.camera.unplayable:
+        if door.camera.is_file and door.camera.problem:
             raise SettingsError("This file is not a video.", f"doors.{door.name}.camera")
 
 
@@ -51,13 +52,13 @@ def _door(site: SiteSettings, name: str) -> Door:
         else StandardOutput()
     )
     client = client_for(site.service, settings)
-    return Door(name, settings, client, Camera(settings.source), badges, publisher)
+    return Door(name, settings, client, Camera(settings), badges, publisher)
 
 
 def _read_typed_badges(doors: list[Door]) -> None:
     """A badge that is piped in at the start waits for the doors to come up."""
     for door in doors:
-        door.has_been_online.wait(START_SECONDS)
+        door.is_ready.wait(START_SECONDS)
     # Unbuffered, since Python cannot exit while a thread holds a buffer's lock.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as lines:
         read_lines(lines, {door.name: door.badges for door in doors})

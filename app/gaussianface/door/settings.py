@@ -5,11 +5,12 @@ import re
 import ssl
 import tomllib
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     SecretStr,
@@ -19,11 +20,13 @@ from pydantic import (
     model_validator,
 )
 
+from gaussianface.door.tls import trusting
 from gaussianface.errors import SettingsError
 
 DOOR_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # Safe in a topic, and in Home Assistant's ids.
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
 MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+DOOR_FMR = 1e-4
 
 
 class _BadSettingError(ValueError):
@@ -32,6 +35,13 @@ class _BadSettingError(ValueError):
     def __init__(self, name: str, advice: str) -> None:
         super().__init__(advice)
         self.name = name
+
+
+def _beside_the_settings(path: Any, info: ValidationInfo) -> Any:
+    return _folder(info) / Path(path).expanduser() if isinstance(path, str) else path
+
+
+FileBeside: TypeAlias = Annotated[Path, BeforeValidator(_beside_the_settings)]
 
 
 class _Table(BaseModel):
@@ -56,16 +66,42 @@ class _Table(BaseModel):
 
 
 class DoorSettings(_Table):
-    secrets = ("camera", "camera_password", "key")
+    secrets = ("camera", "camera_password", "key", "event_secret")
 
     camera: SecretStr
     camera_password: SecretStr | None = None
+    camera_ca: FileBeside | None = None
+    mirrored: bool = False
+    aspect: float | None = None
+    """The view's true width over its height, for a camera that squeezes its picture."""
     key: SecretStr | None = None
+    event_secret: SecretStr | None = None
     badge: bool = True
     liveness: Literal["turn", "prompts", "frame", "off"] = "turn"
+    scene_check: bool = True
+    can_prompt: bool = False
+    """Whether a screen or a speaker gives the prompts, for when the scene check cannot tell."""
+    allow_photos_and_videos: bool = False
     fmr: float | None = Field(None, gt=0, lt=1)
     near: float = Field(0.12, ge=0.02, le=0.9)
     """Without a badge, a visit starts when a face is this share of the frame's shorter side."""
+
+    @property
+    def runs_challenges(self) -> bool:
+        return self.liveness in ("turn", "prompts")
+
+    @property
+    def checks_scene(self) -> bool:
+        """Random prompts stop a video by themselves."""
+        return self.scene_check and self.liveness in ("turn", "frame")
+
+    @property
+    def stops_videos(self) -> bool:
+        return self.liveness == "prompts" or (self.liveness == "turn" and self.scene_check)
+
+    def rate(self, key_allows: float | None) -> float:
+        """The false-match rate to ask for."""
+        return self.fmr or min(DOOR_FMR, key_allows or 1)
 
     @property
     def source(self) -> str | int | Path:
@@ -109,6 +145,38 @@ class DoorSettings(_Table):
             raise ValueError("A key is ASCII characters without spaces")
         return key
 
+    @field_validator("event_secret")
+    @classmethod
+    def _long(cls, secret: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[!-~]{32,}", secret.get_secret_value()):
+            raise ValueError("Use 32 or more ASCII characters, as `openssl rand -hex 32` makes")
+        return secret
+
+    @field_validator("aspect", mode="before")
+    @classmethod
+    def _ratio(cls, aspect: Any) -> float:
+        sides = re.fullmatch(r"([1-9]\d{0,4}) ?: ?([1-9]\d{0,4})", str(aspect))
+        if not sides or not 0.25 <= (ratio := int(sides[1]) / int(sides[2])) <= 4:
+            raise ValueError('Write the width and height of the view in quotes, as in "16:9"')
+        return ratio
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.camera_ca:
+            if not str(self.source).startswith(("rtsps://", "https://")):
+                raise _BadSettingError("camera_ca", "This is for rtsps:// or https://")
+            try:
+                trusting(self.camera_ca)
+            except OSError:
+                raise _BadSettingError("camera_ca", "Name a readable PEM file") from None
+        if not (self.badge or self.stops_videos or self.allow_photos_and_videos):
+            raise _BadSettingError(
+                "scene_check" if self.liveness == "turn" else "liveness",
+                "Without badges, this lets a photo or a video of anybody who is enrolled open the "
+                "door. Remove it, or set `allow_photos_and_videos = true`",
+            )
+        return self
+
 
 class SiteSettings(_Table):
     """The whole file."""
@@ -119,8 +187,8 @@ class SiteSettings(_Table):
     mqtt: SecretStr | None = None
     mqtt_username: str | None = None
     mqtt_password: SecretStr | None = None
-    mqtt_ca: Path | None = None
-    mqtt_certificate: Path | None = None
+    mqtt_ca: FileBeside | None = None
+    mqtt_certificate: FileBeside | None = None
     discovery_prefix: str = Field("homeassistant", pattern=r"^([\w-]+(/[\w-]+)*)?$")
     doors: dict[str, DoorSettings] = Field(min_length=1)
 
@@ -140,7 +208,7 @@ class SiteSettings(_Table):
             return None
         name = "mqtt_ca"
         try:
-            context = ssl.create_default_context(cafile=self.mqtt_ca)
+            context = trusting(self.mqtt_ca)
             if self.mqtt_certificate:
                 name = "mqtt_certificate"
                 context.load_cert_chain(self.mqtt_certificate, password="")
@@ -160,11 +228,6 @@ class SiteSettings(_Table):
     def _mqtt(cls, mqtt: SecretStr) -> SecretStr:
         _split(mqtt.get_secret_value(), tuple(MQTT_PORTS))
         return mqtt
-
-    @field_validator("mqtt_ca", "mqtt_certificate", mode="before")
-    @classmethod
-    def _beside_the_settings(cls, path: Any, info: ValidationInfo) -> Any:
-        return _folder(info) / Path(path).expanduser() if isinstance(path, str) else path
 
     @field_validator("doors", mode="before")
     @classmethod

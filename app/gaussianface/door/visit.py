@@ -1,188 +1,211 @@
-"""One visit: wait for a face, make one try, and say whether to open."""
+"""One visit: follow one person, send the frames that pass the scene check, and give the event."""
 
 import math
-import time
 from collections.abc import Callable
-from contextlib import suppress
+from typing import Protocol
 
-from gaussianface.client import Client, ServiceError
-from gaussianface.client.options import ChallengeOptions, DoorOptions
-from gaussianface.door.camera import Camera
+from gaussianface.client import ServiceError
+from gaussianface.door.camera.frames import Frame
+from gaussianface.door.doorway import Doorway
 from gaussianface.door.events import Advice, Event
-from gaussianface.door.frames import Frame
+from gaussianface.door.heads import Head, crop_of
+from gaussianface.door.people import Person
+from gaussianface.door.scene.check import SceneCheck
 from gaussianface.door.settings import DoorSettings
-from gaussianface.results import Face
-from gaussianface.results.challenges import NewChallenge
-from gaussianface.results.subjects import Identification, SubjectVerdict
+from gaussianface.door.tries import Tries, Verdict, VisitEndedError, fault_of
+from gaussianface.results.challenges import Kind
+from gaussianface.results.faces import SMALL_SIZE
 
 ARRIVAL_SECONDS = 5  # After a badge, for a face to appear.
-SETTLE_SECONDS = 1.5  # For that face to lose these warnings, before it is judged as it is.
-UNSETTLED = {"small_face", "blurred", "turned_away", "cut_off"}
+SETTLE_SECONDS = 1.5  # For that face to be frontal and lose these warnings. Then it is judged.
+UNSETTLED = {"blurred", "cut_off"}
+FRONTAL_DEGREES = 12
 FRAME_SECONDS = 0.1  # The least time between the frames that are sent.
 FRAMES_A_TRY = 3  # Without a challenge.
-LOOK_AROUND_SECONDS = 2  # During a challenge, between counts of the faces in view.
+YIELD_SECONDS = 2  # Somebody who has not turned for this long gives way to somebody who does.
 LEFT_SECONDS, STILL_SECONDS, CHALLENGE_SECONDS = 3, 3, 60
 
 
-class _VisitEndedError(Exception):
-    """Its text is the event's reason."""
+class Frames(Protocol):
+    def next_frame(self, *, after: float, since: float) -> Frame | None: ...
 
 
-def fault_of(error: ServiceError) -> str | None:
-    """The status that this error gives the door. None if it concerns only one try."""
-    if error.code in ("unreachable", "busy", "unavailable") or error.status in (502, 503, 504):
-        return "service_down"
-    if error.code == "unauthorized":
-        return "key_refused"
-    return "bad_reply" if error.code in ("bad_reply", "internal") else None
+class _SceneHiddenError(VisitEndedError):
+    def __init__(self) -> None:
+        super().__init__("scene_hidden")
 
 
 class Visit:
-    """It uses only frames that arrive after it starts, all from one connection to the camera."""
+    """It uses only frames that were taken after it began, with no break in the stream between."""
 
     def __init__(
         self,
         settings: DoorSettings,
-        client: Client,
-        camera: Camera,
-        badge: str | None,
+        tries: Tries,
+        camera: Frames,
+        doorway: Doorway,
         tell: Callable[[Advice, str], None],
         interrupted: Callable[[], bool],
+        person: Person | None = None,
     ) -> None:
-        self._settings, self._client, self._camera = settings, client, camera
+        self._settings, self.tries, self._camera, self._doorway = settings, tries, camera, doorway
         self._tell, self._interrupted = tell, interrupted
-        self.badge = badge
-        self.face: Face | None = None
-        """The nearest one, where it was last seen."""
-        self.last_frame_time = -math.inf
+        self.person = person
+        """Whom the visit is for."""
+        self.last_taken = -math.inf
+        """The earliest time at which the latest frame can have been taken."""
         self.service_fault: str | None = None
-        self._connection: int | None = None
+        self._check = SceneCheck(doorway.room) if settings.checks_scene else None
+        self._began = self._now = -math.inf
+        self._latest: Frame | None = None
         self._others = self._fresh_in_a_row = 0
+        self._warnings: list[str] = []
 
-    def run(self, door: str) -> Event:
-        verdict, admitted = None, False
+    def run(self, door: str, began: float) -> Event:
+        self._began, verdict = began, None
         try:
-            first = self._wait_for_face()
-            if self._settings.liveness in ("turn", "prompts"):
-                verdict = self._challenge(first)
-            else:
-                verdict = self._try_frames()
-            admitted, reason = verdict.match, str(verdict.decision)
-            named = verdict.subject_id is not None and self.badge in (None, verdict.subject_id)
-            if admitted != (reason == "match") or (admitted and not named):
-                raise ServiceError("bad_reply", "The verdict contradicts itself, or the badge.")
-        except _VisitEndedError as ended:
-            admitted, reason = False, str(ended)
+            verdict = self._judge()
+            reason = str(verdict.decision)
+            self._warnings += verdict.warnings
+        except VisitEndedError as ended:
+            reason = str(ended)
         except ServiceError as error:
             self.service_fault = fault_of(error)
-            admitted, reason = False, self.service_fault or error.code
-        warnings = [] if verdict is None else verdict.warnings
-        others = max(self._others, int("multiple_faces" in warnings))
+            reason = self.service_fault or error.code
+        admitted = verdict.subject_id if verdict is not None and verdict.match else None
+        others = max(self._others, int("multiple_faces" in self._warnings))
         return Event(
-            open=admitted,
-            subject_id=verdict.subject_id if admitted and verdict is not None else self.badge,
+            open=admitted is not None,
+            subject_id=admitted or self.tries.holder or self.tries.badge,
+            badge=self.tries.badge,
             reason=reason,
             door=door,
             others=others,
-            warnings=[*dict.fromkeys(warnings + ["multiple_faces"] * bool(others))],
+            warnings=[*dict.fromkeys(self._warnings + ["multiple_faces"] * bool(others))],
         )
 
-    def _wait_for_face(self) -> Frame:
-        self._tell("prompt", "face_camera")
-        give_up, settled = time.monotonic() + ARRIVAL_SECONDS, math.inf
-        while True:
-            frame = self._fresh_frame(max(STILL_SECONDS, give_up - time.monotonic()))
-            if face := self._look_around(frame):
-                settled = min(settled, frame.time + SETTLE_SECONDS, give_up)
-                if frame.time >= settled or not UNSETTLED.intersection(face.warnings):
-                    return frame
-            if frame.time > give_up:
-                raise _VisitEndedError("no_face")
-
-    def _try_frames(self) -> SubjectVerdict | Identification:
-        """A picture that is frozen, and encoded afresh, changes now and then but not in a row."""
-        frames: list[Frame] = []
-        give_up = time.monotonic() + ARRIVAL_SECONDS
-        while len(frames) < FRAMES_A_TRY:
-            frame = self._fresh_frame()
-            if self._fresh_in_a_row == 1 and frame.time > give_up:
-                raise _VisitEndedError("camera_frozen")
-            frames = [*frames, frame][-self._fresh_in_a_row :]
-        photos, liveness = [frame.jpeg() for frame in frames], self._settings.liveness == "frame"
-        options: DoorOptions = {"faces": "largest", "liveness": liveness}
-        if self._settings.fmr is not None:
-            options["fmr"] = self._settings.fmr
-        verdict: SubjectVerdict | Identification
-        if self.badge is None:
-            verdict = self._client.identify(photos, **options)
-        else:
-            verdict = self._client.verify_subject(self.badge, photos, **options)
-        if verdict.match and liveness and not verdict.liveness:
-            raise ServiceError("bad_reply", "The verdict has no liveness check that passed.")
-        return verdict
-
-    def _challenge(self, frame: Frame) -> SubjectVerdict | Identification:
-        challenge = _start_challenge(self._client, self._settings, self.badge)
+    def _judge(self) -> Verdict:
+        kind: Kind = "prompts" if self._settings.liveness == "prompts" else "turn"
+        if self._settings.runs_challenges:  # First, so that a badge which cannot pass is told so.
+            self.tries.start_challenge(kind)
+        self._wait_for_face()
         try:
-            self._send_frames(challenge, frame)
-        except _VisitEndedError:
-            with suppress(ServiceError):
-                self._client.delete_challenge(challenge.challenge_id)
-            raise
-        outcome = self._client.challenge(challenge.challenge_id)
-        if not outcome.passed:
-            raise _VisitEndedError(outcome.reason or "bad_reply")
-        ours = (outcome.challenge_id, outcome.state) == (challenge.challenge_id, "finished")
-        if ours and outcome.live and isinstance(outcome.verdict, SubjectVerdict | Identification):
-            return outcome.verdict
-        raise ServiceError("bad_reply", "The challenge passed without a live person's verdict.")
+            return self._answer(kind) if self._settings.runs_challenges else self._photos()
+        except _SceneHiddenError:
+            assert self._check
+            self._warnings.append(self._check.cause)
+            if not self._settings.can_prompt:
+                raise
+        self._check = None
+        self._warnings.append("prompted")
+        self._tell("prompt", "face_camera")
+        self.tries.start_challenge("prompts")
+        return self._answer("prompts")
 
-    def _send_frames(self, challenge: NewChallenge, frame: Frame) -> None:
-        began = seen = looked = frame.time
-        while (reply := self._client.send_frame(challenge, frame.jpeg())).state == "running":
-            self._tell("prompt", reply.prompt or "")
-            self._tell("hint", reply.hint or "")
-            seen = seen if reply.hint == "no_face" else frame.time
-            if frame.time - seen > LEFT_SECONDS:
-                raise _VisitEndedError("no_face")
-            if frame.time - began > CHALLENGE_SECONDS:
-                raise _VisitEndedError("expired")
-            if frame.time - looked > LOOK_AROUND_SECONDS:
-                looked = frame.time
-                self._look_around(frame)
-            frame = self._fresh_frame()
+    def _wait_for_face(self) -> None:
+        self._tell("prompt", "face_camera")
+        while not self.person:
+            frame = self._next_frame(ARRIVAL_SECONDS)
+            self.person = next(iter(self._doorway.waiting(frame)), None)
+            if not self.person and frame.time > self._began + ARRIVAL_SECONDS:
+                raise VisitEndedError("no_face")
 
-    def _look_around(self, frame: Frame) -> Face | None:
-        faces = self._client.detect(frame.jpeg())
-        if not faces:
+    def _answer(self, kind: Kind) -> Verdict:
+        """Send frames until the challenge finishes."""
+        frame, may_give_way = self._settled_frame(), True
+        began = turned = frame.time
+        while frame.time - began < CHALLENGE_SECONDS:
+            assert self.person
+            turned = frame.time if self.person.is_turning else turned
+            if may_give_way and frame.time - turned > YIELD_SECONDS and self._give_way(kind, frame):
+                frame, may_give_way = self._settled_frame(), False
+            if crop := self._crop(frame):
+                if (reply := self.tries.send(crop)).state != "running":
+                    return self.tries.outcome()
+                self._tell("prompt", reply.prompt or "")
+                self._tell("hint", reply.hint or "")
+            frame = self._next_frame()
+        raise VisitEndedError("expired")
+
+    def _settled_frame(self) -> Frame:
+        """The first in which the person faces the camera. A challenge measures turns from it."""
+        assert self.person
+        frame = self._latest or self._next_frame()
+        give_up = frame.time + SETTLE_SECONDS
+        while frame.time < give_up and not (
+            self.person.seen == frame.time and _is_settled(self.person.head)
+        ):
+            frame = self._next_frame()
+        return frame
+
+    def _give_way(self, kind: Kind, frame: Frame) -> bool:
+        """The nearest face may be a new poster's, or that of somebody who only looks on."""
+        assert self.person
+        waiting = self._doorway.waiting(frame)
+        other = next((each for each in waiting if each is not self.person), None)
+        if not other or self.person.seen != frame.time:
+            return False
+        if not (other.is_turning or (other.moved and self.person.is_picture)):
+            return False
+        self.person = other
+        self._check = self._check and SceneCheck(self._doorway.room)
+        self.tries.start_challenge(kind)
+        return True
+
+    def _photos(self) -> Verdict:
+        """A picture that is frozen, and encoded afresh, changes now and then but not in a row."""
+        crops: list[bytes] = []
+        give_up = self._settled_frame().time + ARRIVAL_SECONDS
+        while len(crops) < FRAMES_A_TRY:
+            frame = self._next_frame()
+            if self._fresh_in_a_row == 1 and frame.time > give_up:
+                raise VisitEndedError("camera_frozen")
+            if crop := self._crop(frame):
+                crops = [*crops, crop][-self._fresh_in_a_row :]
+        return self.tries.judge_photos(crops, self._settings.liveness == "frame")
+
+    def _crop(self, frame: Frame) -> bytes | None:
+        """The person's face, if the frame shows it and passes the scene check.
+
+        Nothing else reaches the service, so it counts no frame that was not checked.
+        """
+        person = self.person
+        assert person
+        if person.seen != frame.time:
+            self._tell("hint", "no_face")
+            if frame.time - person.seen > LEFT_SECONDS:
+                raise VisitEndedError("no_face")
             return None
-        self.face, self._others = faces[0], max(self._others, len(faces) - 1)
-        return faces[0]
+        if self._check and not self._check.passes(frame, person.head):
+            if "dark" in person.head.face.warnings:
+                self._tell("hint", "more_light")
+            if self._check.has_failed:
+                raise _SceneHiddenError
+            return None
+        others = [each.head for each in self._doorway.people.in_view if each is not person]
+        return crop_of(frame, person.head, [*others, *self._doorway.room.posters])
 
-    def _fresh_frame(self, patience: float = STILL_SECONDS) -> Frame:
-        """The newest frame that differs from the one before."""
-        give_up, frame = time.monotonic() + patience, None
+    def _next_frame(self, patience: float = STILL_SECONDS) -> Frame:
+        """The newest frame that differs from the one before. Its people have been found."""
+        give_up, frame = max(self._began, self._now) + patience, None
         while frame is None or frame.repeated:
             if frame:
                 self._fresh_in_a_row = 0
                 if frame.time > give_up:
-                    raise _VisitEndedError("camera_frozen")
-            last = frame.time if frame else self.last_frame_time
-            time.sleep(max(0, last + FRAME_SECONDS - time.monotonic()))
-            frame = self._camera.next_frame()
+                    raise VisitEndedError("camera_frozen")
+            frame = self._camera.next_frame(after=self._now + FRAME_SECONDS, since=self._began)
             if self._interrupted():
-                raise _VisitEndedError("interrupted")
-            if frame is None or self._connection not in (None, frame.connection):
-                raise _VisitEndedError("camera_down")
-            self._connection = frame.connection
+                raise VisitEndedError("interrupted")
+            if frame is None or frame.breaks != (self._latest or frame).breaks:
+                raise VisitEndedError("camera_down")
+            self._latest, self._now = frame, frame.time
         self._fresh_in_a_row += 1
-        self.last_frame_time = frame.time
+        self.last_taken = frame.taken
+        self._doorway.look(frame)
+        self._others = max(self._others, len(self._doorway.people.in_view) - 1)
         return frame
 
 
-def _start_challenge(client: Client, settings: DoorSettings, badge: str | None) -> NewChallenge:
-    options: ChallengeOptions = {"search": True} if badge is None else {"subject_id": badge}
-    options["kind"] = "prompts" if settings.liveness == "prompts" else "turn"
-    if settings.fmr is not None:
-        options["fmr"] = settings.fmr
-    return client.create_challenge(**options)
+def _is_settled(head: Head) -> bool:
+    frontal = abs(head.face.quality.yaw) <= FRONTAL_DEGREES
+    return frontal and head.width >= SMALL_SIZE and not UNSETTLED.intersection(head.face.warnings)

@@ -1,0 +1,1 @@
+"""`door --check`: try the broker, each key and each camera, and say what to fix."""
