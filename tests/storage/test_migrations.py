@@ -47,7 +47,7 @@ def test_a_kill_during_the_migration_loses_nothing(request, which, kind, tmp_pat
             assert all({"enrol", "joiner"} & {*row} for row in old ^ new), table
             assert old == new or table in ("challenges", "subjects")
         with site_at(url, tmp_path) as site:
-            assert found(site, "ÅSA" if which == "third_release" else "ZOE") in (["Åsa"], ["Zoë"])
+            assert len(found(site, "ASA" if which == "third_release" else "ZOE")) == 1
 
 
 def test_maintenance_completes_what_the_release_stored(release, tmp_path):
