@@ -81,7 +81,7 @@ def test_every_kind_of_entry_is_applied_and_none_to_a_later_holder(url, tmp_path
         site.admin.update("local", "reinstated", {"suspended": False})
         site.admin.update("local", "withdrew", NO_CONSENT)
         site.faces.delete_all("local", "face")
-        site.collections.delete("left")
+        site.collections.delete("local", "left")
         entries = ledger_of(site, tmp_path)
     with site_at(url, tmp_path) as site:
         restore(site, tmp_path / "backup", entries=entries)
@@ -163,7 +163,7 @@ def test_one_collection_moves_alone(url, tmp_path, reading):
         with pytest.raises(InvalidRequestError, match="has subjects already"):
             restore(site, file)
         acme.eraser.delete("local", "leaver", True)
-        site.collections.delete("acme")
+        site.collections.delete("local", "acme")
         assert restore(site, file).subjects == 2
         acme = site.collection("acme")
         assert (acme.listed(), acme.admin.record("a"), acme.keys.bound()) == (["a"], record, [key])

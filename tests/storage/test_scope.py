@@ -64,7 +64,7 @@ def test_a_collections_table_needs_a_scope_and_a_scope_cannot_be_swapped(sites):
 
 def test_a_request_under_way_writes_nothing_into_a_deleted_collection(sites, verifier):
     default, acme = sites
-    default.collections.delete("acme")
+    default.collections.delete("local", "acme")
     again = default.add_collection("acme")
     with pytest.raises(NotFoundError, match="deleted"):
         acme.enrol("late", reading_of(verifier, ONE))

@@ -26,7 +26,7 @@ from gaussianface.results.subjects import (
 from gaussianface.storage import ledger
 from gaussianface.storage.cursors import next_cursor, number_in
 from gaussianface.storage.directory import directory_user
-from gaussianface.storage.search_text import folded
+from gaussianface.storage.search_text import search_words
 from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import (
     SubjectRow,
@@ -135,7 +135,7 @@ class SubjectAdmin:
         return described, not found
 
     def _conditions(self, wanted: SubjectFilter) -> list[sa.ColumnElement[bool]]:
-        words, now = folded(wanted.q or "").split(), self._database.clock()
+        words, now = search_words(wanted.q or ""), self._database.clock()
         chosen = [subjects.c.search_text.contains(word, autoescape=True) for word in words]
         if wanted.needs_reenrolment is not None:
             chosen.append(~self._up_to_date() if wanted.needs_reenrolment else self._up_to_date())

@@ -11,7 +11,7 @@ from gaussianface.results.collections import DEFAULT_COLLECTION, CollectionInfo
 from gaussianface.storage import ledger
 from gaussianface.storage.collections import find_collection
 from gaussianface.storage.database import Database, count_change, now_in
-from gaussianface.storage.scope import Scope, in_scope, of_all_collections
+from gaussianface.storage.scope import DEFAULT_SCOPE, Scope, in_scope, of_all_collections
 from gaussianface.storage.tables import collection_tables, collections, subjects
 
 ROWS_DELETED_AT_ONCE = 250
@@ -61,7 +61,7 @@ class CollectionAdmin:
                 audit.record(connection, key, "update", None, "collection_changed", changes=names)
         return self.describe(number)[0]
 
-    def delete(self, collection_id: str) -> None:
+    def delete(self, key: str, collection_id: str) -> None:
         """Its keys and subjects stop working at once. Its rows are then deleted in batches."""
         if collection_id == DEFAULT_COLLECTION:
             raise InvalidRequestError(
@@ -69,6 +69,9 @@ class CollectionAdmin:
             )
         with self._database.writing() as connection:
             abandon(connection, number := find_collection(connection, collection_id).number)
+            with in_scope(DEFAULT_SCOPE):  # Its own trail goes with it.
+                deleted = "collection_deleted"
+                audit.record(connection, key, "update", None, deleted, changes=collection_id)
         delete_rows(self._database, number)
         self._database.empty_log()
 

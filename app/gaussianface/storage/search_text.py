@@ -1,5 +1,6 @@
 """Fold ids and names, so that a search ignores case and accents on any database."""
 
+import re
 import unicodedata
 
 from anyascii import anyascii
@@ -8,6 +9,11 @@ from anyascii import anyascii
 def search_text(*texts: str | None) -> str:
     """What `q` is looked for in. The databases' own case folding depends on their locale."""
     return "\n".join(folded(text or "") for text in texts)
+
+
+def search_words(query: str) -> list[str]:
+    """The words of `q`, without the marks between names: "Lee, Ann <ann@x>" has three."""
+    return re.findall(r'[^\s,;<>()"]+', text := folded(query)) or text.split()
 
 
 def folded(text: str) -> str:

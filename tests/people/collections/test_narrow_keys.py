@@ -207,6 +207,8 @@ def test_only_an_operator_reads_the_entries_about_the_whole_service(server):
             for each in ("default", "acme")
         ]
         server.delete("/v1/collections/acme").raise_for_status()
+        deletion = server.get("/v1/audit").json()["entries"][0]
+        assert (deletion["decision"], deletion["changes"]) == ("collection_deleted", "acme")
         operator, door = (make_key(server, role=r).json()["key_id"] for r in ("admin", "door"))
         eventually(lambda: door in str(receiver.messages))
         server.delete(f"/v1/webhooks/{hooks[0]['webhook_id']}").raise_for_status()

@@ -67,6 +67,9 @@ def test_invitations_are_made_listed_and_cancelled(page, visit, server):
     assert server.get("/v1/invitations").json()["invitations"] == []
     assert listed(server) == ["1042", "1043"]
 
+    stale = server.post("/v1/challenges", json=other, params={"if_uid": "somebody else's"})
+    assert stale.json()["code"] == "conflict"
+
 
 def test_only_new_consent_ends_a_withdrawal_whose_receipt_stays(page, visit, server):
     enrol(server, "withdrew", ONE, consent_method="form")

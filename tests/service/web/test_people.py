@@ -40,14 +40,15 @@ def test_the_list_pages_searches_and_is_restored_by_back(page, visit, server, pr
         expect(rows.last).to_contain_text("Zoë")
         expect(rows.last).to_be_in_viewport()
 
-    page.get_by_label("Search by").fill("LEE ZOE")
+    page.get_by_label("Search by").fill("LEE, ZOE")
     expect(rows).to_have_count(1)
     follow(page, "Zoë Lee")
     expect(page.get_by_role("heading", level=1)).to_be_focused()
     expect(page.get_by_label("Access")).to_contain_text("0101")
     page.go_back()
-    expect(page.get_by_label("Search by")).to_have_value("LEE ZOE")
+    expect(page.get_by_label("Search by")).to_have_value("LEE, ZOE")
     expect(rows).to_have_count(1)
+    assert listed(server, q='"Lee;Zoë" <0101>') == ["0101"]
     assert listed(server, q=",") == []
 
 

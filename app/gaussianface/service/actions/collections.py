@@ -58,7 +58,8 @@ async def update_collection(
 
 async def delete_collection(context: Context, collection_id: str) -> None:
     require_operator(context.caller)
-    await as_admin(context, context.service.collections.delete, clean_collection_id(collection_id))
+    delete, key = context.service.collections.delete, context.caller.name
+    await as_admin(context, delete, key, clean_collection_id(collection_id))
 
 
 async def ledger(context: Context) -> bytes:

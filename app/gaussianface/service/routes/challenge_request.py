@@ -55,7 +55,8 @@ class ChallengeOptions(Body):
 
 
 class ChallengeQuery(ChallengeOptions, InCollection):
-    pass
+    if_uid: str | None = None
+    """The subject's `uid`. If somebody else has the id by now, no challenge is made."""
 
 
 class ChallengeRequest(ChallengeOptions, DetailFields):
@@ -106,7 +107,7 @@ async def wanted_challenge(
                 encoded = fields.pop("reference")
                 reference = await run_in_threadpool(from_base64, "reference", encoded)
             require_little_text(fields)
-        for name in request.query_params.keys() - {"collection"}:
+        for name in request.query_params.keys() - {"collection", "if_uid"}:  # The context's.
             if name in fields:
                 raise InvalidRequestError("Give this option only once.", name)
             fields[name] = getattr(query, name)

@@ -31,7 +31,7 @@ export async function invite({ api, signal }, details, subject) {
   });
   if (!agreed) return null;
   const json = { ...details, enrol: true, expires_in: Number(life.value) };
-  const made = await api.json("POST", "v1/challenges", { json });
+  const made = await api.json("POST", "v1/challenges", { json, query: { if_uid: subject?.uid } });
   // Behind a proxy the service may not know its own address, and then gives one without https.
   const own = new URL(`challenge/${made.challenge_id}#${made.token}`, document.baseURI).href;
   const secret = made.url.startsWith("https:") ? made.url : own;
