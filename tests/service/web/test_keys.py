@@ -127,3 +127,15 @@ def test_a_wrong_limit_and_an_expired_key_are_named(page, visit, server):
     expect(page.get_by_role("alert")).to_contain_text("This key has expired")
     enter_key(page, key)
     expect(page.get_by_role("alert")).to_contain_text("This key has expired")
+
+
+def test_a_directorys_key_works_at_the_address_that_is_shown(page, visit):
+    visit("#keys")
+    page.get_by_label("Name", exact=True).fill("Entra")
+    page.get_by_label("Only for the groups").fill("staff")  # It goes out of sight, and is not sent.
+    page.get_by_label("Role").select_option(label="Directory")
+    address = page.get_by_label("Address to paste").input_value()
+    press(page, "Make key")
+    secret = page.get_by_label("Secret").input_value()
+    expect(page.get_by_role("dialog")).to_contain_text(address)
+    assert page.request.get(f"{address}/Users", headers=bearer(secret)).json()["totalResults"] == 0

@@ -7,8 +7,11 @@ export const ROLES = {
   door: ["Door", "May try the door, but not enrol or list anybody."],
   enrol: ["Enrolment", "May enrol people and try the door, but not list, change or delete anybody."],
   admin: ["Admin", "May manage all of this collection's people, keys and trail."],
-  directory: ["Directory", "May add, change and erase people and groups through SCIM, and do nothing else."],
+  directory: ["Directory", "Lets a directory, such as Entra ID or Okta, add, change and delete people through SCIM."],
 };
+
+/** What a directory calls its tenant URL or base URL. */
+export const scimAddress = () => new URL("scim/v2", document.baseURI).href;
 
 const UNNAMED = { local: "No key", service: "The service" };
 

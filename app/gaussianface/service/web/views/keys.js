@@ -7,7 +7,7 @@ import { clockTime } from "../core/format.js";
 import { notify } from "../core/notice.js";
 import { change, sendAndCheck } from "../core/requests.js";
 import { REVOKED, forgetKey } from "../core/session.js";
-import { hasExpired, limitsOf, roleTag } from "../parts/key-labels.js";
+import { hasExpired, limitsOf, roleTag, scimAddress } from "../parts/key-labels.js";
 import { ask } from "../parts/question.js";
 import { showSecret } from "../parts/secret.js";
 import { warningList } from "../parts/verdict.js";
@@ -35,6 +35,7 @@ export async function keysView({ api, caller, collection, signal }) {
     const about = [
       `Made ${clockTime(key.created_at, caller.time_zone).date}`,
       reachesAllCollections(key) && "manages every collection",
+      key.role === "directory" && scimAddress(),
       ...limitsOf({ ...key, collection: null }, caller.time_zone),
     ];
     return h("li", {},
@@ -63,7 +64,8 @@ export async function keysView({ api, caller, collection, signal }) {
       const made = await json("POST", "v1/keys", { json: request });
       const warnings = [...made.warnings.map(warningText), ...(await emptyGroups(made))];
       if (signal.aborted) return notify(`The key “${made.name}” was made after you left. ${SECRET_LOST}`);
-      showSecret({ title: "Key made", name: made.name, secret: made.key, warnings, signal });
+      const advice = made.role === "directory" && `Paste it into the directory, with the address ${scimAddress()}`;
+      showSecret({ title: "Key made", name: made.name, secret: made.key, advice, warnings, signal });
     } catch (problem) {
       if (problem.unconfirmed) problem.message += ` ${SECRET_LOST}`;
       throw problem;

@@ -4,7 +4,7 @@ import { isOperator } from "../../core/collections.js";
 import { card, checkbox, errorLine, field, fill, form, h, menu, textInput } from "../../core/dom.js";
 import { oneIn } from "../../core/format.js";
 import { change } from "../../core/requests.js";
-import { ROLES } from "../../parts/key-labels.js";
+import { ROLES, scimAddress } from "../../parts/key-labels.js";
 import { itemsIn, listInput } from "../../parts/list-input.js";
 import { ROUND_RATES } from "../../parts/rate-menu.js";
 import { dateFault, dateInput } from "../../parts/validity-fields.js";
@@ -20,7 +20,8 @@ export const faultsOf = (key, model) => [
 
 export function newKeyCard({ caller, collection, model, make }) {
   const name = textInput({ name: "name", required: true });
-  const role = menu(Object.entries(ROLES).map(([value, [label]]) => [value, label]));
+  const roles = Object.entries(ROLES).filter(([value]) => value !== "directory" || !caller.groups);
+  const role = menu(roles.map(([value, [label]]) => [value, label]));
   const rates = ROUND_RATES.filter((each) => strictestRate(model) <= each && each <= (caller.max_fmr ?? 1));
   const rate = menu([["", "No limit"], ...rates.map((each) => [each, oneIn(each)])]);
   const [groups, expiry] = [listInput("groups"), dateInput("expires_at")];
@@ -28,6 +29,15 @@ export function newKeyCard({ caller, collection, model, make }) {
   const roleField = field("Role", role, " ");
   const reach = checkbox("Let it manage the whole service: webhooks, and every collection, now or later", everywhere);
   const risk = h("small.caution");
+  const address = field("Address to paste into the directory", textInput({ value: scimAddress(), readOnly: true }),
+    scimAddress().startsWith("https:") ? "With the key as its secret token." : "A directory needs https. Tell whoever runs the service.");
+  const limits = h("div.stack", {},
+    checkbox("Take faces only with a head turn, never from a photo", challengeOnly),
+    risk,
+    checkbox("Need a badge, and never search everyone", badgeOnly),
+    model.liveness_threshold !== null && checkbox("Require liveness in every photo", liveness),
+    field("Only for the groups", groups, "With commas between them. Leave it empty for everyone."),
+    field("Laxest rate", rate, "How often a stranger may pass."));
   const [submit, error] = [h("button.primary", {}, "Make key"), errorLine()];
 
   function showRole() {
@@ -35,6 +45,7 @@ export function newKeyCard({ caller, collection, model, make }) {
     challengeOnly.checked = role.value === "door";
     everywhere.checked = false;
     reach.hidden = role.value !== "admin" || !isOperator(caller);
+    [limits.hidden, address.hidden] = [role.value === "directory", role.value !== "directory"];
     showRisk();
   }
 
@@ -49,12 +60,14 @@ export function newKeyCard({ caller, collection, model, make }) {
       name: name.value,
       role: role.value,
       collection: everywhere.checked ? null : collection.collection_id,
-      groups: itemsIn(groups).length ? itemsIn(groups) : null,
       expires_at: expiry.value || null,
-      max_fmr: Number(rate.value) || null,
-      challenge_only: challengeOnly.checked,
-      badge_only: badgeOnly.checked,
-      require_liveness: liveness.checked,
+      ...(!limits.hidden && {
+        groups: itemsIn(groups).length ? itemsIn(groups) : null,
+        max_fmr: Number(rate.value) || null,
+        challenge_only: challengeOnly.checked,
+        badge_only: badgeOnly.checked,
+        require_liveness: liveness.checked,
+      }),
     });
     editor.reset();
     showRole();
@@ -64,13 +77,8 @@ export function newKeyCard({ caller, collection, model, make }) {
   const editor = form("stack", () => name.reportValidity() && change(submit, error, send),
     field("Name", name, "Such as the door's. The trail shows it."),
     roleField,
-    reach,
-    checkbox("Take faces only with a head turn, never from a photo", challengeOnly),
-    risk,
-    checkbox("Need a badge, and never search everyone", badgeOnly),
-    model.liveness_threshold !== null && checkbox("Require liveness in every photo", liveness),
-    field("Only for the groups", groups, "With commas between them. Leave it empty for everyone."),
-    h("div.fields", {}, field("Last day", expiry, "Optional."), field("Laxest rate", rate, "How often a stranger may pass.")),
+    reach, address, limits,
+    field("Last day", expiry, "Optional."),
     submit, error);
   editor.noValidate = true;
   showRole();
