@@ -66,7 +66,7 @@ def test_whoever_was_merged_since_the_backup_is_erased_with_the_other(site, tmp_
     export_to(site.whole.database, tmp_path / "backup", "acme")
     acme.renamer.rename("k", acme.renamer.prepare("copy", "a"))
     acme.eraser.delete("k", "a", True)
-    site.collections.delete("acme")
+    site.collections.delete("local", "acme")
     import_from(tmp_path / "backup", site.whole.database, site.store.cipher)
     assert (site.collection("acme").listed(), ids_in_trail(site.collection("acme"))) == (
         ["other"],
@@ -91,7 +91,7 @@ def test_a_second_import_under_another_id_keeps_what_was_done_under_that_id(site
         beta.admin.update("k", "suspended", {"suspended": True})
         beta.keys.revoke("k", key.key_id)
         receipts = beta.eraser.receipts("erased")
-        host.collections.delete("beta")
+        host.collections.delete("local", "beta")
         import_from(*arguments)
         beta = host.collection("beta")
         assert beta.listed() == beta.listed(state="suspended") == [*ids_in_trail(beta)]

@@ -191,7 +191,7 @@ class Stay:
             return
         site, (file, saved) = self.site, self.backup
         new_id = self.random.choice([site.id, "beta"])
-        site.collections.delete(site.id)
+        site.collections.delete("local", site.id)
         import_from(file, site.whole.database, site.store.cipher, Wanted(new_id=new_id))
         self.site, self.links = site.collection(new_id), {}
         restored = {uid: copy.deepcopy(saved[uid]) for uid in saved if uid in self.people}
