@@ -146,6 +146,27 @@ def test_a_link_that_replaces_gives_its_details_to_the_next_holder_alone(server)
     assert not verify(server, "ada", TWO).json()["match"]
 
 
+def test_a_link_that_replaces_ends_those_of_the_last_holder(server):
+    leavers = invite(server, name="Leaver")
+    link = invite(server, name="Next", replace=True)
+    assert open_ids(server) == [link.made["challenge_id"]]
+    assert leavers.outcome()["state"] == "expired"
+
+
+def test_a_next_holders_impossible_details_are_refused_before_they_get_the_link(server):
+    enrol(server, "ada", ONE, badges="1", groups="staff", valid_from="2090-01-01")
+    server.put(path_of("bob"), json={"badges": ["2"]})
+    link = {"subject_id": "ada", "enrol": True, "replace": True}
+    with using(server, secret_of(server, "admin", groups=["staff"])):
+        for field, details in {
+            "badges": {"badges": ["2"]},
+            "groups": {"groups": ["vault"]},
+            "valid_until": {"valid_from": "2031-01-01", "valid_until": "2030-01-01"},
+        }.items():
+            assert problem(server.post("/v1/challenges", json=link | details))[2] == field
+        invite(server, replace=True, badges=["1"], valid_until="2080-01-01")
+
+
 def test_an_enrol_key_invites_but_changes_nobody(server):
     enrol(server, "ada", ONE, groups="staff")
     with using(server, secret_of(server, "enrol")):

@@ -20,8 +20,14 @@ def holder_of(connection: sa.Connection, badge: str) -> SubjectRow | None:
 def issue_badges(connection: sa.Connection, subject: SubjectRow) -> None:
     """Give the subject exactly their working badges. Raises if somebody else holds one."""
     connection.execute(badges.delete().where(badges.c.subject == subject.number))
-    wanted = subject.working_badges
-    if taken := connection.scalar(sa.select(badges.c.badge).where(badges.c.badge.in_(wanted))):
+    require_free_badges(connection, subject)
+    if rows := [{"subject": subject.number, "badge": badge} for badge in subject.working_badges]:
+        connection.execute(badges.insert(), rows)
+
+
+def require_free_badges(connection: sa.Connection, subject: SubjectRow) -> None:
+    held = badges.c.badge.in_(subject.working_badges) & (badges.c.subject != subject.number)
+    if taken := connection.scalar(sa.select(badges.c.badge).where(held)):
         if subject.badges is None:
             raise AlreadyExistsError(
                 f"Another subject holds the badge {taken}. An id serves as a badge until badges "
@@ -31,6 +37,3 @@ def issue_badges(connection: sa.Connection, subject: SubjectRow) -> None:
         raise AlreadyExistsError(
             f"Another subject holds the badge {taken}. Take it back from them first.", "badges"
         )
-    if wanted:
-        rows = [{"subject": subject.number, "badge": badge} for badge in wanted]
-        connection.execute(badges.insert(), rows)

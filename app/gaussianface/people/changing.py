@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from gaussianface.access import audit
 from gaussianface.errors import ForbiddenError, InvalidRequestError
 from gaussianface.ids import require_visible
-from gaussianface.people.badges import issue_badges
+from gaussianface.people.badges import issue_badges, require_free_badges
 from gaussianface.people.consent import with_consent_recorded
 from gaussianface.people.details import NO_CONSENT
 from gaussianface.people.invitations import close_invitations
@@ -89,7 +89,16 @@ def require_no_change(subject: SubjectRow, columns: dict[str, Any]) -> None:
             raise ForbiddenError("This key may add a face, but not change a subject.", name)
 
 
-def _store(connection: sa.Connection, subject: SubjectRow, columns: dict[str, Any]) -> SubjectRow:
+def require_valid_successor(
+    connection: sa.Connection, subject: SubjectRow, columns: dict[str, Any]
+) -> None:
+    """Refuse details that the next holder of the subject's id could not be given."""
+    blank = subject._replace(valid_from=None, valid_until=None, groups=(), badges=())
+    require_free_badges(connection, _checked(blank, columns))
+
+
+def _checked(subject: SubjectRow, columns: dict[str, Any]) -> SubjectRow:
+    """The subject as they would be with these columns."""
     after = subject._replace(**columns)
     start, end = after.valid_from, after.valid_until
     if start is not None and end is not None and end < start:
@@ -98,6 +107,11 @@ def _store(connection: sa.Connection, subject: SubjectRow, columns: dict[str, An
     allowed = current_scope().groups
     if allowed is not None and not {*subject.groups} ^ {*after.groups} <= {*allowed}:
         raise ForbiddenError("This key may add and remove only its own groups.", "groups")
+    return after
+
+
+def _store(connection: sa.Connection, subject: SubjectRow, columns: dict[str, Any]) -> SubjectRow:
+    after = _checked(subject, columns)
     text = search_text(after.id, after.name, after.email, *after.badges or ())
     update = subjects.update().where(subjects.c.number == subject.number)
     connection.execute(update, columns | {"search_text": text})

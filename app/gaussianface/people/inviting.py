@@ -6,7 +6,14 @@ import sqlalchemy as sa
 
 from gaussianface.access import audit
 from gaussianface.people import life_cycle
-from gaussianface.people.changing import change_subject, create_subject, require_no_change
+from gaussianface.people.changing import (
+    change_subject,
+    create_subject,
+    require_no_change,
+    require_valid_successor,
+)
+from gaussianface.people.invitations import close_invitations
+from gaussianface.storage.database import now_in
 from gaussianface.storage.subjects import SubjectRow, subject_if_any
 
 
@@ -27,7 +34,11 @@ def invite(connection: sa.Connection, key: str, invited: Invited) -> SubjectRow:
         has_had_face = life_cycle.has_face(connection, subject) or subject.withdrawn_at is not None
         if not invited.by_admin:
             require_no_change(subject, invited.columns)
-        elif not (invited.replace and has_had_face):  # Those details are the next holder's.
+        elif invited.replace and has_had_face:  # The details are the next holder's.
+            require_valid_successor(connection, subject, invited.columns)
+        else:
             subject = change_subject(connection, key, subject, invited.columns)
+        if invited.replace:  # The earlier links went to somebody who may no longer have the id.
+            close_invitations(connection, subject, now_in(connection))
     audit.record(connection, key, "update", subject, "invited")
     return subject
