@@ -4,7 +4,10 @@ import pytest
 
 from databases import execute
 from gaussianface.access.audit import AuditFilter
+from gaussianface.backups.exporting import export_to
+from gaussianface.backups.importing import Wanted, import_from
 from gaussianface.errors import InvalidRequestError, UnavailableError, UnreadableTemplateError
+from gaussianface.storage.ledger import numbered_entries
 from photos import ONE, STRANGER, TWO
 from stores import reading_of, site_at
 
@@ -65,6 +68,19 @@ def test_a_stranger_cannot_hide_among_good_faces(site):
     assert site.faces.delete("local", ["9"]) == [("9", "b")]
     site.rename("b", "a")
     assert site.faces.subject_ids() == ["a"]
+
+
+def test_what_a_merge_took_away_stays_away_after_a_restore(site, tmp_path):
+    site.add("old", "1", ONE, groups=("staff", "vault"))
+    site.admin.put("local", "new", {"groups": ("staff",), "suspended": True})
+    export_to(site.whole.database, tmp_path / "backup")
+    site.rename("old", "new")
+    with site.whole.database.reading() as connection:
+        wanted = Wanted(entries=[*numbered_entries(connection).values()])
+    with site_at(f"sqlite:///{tmp_path}/restored", tmp_path, encryption_key="k" * 32) as restored:
+        import_from(tmp_path / "backup", restored.whole.database, restored.store.cipher, wanted)
+        old = restored.admin.subject("old")
+    assert (old.suspended, old.groups, old.badges) == (True, ["staff"], [])
 
 
 def test_a_face_added_after_the_check_stops_the_merge(site):

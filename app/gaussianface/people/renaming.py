@@ -28,6 +28,7 @@ from gaussianface.people.references import MOST_FACES, read_references
 from gaussianface.people.removal import delete_row
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.results.liveness import DIFFERENT_PEOPLE
+from gaussianface.storage import ledger
 from gaussianface.storage.database import now_in
 from gaussianface.storage.faces import read_faces
 from gaussianface.storage.model_registry import Model
@@ -163,6 +164,10 @@ def _merge(
     connection.execute(trail.update().where(trail.c.uid == source.uid).values(uid=target.uid))
     delete_row(connection, source)
     merged = write_details(connection, target, _merged_details(source, target))
+    # A backup has the source apart, with groups and badges that they may have lost just now.
+    ledger.record_access(connection, merged)
+    if merged.suspended:
+        ledger.record_subject(connection, "suspended", merged)
     audit.record(connection, key, "update", merged, "merged")
 
 
