@@ -84,6 +84,18 @@ def test_somebody_who_was_erased_or_withdrew_comes_back_only_with_later_consent(
     assert sorted(listed(server, state="active")) == ["erased", "withdrew"]
 
 
+def test_an_old_list_does_not_make_somebody_again_under_a_former_id(server, send):
+    enrol(server, "1", ONE, name="Ada King")
+    enrol(server, "2", STRANGER, name="Bob", consent_method="form")
+    server.put("/v1/subjects/3", json={"name": "Cy"})
+    update(server, "1", subject_id="1-left", suspended=True)
+    update(server, "2", subject_id="22", consent=None)
+    update(server, "3", subject_id="33")
+    done = send("id,photo,name", [f"1,{ONE},Ada Lovelace", f"2,{STRANGER},Bob", "3,,Di"])
+    assert "the id 1 was changed to 1-left" in done.stdout
+    assert (done.returncode, listed(server)) == (1, ["1-left", "22", "33", "3"])
+
+
 def test_a_refusal_of_consent_enrols_nobody_but_still_ends_access(server, send):
     enrol(server, "7", ONE)
     rows = [f"7,{ONE},Revoked,2020-01-31", f"8,{STRANGER},TBC,2035-01-31"]

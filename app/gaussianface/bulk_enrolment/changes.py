@@ -22,11 +22,16 @@ def changed_fields(person: Person, subject: Subject, zone: tzinfo) -> list[str]:
     given: dict[str, Any] = dict(person.details)
     fields = [name for name, value in given.items() if not _is_held(name, value, subject, zone)]
     stored = {face.face_id for face in subject.faces}
+    return fields if face_ids_in(person) <= stored else [*fields, "photo"]
+
+
+def face_ids_in(person: Person) -> set[str]:
+    """The ids that the faces in the person's photos have or would get."""
+    face_ids = set()
     for photo in person.photos:
         with suppress(OSError):  # Sending reports it.
-            if face_id_of(person.subject_id, photo.path.read_bytes()) not in stored:
-                return [*fields, "photo"]
-    return fields
+            face_ids.add(face_id_of(person.subject_id, photo.path.read_bytes()))
+    return face_ids
 
 
 def ends_earlier(person: Person, subject: Subject, zone: tzinfo) -> bool:

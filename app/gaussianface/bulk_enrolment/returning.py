@@ -1,9 +1,11 @@
 """Keep an old list from bringing back somebody who was erased, withdrew consent or left."""
 
 import re
+from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 
-from gaussianface.bulk_enrolment.plan import Person
+from gaussianface.bulk_enrolment.changes import face_ids_in
+from gaussianface.bulk_enrolment.plan import Person, Report
 from gaussianface.client import Client, ServiceError
 from gaussianface.errors import ConflictError, ConsentRequiredError, ForbiddenError
 from gaussianface.results.subjects import Subject
@@ -35,6 +37,27 @@ def refuse_if_gone(
             f"row out. If they are back, or the id is now somebody else's, {LATER_CONSENT}, or "
             "enrol them once in the console."
         )
+
+
+def refuse_former_ids(
+    people: Sequence[Person], subjects: Mapping[str, Subject], report: Report
+) -> None:
+    """Made again under an id that they once had, somebody would escape a suspension or withdrawal.
+
+    Only another name, with none of their photos, shows that a row is for the id's next holder.
+    """
+    new = {each.subject_id: each for each in people if each.subject_id not in subjects}
+    for subject in subjects.values():
+        for person in filter(None, map(new.get, subject.former_ids)):
+            name, stored = person.details.get("name"), {face.face_id for face in subject.faces}
+            is_named_otherwise = name and subject.name and _words(name) != _words(subject.name)
+            if not person.faulty and (not is_named_otherwise or stored & face_ids_in(person)):
+                person.faulty = True
+                report.failures.append(
+                    f"{person.origin}: the id {person.subject_id} was changed to "
+                    f"{subject.subject_id}, so correct this row. If it is for somebody else, add "
+                    "them once in the console."
+                )
 
 
 def doubts_without_photo(person: Person, subject: Subject | None) -> list[str]:

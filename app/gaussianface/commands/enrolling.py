@@ -71,6 +71,7 @@ def enrol(
 
     from gaussianface.bulk_enrolment.folders import read_folder
     from gaussianface.bulk_enrolment.plan import Report
+    from gaussianface.bulk_enrolment.returning import refuse_former_ids
     from gaussianface.bulk_enrolment.sending import Sender
     from gaussianface.bulk_enrolment.staff_list import read_staff_list
     from gaussianface.bulk_enrolment.syncing import Sync, plan_sync, preview
@@ -95,9 +96,9 @@ def enrol(
             error.detail += f" Check --url ({url}) and {KEY_VARIABLE}."
             raise
         try:
-            has_badges = any("badges" in person.details for person in people)
-            subjects = sender.subjects() if sync or dry_run or has_badges else {}
+            subjects = sender.subjects()
             plan = plan_sync(roster, subjects, report) if sync else Sync([], 0)
+            refuse_former_ids(people, subjects, report)
             if sync or dry_run:
                 for line in preview(plan, roster, subjects, sender.zone):
                     typer.echo(_printable(line))
