@@ -25,6 +25,11 @@ def rng():
     return np.random.default_rng(1)
 
 
+DETAILED = cv2.subtract(
+    ROOM, cv2.resize(rng().integers(0, 60, (20, 30, 3), np.uint8), (480, 320), interpolation=0)
+)
+
+
 class Watcher:
     def __init__(self, verifier, room):
         self.time, self._noise, self._found = 0, rng(), {}
@@ -72,7 +77,7 @@ def test_the_room_shows_round_any_hair_or_headwear(door, kind):
 def test_it_shows_with_people_behind_in_another_light_and_at_night(door):
     queue = person(STRANGER, 0, BEHIND._replace(x=170), person(STRANGER, 0, BEHIND._replace(x=310)))
     watcher, owner = door(), person()
-    night = cv2.cvtColor(cv2.cvtColor(owner, cv2.COLOR_BGR2GRAY) // 2, cv2.COLOR_GRAY2BGR)
+    night = grey(owner) // 2
     relit = [scenes.relit(lambda _: owner, 0, np.random.default_rng(n))(0) for n in range(3)]
     for picture in (owner, person(degrees=30), person(behind=queue), night, *relit):
         assert watcher.cause(picture) is None
@@ -157,6 +162,35 @@ def test_a_screen_that_is_held_still_does_not_become_the_room(door):
     assert door().sees(ELSEWHERE, 9 * MINUTES, step=10).cause(person(behind=ELSEWHERE)) in HIDDEN
 
 
+def grey(picture):
+    return cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+
+
+def with_tablet(room):
+    """A tablet with no face on it, round the place of `person()`'s head."""
+    picture = cv2.rectangle(room.copy(), (130, 30), (350, 290), (20, 20, 20), -1)
+    return cv2.rectangle(picture, (140, 40), (340, 280), (140, 140, 140), -1)
+
+
+def on_tablet(room):
+    picture = with_tablet(room)
+    picture[40:280, 140:340] = person(behind=picture)[40:280, 140:340]
+    return picture
+
+
+def test_a_screen_does_not_become_the_room_while_the_first_picture_is_in_doubt(door):
+    with_poster = person(STRANGER, 0, MIDDLE._replace(x=290, y=90, unit=16))
+    watcher = door(with_poster).sees(with_tablet(with_poster), 8)
+    assert watcher.cause(on_tablet(with_poster)) in HIDDEN
+
+
+def test_nor_when_the_camera_first_changes_to_night_mode(door):
+    night = grey(DETAILED)
+    watcher = door(DETAILED).sees(DETAILED // 40, 2).sees(with_tablet(night), 24)
+    assert watcher.cause(grey(on_tablet(night))) in HIDDEN
+    assert watcher.cause(grey(person(behind=night))) is None
+
+
 def test_a_paused_video_opens_nothing_however_long_it_has_stood(door):
     shown = video(lambda degrees: degrees)
     watcher = door().sees(shown(0), 15 * MINUTES, step=30)
@@ -172,10 +206,7 @@ def test_somebody_who_lingers_and_a_dark_night_leave_the_room_as_it_was(door):
 
 
 def test_a_knocked_camera_recovers_in_seconds_and_a_new_view_in_minutes(door):
-    detail = cv2.resize(
-        rng().integers(0, 60, (20, 30, 3), np.uint8), ROOM.shape[1::-1], interpolation=0
-    )
-    room = cv2.subtract(ROOM, detail)
+    room = DETAILED
     matrix = cv2.getRotationMatrix2D((240, 160), 3, 1) + np.array([[0, 0, 25], [0, 0, 9]])
     knocked = cv2.warpAffine(room, matrix, room.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
     watcher = door(room)

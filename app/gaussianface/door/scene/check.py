@@ -5,11 +5,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from gaussianface.door.camera.frames import Area, Frame
+from gaussianface.door.camera.frames import Frame
 from gaussianface.door.heads import Head
+from gaussianface.door.scene.figures import CHEST, area_of, beside
 from gaussianface.door.scene.outline import outline_round
 from gaussianface.door.scene.room import Room
-from gaussianface.door.scene.views import Comparison, Mask
+from gaussianface.door.scene.views import Mask
 
 Cause: TypeAlias = Literal["room_unknown", "room_hidden", "screen_outline", "poster"]
 
@@ -17,8 +18,6 @@ Cause: TypeAlias = Literal["room_unknown", "room_hidden", "screen_outline", "pos
 # Rays go out from the eyes, from a little below one ear, over the head, to the other.
 RAYS = np.exp(-1j * np.radians(np.arange(-15, 196, 6)))[:, None] * np.linspace(1.2, 3.4, 12)
 LEAST_OPEN = 0.15  # The share of rays that must reach the room.
-# Their left, top, right and bottom, from the eyes.
-HEAD, BODY, CHEST = (-2, -2.5, 2, 2), (-3.5, 2, 3.5, 1000), (-2, 3.3, 2, 5)
 SIDE_WEIGHTS = (1, 1, 2, 1.5)  # As in `Outline`. Hair often has straight sides, but not a flat top.
 LONGEST_BOTTOM = 2  # No more of it counts, since it may be a stripe on a shirt.
 SHARE_WEIGHT, MOST_SUSPICION = 3, 9.4
@@ -64,7 +63,7 @@ def why_hidden(room: Room, frame: Frame, head: Head) -> Cause | None:
     # A face that moves where the room has one may be a paused video that has begun to play.
     if any(poster.distance_to(head) < SAME_PLACE for poster in room.posters):
         return "poster"
-    visible = visible_beside(comparison, frame, head)
+    visible = comparison.visible(beside([head], frame, comparison))
     if (share := open_share(visible, frame, head)) < LEAST_OPEN:
         return "room_hidden"
     return "screen_outline" if suspicion(frame, head, visible, share) > MOST_SUSPICION else None
@@ -74,17 +73,9 @@ def suspicion(frame: Frame, head: Head, visible: Mask, share_open: float) -> flo
     """The length of the straight sides, with more for a hidden room and for missing shoulders."""
     outline = outline_round(head, frame.pixels, visible)
     sides = np.dot(SIDE_WEIGHTS, outline._replace(bottom=min(outline.bottom, LONGEST_BOTTOM)))
-    chest = visible[_in_units(CHEST, head, len(visible) / len(frame.pixels)).slices]
+    chest = visible[area_of(CHEST, head, len(visible) / len(frame.pixels)).slices]
     no_chest = chest.mean() if chest.size else 0
     return float(sides + SHARE_WEIGHT * (1 - share_open + no_chest))
-
-
-def visible_beside(comparison: Comparison, frame: Frame, head: Head) -> Mask:
-    """Where the room shows. It is not expected to show behind this head, or the body below it."""
-    beside = np.ones_like(comparison.alike)
-    for part in HEAD, BODY:
-        beside[_in_units(part, head, len(beside) / len(frame.pixels)).slices] = 0
-    return comparison.visible(beside)
 
 
 def open_share(visible: Mask, frame: Frame, head: Head) -> float:
@@ -92,7 +83,3 @@ def open_share(visible: Mask, frame: Frame, head: Head) -> float:
     columns, rows = np.floor(points.real).astype(int), np.floor(points.imag).astype(int)
     inside = (rows >= 0) & (rows < len(visible)) & (columns >= 0) & (columns < visible.shape[1])
     return float((inside & (visible[rows * inside, columns * inside] > 0)).any(1).mean())
-
-
-def _in_units(sides: tuple[float, float, float, float], head: Head, scale: float) -> Area:
-    return Area(*np.rint(scale * (np.tile(head.eyes, 2) + head.unit * np.array(sides))).astype(int))

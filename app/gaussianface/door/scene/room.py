@@ -15,6 +15,7 @@ import numpy as np
 from gaussianface.door.camera.frames import Area, Frame
 from gaussianface.door.heads import Head
 from gaussianface.door.scene.alignment import aligned
+from gaussianface.door.scene.figures import beside
 from gaussianface.door.scene.views import Comparison, Mask, View
 
 SAMPLE_SECONDS, SAMPLES = 60, 21
@@ -104,7 +105,7 @@ class Room:
             return
         if not (memory := self._memory_for(view)):
             self._learn_first(frame, view, steady)
-        elif first and self._steady_for >= POSTER_SECONDS and not self._find_faces(frame):
+        elif first and self._steady_for >= POSTER_SECONDS and self._is_vacated(frame, view, memory):
             self._start_afresh(frame, view, [])
         elif (relit or knocked) and _is_empty(Comparison(memory.view, view)):
             self._memories[view.is_grey] = _Memory(view)
@@ -127,14 +128,16 @@ class Room:
             if heads or np.ptp(view.pixels) == 0:
                 self._doubtful_until = frame.time + DOUBTFUL_SECONDS
 
+    def _is_vacated(self, frame: Frame, view: View, first: _Memory) -> bool:
+        """Whether the first picture's people have left, and nothing else has come."""
+        comparison = Comparison(first.view, view)
+        same = _is_empty(comparison, within=beside(self.posters, frame, comparison))
+        return (same or np.ptp(first.view.pixels) == 0) and not self._find_faces(frame)
+
     def _learn_if_same_room(self, frame: Frame, view: View, memory: _Memory) -> None:
-        if not (moved := aligned(memory.view, view)):
-            return
-        heads = self._find_faces(frame)
-        if view.is_grey not in self._memories and not heads:  # Infrared changes every shade.
-            self._memories[view.is_grey] = _Memory(view)
-        elif _is_empty(Comparison(moved[0], view), within=moved[1]):
-            self._start_afresh(frame, view, heads)
+        moved = aligned(memory.view, view)
+        if moved and _is_empty(Comparison(moved[0], view), within=moved[1]):
+            self._start_afresh(frame, view, self._find_faces(frame))
 
     def _start_afresh(self, frame: Frame, view: View, heads: list[Head]) -> None:
         self._memories, self._compared = {view.is_grey: _Memory(view)}, None
