@@ -55,11 +55,12 @@ class Site:
 
     def threshold(self, policy: Policy, enrolled: Floats, door: Floats | None = None) -> float:
         """Each array has a score for each subject against each. `door` has a row for each try."""
-        once = np.where(np.tri(len(enrolled), k=-1), enrolled, np.nan)
-        measured = Measured(self.model.curve, Strangers.of(once, self.model.usual))
+        usual = self.model.usual
+        once = np.where(np.tri(len(enrolled), k=-1), usual.among_strangers(enrolled), np.nan)
+        measured = Measured(self.model.curve, Strangers.of(once, usual))
         if door is not None:
-            others = np.where(np.eye(len(door)), np.nan, door)
-            measured = measured._replace(door=Strangers.of(others, self.model.usual))
+            others = np.where(np.eye(len(door)), np.nan, usual.among_strangers(door))
+            measured = measured._replace(door=Strangers.of(others, usual))
         return measured.threshold(policy).score
 
 

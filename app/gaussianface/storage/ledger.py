@@ -40,6 +40,13 @@ class Entry(NamedTuple):
     access: str | None = None
 
 
+_FROM_NUMBER = (  # Every request of an admin's runs it.
+    sa.select(ledger.c.number, *ledger.c[Entry._fields])
+    .where(ledger.c.number >= sa.bindparam("first"))
+    .order_by(ledger.c.number)
+)
+
+
 class Access(BaseModel):
     """A person's access after a change. Groups and badges are hashed with the person's uid."""
 
@@ -158,8 +165,7 @@ def record_collection(connection: sa.Connection) -> None:
 
 def numbered_entries(connection: sa.Connection, first: int = 0) -> dict[int, Entry]:
     """The entries of all collections by their numbers, in order, from the number `first` on."""
-    query = sa.select(ledger.c.number, *ledger.c[Entry._fields]).where(ledger.c.number >= first)
-    rows = connection.execute(query.order_by(ledger.c.number))
+    rows = connection.execute(_FROM_NUMBER, {"first": first})
     return {number: Entry._make(columns) for number, *columns in rows}
 
 
