@@ -9,7 +9,7 @@ from databases import execute, new_database
 from gaussianface.access.audit import AuditFilter
 from gaussianface.backups.exporting import export_to
 from gaussianface.backups.importing import Wanted, import_from
-from gaussianface.backups.ledger_file import LEDGER_FILE, LedgerFile, read_entries
+from gaussianface.backups.ledger_file import LEDGER_FILE, LedgerFile, read_ledger_file
 from gaussianface.errors import InvalidRequestError
 from gaussianface.people.details import NO_CONSENT
 from photos import ONE, STRANGER, TWO
@@ -24,7 +24,7 @@ def reading(verifier):
 
 def ledger_of(site, folder):
     LedgerFile(site.whole.database, folder).sync()
-    return read_entries(folder / LEDGER_FILE, strict=True)
+    return read_ledger_file(folder / LEDGER_FILE, strict=True)
 
 
 def restore(site, file, **wanted):
@@ -115,9 +115,9 @@ def test_the_service_applies_its_file_to_a_database_that_was_copied_back(tmp_pat
         assert site.listed() == ["leaver"]
         LedgerFile(site.whole.database, tmp_path).sync()
         assert site.listed() == []
-    assert len(read_entries(tmp_path / LEDGER_FILE, strict=False)) == 2
+    assert len(read_ledger_file(tmp_path / LEDGER_FILE, strict=False)) == 2
     with pytest.raises(InvalidRequestError, match="Line 2 "):
-        read_entries(tmp_path / LEDGER_FILE, strict=True)
+        read_ledger_file(tmp_path / LEDGER_FILE, strict=True)
 
 
 def test_a_deletion_by_mistake_can_be_undone_for_good(tmp_path, reading):

@@ -63,7 +63,7 @@ class LedgerFile:
         return rows
 
     def _compare_whole(self) -> None:
-        in_file = read_entries(self._path, strict=False) if self._path.exists() else []
+        in_file = read_ledger_file(self._path, strict=False) if self._path.exists() else []
         with self._database.reading() as connection:
             missing = unseen(connection, in_file)
         if missing:
@@ -96,7 +96,7 @@ def _as_lines(entries: Iterable[Entry]) -> bytes:
     return b"".join(_FIELDS.dump_json(entry._asdict()) + b"\n" for entry in entries)
 
 
-def read_entries(path: Path, *, strict: bool) -> list[Entry]:
+def read_ledger_file(path: Path, *, strict: bool) -> list[Entry]:
     """A damaged line raises if `strict`. Otherwise it is logged and left out."""
     entries = []
     text = path.read_text(encoding="utf-8-sig", errors="replace")

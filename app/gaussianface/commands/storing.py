@@ -48,7 +48,7 @@ def import_(
 ) -> None:
     """Load a backup. Whoever was erased, suspended or revoked since it was made stays so."""
     from gaussianface.backups.importing import Wanted, import_from
-    from gaussianface.backups.ledger_file import LEDGER_FILE, read_entries
+    from gaussianface.backups.ledger_file import LEDGER_FILE, read_ledger_file
     from gaussianface.ids import clean_collection_id
     from gaussianface.people.maintenance import count_locked
     from gaussianface.settings import read_settings
@@ -58,9 +58,9 @@ def import_(
     _clean_up_when_stopped()
     settings = read_settings()
     cipher = TemplateCipher(settings.encryption_key.get_secret_value())
-    entries = [entry for path in ledger or [] for entry in read_entries(path, strict=True)]
+    entries = [entry for path in ledger or [] for entry in read_ledger_file(path, strict=True)]
     if (own_ledger := settings.data_dir / LEDGER_FILE).exists():
-        entries += read_entries(own_ledger, strict=False)
+        entries += read_ledger_file(own_ledger, strict=False)
     new_id = None if new_id is None else clean_collection_id(new_id, "--as")
     wanted = Wanted(collection, new_id, entries, ignore_ledger, accept_damage)
     with closing(Database.of(settings)) as database:
