@@ -182,3 +182,20 @@ def test_another_installation_moves_in_with_keys_that_reach_nothing_else(second_
         acme = site.collection("acme")
         assert (imported.subjects, len(acme.listed()), site.listed()) == (8, 8, [])
         assert [key.collection for key in acme.keys.bound()] == ["acme"] * 3
+
+
+def test_a_restore_does_not_give_a_working_id_back_once_it_has_passed_on(tmp_path, reading):
+    with site_at(f"sqlite:///{tmp_path}/old", tmp_path) as site:
+        for subject in ("reissued", "spare"):
+            site.enrol(subject, reading, badges=(f"card of {subject}",))
+        export_to(site.whole.database, tmp_path / "backup")
+        for subject in ("reissued", "spare"):
+            site.admin.update("local", subject, {"id": f"new {subject}"})
+        site.admin.put("local", "reissued", {})
+        entries = ledger_of(site, tmp_path)
+    with site_at(f"sqlite:///{tmp_path}/new", tmp_path) as site:
+        restore(site, tmp_path / "backup", entries=entries)
+        assert [site.listed(state=each) for each in ("suspended", "active")] == [
+            ["reissued"],
+            ["spare"],
+        ]

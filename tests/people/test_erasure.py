@@ -23,12 +23,13 @@ def ids_in_trail(site):
     return {each.subject_id for each in site.trail.page(AuditFilter(), 9999, None).entries} - {None}
 
 
-def test_the_ledger_grows_with_the_ids_that_a_person_had_and_not_with_their_changes(site, url):
+def test_an_erasure_writes_two_entries_for_each_id_however_often_it_changed(site, url):
     site.admin.put("k", "a", {"badges": ()})
     for old, new in [("a", "spare"), ("spare", "a")] * 8:
         site.admin.update("k", old, {"id": new})
+    ((before,),) = execute(url, count := "SELECT count(*) FROM ledger")
     site.eraser.delete("k", "a", True)
-    assert (ids_in_trail(site), execute(url, "SELECT count(*) FROM ledger")) == (set(), [(4,)])
+    assert (ids_in_trail(site), before, execute(url, count)) == (set(), 16, [(before + 4,)])
     for each in ("a", "spare"):
         assert [entry.kind for entry in site.eraser.receipts(each)] == ["deleted", "trail_erased"]
 

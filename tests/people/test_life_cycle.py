@@ -68,6 +68,8 @@ class Stay:
         self.concerned[self.key] = set()
         self.random.choice(steps)(subject_id, before, self.people.get(before))
         self.concerned[self.key] |= {before, self.holder(subject_id)}
+        for uid, then in self.backup[1].items() if self.backup else ():
+            then.suspended |= self.holder(then.id) not in (None, uid)  # Their id has passed on.
         self.links = {i: (uid, end) for i, (uid, end) in self.links.items() if end > clock()}
 
     def holder(self, subject_id):

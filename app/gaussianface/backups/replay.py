@@ -98,6 +98,7 @@ class Replay:
     def _subject_steps(self, connection: sa.Connection, known_as: set[Hashes]) -> Iterator[Step]:
         for subject in read_subjects(connection, subjects.select()):
             targets = [each.target(subject.uid) for each in known_as]
+            targets += [each.target(subject.uid, "id", subject.id) for each in known_as]
             targets += [each.dated_target(subject.id, subject.created_at) for each in known_as]
             own = self._entries(targets)
             kinds = {entry.kind for entry in own}
@@ -133,6 +134,8 @@ def _narrowed(subject: SubjectRow, entries: list[Entry]) -> SubjectRow:
     if accesses := [entry.access for entry in entries if entry.access]:
         subject = Access.model_validate_json(accesses[-1]).narrowed(subject)
     if [e.kind for e in entries if e.kind in ("suspended", "reinstated")][-1:] == ["suspended"]:
+        subject = subject._replace(suspended=True)
+    if any(entry.kind == "id_passed_on" for entry in entries):  # Callers mean somebody else by it.
         subject = subject._replace(suspended=True)
     return subject
 

@@ -41,6 +41,7 @@ def create_subject(
     subject = subject_numbered(connection, number)
     columns = with_consent_recorded(connection, subject, columns) | {"groups": groups}
     issue_badges(connection, subject := _store(connection, subject, columns))
+    ledger.record_id_taken(connection, subject)
     return subject
 
 
@@ -66,6 +67,9 @@ def write_details(
     """As `change_subject`, for a caller who writes the trail's entries."""
     changed = count_change(connection, removes="id" in columns)
     after = _store(connection, subject, columns | {"changed": changed})
+    if after.id != subject.id:
+        ledger.record_id_given_up(connection, subject)
+        ledger.record_id_taken(connection, after)
     if after.working_badges != subject.working_badges:
         issue_badges(connection, after)
     if ledger.Access.of(after, after.uid) != ledger.Access.of(subject, subject.uid):

@@ -162,6 +162,7 @@ def _merge(
     _move_faces(store, connection, source, target.number, target.id)
     audit.record(connection, key, "delete", source)
     connection.execute(trail.update().where(trail.c.uid == source.uid).values(uid=target.uid))
+    ledger.record_id_given_up(connection, source)
     delete_row(connection, source)
     merged = write_details(connection, target, _merged_details(source, target))
     # A backup has the source apart, with groups and badges that they may have lost just now.

@@ -15,6 +15,8 @@ LedgerKind: TypeAlias = Literal[
     "suspended",
     "reinstated",
     "access_changed",
+    "id_given_up",
+    "id_passed_on",
     "invitation_cancelled",
     "key_revoked",
     "collection_deleted",

@@ -27,6 +27,10 @@ from gaussianface.storage.tables import collections, ledger
 
 HASH_DIGITS = 32
 
+_OF_COLLECTION = sa.select(*collections.c["id", "secret", "created_at"]).where(
+    collections.c.number == sa.bindparam("own")
+)
+
 
 class Entry(NamedTuple):
     """A row of `ledger` without its number, as the ledger's file holds it."""
@@ -44,6 +48,9 @@ _FROM_NUMBER = (  # Every request of an admin's runs it.
     sa.select(ledger.c.number, *ledger.c[Entry._fields])
     .where(ledger.c.number >= sa.bindparam("first"))
     .order_by(ledger.c.number)
+)
+_GIVEN_UP = sa.select(ledger.c.target).where(
+    ledger.c.id_hash == sa.bindparam("id_hash"), ledger.c.kind == "id_given_up"
 )
 
 
@@ -94,9 +101,7 @@ class Hashes(NamedTuple):
 
     @classmethod
     def of_scope(cls, connection: sa.Connection) -> Self:
-        columns = sa.select(*collections.c["id", "secret", "created_at"])
-        own = collections.c.number == current_scope().collection
-        return cls(*connection.execute(columns.where(own)).one())
+        return cls(*connection.execute(_OF_COLLECTION, {"own": current_scope().collection}).one())
 
     def target(self, *names: str) -> str:
         return _digest(self.collection_id, *names)
@@ -129,6 +134,20 @@ def record_access(connection: sa.Connection, subject: SubjectRow) -> None:
     for uid in (subject.uid, *subject.merged_uids):
         access = Access.of(subject, uid).model_dump_json()
         _write(connection, hashes, "access_changed", hashes.target(uid), access=access)
+
+
+def record_id_given_up(connection: sa.Connection, subject: SubjectRow) -> None:
+    hashes = Hashes.of_scope(connection)
+    for uid in (subject.uid, *subject.merged_uids):
+        _write(connection, hashes, "id_given_up", hashes.target(uid, "id", subject.id), subject.id)
+
+
+def record_id_taken(connection: sa.Connection, subject: SubjectRow) -> None:
+    """Note whose id this was before. A restore would hand it back to them."""
+    hashes = Hashes.of_scope(connection)
+    targets = {*connection.scalars(_GIVEN_UP, {"id_hash": hashes.of_id(subject.id)})}
+    for target in targets - {hashes.target(subject.uid, "id", subject.id)}:
+        _write(connection, hashes, "id_passed_on", target)
 
 
 def record_face(connection: sa.Connection, subject: SubjectRow, face_id: str) -> None:
