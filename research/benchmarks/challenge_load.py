@@ -1,6 +1,7 @@
 """Challenges over HTTP on two cores: a frame's cost, many at once, onlookers and poor light.
 
-The device sends one frame of 640 x 480 at a time, at most ten a second. Heads move by the clock.
+The device takes at most ten frames of 640 x 480 a second, and waits for each reply. Heads move by
+the clock.
 """
 
 import argparse
@@ -12,6 +13,8 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from typing import NamedTuple
+
+import httpx
 
 from gaussianface.training.data.lfw import Lfw
 from research.benchmarks import challenge_scenes as scenes
@@ -34,7 +37,8 @@ class Run(NamedTuple):
 
 
 class Bench:
-    def __init__(self, service: Running, pointing: Path) -> None:
+    def __init__(self, service: Running, pointing: Path, together: int) -> None:
+        self._together = together
         self._service, self._heads, self._rng = service, scenes.heads_in(pointing), Random(0)
         self._people = sorted({person for person, _ in self._heads})
 
@@ -64,12 +68,14 @@ class Bench:
             if "token" not in (made := connection.send(request).json()):
                 return Run(f"not begun, {made['code']}")
             path, head = f"/v1/challenges/{made['challenge_id']}", MovingHead(mover)
-            headers = [("Authorization", f"Bearer {made['token']}"), ("Content-Type", "image/jpeg")]
             started, frames, prompted = time.monotonic(), 0, False
             while True:
-                frame = film[head.degrees(time.monotonic() - started)]
-                reply = connection.send(Request(f"{path}/frames", frame, headers))
-                step, frames, now = reply.json(), frames + 1, time.monotonic() - started
+                taken: list[bytes] = []
+                while len(taken) < self._together:
+                    time.sleep(FRAME_SECONDS if taken else 0)
+                    taken.append(film[head.degrees(time.monotonic() - started)])
+                reply = connection.send(frames_request(path, made["token"], taken))
+                step, frames, now = reply.json(), frames + len(taken), time.monotonic() - started
                 if reply.status != 200:
                     return Run(f"{'under way' if prompted else 'not begun'}, {step['code']}")
                 if step["state"] != "running":
@@ -106,6 +112,13 @@ class Bench:
         return sum(sum(each.cpu_times()[:2]) for each in processes)
 
 
+def frames_request(path: str, token: str, frames: list[bytes]) -> Request:
+    """As a form, which is how the page sends them."""
+    form = httpx.Request("POST", "http://localhost", files=[("image", each) for each in frames])
+    headers = [("Authorization", f"Bearer {token}"), ("Content-Type", form.headers["content-type"])]
+    return Request(f"{path}/frames", form.read(), headers)
+
+
 def report(name: str, runs: list[Run]) -> None:
     print(f"{name}: {dict(Counter(run.ending for run in runs))}", end="")
     if ended := [run for run in runs if run.frames]:
@@ -119,9 +132,10 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--pointing", type=Path, required=True, help="Pointing'04")
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    parser.add_argument("--together", type=int, default=2, help="frames in a request")
     arguments = parser.parse_args()
     with on_cores(2), running(workers=2) as service:
-        (bench := Bench(service, arguments.pointing)).enrol()
+        (bench := Bench(service, arguments.pointing, arguments.together)).enrol()
         if "cost" in arguments.parts:
             bench.cost(
                 [
