@@ -7,7 +7,7 @@ from challenging import Challenge, turning
 from clocks import clock
 from gaussianface.challenges.running import PLACES_A_WORKER
 from heads import Follower, head_frame, sweep
-from photos import TWO
+from photos import STRANGER, TWO
 from servers import bearer, problem
 
 pytestmark = pytest.mark.parametrize("running", ["sqlite"], indirect=True)
@@ -24,6 +24,18 @@ def test_frames_come_together_and_overtaken_ones_are_dropped(server):
         both_sides = [head_frame(degrees) for degrees in (-42, -42, 42, 42)]
         assert challenge.send_together(both_sides, sequence=sequence - 1).json() == reply
     assert challenge.outcome()["passed"]
+
+
+def test_a_second_device_takes_over_only_before_the_first_prompt(server):
+    invitation, in_use = turning(server, subject_id="bo", enrol=True), (409, "conflict", "device")
+    invitation.send(head_frame(0, STRANGER), device="laptop").raise_for_status()
+    invitation.send(head_frame(0), device="phone").raise_for_status()
+    assert problem(invitation.send(head_frame(0, STRANGER), device="laptop", sequence=1)) == in_use
+    assert invitation.send(head_frame(0), device="phone").json()["prompt"] == "turn_left"
+    for device in ("laptop", ""):
+        assert problem(invitation.send(head_frame(0, STRANGER), device=device)) == in_use
+    assert invitation.look_both_ways(device="phone")["passed"]
+    assert Challenge(server, subject_id="bo").answer(Follower())["passed"]
 
 
 def test_a_request_takes_at_most_eight_frames(server):

@@ -60,6 +60,7 @@ def test_a_stall_of_the_service_is_given_back_once_and_within_a_bound():
     # Both requests waited through the same stall.
     after = excuse_stall(excuse_stall(before, now, now + 2.5), now + 0.2, now + 2.5)
     assert (after.due - before.due, after.deadline - before.deadline) == pytest.approx((2, 2))
+    assert not after.is_in_step_with(before)  # Or it might be stored under one plan alone.
     longest = excuse_stall(after, now + 3, now + 60)
     assert longest.deadline - before.deadline == pytest.approx(MOST_EXCUSED_SECONDS)
 

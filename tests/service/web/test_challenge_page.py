@@ -14,10 +14,10 @@ from challenging import Challenge, turning
 from clocks import clock
 from fake_camera import camera_script
 from gaussianface.service.routes.page import WEB
-from heads import print_frame
+from heads import head_frame, print_frame
 from photos import STRANGER, TWO, encoded
 from proxies import FRAMES
-from servers import PATIENCE
+from servers import PATIENCE, bearer
 
 AXE = Path(__file__).parents[1] / "compatibility/js/node_modules/axe-core/axe.min.js"
 RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
@@ -117,6 +117,23 @@ def test_safari_15_gets_through_and_a_refused_enrolment_gives_its_reason(page, p
     press(page, "Start")
     refusal = "another face is already enrolled"
     expect(page.get_by_role("main")).to_contain_text(refusal, timeout=CHALLENGE_MS)
+
+
+def test_a_page_that_was_open_while_another_device_used_the_link_says_so(page, proxy, server):
+    page.add_init_script(camera_script(STRANGER))
+    invitation = open_page(page, proxy, turning(server, subject_id="cy", enrol=True))
+    page.get_by_label("I agree").check()
+    for _ in range(2):
+        invitation.send(head_frame(0), device="other")
+    press(page, "Start")
+    expect(page.get_by_role("heading")).to_have_text("This link has been used")
+    server.post(f"{invitation.path}/stop", headers=bearer(invitation.token))
+    press(page, "Try again")
+    page.get_by_label("I agree").check()
+    assert invitation.look_both_ways(device="other")["passed"]
+    press(page, "Start")
+    expect(page.get_by_role("heading")).to_have_text("This link has been used")
+    server.delete("/v1/subjects/cy")
 
 
 def test_an_admin_sets_the_look_in_the_console(page, visit, branded):

@@ -22,7 +22,7 @@ from gaussianface.challenges.rules.plan import TOSSES
 from gaussianface.challenges.running import NO_ROOM, SLOW_SECONDS, Place
 from gaussianface.decision.policy import OWN_FACE
 from gaussianface.decision.threshold import Measured
-from gaussianface.errors import BusyError
+from gaussianface.errors import BusyError, ConflictError
 from gaussianface.results.challenges import FrameReply
 from gaussianface.service.context import Context
 from gaussianface.service.shares import current_share
@@ -32,6 +32,7 @@ from gaussianface.workers.fair_queue import Share
 FINISHED = FrameReply(state="finished", progress=1)
 MOST_WAITING = 8  # Requests of one challenge.
 BEHIND_SECONDS = 0.4  # A request that waited this long has only every second frame read.
+IN_USE = "Another device is answering this challenge."
 
 
 class Sent(NamedTuple):
@@ -41,6 +42,7 @@ class Sent(NamedTuple):
     consent: bool
     sequence: int
     round_trip: float
+    device: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +78,7 @@ async def take_frames(opened: Opened, place: Place | None, sent: Sent) -> FrameR
             row = _newer(row, place.row)
             if service.clock() - arrived > BEHIND_SECONDS:
                 sent = sent._replace(frames=sent.frames[::-2][::-1])
-            if _is_wanted(row, sent.sequence) and (
+            if _is_wanted(row, sent) and (
                 stored := await _advance(opened._replace(row=row), place, sent, arrived)
             ):
                 return _reply(stored)
@@ -92,13 +94,17 @@ def _newer(read: ChallengeRow, kept: ChallengeRow | None) -> ChallengeRow:
     return read
 
 
-def _is_wanted(row: ChallengeRow, sequence: int) -> bool:
-    """Only request 0 begins a try, so that the last frames of a failed one begin no other."""
-    if not sequence or not row.takes_frames:
-        return row.takes_frames
+def _is_wanted(row: ChallengeRow, sent: Sent) -> bool:
+    """Only request 0 begins a try, so that the last frames of a failed one begin no other.
+
+    Until the first prompt, it also takes the try from another device, which may have been left.
+    """
     if row.progress is None:
-        return False
-    return sequence > Progress.model_validate_json(row.progress).sequence
+        return row.takes_frames and not sent.sequence
+    progress = Progress.model_validate_json(row.progress)
+    if progress.is_of_another(sent.device) and (sent.sequence or progress.prompted):
+        raise ConflictError(IN_USE, "device")
+    return row.takes_frames and (not sent.sequence or sent.sequence > progress.sequence)
 
 
 async def _advance(opened: Opened, place: Place, sent: Sent, arrived: float) -> ChallengeRow | None:
@@ -119,14 +125,14 @@ async def _advance(opened: Opened, place: Place, sent: Sent, arrived: float) -> 
     columns: Changes = {"frame_at": service.clock()}
 
     served, reader = place.models[0], FrameReader(context, place, evidence, row.purpose == "verify")
-    before = progress = _progress(row, served, arrived)
+    before = progress = _progress(row, sent.device, served, arrived)
     for position, frame in enumerate(sent.frames):
         arrival = Arrival(position, len(sent.frames), sent.round_trip)
         progress = await reader.advance(progress, arrived, frame, arrival)
     progress = rules.excuse_stall(progress, arrived + pause, service.clock())
-    progress.sequence = sent.sequence
+    progress.sequence, progress.device = sent.sequence, sent.device
     _measure_load(opened, progress, (service.clock() - arrived - pause) / len(sent.frames))
-    if reader.all_unmoved and (progress.phase, progress.outcome) == (before.phase, None):
+    if reader.all_unmoved and progress.is_in_step_with(before):
         # To another replica it looks as if these frames were never sent, which saves a write.
         place.row = row._replace(progress=progress.model_dump_json(), frame_at=columns["frame_at"])
         return place.row
@@ -159,9 +165,10 @@ def _measure_load(opened: Opened, progress: Progress, frame_seconds: float) -> N
         raise BusyError(NO_ROOM)
 
 
-def _progress(row: ChallengeRow, served: Model, now: float) -> Progress:
-    if row.progress:
-        return Progress.model_validate_json(row.progress)
+def _progress(row: ChallengeRow, device: str, served: Model, now: float) -> Progress:
+    stored = Progress.model_validate_json(row.progress) if row.progress else None
+    if stored and not stored.is_of_another(device):
+        return stored
     same_score = Measured(served.curve).threshold(OWN_FACE).score
     return rules.start(row.kind, now, SystemRandom(), same_score)
 

@@ -86,6 +86,8 @@ class Progress(BaseModel):
     link: Link = Link()
     sequence: int = 0
     """The device's number for its latest request."""
+    device: str = ""
+    """The name that the device gave itself, if any."""
     excused: float = 0
     excused_until: float = 0
     """How much time was given back because the service stalled, and up to when."""
@@ -106,6 +108,14 @@ class Progress(BaseModel):
     """How many frontal frames in a row have shown somebody else."""
     merits: dict[Slot, float] = {}
     """How good the frame in each slot is."""
+
+    def is_of_another(self, device: str) -> bool:
+        return self.device not in ("", device)
+
+    def is_in_step_with(self, other: "Progress") -> bool:
+        """Whether going back to `other` would change no prompt, time or device."""
+        names = ("phase", "outcome", "due", "deadline", "device")
+        return all(getattr(self, name) == getattr(other, name) for name in names)
 
     @property
     def prompt(self) -> Prompt | None:

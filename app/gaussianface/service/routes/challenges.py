@@ -37,6 +37,8 @@ class FrameOptions(Options):
     """To send without waiting: number the requests from 0, and wait for the reply to 0 alone."""
     round_trip: float = Field(0, ge=0, le=3600)
     """If you do not wait for each reply: how many seconds the last one took."""
+    device: str = Field("", pattern=r"^[0-9A-Za-z_-]{0,64}$")
+    """A random name for this device. Another that has the same link then gets `conflict`."""
 
 
 class StopOptions(Options):
@@ -100,7 +102,7 @@ async def send_frame(
     """Send one frame, unmirrored, or up to eight, oldest first."""
     with frames.taking_frames(opened) as (opened, place):
         async with FRAMES.held(request, opened.context.service, opened.context.share) as images:
-            sent = frames.Sent(images, options.consent, options.sequence, options.round_trip)
+            sent = frames.Sent(images, **options.model_dump())
             return await frames.take_frames(opened, place, sent)
 
 

@@ -24,6 +24,7 @@ function remembered(name, value) {
   }
 }
 
+const device = remembered("device") ?? remembered("device", crypto.getRandomValues(new Uint32Array(2)).join("-"));
 const paragraph = (key) => h("p", {}, text(key));
 const ask = (method, route) => persistently(() => call(challenge, method, route), () => show("wait.title", () => [paragraph("hint.unreachable")]));
 
@@ -58,13 +59,14 @@ async function guarded(step) {
     const [title, advice] = {
       unreachable: ["offline.title", "offline.advice"],
       slow_connection: ["slow.title", "slow.advice"],
+      conflict: ["used.title", "used.advice"],
       busy: ["busy.title", "busy.advice"],
       camera: ["camera.title", error.key],
     }[error.code] ?? ["error.title", "error.advice"];
     show(title, () => [
       paragraph(advice),
       button(text("try_again"), () => guarded(load), "primary"),
-      error.code !== "unreachable" && button(text("cancel"), () => stop("abandoned"), "plain")]);
+      !["unreachable", "conflict"].includes(error.code) && button(text("cancel"), () => stop("abandoned"), "plain")]);
   }
 }
 
@@ -109,7 +111,7 @@ async function run(instructions) {
   fill(main, title, view.element, button(text("cannot_turn"), () => (running.abort(), stop("cannot_turn")), "plain"));
   title.focus({ preventScroll: true });
   await view.open();
-  await view.run(challenge, { signal: running.signal, consent: enrolling }).catch((error) => {
+  await view.run(challenge, { signal: running.signal, consent: enrolling, device }).catch((error) => {
     if (!running.signal.aborted) throw error;
   });
   if (running.signal.aborted) return;
@@ -117,8 +119,8 @@ async function run(instructions) {
   show("wait.title", () => []);
   let ended;
   while ((ended = await ask("GET", "instructions")).state === "running") await pause(DECIDING_MILLISECONDS);
-  if (ended.completed) remembered("completed", "yes");
-  end(ended, { justNow: true, ranHere: true, wasTroubled: view.wasTroubled, hint: view.lastHintCode });
+  if (ended.completed && view.prompted) remembered("completed", "yes");
+  end(ended, { justNow: true, ranHere: view.prompted || !ended.completed, wasTroubled: view.wasTroubled, hint: view.lastHintCode });
 }
 
 function stop(reason) {

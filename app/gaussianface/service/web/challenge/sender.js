@@ -17,7 +17,7 @@ export class FrameSender {
   /** How to take frames. It only falls: a narrow link looks quick again once the frames are small. */
   pace = QUICK;
   #challenge;
-  #consent;
+  #options;
   #onReply;
   #frames = [];
   #unanswered = new Set(); // When each such request was sent.
@@ -33,8 +33,9 @@ export class FrameSender {
   #piledUp = 0;
   #error = null; // Of the latest request that ended.
 
-  constructor(challenge, consent, onReply) {
-    [this.#challenge, this.#consent, this.#onReply] = [challenge, consent, onReply];
+  /** `options` go with every request. */
+  constructor(challenge, options, onReply) {
+    [this.#challenge, this.#options, this.#onReply] = [challenge, options, onReply];
   }
 
   /** Whether a turn has been asked for. Until then no try is counted. */
@@ -70,8 +71,7 @@ export class FrameSender {
     const body = new FormData();
     for (const frame of frames) body.append("image", frame);
     const roundTrip = Math.max(this.#roundTrip, sentAt - Math.max(this.#newest, Math.min(...this.#unanswered)));
-    const query = new URLSearchParams({ sequence: this.#admitted ? ++this.#sequence : 0, round_trip: (roundTrip / 1000).toFixed(2) });
-    if (this.#consent) query.set("consent", true);
+    const query = new URLSearchParams({ ...this.#options, sequence: this.#admitted ? ++this.#sequence : 0, round_trip: (roundTrip / 1000).toFixed(2) });
     this.#unanswered.add(sentAt);
     try {
       this.#receive(await call(this.#challenge, "POST", `frames?${query}`, body), sentAt);

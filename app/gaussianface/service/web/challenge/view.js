@@ -16,6 +16,8 @@ export class ChallengeView {
   lastHintCode = null;
   /** Whether the link or the service held frames up shortly before this run ended. */
   wasTroubled = false;
+  /** Whether this run was asked for a turn. If it was not, a live person was somebody else. */
+  prompted = false;
   #camera = new Camera();
   #voice = new Voice();
   #prompt = h("p.challenge-prompt", { role: "status", "aria-live": "assertive" });
@@ -51,11 +53,12 @@ export class ChallengeView {
    * Send frames until the challenge ends. The camera stays open for the next one.
    *
    * `challenge` has the `challenge_id` and the `token`. `consent` says that the person has agreed to
-   * be enrolled. It rejects with the `signal`'s reason, or with an error that has a `code`.
+   * be enrolled, and `device` keeps others who have the link out of this try. It rejects with the
+   * `signal`'s reason, or with an error that has a `code`.
    */
-  async run(challenge, { signal, consent = false } = {}) {
+  async run(challenge, { signal, consent = false, device = "" } = {}) {
     let running = true;
-    const sender = new FrameSender(challenge, consent, (reply) => running && !signal?.aborted && this.#show(reply));
+    const sender = new FrameSender(challenge, { consent, device }, (reply) => running && !signal?.aborted && this.#show(reply));
     const requireWanted = () => {
       if (signal?.aborted) throw signal.reason ?? new DOMException("The challenge was left.", "AbortError");
     };
@@ -74,7 +77,7 @@ export class ChallengeView {
       }
     } finally {
       running = false;
-      this.wasTroubled = sender.wasTroubled;
+      [this.wasTroubled, this.prompted] = [sender.wasTroubled, sender.prompted];
       delete this.element.dataset.prompt;
       this.#prompt.textContent = this.#hint.textContent = "";
       this.#progress.value = 0;
