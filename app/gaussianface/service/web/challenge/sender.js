@@ -89,7 +89,7 @@ export class FrameSender {
     this.#roundTrip = this.#answeredAt - sentAt;
     this.#choosePace();
     this.#admitted = true;
-    this.#prompted ||= reply.prompt?.startsWith("turn") || reply.progress > 0;
+    this.#prompted ||= reply.state === "running" && (reply.prompt?.startsWith("turn") || reply.progress > 0);
     this.#onReply(reply);
   }
 
