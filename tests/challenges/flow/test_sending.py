@@ -1,11 +1,13 @@
 """Frames that are sent together or without waiting, and a service with no room."""
 
+import time
+
 import pytest
 
 from calls import enrol, make_key, trail
 from challenging import Challenge, turning
 from clocks import clock
-from gaussianface.challenges.running import PLACES_A_WORKER
+from gaussianface.challenges.running import KEPT_SECONDS, PLACES_A_WORKER
 from heads import Follower, head_frame, sweep
 from photos import STRANGER, TWO
 from servers import bearer, problem
@@ -55,6 +57,7 @@ def test_a_slow_link_is_named_and_counts_no_try(server):
 
 
 def test_a_full_service_turns_new_challenges_away_but_not_one_under_way_or_a_doors(server):
+    time.sleep(KEPT_SECONDS)  # The clock is set back after a test, so its places would look active.
     under_way, door = turning(server, liveness_only=True), make_key(server).json()["key"]
     under_way.until_prompted()
     clock.advance(1.5)
@@ -68,6 +71,7 @@ def test_a_full_service_turns_new_challenges_away_but_not_one_under_way_or_a_doo
     assert Challenge(server, door, liveness_only=True).send_at_once(head_frame(0)).is_success
     assert under_way.look_both_ways()["passed"]
     assert crowd[-1].send(head_frame(0)).is_success
+    time.sleep(KEPT_SECONDS)  # And the crowd's would, to the next test.
 
 
 def test_the_last_frames_of_a_failed_try_do_not_begin_the_invitation_again(server):
