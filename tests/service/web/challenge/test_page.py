@@ -1,5 +1,6 @@
 """The page at a challenge's `url`, in Chromium and Firefox, behind a proxy's path prefix."""
 
+from collections import Counter
 from urllib.parse import quote
 
 import pytest
@@ -90,7 +91,7 @@ def test_a_print_never_answers_the_first_prompt(server, tab, proxy, visit):
 
 def test_a_reload_and_a_lost_connection_cost_no_try(server, tab, proxy, visit, other_site):
     proxy.preambles[CAMERA_MODULE] = camera_script(frame=print_frame)  # Holds it at the prompt.
-    before = trail(server)
+    before = Counter(trail(server, limit=1000))  # Earlier tests have left entries in the future.
     challenge = visit(turning(server, subject_id="ada", return_to=f"{other_site}/back"), DESKTOP)
     tab.press("Start")
     tab.see("Turn your head")
@@ -102,7 +103,7 @@ def test_a_reload_and_a_lost_connection_cost_no_try(server, tab, proxy, visit, o
     tab.see("Our site")
     assert tab.evaluate("[location.href, document.referrer]") == [f"{other_site}/back", ""]
     assert challenge.outcome()["passed"]
-    assert trail(server) == [*before, ("verify", "ada", "match")]
+    assert Counter(trail(server, limit=1000)) - before == {("verify", "ada", "match"): 1}
 
 
 def test_a_refused_camera_and_poor_light_get_advice_and_there_is_a_way_out(
