@@ -110,5 +110,5 @@ class RunningChallenges:
         self._frame_seconds += SMOOTHING * (frame_seconds - self._frame_seconds)
 
     def _active_owners(self) -> list[Share]:
-        since = self._clock() - ACTIVE_SECONDS
-        return [one.owner for one in self._places.values() if one.requests or one.used_at > since]
+        now, places = self._clock(), self._places.values()  # The clock may have been set back.
+        return [p.owner for p in places if p.requests or 0 <= now - p.used_at < ACTIVE_SECONDS]

@@ -164,7 +164,7 @@ def test_unknown_routes_and_methods(client):
     assert problem(client.get("/v1/nothing")) == (404, "not_found", None)
     assert problem(reply := client.get("/v1/verify")) == (405, "method_not_allowed", None)
     assert reply.headers["allow"] == "POST"
-    assert client.put("/v1/subjects/a").headers["allow"] == "GET, PATCH, DELETE"
+    assert client.post("/v1/subjects/a").headers["allow"] == "GET, PUT, PATCH, DELETE"
 
 
 def test_a_declared_size_is_refused_before_the_body_is_sent(client):
