@@ -1,6 +1,7 @@
 """Random stays at a site, beside a simple model of who may get in and whose each entry is."""
 
 import copy
+import json
 import random
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from gaussianface.backups.exporting import export_to
 from gaussianface.backups.importing import Wanted, import_from
 from gaussianface.challenges.records import Challenges
 from gaussianface.challenges.rows import NewRow
+from gaussianface.directory.endpoint import Endpoint
+from gaussianface.directory.users import Users
 from gaussianface.errors import GaussianFaceError
 from gaussianface.people.admin import SubjectFilter
 from gaussianface.people.collection import Collection
@@ -24,6 +27,7 @@ from photos import ONE, STRANGER, orl_people
 from stores import reading_of, site_at
 
 IDS, BADGES, GROUPS = ("1", "2", "3"), ("1", "2", "x", "y"), ("lobby", "vault")
+PATCH = "urn:ietf:params:scim:api:messages:2.0:PatchOp"
 STEPS, STEP_SECONDS, FOR_EVER = 130, 60, float("inf")
 
 
@@ -35,6 +39,8 @@ class Person:
     groups: set = field(default_factory=set)
     until: float = FOR_EVER
     suspended: bool = False
+    by_directory: bool = False
+    """Whether the suspension is the directory's, which alone it may lift."""
     consented: bool = False
     withdrawn: bool = False
     withdrawals: int = 0
@@ -63,6 +69,7 @@ class Stay:
         clock.advance(STEP_SECONDS)
         self.key, subject_id = f"step-{number}", self.random.choice(IDS)
         steps = [self.put] * 4 + [self.enrol] * 4 + [self.invite, self.use_link, self.consent] * 2
+        steps += [self.directory] * 2
         steps += [self.rename, self.cancel, self.leave, self.export, self.restore]
         before = self.holder(subject_id)
         self.concerned[self.key] = set()
@@ -103,7 +110,7 @@ class Stay:
                 after.until = clock() + choose([-1, 5.5, 5000]) * STEP_SECONDS
                 columns = {"valid_until": after.until}
             case _:
-                after.suspended = not after.suspended
+                after.suspended, after.by_directory = not after.suspended, False
                 columns = {"suspended": after.suspended}
         allowed = self.are_free(after.cards, uid)
         if result := self.attempt("put", allowed, self.site.admin.put, subject_id, columns):
@@ -184,6 +191,23 @@ class Stay:
             self.erased |= {uid} if erase else set()
             self.close_links(uid)
 
+    def directory(self, subject_id, uid, person):
+        if not person:
+            return
+        users = Endpoint(Users(self.site.store, self.key, ""), {})
+        if (active := self.random.choice([True, True, False, None])) is None:
+            users.delete(uid)
+            del self.people[uid]
+            self.erased.add(uid)
+        else:
+            operation = {"op": "replace", "path": "active", "value": active}
+            users.patch(uid, json.dumps({"schemas": [PATCH], "Operations": [operation]}).encode())
+            if person.by_directory if active else not person.suspended:
+                person.suspended = person.by_directory = not active
+        if not active:
+            self.close_links(uid)
+        self.happened.add(("directory", True))
+
     def export(self, *_):
         export_to(self.site.whole.database, file := self.folder / self.key, self.site.id)
         self.backup = file, copy.deepcopy(self.people)
@@ -262,7 +286,7 @@ def faces(verifier):
     return [reading_of(verifier, each) for each in photos]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [2, 3])
 def test_the_site_admits_exactly_whom_the_model_does(url, tmp_path, faces, seed):
     clock.slow_down()
     with site_at(url, tmp_path) as site:
@@ -273,4 +297,4 @@ def test_the_site_admits_exactly_whom_the_model_does(url, tmp_path, faces, seed)
             stay.check_records()
         stay.check_erasures()
     steps = ("admit", "enrol", "erase", "invite", "rename", "replace", "restore", "use", "withdraw")
-    assert {(name, True) for name in steps} <= stay.happened
+    assert {(name, True) for name in (*steps, "directory")} <= stay.happened
