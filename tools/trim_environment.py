@@ -30,6 +30,7 @@ BUILD_LEFTOVERS = [
 UNUSED_FEATURES = [
     *(f"sqlalchemy/dialects/{name}" for name in ("mssql", "mysql", "oracle")),
     "fastapi_offline/static/redoc.standalone.js",
+    *(f"authlib/{name}" for name in ("integrations", "jose", "oauth1")),
 ]
 # Rich colours only Python, in a command's traceback.
 LEXERS_FOR_TRACEBACKS = {"__init__", "_mapping", "python", "special"}
