@@ -40,6 +40,7 @@ ENV PATH=/opt/venv/bin:$PATH \
 USER 10001
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --start-period=30s CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['GAUSSIANFACE_PORT']), timeout=3); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]
+# A certificate is not for the address 127.0.0.1, so this does not check it.
+HEALTHCHECK --start-period=30s CMD ["python", "-c", "import http.client as h, os, ssl; to = '127.0.0.1', int(os.environ['GAUSSIANFACE_PORT']); c = h.HTTPSConnection(*to, timeout=3, context=ssl._create_unverified_context()) if os.getenv('GAUSSIANFACE_TLS_KEY') else h.HTTPConnection(*to, timeout=3); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["gaussianface"]
 CMD ["serve"]

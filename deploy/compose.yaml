@@ -6,13 +6,15 @@ services:
       args:
         BUNDLE: ${BUNDLE:-default}
     ports:
-      - "8000:8000"
+      - "${HTTP_PORT:-8000}:8000"
     environment:
       GAUSSIANFACE_API_KEYS: ${GAUSSIANFACE_API_KEYS:?Set it to KEY or KEY:door, with commas between}
       GAUSSIANFACE_ENCRYPTION_KEY: ${GAUSSIANFACE_ENCRYPTION_KEY:?Set it to 32 or more random characters}
       GAUSSIANFACE_DATABASE_URL: postgresql://gaussianface@database/gaussianface
       # Apart from the URL, where some characters would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set it to a new password}
+      # So that links start with https behind a proxy. With keys set, no address is trusted for more.
+      FORWARDED_ALLOW_IPS: "*"
     volumes:
       - data:/data
     read_only: true
@@ -41,6 +43,22 @@ services:
       retries: 12
     restart: unless-stopped
 
+  caddy:
+    image: caddy:2
+    profiles:
+      - https
+    ports:
+      - "80:80"
+      - "443:443"
+    environment:
+      DOMAIN: ${DOMAIN:-localhost}
+      CADDY_TLS: ${CADDY_TLS:-internal}
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    restart: unless-stopped
+
 volumes:
+  certificates:
   data:
   database:

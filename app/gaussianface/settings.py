@@ -27,6 +27,8 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
     root_path: str = ""
     public_url: str = ""
     allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()

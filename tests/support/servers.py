@@ -70,9 +70,11 @@ def problem(response):
 class Server(httpx.Client):
     """A client of one running service, with a handle on its processes and its log."""
 
-    def __init__(self, port, process, log):
-        self.url, self.process, self.log = f"http://127.0.0.1:{port}", process, log
-        super().__init__(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=TLS)
+    def __init__(self, port, process, log, certificate=None):
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{port}"
+        self.process, self.log = process, log
+        self.trust = ssl.create_default_context(cafile=certificate) if certificate else TLS
+        super().__init__(base_url=self.url, timeout=PATIENCE, trust_env=False, verify=self.trust)
 
     def ready(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -110,7 +112,7 @@ def serving(folder, *flags, wrapper=(), **settings):
     `wrapper` is a command that runs the service's, which then starts cold and has the real clock.
     """
     folder.mkdir(exist_ok=True)
-    port, log = free_port(), folder / "log"
+    port, log = settings.pop("port", None) or free_port(), folder / "log"
     arguments = ["serve", "--port", str(port), *map(str, flags)]
     variables = environment(**{"workers": 1, "data_dir": folder / "data"} | settings)
     with log.open("w") as output:
@@ -121,7 +123,7 @@ def serving(folder, *flags, wrapper=(), **settings):
             if wrapper
             else Forked(arguments, variables, log, log)
         )
-    with process, Server(port, process, log) as server:
+    with process, Server(port, process, log, settings.get("tls_certificate")) as server:
         try:
             eventually(server.ready)
             yield server

@@ -45,16 +45,21 @@ def serve(
         import uvicorn
 
         from gaussianface.service.application import create_app
+        from gaussianface.service.certificates import check_certificate
         from gaussianface.service.state import Service
 
-        app = create_app(Service(settings, started))
+        service = Service(settings, started)
+        app = create_app(service)
         gc.freeze()
         gc.enable()
         log_as_json()
+        check_certificate(settings, service.clock())
         uvicorn.run(
             app,
             host=settings.host,
             port=settings.port,
+            ssl_certfile=settings.tls_certificate,
+            ssl_keyfile=settings.tls_key,
             workers=1,  # HTTP processes. Left out, uvicorn would take it from WEB_CONCURRENCY.
             log_config=None,
             access_log=False,
