@@ -199,3 +199,18 @@ def test_a_restore_does_not_give_a_working_id_back_once_it_has_passed_on(tmp_pat
             ["reissued"],
             ["spare"],
         ]
+
+
+def test_a_restore_keeps_badge_alone_only_if_it_was_never_taken_back(url, tmp_path):
+    with site_at(f"sqlite:///{tmp_path}/old", tmp_path) as site:
+        for subject in ("kept", "lost", "gained"):
+            site.admin.put("local", subject, {"badge_alone": subject != "gained"})
+        export_to(site.whole.database, tmp_path / "backup")
+        site.admin.update("local", "kept", {"groups": ("staff",)})
+        site.admin.update("local", "lost", {"badge_alone": False})
+        site.admin.update("local", "gained", {"badge_alone": True})
+        entries = ledger_of(site, tmp_path)
+    with site_at(url, tmp_path) as site:
+        restore(site, tmp_path / "backup", entries=entries)
+        marked = [site.admin.subject(each).badge_alone for each in ("kept", "lost", "gained")]
+    assert marked == [True, False, False]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from gaussianface.access.deliveries import queue_entry
+from gaussianface.access.visits import current_visit
 from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
 from gaussianface.storage.database import now_in
@@ -19,6 +20,10 @@ COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
 REFUSED = "refused"  # As a filter's decision: any try that did not admit.
 TRIES = ("verify", "identify", "enrol")  # An enrolment has a decision only if it was refused.
+BADGE_ALONE = "badge_alone"
+DOOR_OPENED, DOOR_REFUSED = "door_opened", "door_refused"  # The only decisions that a door reports.
+ADMITTED = ("match", BADGE_ALONE, DOOR_OPENED)
+PASSED = (*ADMITTED, "live")
 # Entries about the whole service. The trail of `default` holds them, but not for its own admins.
 OF_SERVICE = ("collection_deleted", "webhook_created", "webhook_deleted", "calibration_removed")
 NEWEST_FIRST = audit.c.time.desc(), audit.c.number.desc()
@@ -34,6 +39,21 @@ class About(NamedTuple):
 
     id: str | None
     uid: str | None = None
+
+
+class TryFacts(NamedTuple):
+    """How a try went, as `AuditEntry` explains it. `current_visit` gives what is left out."""
+
+    reason: str | None = None
+    warnings: Sequence[str] = ()
+    visit_id: str | None = None
+    seconds: float | None = None
+    fmr: float | None = None
+    threshold: float | None = None
+    time: float | None = None
+
+
+NO_FACTS = TryFacts()
 
 
 class AuditFilter(NamedTuple):
@@ -62,6 +82,7 @@ def record(
     model: str | None = None,
     score: float | None = None,
     changes: str | None = None,
+    facts: TryFacts = NO_FACTS,
 ) -> None:
     entry = {"key": key, "action": action, "decision": decision}
     more = {
@@ -69,9 +90,15 @@ def record(
         "uid": subject.uid if subject else None,
         "model": model,
         "score": score,
-        "time": now_in(connection),
+        "time": facts.time or now_in(connection),
         "request_id": request_id.get(),
     }
+    if action in TRIES and decision:
+        facts = facts._replace(reason=facts.reason or (None if decision in PASSED else decision))
+        if visit := current_visit.get():
+            seconds = round(max(0, now_in(connection) - visit.began), 3)
+            facts = facts._replace(visit_id=visit.id, seconds=seconds)
+        more = facts._asdict() | more
     made = connection.execute(audit.insert(), entry | more | {"changes": changes})
     assert made.inserted_primary_key
     queue_entry(connection, made.inserted_primary_key.number, action, decision in OF_SERVICE)
@@ -166,7 +193,7 @@ def _conditions(connection: sa.Connection, chosen: AuditFilter) -> list[sa.Colum
         used_as_id = connection.scalar(sa.select(sa.exists().where(audit.c.key == chosen.key)))
         wanted["key"] = [*named, chosen.key] if used_as_id or not named else named
     if REFUSED in chosen.decision:
-        refused = (audit.c.action + "").in_(TRIES) & audit.c.decision.not_in(("match", "live"))
+        refused = (audit.c.action + "").in_(TRIES) & audit.c.decision.not_in(PASSED)
         more.append(refused | (audit.c.decision + "").in_(chosen.decision))
     elif chosen.decision:
         wanted["decision"] = [*chosen.decision]

@@ -32,6 +32,7 @@ def csv_lines(entries: Sequence[Any], subject_names: Sequence[str | None], zone:
     return text.getvalue().encode()
 
 
-def _as_text(cell: str | float | None) -> str | float | None:
+def _as_text(cell: str | float | tuple[str, ...] | None) -> str | float | None:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    cell = ",".join(cell) if isinstance(cell, tuple) else cell
     return FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell

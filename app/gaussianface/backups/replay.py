@@ -26,7 +26,7 @@ from gaussianface.storage.subjects import SubjectRow, read_subjects, subject_num
 from gaussianface.storage.tables import audit, challenges, faces, subjects
 
 KEY = "service"  # As the trail names whoever applied an entry.
-ACCESS = ("valid_from", "valid_until", "suspended", "groups", "badges")
+ACCESS = ("valid_from", "valid_until", "suspended", "groups", "badges", "badge_alone")
 
 Step: TypeAlias = Callable[[sa.Connection], object]
 """A change, to be made in a write transaction with the collection's scope."""

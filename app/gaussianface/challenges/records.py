@@ -15,6 +15,7 @@ from gaussianface.access import audit
 from gaussianface.challenges import bounds, tokens, tries
 from gaussianface.challenges.rows import (
     ALL_CHALLENGES,
+    LIFE_SECONDS,
     ChallengeRow,
     Changes,
     NewRow,
@@ -43,7 +44,6 @@ from gaussianface.storage.store import Store
 from gaussianface.storage.subjects import find_subject, subject_if_any
 from gaussianface.storage.tables import challenges, collections, faces
 
-LIFE_SECONDS = 180
 SILENCE_SECONDS = 30  # After its first prompt, a challenge that gets no frame for this long ends.
 OUTCOME_SECONDS = 900  # How long an ended challenge can be read.
 ROWS_A_SWEEP = 100
@@ -172,6 +172,15 @@ class Challenges:
             row = _find_in_time(connection, challenge_id)
             return _fail(connection, row, reason, "abandoned") if row.takes_frames else row
 
+    def abandon(self, key: str, challenge_ids: Iterable[str]) -> None:
+        """Stop those of the challenges that this key made, and that are still open."""
+        own = challenges.c.id.in_(challenge_ids) & (challenges.c.key == key)
+        query = sa.select(challenges.c.id).where(own, challenges.c.state.not_in(ENDED))
+        with self._database.writing() as connection:
+            for challenge_id in connection.scalars(query).all():
+                if (row := find_challenge(connection, challenge_id)).takes_frames:
+                    _fail(connection, row, "abandoned", "abandoned")
+
     def delete(self, key: str, challenge_id: str) -> None:
         self.stop(challenge_id, "abandoned")
         with self._database.writing() as connection:
@@ -249,7 +258,9 @@ def _fail(
     state: StoredState = "finished",
 ) -> ChallengeRow:
     if row.counted_at is not None:  # Before the first prompt it was no try.
-        tries.record(connection, row, TrailEntry(decision))
+        tries.record(connection, row, TrailEntry(decision, reason=reason))
+    elif tries.was_held_up_by_picture(row):
+        tries.record(connection, row, TrailEntry("not_started"))
     return _end(connection, row, Outcome(reason=reason), state)
 
 

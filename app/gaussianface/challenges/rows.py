@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 import sqlalchemy as sa
 
+from gaussianface.access.visits import Visit
 from gaussianface.challenges import tokens
 from gaussianface.errors import NotFoundError
 from gaussianface.results.challenges import ENDED, Kind, Outcome, Purpose, State
@@ -11,6 +12,7 @@ from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import challenges, collections, subjects
 
 NO_SUCH_CHALLENGE = "This key made no challenge with this id, or it ended over 15 minutes ago."
+LIFE_SECONDS = 180
 ALL_CHALLENGES = of_all_collections(challenges)
 
 StoredState = State | Literal["deciding"]
@@ -54,6 +56,11 @@ class ChallengeRow(NamedTuple):
     @property
     def shown_state(self) -> State:
         return "running" if self.state == "deciding" else self.state
+
+    @property
+    def visit(self) -> Visit:
+        """Each try of an invitation begins with its first frame, and has a life of its own."""
+        return Visit(self.expires_at - LIFE_SECONDS, self.id)
 
     def named_id(self) -> str:
         """The `subject_id` of a challenge that verifies or enrols."""

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from gaussianface.access import audit, lockout
+from gaussianface.access.visits import during
 from gaussianface.challenges.rows import ChallengeRow, Changes
+from gaussianface.challenges.rules import Progress
 from gaussianface.errors import LockedError
 from gaussianface.people import life_cycle
 from gaussianface.results.subjects import Action
@@ -18,6 +20,7 @@ from gaussianface.storage.subjects import find_subject
 from gaussianface.storage.tables import challenges
 
 ACTIONS: dict[str, Action] = {"search": "identify", "enrol": "enrol"}  # The rest are `verify`.
+HOLDING_UP = {"dark", "small_face", "steep", "turned_away"}  # Warnings that may delay a prompt.
 
 
 class TrailEntry(NamedTuple):
@@ -26,6 +29,7 @@ class TrailEntry(NamedTuple):
     decision: str
     model: str | None = None
     score: float | None = None
+    reason: str | None = None
 
 
 def count_as_failed(connection: sa.Connection, row: ChallengeRow, most_searches: int) -> Changes:
@@ -61,8 +65,20 @@ def take_back_failure(connection: sa.Connection, row: ChallengeRow) -> None:
             lockout.set_failures(connection, subject, subject.failures - 1, failed_at=failed_at)
 
 
+def was_held_up_by_picture(row: ChallengeRow) -> bool:
+    """Of a challenge that showed no prompt. It was no try, but somebody was turned away."""
+    return row.purpose in ("verify", "search") and not HOLDING_UP.isdisjoint(_warnings(row))
+
+
 def record(connection: sa.Connection, row: ChallengeRow, entry: TrailEntry) -> None:
     """Write the try to the trail."""
     action = ACTIONS.get(row.purpose, "verify")
     about = audit.About(row.subject_id, row.uid)
-    audit.record(connection, row.key, action, about, entry.decision, entry.model, entry.score)
+    decision, model, score, reason = entry
+    facts = audit.TryFacts(reason, _warnings(row))
+    with during(row.visit):
+        audit.record(connection, row.key, action, about, decision, model, score, facts=facts)
+
+
+def _warnings(row: ChallengeRow) -> tuple[str, ...]:
+    return Progress.model_validate_json(row.progress).warnings if row.progress else ()

@@ -86,6 +86,7 @@ class EnrolOptions(Details, SameSubject, total=False):
 class SubjectChanges(Details, SameSubject, total=False):
     new_id: str
     suspended: bool
+    badge_alone: bool
     external_id: str | None
     email: str | None
 
@@ -143,6 +144,12 @@ class ChallengeOptions(InCollection, total=False):
     badges: list[str]
     consent_notice: str
     replace: bool
+
+
+class ReportOptions(InCollection, total=False):
+    problem: str | None
+    fmr: float | None
+    relay: bool
 
 
 class WebhookFilters(TypedDict, total=False):

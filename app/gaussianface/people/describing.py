@@ -49,6 +49,7 @@ def _subject(
         status=status_of(row, now),
         badges=list(row.working_badges),
         id_is_badge=row.badges is None,
+        badge_alone=row.badge_alone,
         external_id=row.external_id,
         email=row.email,
         valid_from=as_datetime(row.valid_from),

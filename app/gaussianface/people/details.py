@@ -30,6 +30,7 @@ class Details(TypedDict, total=False):
     suspended: bool
     groups: list[str] | None
     badges: list[str] | None
+    badge_alone: bool
     external_id: str | None
     email: str | None
     consent: GivenConsent | None

@@ -120,7 +120,7 @@ class Enroller:
                 owner = None
             else:
                 replacing = if_unlike == "replace"
-                passes_on = bool(replacing and subject and (unlike or subject.withdrawn_at))
+                passes_on = bool(replacing and subject and (unlike or _unseen(connection, subject)))
                 owner = _owner(connection, key, subject_id, details, passes_on, invitation)
                 if replacing:
                     remove_faces(connection, key, owner, faces.c.id != face_id)
@@ -179,6 +179,12 @@ class Enroller:
         return UnlikeOtherFacesError(compared=any(each.subject for each in findings))
 
 
+def _unseen(connection: sa.Connection, subject: SubjectRow) -> bool:
+    """Whether the person is real, yet has no face that could show a new one to be theirs."""
+    in_use = life_cycle.has_been_in_use(connection, subject)
+    return in_use and not life_cycle.has_face(connection, subject)
+
+
 def _owner(
     connection: sa.Connection,
     key: str,
@@ -187,10 +193,7 @@ def _owner(
     passes_on: bool,
     invitation: UsedInvitation | None,
 ) -> SubjectRow:
-    """Make or change the person who is to have the face. With `passes_on`, that is a new person.
-
-    Somebody who has withdrawn consent has no face to compare with, so `replace` passes their id on.
-    """
+    """Make or change the person who is to have the face. With `passes_on`, that is a new one."""
     if invitation:
         take_invitation(connection, invitation.id)
     subject = subject_if_any(connection, subject_id)

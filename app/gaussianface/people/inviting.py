@@ -31,10 +31,10 @@ def invite(connection: sa.Connection, key: str, invited: Invited) -> SubjectRow:
         subject = create_subject(connection, invited.subject_id, invited.columns)
     else:
         life_cycle.require(connection, subject, "invite_as_admin" if invited.by_admin else "invite")
-        has_had_face = life_cycle.has_face(connection, subject) or subject.withdrawn_at is not None
+        in_use = life_cycle.has_been_in_use(connection, subject)
         if not invited.by_admin:
             require_no_change(subject, invited.columns)
-        elif invited.replace and has_had_face:  # The details are the next holder's.
+        elif invited.replace and in_use:  # The details are the next holder's.
             require_valid_successor(connection, subject, invited.columns)
         else:
             subject = change_subject(connection, key, subject, invited.columns)

@@ -23,15 +23,16 @@ from gaussianface.storage.subjects import SubjectRow
 from gaussianface.storage.tables import faces, subjects
 from gaussianface.times import DAY, EPOCH, LATEST
 
-Step: TypeAlias = Literal["admit", "add_face", "invite", "invite_as_admin"]
+Step: TypeAlias = Literal["admit", "admit_by_badge", "add_face", "invite", "invite_as_admin"]
 
 ALLOWED: dict[State, set[Step]] = {
-    "consent_withdrawn": {"invite_as_admin"},  # The invitation asks for new consent.
+    # An invitation asks for new consent, and a badge needs none, since no face is used.
+    "consent_withdrawn": {"invite_as_admin", "admit_by_badge"},
     "suspended": {"add_face"},
     "not_yet_valid": {"add_face", "invite", "invite_as_admin"},
     "expired": {"add_face", "invite", "invite_as_admin"},
-    "invited": {"add_face", "invite", "invite_as_admin"},
-    "active": {"add_face", "invite", "invite_as_admin", "admit"},
+    "invited": {"add_face", "invite", "invite_as_admin", "admit_by_badge"},
+    "active": {"add_face", "invite", "invite_as_admin", "admit_by_badge", "admit"},
 }
 WITHDRAWN = (
     "This person has withdrawn their consent. Only an admin can record new consent, or invite them "
@@ -47,6 +48,11 @@ def require(connection: sa.Connection, subject: SubjectRow, step: Step) -> None:
 
 def has_face(connection: sa.Connection, subject: SubjectRow) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(faces.c.subject == subject.number))))
+
+
+def has_been_in_use(connection: sa.Connection, subject: SubjectRow) -> bool:
+    """Whether this is more than an id that waits for its first face, which anybody's could be."""
+    return subject.badge_alone or subject.withdrawn_at is not None or has_face(connection, subject)
 
 
 def states_of(subject: SubjectRow, now: float, has_face: bool) -> list[State]:

@@ -216,6 +216,7 @@ def _merged_details(source: SubjectRow, target: SubjectRow) -> dict[str, Any]:
     if source.badges:
         columns["badges"] = clean_badges([*target.working_badges, *source.badges])
     return columns | {
+        "badge_alone": source.badge_alone and target.badge_alone,
         "valid_until": min(values("valid_until"), default=None),
         "former_ids": _each_once(*target.former_ids, *source.former_ids, source.id),
         "merged_uids": (*target.merged_uids, *source.merged_uids, source.uid),

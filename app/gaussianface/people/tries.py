@@ -23,12 +23,16 @@ def record_try(
     if subject and ruling.sure:
         scores = reading.sample.scores_of(reading.model, reading.projected, subject.number)
         door.with_try(subject.number, scores).write(connection, key, reading.model.id)
-    outcome = ruling.decision, reading.model.reply_id
+    outcome, score = (ruling.decision, reading.model.reply_id), ruling.comparison.score
+    warnings = {*reading.probe.face.warnings, *ruling.fields()["warnings"]}
+    facts = audit.TryFacts(
+        warnings=sorted(warnings), fmr=ruling.threshold.fmr, threshold=ruling.threshold.score
+    )
     if named:
         lockout.count_try(connection, named, match=ruling.match)
-        audit.record(connection, key, "verify", named, *outcome, ruling.comparison.score)
+        audit.record(connection, key, "verify", named, *outcome, score, facts=facts)
     elif subject and ruling.match:
         lockout.count_found(connection, found := find_subject(connection, subject.subject_id))
-        audit.record(connection, key, "identify", found, *outcome, ruling.comparison.score)
+        audit.record(connection, key, "identify", found, *outcome, score, facts=facts)
     else:
-        audit.record(connection, key, "identify", None, *outcome)
+        audit.record(connection, key, "identify", None, *outcome, facts=facts)

@@ -73,6 +73,23 @@ class SubjectVerifier:
             audit.record_unknown(connection, key, "verify", badge, NotFoundError.code)
         raise NotFoundError("Nobody holds this badge.", "badge")
 
+    def admit_by_badge(self, key: str, subject_id: str, badge: str) -> bool:
+        """False if the holder must show their face. Raises if they may not try at all."""
+        with self._store.database.reading() as connection:
+            if not find_subject(connection, subject_id).badge_alone:
+                self._admissible(connection, subject_id)
+                return False
+        with self._store.database.writing() as connection:
+            subject, now = find_subject(connection, subject_id), now_in(connection)
+            if not subject.badge_alone or badge not in subject.working_badges:
+                return False
+            life_cycle.require(connection, subject, "admit_by_badge")
+            lockout.require_unlocked(subject, now)
+            # Only a face clears the failures, or a badge would buy a stranger more tries.
+            lockout.set_failures(connection, subject, subject.failures, active_at=now)
+            audit.record(connection, key, "verify", subject, audit.BADGE_ALONE)
+        return True
+
     def record_refusal(self, key: str, action: Action, subject_id: str | None, code: str) -> None:
         with self._store.database.writing() as connection:
             audit.record_refusal(connection, key, action, subject_id, code)

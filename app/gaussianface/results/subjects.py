@@ -81,13 +81,15 @@ class Subject(Result):
     """Names the person for life. It is never used again."""
     name: str | None = None
     state: State
-    """Only `active` subjects are admitted. `invited` ones have no face yet."""
+    """Only `active` subjects are admitted by face. `invited` ones have no face yet."""
     status: Status = "active"
     """What `suspended` and the validity dates alone mean now."""
     badges: list[str]
     """Those that work now."""
     id_is_badge: bool
     """The subject has never listed any badges, so `subject_id` is their badge."""
+    badge_alone: bool = False
+    """A door admits them by badge, with no face."""
     external_id: str | None = None
     email: str | None = None
     valid_from: datetime | None = None
@@ -148,6 +150,17 @@ class AuditEntry(Result):
     """For an update, what it changed."""
     uid: str | None = None
     """Whom the entry is about. Null if nobody had the id or badge, and once they are erased."""
+    reason: str | None = None
+    """Why a try was refused, such as `wrong_side`, or why a door opened by itself."""
+    warnings: list[str] | None = None
+    """A try's, such as `dark`."""
+    visit_id: str | None = None
+    """The try's challenge, or the visit that a door reported."""
+    seconds: float | None = None
+    """How long the try took, from the making of its challenge or the arrival of its photos."""
+    fmr: float | None = None
+    threshold: float | None = None
+    """These two are as in the verdict."""
 
 
 class AuditPage(Result):

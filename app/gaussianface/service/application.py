@@ -19,6 +19,7 @@ from gaussianface.service.routes import (
     audit,
     challenges,
     collections,
+    doors,
     erasures,
     invitations,
     keys,
@@ -56,6 +57,7 @@ def create_app(service: Service | None = None) -> FastAPI:
     for module in (
         photos,
         rates,
+        doors,
         subjects,
         invitations,
         challenges,

@@ -20,7 +20,8 @@ from gaussianface.storage.tables import collections, state
 from gaussianface.times import Clock
 
 SQLITE_FILE = "subjects.sqlite"
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")  # Of the migrations, in order.
+# Of the migrations, in order.
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
 ROWS_A_BATCH = 1000
 # An older SQLite takes at most 999 values in a statement. No statement may need a newer one, which
 # rules out RETURNING, UPDATE FROM and DROP COLUMN.

@@ -61,6 +61,7 @@ class Access(BaseModel):
     valid_until: float | None
     groups: set[str]
     badges: set[str]
+    badge_alone: bool = False
 
     @classmethod
     def of(cls, subject: SubjectRow, uid: str) -> Self:
@@ -69,6 +70,7 @@ class Access(BaseModel):
             valid_until=subject.valid_until,
             groups={_digest(uid, name) for name in subject.groups},
             badges={_digest(uid, name) for name in subject.working_badges},
+            badge_alone=subject.badge_alone,
         )
 
     def narrowed(self, subject: SubjectRow) -> SubjectRow:
@@ -85,6 +87,7 @@ class Access(BaseModel):
             suspended=subject.suspended or apart,
             groups=tuple(g for g in subject.groups if _digest(subject.uid, g) in self.groups),
             badges=subject.badges if badges == subject.working_badges else badges,
+            badge_alone=subject.badge_alone and self.badge_alone,
         )
 
 
@@ -193,6 +196,13 @@ def entries_for(connection: sa.Connection, subject_id: str) -> list[LedgerEntry]
     hashed = ledger.c.id_hash == Hashes.of_scope(connection).of_id(subject_id)
     rows = connection.execute(ledger.select().where(hashed).order_by(ledger.c.time))
     return [LedgerEntry(**row._asdict()) for row in rows]
+
+
+def last_erasure(connection: sa.Connection) -> float:
+    """When somebody was last taken out of this collection's trail, or 0."""
+    own = ledger.c.collection_hash == Hashes.of_scope(connection).of_collection
+    query = sa.select(sa.func.max(ledger.c.time)).where(own, ledger.c.kind == "trail_erased")
+    return connection.scalar(query) or 0
 
 
 def deleted_among(connection: sa.Connection, uids: Iterable[str]) -> set[str]:

@@ -41,6 +41,7 @@ class SubjectRow(NamedTuple):
     withdrawn_at: float | None
     former_ids: tuple[str, ...]
     merged_uids: tuple[str, ...]
+    badge_alone: bool
 
     @property
     def working_badges(self) -> tuple[str, ...]:

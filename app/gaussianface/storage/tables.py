@@ -109,6 +109,7 @@ subjects = CollectionTable(
     sa.Column("former_ids", Names, nullable=False, server_default="/"),
     # Of the subjects who were merged into this one. A backup may still hold them apart.
     sa.Column("merged_uids", Names, nullable=False, server_default="/"),
+    sa.Column("badge_alone", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.UniqueConstraint("collection", "uid", name="subjects_by_uid"),
     sa.UniqueConstraint("collection", "id", name="subjects_by_id"),
     sa.UniqueConstraint("collection", "number", name="subjects_by_number"),
@@ -211,6 +212,14 @@ audit = CollectionTable(
     sa.Column("changes", sa.Text),
     # Whom the entry is about. Null if nobody had `subject_id`, and once they are erased.
     sa.Column("uid", sa.Text),
+    # How a try went. `AuditEntry` explains these.
+    sa.Column("reason", sa.Text),
+    sa.Column("warnings", Names),
+    sa.Column("visit_id", sa.Text),
+    sa.Column("seconds", sa.Double),
+    sa.Column("fmr", sa.Double),
+    sa.Column("threshold", sa.Double),
+    sa.Index("ix_audit_by_visit", "collection", "visit_id"),
     # Each filter reads its entries in order, and tests the other filters within its index.
     sa.Index("ix_audit_by_time", "collection", "time", "number"),
     sa.Index("ix_audit_by_subject", "collection", "subject_id", "time", "number"),
@@ -218,6 +227,22 @@ audit = CollectionTable(
     sa.Index("ix_audit_by_key", "collection", "key", "time", "number", "decision", "action"),
     sa.Index("ix_audit_by_decision", "collection", "decision", "time", "number", "action", "key"),
     sa.Index("ix_audit_by_action", "collection", "action", "time", "number", "key"),
+)
+
+# What each door last said of itself. `door` is its key's name, or a configured key's id.
+door_reports = CollectionTable(
+    "door_reports",
+    metadata,
+    collection_column(primary_key=True),
+    sa.Column("door", sa.Text, primary_key=True),
+    # A tablet has a second row, for the command that opens its lock.
+    sa.Column("relay", sa.Boolean, primary_key=True),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("time", sa.Double, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("problem", sa.Text),
+    sa.Column("fmr", sa.Double),
+    info={"exported": False},
 )
 
 # Each key's impostor scores, as `site_rates.door_scores` packs them. They hold no face and no id.

@@ -62,10 +62,13 @@ def fill(server, collection):
 def bodies(ids):
     """The JSON that each route is sent."""
     collection, subject = ids["collection_id"], ids["subject_id"]
+    visit = {"id": "visit-01", "reason": "no_face", "challenge_id": ids["challenge_id"].zfill(8)}
     return {
         "PATCH /v1/subjects/{subject_id}": {"suspended": True, "subject_id": "taken-over"},
         "PUT /v1/subjects/{subject_id}": {"suspended": True},
         "POST /v1/challenges": {"subject_id": subject},
+        "POST /v1/doors/badge": {"badge": subject},
+        "POST /v1/doors/reports": {"status": "error", "visits": [visit | {"badge": subject}]},
         "POST /v1/keys": {"name": "Way in", "role": "admin", "collection": collection},
         "POST /v1/webhooks": {"url": "http://127.0.0.1:1", "collection": collection},
         "POST /v1/collections": {"collection_id": collection},

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from random import SystemRandom
 from typing import NamedTuple
 
+from gaussianface.access.visits import during
 from gaussianface.challenges import rules
 from gaussianface.challenges.flow.deciding import compare_or_enrol, probe_of
 from gaussianface.challenges.flow.opening import Opened
@@ -149,7 +150,8 @@ async def _advance(opened: Opened, place: Place, sent: Sent, arrived: float) -> 
     if stored and stored.state != "running":
         service.running_challenges.release(row.id)
     if stored and probe and stored.state == "deciding":
-        return await compare_or_enrol(context, stored, served, evidence, probe)
+        with during(stored.visit):
+            return await compare_or_enrol(context, stored, served, evidence, probe)
     if reader.refusal:
         raise reader.refusal
     return stored

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from gaussianface.challenges import tokens
 from gaussianface.challenges.flow.outcomes import as_of_now
 from gaussianface.challenges.flow.stored import Evidence, StoredRequest
-from gaussianface.challenges.records import LIFE_SECONDS
-from gaussianface.challenges.rows import NO_SUCH_CHALLENGE, ChallengeRow, NewRow
+from gaussianface.challenges.rows import LIFE_SECONDS, NO_SUCH_CHALLENGE, ChallengeRow, NewRow
 from gaussianface.errors import GaussianFaceError, InvalidRequestError, NotFoundError
 from gaussianface.people.details import Details, parse_details
 from gaussianface.people.inviting import Invited

@@ -65,6 +65,8 @@ class Progress(BaseModel):
     outcome: Ending | None = None
     """None while the challenge runs. Every value but `live` is a reason for failing."""
     hint: Hint | None = None
+    warnings: tuple[str, ...] = ()
+    """Those of the face as it last was before any turn. They tell an admin about the camera."""
     keep: Slot | None = None
     """Where to keep the latest frame, in place of what is there. There are five slots."""
     prompted: bool = False

@@ -90,6 +90,7 @@ def advance(
         progress.outcome = "too_many_frames"
     elif black:  # An infrared camera may light only every second frame.
         progress.hint = "more_light" if before.black_frames else before.hint
+        progress.warnings = before.warnings or ("dark",) * (before.black_frames > 0)
     elif seen is None:
         progress.hint = "no_face"
     else:
@@ -126,6 +127,7 @@ def _settle(progress: Progress, seen: Seen, taken: float) -> None:
     No try has been counted yet, so this is also where poor light or a slow link holds it up.
     """
     with_prompts = progress.kind == "prompts"
+    progress.warnings = tuple(sorted({*seen.warnings, *["dark"] * seen.too_dark}))
     too_turned = abs(seen.turn) > MOST_RESTING_TURN or abs(seen.pitch) > MOST_RESTING_PITCH
     if with_prompts and seen.rivalled:
         progress.hint, progress.resting = "several_faces", ()

@@ -2,9 +2,10 @@
 
 from gaussianface.client.calls.administration import AdministrationCalls
 from gaussianface.client.calls.challenges import ChallengeCalls
+from gaussianface.client.calls.doors import DoorCalls
 from gaussianface.client.calls.photos import PhotoCalls
 from gaussianface.client.calls.subjects import SubjectCalls
 
 
-class Calls(PhotoCalls, SubjectCalls, ChallengeCalls, AdministrationCalls):
+class Calls(PhotoCalls, SubjectCalls, ChallengeCalls, DoorCalls, AdministrationCalls):
     pass

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from gaussianface.access.visits import Visit, during
 from gaussianface.errors import ModelsChangedError
 from gaussianface.people.identification import Probes
 from gaussianface.pipeline.judged import JudgedFace
@@ -36,7 +37,8 @@ async def verify_subject(
     async with recording_refusals(context, "verify", subject_id):
         fmr, liveness = permitted(context, fmr, liveness)
         reader = partial(read, context, photos=photos, liveness=liveness)
-        model, probes, judged = await verify_with(context, subject_id, fmr, reader)
+        with during(Visit(context.service.clock())):
+            model, probes, judged = await verify_with(context, subject_id, fmr, reader)
     for (_, verdict, _), probe in zip(judged, probes, strict=True):
         if verdict is not None:
             await upgrade_if_sure(context, verdict, photos.frames[0], model, probe)
@@ -50,7 +52,8 @@ async def identify(
     async with recording_refusals(context, "identify", None):
         fmr, liveness = permitted(context, fmr, liveness, search=True)
         reader = partial(read_with_each, context, photos=photos, liveness=liveness)
-        models, faces, judged = await identify_with(context, fmr, reader)
+        with during(Visit(context.service.clock())):
+            models, faces, judged = await identify_with(context, fmr, reader)
     for (_, result, _), probes in zip(judged, faces, strict=True):
         if result is not None:
             model = next(each for each in models if each.reply_id == result.model)

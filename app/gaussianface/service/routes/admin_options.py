@@ -135,6 +135,8 @@ class SubjectChanges(DetailFields):
     """All the subject's groups."""
     badges: list[str] | None = None
     """All the subject's badges. Once any list is given, `subject_id` is no longer a badge."""
+    badge_alone: bool = Field(False, strict=True)
+    """A door admits them by badge, with no face."""
     external_id: str | None = None
     email: str | None = None
     consent: NewConsent | None = None

@@ -30,13 +30,13 @@ class JsonBody(Generic[Body]):
         except UnicodeError:
             raise InvalidRequestError("The body is not UTF-8.") from None
 
-    def described(self) -> dict[str, Any]:
+    def described(self, *statuses: int) -> dict[str, Any]:
         """The route's arguments that describe this body in OpenAPI."""
         schema = self._model.model_json_schema()
         content = {"application/json": {"schema": _inlined(schema, schema.pop("$defs", {}))}}
         return {
             "openapi_extra": {"requestBody": {"required": True, "content": content}},
-            "responses": documented(413),
+            "responses": documented(413, *statuses),
         }
 
 

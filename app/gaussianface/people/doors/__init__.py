@@ -1,0 +1,1 @@
+"""Doors: what they report, and what the trail says of their health."""
