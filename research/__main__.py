@@ -11,7 +11,6 @@ add_commands(
     commands.train_descriptor,
     commands.train_detector,
     commands.train_landmark_network,
-    commands.train_liveness,
     commands.train_pose,
 )
 app(prog_name="python -m research")

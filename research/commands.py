@@ -140,43 +140,6 @@ def train_landmark_network(
     typer.echo(f"Wrote {out / training.NETWORK}.")
 
 
-def train_liveness(
-    live: Annotated[list[Path], typer.Option(help="LFW, or one sub-folder a person. Repeatable.")],
-    attacks: Annotated[list[Path], typer.Option(help="Prints and screens, arranged likewise.")],
-    unlabelled: Unlabelled,
-    backgrounds: Backgrounds,
-    teacher: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="An ONNX file.")],
-    detector: YuNetFile,
-    out: RunFolder,
-    hours: Hours = 4,
-    start_from: StartFrom = None,
-    seed: Seed = 0,
-) -> None:
-    """Distil the liveness network. Run it again to go on from its checkpoint."""
-    _set_up_torch(1)
-    from gaussianface.training.data.datasets import read_unlabelled
-    from gaussianface.training.data.lfw import training_photos
-    from research.networks.liveness import distillation, threshold
-    from research.networks.liveness.portraits import PortraitAligner
-    from research.networks.liveness.teacher import Teacher
-    from research.networks.liveness.views import ViewSource, split_by_person
-    from research.networks.runs import cached_pictures
-
-    learnt, held_back = zip(*(split_by_person(training_photos(each)) for each in live), strict=True)
-    aligner, pictures = PortraitAligner(detector), read_unlabelled(backgrounds).paths
-    out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    views = ViewSource(
-        [*learnt, read_unlabelled(unlabelled)],
-        [split_by_person(training_photos(each))[0] for each in attacks],
-        cached_pictures(out / "backgrounds.npy", lambda: aligner.backgrounds(pictures)),
-        aligner.landmarks,
-    )
-    schedule = distillation.Schedule(hours, seed=seed)
-    onnx = distillation.train_liveness(out, Teacher(teacher), views, schedule, start_from)
-    threshold.save_with_threshold(onnx, held_back, out / "model")
-    typer.echo(f"Wrote {out / 'model'}.")
-
-
 def train_pose(
     meshes: Annotated[
         list[Path], typer.Argument(exists=True, help="Files from research/tools/label_meshes.py.")

@@ -3,6 +3,5 @@
 DEFAULT_BUNDLE = "default"
 DEFAULT_FMR = 1e-3
 
-# The two names that stand in place of a liveness model's folder.
-SHIPPED_LIVENESS, NO_LIVENESS = "shipped", "none"
+NO_LIVENESS = "none"  # Stands in place of a liveness model's folder.
 DEFAULT_LIVENESS = NO_LIVENESS

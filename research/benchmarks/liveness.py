@@ -11,7 +11,6 @@ from statistics import median
 import cv2
 from sklearn.metrics import roc_auc_score
 
-from gaussianface.defaults import SHIPPED_LIVENESS
 from gaussianface.imaging.detected_photo import decode_and_detect
 from gaussianface.imaging.face_finder import FaceFinder
 from gaussianface.liveness.calibration import score_photos
@@ -71,7 +70,7 @@ def main() -> None:
     parser.add_argument("--photos", type=Path, help="FairFace val, margin 1.25")
     parser.add_argument("--labels", type=Path, help="fairface_label_val.csv")
     parser.add_argument("--each", type=int, default=300, help="photos of each group")
-    parser.add_argument("--liveness-model", default=SHIPPED_LIVENESS)
+    parser.add_argument("--liveness-model", required=True, help="a liveness model's folder")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     model, finder = LivenessModel.load(arguments.liveness_model), Bundle.load().pipeline.finder()

@@ -184,9 +184,12 @@ def test_a_setting_makes_the_check_compulsory_but_not_for_enrolment(tmp_path):
 
 
 def test_without_a_model_a_check_is_refused(tmp_path):
-    with serving(tmp_path, liveness_model="none") as server:
+    with serving(tmp_path, liveness_model="none", api_keys="chief") as server:
+        server.headers.update(bearer("chief"))
         enrol(server, "1042", ONE)
-        replies = [send(server, door, OWNER, liveness=True) for door in DOORS]
+        strict = bearer(make_key(server, require_liveness=True).json()["key"])
+        replies = [server.post(door, files={"image": OWNER}, headers=strict) for door in DOORS]
+        replies += [send(server, door, OWNER, liveness=True) for door in DOORS]
         replies += [send(server, "/v1/liveness", OWNER), pair(server, OWNER, OWNER, liveness=True)]
         assert {problem(each) for each in replies} == {(409, "liveness_unavailable", "liveness")}
         assert trail(server)[-1] == ("identify", None, "liveness_unavailable")
@@ -197,6 +200,7 @@ def test_without_a_model_a_check_is_refused(tmp_path):
     [
         ({"liveness_model": "none", "require_liveness": True}, "GAUSSIANFACE_LIVENESS_MODEL"),
         ({"liveness_model": "missing"}, "missing/liveness.json"),
+        ({"liveness_model": "shipped"}, "copy the folder model_store/liveness"),
     ],
 )
 def test_a_service_that_cannot_check_as_told_does_not_start(tmp_path, settings, cause):

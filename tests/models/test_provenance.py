@@ -16,10 +16,11 @@ def test_every_shipped_network_has_its_origin(file):
     assert all([origin.terms, origin.data, origin.teachers])
 
 
-def test_the_card_lists_the_networks_beside_the_bundle_too():
-    card = Verifier.load(liveness_model="shipped").card
+def test_the_card_lists_the_networks_beside_the_bundle_too(second_release):
+    card = Verifier.load(liveness_model=second_release.folder / "liveness").card
     parts = [each.part for each in card.provenance if each.shipped]
     assert parts == ["detector", "landmarks", "descriptor", "cohort", "methods", "pose", "liveness"]
+    assert "face-antispoof-onnx" in card.provenance[-1].teachers
 
 
 def test_a_bundle_without_a_record_is_told_by_its_files(release):

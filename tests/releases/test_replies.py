@@ -206,7 +206,7 @@ def test_compare_faces_gives_the_released_replies(server, frozen, monkeypatch):
 def test_a_program_written_with_the_released_client_works_unchanged(frozen, tmp_path):
     source = str(frozen.folder / "source")
     photos = [frozen.photo(f"{name}.jpg") for name in ("one", "two", "stranger")]
-    with serving(tmp_path, api_keys="chief", liveness_model="shipped") as server:
+    with serving(tmp_path, api_keys="chief", liveness_model=frozen.folder / "liveness") as server:
         program = subprocess.run(
             [sys.executable, "-c", PROGRAM, server.url, source, *photos],
             env=environment() | {"PYTHONPATH": source},

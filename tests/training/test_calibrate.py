@@ -89,7 +89,7 @@ def test_nobody_enrols_again_and_the_thresholds_outlast_an_upgrade(site, release
                 assert (reply["score"], reply["model"], reply["threshold"]) == expected
 
 
-def test_only_a_deliberate_act_drops_a_calibration(site, tmp_path):
+def test_only_a_deliberate_act_drops_a_calibration(site, second_release, tmp_path):
     def thresholds(server):
         files = {"image_a": ONE.read_bytes(), "image_b": TWO.read_bytes()}
         pair, card = server.post("/v1/verify", files=files).json(), server.get("/v1/model").json()
@@ -97,7 +97,9 @@ def test_only_a_deliberate_act_drops_a_calibration(site, tmp_path):
         assert subject["model"] == pair["model"] == card["id"]
         return {pair["threshold"], subject["threshold"]}, card["liveness_threshold"], card["id"]
 
-    LivenessModel.load().save(liveness := tmp_path / "liveness", threshold=0.999)
+    released = LivenessModel.load(second_release.folder / "liveness")
+    released.save(liveness := tmp_path / "liveness", threshold=0.999)
+    released.save(as_shipped := tmp_path / "as-shipped", threshold=0.977763404119328)
     with serving(tmp_path / "first", model=site, liveness_model=liveness) as server:
         enrol(server, "1042", ONE)
         calibrated = thresholds(server)
@@ -109,13 +111,13 @@ def test_only_a_deliberate_act_drops_a_calibration(site, tmp_path):
     assert run("export", backup, data_dir=tmp_path / "first/data").returncode == 0
     assert run("import", backup, data_dir=tmp_path / "data").returncode == 0
 
-    with serving(tmp_path, liveness_model="shipped") as server:
+    with serving(tmp_path, liveness_model=as_shipped) as server:
         assert listed(server, needs_reenrolment=True) == []
         assert thresholds(server) == calibrated
         assert server.delete("/v1/calibration").status_code == 204
         (plain,), liveness_threshold, model = thresholds(server)
     assert plain < min(calibrated[0])
-    assert (liveness_threshold, model) == (LivenessModel.load().recipe.threshold, Bundle.load().id)
+    assert (liveness_threshold, model) == (0.977763404119328, Bundle.load().id)
 
 
 def test_references_are_paired_with_the_cameras_photos_only(fused_only, folders, tmp_path):

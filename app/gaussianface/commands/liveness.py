@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gaussianface.commands.options import LivenessModelName, Model
-from gaussianface.defaults import DEFAULT_BUNDLE, SHIPPED_LIVENESS
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import DatasetError
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ Folder = Annotated[Path, typer.Option(exists=True, file_okay=False, help="Photos
 
 
 def calibrate_liveness(
+    liveness_model: LivenessModelName,
     live: Folder,
     out: Annotated[Path, typer.Option(help="A new folder, for GAUSSIANFACE_LIVENESS_MODEL.")],
     attacks: Annotated[
@@ -30,7 +31,6 @@ def calibrate_liveness(
     accept: Annotated[
         float, typer.Option(min=0, max=0.5, help="The most attacks to accept, as a share.")
     ] = 0.05,
-    liveness_model: LivenessModelName = SHIPPED_LIVENESS,
     model: Model = DEFAULT_BUNDLE,
 ) -> None:
     """Set the liveness threshold from photos that the site's own camera took."""

@@ -12,10 +12,7 @@ Model = Annotated[
     str, typer.Option(envvar="GAUSSIANFACE_MODEL", help="A shipped bundle's name, or a folder.")
 ]
 LivenessModelName = Annotated[
-    str,
-    typer.Option(
-        envvar="GAUSSIANFACE_LIVENESS_MODEL", help="A shipped model's name, or a model's folder."
-    ),
+    str, typer.Option(envvar="GAUSSIANFACE_LIVENESS_MODEL", help="A liveness model's folder.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Cache = Annotated[

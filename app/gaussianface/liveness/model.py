@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import ValidationError
 
 from gaussianface.arrays import Floats, Pixels
-from gaussianface.defaults import NO_LIVENESS, SHIPPED_LIVENESS
+from gaussianface.defaults import NO_LIVENESS
 from gaussianface.errors import BundleError, InvalidRequestError
 from gaussianface.imaging.detected_face import DetectedFace
+from gaussianface.liveness import withdrawn
 from gaussianface.liveness.crop import cut_surroundings
 from gaussianface.liveness.recipe import LivenessRecipe
 from gaussianface.models.onnx_file import read_onnx
 from gaussianface.models.onnx_session import open_session
-from gaussianface.models.shipped import shipped_folder
 
 RECIPE = "liveness.json"
 ROUNDING = 1e-3  # How far a network's probabilities may be from adding up to 1.
@@ -31,9 +31,11 @@ class LivenessModel:
         self.score_crop(np.full((recipe.side, recipe.side, 3), 128, np.uint8))
 
     @classmethod
-    def load(cls, name_or_folder: str | os.PathLike[str] = SHIPPED_LIVENESS) -> Self:
-        """Read the shipped model or a folder. Raises `BundleError` if it cannot be used."""
-        folder = liveness_folder(name_or_folder)
+    def load(cls, folder: str | os.PathLike[str]) -> Self:
+        """Read a model's folder. Raises `BundleError` if it cannot be used."""
+        if folder == withdrawn.NAME:
+            raise BundleError(withdrawn.UPGRADE_STEP)
+        folder = Path(folder)
         try:
             recipe = LivenessRecipe.model_validate_json((folder / RECIPE).read_text("utf-8-sig"))
             onnx = read_onnx(folder / recipe.network, "network")
@@ -85,18 +87,11 @@ class LivenessModel:
         return min(1.0, float(probabilities[recipe.live_class]))
 
 
-def liveness_folder(name_or_folder: str | os.PathLike[str]) -> Path:
-    """The model's folder. Write ./shipped to mean a folder of that name."""
-    if name_or_folder == SHIPPED_LIVENESS:
-        return shipped_folder("model_store") / "liveness"
-    return Path(name_or_folder)
-
-
-def load_if_any(name_or_folder: str | os.PathLike[str] | None) -> LivenessModel | None:
+def load_if_any(folder: str | os.PathLike[str] | None) -> LivenessModel | None:
     """As `LivenessModel.load`, but None or "none" gives no model."""
-    if name_or_folder is None or name_or_folder == NO_LIVENESS:
+    if folder is None or folder == NO_LIVENESS:
         return None
-    return LivenessModel.load(name_or_folder)
+    return LivenessModel.load(folder)
 
 
 def _probabilities(answer: Floats, recipe: LivenessRecipe) -> Floats:

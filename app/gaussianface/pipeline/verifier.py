@@ -70,7 +70,7 @@ class Verifier:
         model: str | os.PathLike[str] = DEFAULT_BUNDLE,
         liveness_model: str | os.PathLike[str] | None = DEFAULT_LIVENESS,
     ) -> Self:
-        """Each argument is a shipped model's name, or a folder."""
+        """`model` is a shipped bundle's name or a folder, and `liveness_model` a folder."""
         return cls(Bundle.load(model), load_if_any(liveness_model))
 
     def verify(

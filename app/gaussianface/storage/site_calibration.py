@@ -8,8 +8,9 @@ import zipfile
 import sqlalchemy as sa
 
 from gaussianface.decision.curve import Curve
-from gaussianface.defaults import DEFAULT_BUNDLE, SHIPPED_LIVENESS
+from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import InvalidRequestError
+from gaussianface.liveness import withdrawn
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import MANIFEST, Bundle, Manifest
 from gaussianface.models.packing import Packer
@@ -31,8 +32,8 @@ class StoredCalibration:
         self._network = hashlib.sha256(liveness.onnx).hexdigest() if liveness else ""
         self.from_folders = SiteCalibration(thresholds=SiteThresholds.of(bundle))
         """What the folders that the settings name bring with them."""
-        if liveness and settings.liveness_model != SHIPPED_LIVENESS:
-            threshold = liveness.recipe.threshold
+        # A copy of the withdrawn model must not replace a threshold that was calibrated for it.
+        if liveness and (threshold := liveness.recipe.threshold) != withdrawn.THRESHOLD:
             self.from_folders.liveness = LivenessThreshold(
                 network=self._network, threshold=threshold
             )

@@ -4,6 +4,7 @@ import pytest
 
 from photos import ONE, STRANGER, TWO, blank, two_people
 from servers import problem, serving
+from tinted_prints import model_folder
 
 PHOTOS = {"one": ONE.read_bytes(), "two": TWO.read_bytes(), "stranger": STRANGER.read_bytes()}
 PHOTOS |= {"group": two_people(), "blank": blank(), "text": b"no photo"}
@@ -11,7 +12,8 @@ PHOTOS |= {"group": two_people(), "blank": blank(), "text": b"no photo"}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("two"), workers=2, liveness_model="shipped") as server:
+    folder = tmp_path_factory.mktemp("two")
+    with serving(folder, workers=2, liveness_model=model_folder(folder / "model")) as server:
         yield server
 
 

@@ -1,24 +1,21 @@
 """Ask the service whether a door's key fits the door, and is no wider than it need be."""
 
-import json
 from collections.abc import Iterator
 
 from gaussianface.client import Client
 from gaussianface.door.checks.findings import Finding
 from gaussianface.door.settings import DoorSettings
-from gaussianface.models.shipped import shipped_folder
+from gaussianface.liveness import withdrawn
 from gaussianface.results.keys import CurrentKey
 
 
 def check_key(client: Client, settings: DoorSettings) -> Iterator[Finding]:
     key = client.whoami()
     problems = [Finding("FIX", text) for text in _faults_of(key, settings)]
-    if settings.liveness == "frame":
-        shipped = shipped_folder("model_store") / "liveness" / "liveness.json"
-        uncalibrated = None, json.loads(shipped.read_bytes())["threshold"]
-        if client.model().liveness_threshold in uncalibrated:
-            advice = 'liveness = "frame" needs a model from `gaussianface calibrate-liveness`.'
-            problems.append(Finding("FIX", advice))
+    uncalibrated = None, withdrawn.THRESHOLD
+    if settings.liveness == "frame" and client.model().liveness_threshold in uncalibrated:
+        advice = 'liveness = "frame" needs a model from `gaussianface calibrate-liveness`.'
+        problems.append(Finding("FIX", advice))
     yield from problems or [Finding("ok", "The service accepts the key, and it fits the door.")]
     could_be = {"badge_only": settings.badge, "challenge_only": settings.runs_challenges}
     if unset := [name for name, fits in could_be.items() if fits and not getattr(key, name)]:

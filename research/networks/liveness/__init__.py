@@ -1,1 +1,0 @@
-"""Train the liveness network."""
