@@ -2,9 +2,10 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 # The base's pip installs into an environment that has no pip of its own.
 ENV PIP_PYTHON=/opt/venv/bin/python PIP_NO_CACHE_DIR=1 PYTHONDONTWRITEBYTECODE=1
-COPY requirements.lock requirements-train.lock ./
+COPY requirements.lock requirements-osdp.lock requirements-train.lock ./
 RUN python -m venv --without-pip /opt/venv \
-    && pip install --no-compile --require-hashes --only-binary :all: -r requirements.lock
+    && pip install --no-compile --require-hashes --only-binary :all: \
+        -r requirements.lock -r requirements-osdp.lock
 COPY . .
 
 # "sface" downloads LFW and two outside networks, and fits and serves that bundle.

@@ -29,6 +29,7 @@ lint: $(VENV)/.torch-installed
 lock:
 	$(COMPILE) pyproject.toml -o requirements.lock
 	$(COMPILE) pyproject.toml --extra train -c requirements.lock -o requirements-train.lock
+	printf 'libosdp>=4.0,<5\npyserial\n' | $(COMPILE) - -o requirements-osdp.lock
 	$(COMPILE) --group dev -c requirements-train.lock -o requirements-dev.lock
 
 $(VENV)/.installed: pyproject.toml requirements.lock
@@ -38,8 +39,8 @@ $(VENV)/.installed: pyproject.toml requirements.lock
 	$(BIN)/python -m compileall -q app
 	touch $@
 
-$(VENV)/.dev-installed: $(VENV)/.installed requirements-train.lock requirements-dev.lock
-	$(LOCKED) --no-compile -r requirements-train.lock -r requirements-dev.lock
+$(VENV)/.dev-installed: $(VENV)/.installed requirements-train.lock requirements-osdp.lock requirements-dev.lock
+	$(LOCKED) --no-compile -r requirements-train.lock -r requirements-osdp.lock -r requirements-dev.lock
 	touch $@
 
 $(VENV)/.torch-installed: $(VENV)/.dev-installed

@@ -61,6 +61,10 @@ services:
       MQTT_PASSWORD: ${MQTT_DOOR_PASSWORD}
     volumes:
       - ./door.toml:/etc/gaussianface/door.toml:ro
+      - door-state:/data
+    # For OSDP on this machine's own ports. 20 is the group dialout on Debian.
+    # devices: [/dev/ttyUSB0, /dev/ttyUSB1]
+    # group_add: ["20"]
     healthcheck:
       disable: true # The image's check is for the service. Watch the door's `status` topic.
     read_only: true
@@ -75,3 +79,4 @@ services:
 
 volumes:
   data:
+  door-state:

@@ -39,6 +39,7 @@ class Stage:
         self.settings = DoorSettings.model_validate({"camera": 0, **settings})
         self.doorway = Doorway(client.detect, self.settings)
         self.told: list[tuple[float, Advice, str]] = []
+        self.last_visit: Visit | None = None
         self._degrees, self._turned_at = 0.0, now
 
     def next_frame(self, *, after: float = -math.inf, since: float | None = None) -> Frame:
@@ -59,6 +60,7 @@ class Stage:
     def visit(self, badge: str | None, person: Person | None = None) -> Event:
         tries = Tries(self.client, badge, self.settings.rate(None))
         visit = Visit(self.settings, tries, self, self.doorway, self._tell, lambda: False, person)
+        self.last_visit = visit
         event = visit.run("stage", self.now)
         tries.cancel()
         if person and visit.person:

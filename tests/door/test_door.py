@@ -12,54 +12,65 @@ from gaussianface.door import badges as badges_module
 from gaussianface.door import door as module
 from gaussianface.door.badges import Badges
 from gaussianface.door.events import Event, StandardOutput
+from gaussianface.door.outputs import Outputs
 from gaussianface.door.settings import DoorSettings
+from gaussianface.door.spool import Spool
 
 
-def run_door(whoami, capfd):
-    """`whoami` gets the door, and must stop it. Returns the events."""
-    camera = SimpleNamespace(
-        next_frame=lambda timeout: None,
-        start=list,
-        close=list,
-        ended=False,
-        fault=None,
-        problem=None,
-    )
+def run_door(whoami, capfd, folder):
+    """`whoami` gets the door, which stops once it has answered its badges. Returns the events."""
+
+    badges = Badges("a")
+
+    def take(timeout, take=badges.take):
+        door.stop()
+        return take(timeout)
+
+    camera = SimpleNamespace(ended=False, fault=None, problem=None, start=list, close=list)
+    camera.next_frame, badges.take = lambda timeout: None, take
     client = SimpleNamespace(detect=list, whoami=lambda: whoami(door), close=list)
+    client.report_door = lambda *_, **__: None
     settings = DoorSettings.model_validate({"camera": 0})
-    (door := module.Door("a", settings, client, camera, Badges("a"), StandardOutput())).run()
+    outputs = Outputs("a", settings, StandardOutput())
+    door = module.Door("a", settings, lambda _: client, camera, badges, outputs, Spool(folder))
+    door.run()
     return [*map(Event.model_validate_json, capfd.readouterr().out.splitlines())]
 
 
 @pytest.mark.parametrize(("age", "reason"), [(-60, "match"), (4, "too_late")])
-def test_an_open_whose_last_frame_is_old_becomes_a_refusal(monkeypatch, capfd, age, reason):
+def test_an_open_whose_last_frame_is_old_becomes_a_refusal(
+    monkeypatch, capfd, tmp_path, age, reason
+):
     def whoami(door):
         door.badges.offer(b"1042")
-        door.stop()
         return SimpleNamespace(max_fmr=None)
 
     visit = SimpleNamespace(
         run=lambda name, _: Event(open=True, subject_id="1042", reason="match", door=name),
         last_taken=time.monotonic() - age,
-        tries=SimpleNamespace(cancel=list),
-        service_fault=None,
+        tries=SimpleNamespace(cancel=list, challenge_id=None),
+        **{"service_fault": None, "is_in_the_trail": True, "face_warnings": []},
     )
     monkeypatch.setattr(module, "Visit", lambda *_: visit)
-    (event,) = run_door(whoami, capfd)
+    monkeypatch.setattr(Spool, "remove", lambda *_: None)
+    (event,) = run_door(whoami, capfd, tmp_path)
     assert (event.open, event.reason) == (reason == "match", reason)
+    # The trail has the match, and must hear that the door stayed shut all the same.
+    assert [each.reason for each in Spool(tmp_path).oldest(9)] == [reason] * (not event.open)
 
 
-def test_each_badge_that_is_read_while_the_service_hangs_gets_an_event(monkeypatch, capfd):
+def test_each_badge_that_is_read_while_the_service_hangs_gets_an_event(
+    monkeypatch, capfd, tmp_path
+):
     def whoami(door):
         for badge in (b"1", b"2", b"3"):
             door.badges.offer(badge)
         monkeypatch.setattr(
             badges_module, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 5)
         )
-        door.stop()
         raise ServiceError("unreachable", "No reply.")
 
-    events = run_door(whoami, capfd)
+    events = run_door(whoami, capfd, tmp_path)
     assert [(e.badge, e.open, e.reason) for e in events] == [
         (b, False, "service_down") for b in "123"
     ]

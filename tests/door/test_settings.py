@@ -9,6 +9,9 @@ from photos import ROOT
 from servers import run
 
 DOOR = '[doors.lobby]\ncamera = "rtsp://127.0.0.1/stream"\n'
+INSTALLING = "303132333435363738393a3b3c3d3e3f"
+READER = DOOR + 'osdp.reader = "/dev/ttyUSB0"\n'
+PLAIN = READER + "osdp.secure_channel = false\n"
 
 
 @pytest.fixture
@@ -55,6 +58,13 @@ def test_secrets_come_from_files_and_the_environment(read, tmp_path, monkeypatch
     assert read(f'mqtt = "mqtt://a%40b:c%2Fd@127.0.0.1"\n{DOOR}').login == ("a@b", "c/d")
 
 
+@pytest.mark.parametrize("text", ["A1" * 16 + "\r\n", "\ufeff0x" + "a1" * 16, "a1 " * 16])
+def test_an_osdp_key_may_be_written_as_vendors_tools_show_it(read, tmp_path, text):
+    (tmp_path / "key").write_text(text)
+    door = read(READER + 'osdp.reader_key_file = "key"').doors["lobby"]
+    assert (door.osdp.reader_line.key, door.when_down) == (b"\xa1" * 16, "deny")
+
+
 def test_a_camera_may_be_a_device_or_a_file_beside_the_settings(read, tmp_path):
     (tmp_path / "clip.mp4").touch()
     site = read('doors.a.camera = 0\ndoors.b.camera = "1"\ndoors.c.camera = "clip.mp4"')
@@ -88,6 +98,22 @@ def test_a_camera_may_be_a_device_or_a_file_beside_the_settings(read, tmp_path):
         (DOOR + 'key_file = "hunter2"', "doors.lobby.key_file"),
         (DOOR + 'camera_password = "hunter2"', "doors.lobby.camera_password"),
         (DOOR + 'mqtt = "mqtt://127.0.0.1"', "doors.lobby.mqtt"),
+        (READER, "doors.lobby.osdp.reader_key"),
+        (READER + 'osdp.reader_key = "hunter2"', "doors.lobby.osdp.reader_key"),
+        (
+            READER + f'osdp.reader_key = "{INSTALLING}"',
+            "doors.lobby.osdp.reader_key",
+        ),
+        (
+            READER + f'osdp.reader_key = "{"a1" * 16}"\nosdp.panel = "b"',
+            "doors.lobby.osdp.panel_key",
+        ),
+        (PLAIN + 'osdp.panel = "/dev/ttyUSB0"', "doors.lobby.osdp.panel"),
+        (PLAIN + "osdp.panel_address = 2", "doors.lobby.osdp.panel_address"),
+        (PLAIN + "osdp.reader_address = 127", "doors.lobby.osdp.reader_address"),
+        (PLAIN + "badge = false", "doors.lobby.badge"),
+        (PLAIN + 'when_down = "badge"', "doors.lobby.when_down"),
+        (DOOR + 'when_down = "badge"', "doors.lobby.when_down"),
         ('service = "localhost:8000"\n' + DOOR, "service"),
         ('mqtt = "tcp://door:hunter2@127.0.0.1"\n' + DOOR, "mqtt"),
         ('mqtt = "mqtt://127.0.0.1"\nmqtt_password = "hunter2"\n' + DOOR, "mqtt_password"),
@@ -123,4 +149,4 @@ def test_the_door_loads_no_model_and_no_storage():
         "import sys, gaussianface.door.running, gaussianface.door.checks.site; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"dlib", "fastapi", "onnxruntime", "scipy", "sqlalchemy"} & set(loaded)
+    assert not {"dlib", "fastapi", "onnxruntime", "scipy", "sqlalchemy", "osdp"} & set(loaded)

@@ -140,6 +140,16 @@ def test_or_when_the_service_cannot_judge_them(stage):
     assert stage(lambda _: OWNER, liveness="frame").visit("1042").reason == "liveness_unavailable"
 
 
+def test_a_visit_that_ends_at_the_door_keeps_what_was_wrong_with_the_face(stage):
+    door, dim = stage(lambda _: ROOM), ROOM // 8
+    door.scene = lambda _: dim
+    assert door.visit("1042").reason == "no_face"
+    assert (door.last_visit.is_in_the_trail, door.last_visit.face_warnings) == (False, ["dark"])
+    door = stage(lambda now: person(place=BEHIND) if now < 1 else ROOM)
+    assert door.visit("1042").reason == "no_face"
+    assert "small_face" in door.last_visit.face_warnings
+
+
 def test_a_visit_ends_within_seconds_if_nobody_comes_or_they_leave(stage, service):
     before = entries(service)
     assert stage(lambda _: ROOM).visit("1042").reason == "no_face"

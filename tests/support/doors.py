@@ -75,12 +75,17 @@ class Visitor:
         return self._pictures[6 * round(self._degrees / 6)]
 
 
+def _dotted(table):
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from (f"{name}.{line}" for line in _dotted(value))
+        else:
+            yield f"{name} = {json.dumps(value)}"
+
+
 def write_settings(folder, doors, **site):
     folder.mkdir(exist_ok=True)
-    lines = [f"{name} = {json.dumps(value)}" for name, value in site.items()]
-    for door, settings in doors.items():
-        lines += [f"doors.{door}.{name} = {json.dumps(value)}" for name, value in settings.items()]
-    (folder / "door.toml").write_text("\n".join(lines))
+    (folder / "door.toml").write_text("\n".join(_dotted(site | {"doors": doors})))
     return folder / "door.toml"
 
 

@@ -10,7 +10,7 @@ def door(
     file: Annotated[Path, typer.Argument(help="The doors' settings, such as door.toml.")],
     check: Annotated[
         bool,
-        typer.Option("--check", help="Try each camera, key and the broker, and say what to fix."),
+        typer.Option("--check", help="Try every part of each door, and say what to fix."),
     ] = False,
 ) -> None:
     """Watch cameras, and publish an event for each visit. It calls a running service.

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from gaussianface.door.cards import Card
 from gaussianface.errors import InvalidRequestError
 from gaussianface.ids import clean_id
 
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 class Read(NamedTuple):
     badge: str
     time: float
+    card: Card | None = None
+    refusal: str | None = None
+    """Why the card gives no badge. `badge` is then empty."""
 
     @property
     def is_late(self) -> bool:
@@ -47,13 +51,16 @@ class Badges:
         except (UnicodeError, InvalidRequestError):
             self.ignore("It is not a badge's number in UTF-8.")
             return
+        self.add(Read(badge, time.monotonic()))
+
+    def add(self, read: Read) -> None:
         with self._changed:
-            now, resting = time.monotonic(), self._resting
-            if resting and resting.badge == badge and now - resting.time < self._rest_seconds:
-                self._resting = Read(badge, now)
-            elif badge != self._visiting:
-                others = [each for each in self._waiting if each.badge != badge]
-                self._waiting = deque([*others, Read(badge, now)], MOST_WAITING)
+            last = self._resting
+            if last and last.badge == read.badge and read.time - last.time < self._rest_seconds:
+                self._resting = read
+            elif read.badge != self._visiting or read.refusal:
+                others = [each for each in self._waiting if each.badge != read.badge]
+                self._waiting = deque([*others, read], MOST_WAITING)
                 self._changed.notify()
 
     def ignore(self, why: str) -> None:
@@ -71,11 +78,16 @@ class Badges:
     def another_was_read(self) -> bool:
         return bool(self._waiting)
 
+    @property
+    def are_all_answered(self) -> bool:
+        with self._changed:
+            return self._visiting is None and not self._waiting
+
     def finish(self, rest_seconds: float) -> None:
         """End the visit. Its badge counts again once it has gone unread for `rest_seconds`."""
         with self._changed:
             if self._visiting is not None:
-                self._resting = Read(self._visiting, time.monotonic())
+                self._resting = Read(self._visiting, time.monotonic()) if rest_seconds else None
                 self._visiting, self._rest_seconds = None, rest_seconds
 
 

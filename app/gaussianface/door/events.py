@@ -4,16 +4,19 @@ import hashlib
 import sys
 import threading
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal, Protocol, Self, TypeAlias
 
 from pydantic import Field
 
 from gaussianface.results.base import Result
+from gaussianface.results.doors import DoorVisit
 
 Advice: TypeAlias = Literal["prompt", "hint"]
 
 LATE_SECONDS = 3  # An open must be published this soon after the frame that earned it.
+MOST_WARNINGS = 16  # That a report takes.
 
 
 class Event(Result):
@@ -32,6 +35,25 @@ class Event(Result):
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     signature: str | None = None
+
+    def refused(self, reason: str) -> Self:
+        """The same visit, if the door could not open after all."""
+        subject_id = self.badge and self.subject_id
+        return self.model_copy(update={"open": False, "reason": reason, "subject_id": subject_id})
+
+    def as_visit(
+        self,
+        seconds: float | None = None,
+        face_warnings: Iterable[str] = (),
+        challenge_id: str | None = None,
+    ) -> DoorVisit:
+        """As the door reports it to the service."""
+        return DoorVisit(
+            **self.model_dump(include={"id", "reason", "time", "open", "badge"}),
+            seconds=seconds,
+            warnings=[*dict.fromkeys([*self.warnings, *face_warnings])][:MOST_WARNINGS],
+            challenge_id=challenge_id,
+        )
 
     def signed(self, secret: str) -> Self:
         """The signature is H(secret + H(secret + text)), where H is SHA-256 in hexadecimal.
@@ -52,6 +74,10 @@ class Publisher(Protocol):
     @property
     def connected(self) -> bool: ...
 
+    @property
+    def problem(self) -> str | None:
+        """Why it is not connected."""
+
     def start(self) -> None: ...
 
     def close(self) -> None: ...
@@ -67,7 +93,7 @@ class Publisher(Protocol):
 class StandardOutput:
     """Prints each event as a line of JSON. Prompts and the status appear only in the log."""
 
-    connected = True
+    connected, problem = True, None
     _printing = threading.Lock()
 
     def start(self) -> None:

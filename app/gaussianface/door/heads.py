@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gaussianface.door.camera.frames import Area, Frame, as_jpeg, reduced
 from gaussianface.results import Face
+from gaussianface.results.faces import SMALL_SIZE
 
 CROP_WIDTHS = 2.0  # A crop's side, in widths of its face.
 MOST_SENT_WIDTH = 160  # In pixels. The service's networks see no more of a face.
@@ -33,6 +34,12 @@ class Head:
         box, points = face.box, np.array([*face.landmarks.model_dump().values()])
         x, y = np.array([box.x + box.width / 2, box.y + box.height / 2]) / scale + corner
         return cls(face, points / scale + corner, (x, y), face.quality.size / scale)
+
+    @property
+    def warnings(self) -> list[str]:
+        """The service saw a reduced picture, and does not know the face's true size."""
+        others = [str(code) for code in self.face.warnings if code != "small_face"]
+        return [*others, "small_face"] if self.width < SMALL_SIZE else others
 
     @property
     def eyes(self) -> NDArray[np.float64]:

@@ -35,6 +35,7 @@ class MqttPublisher:
         self._status_lock, self._closing = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="mqtt")
         self._logged: set[str] = set()
+        self.problem: str | None = None
 
     @property
     def connected(self) -> bool:
@@ -124,6 +125,7 @@ class MqttPublisher:
 
     def _warn(self, error: Exception) -> None:
         """Each cause is logged once for each outage."""
+        self.problem = str(error)
         if str(error) not in self._logged:
             self._logged.add(str(error))
             log.warning("%s", error, extra={"fields": {"door": self._door}})

@@ -4,6 +4,7 @@ import logging
 import signal
 import sys
 import threading
+from functools import partial
 
 from gaussianface.door.badges import Badges, read_lines
 from gaussianface.door.camera.camera import Camera
@@ -11,7 +12,9 @@ from gaussianface.door.camera.capture import set_up_opencv
 from gaussianface.door.door import Door, client_for
 from gaussianface.door.events import StandardOutput
 from gaussianface.door.mqtt import MqttPublisher
+from gaussianface.door.outputs import Outputs
 from gaussianface.door.settings import SiteSettings
+from gaussianface.door.spool import Spool
 from gaussianface.errors import SettingsError
 
 START_SECONDS = 10
@@ -30,7 +33,7 @@ def run_doors(site: SiteSettings) -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
-    with_badges = [door for door in doors if site.doors[door.name].badge]
+    with_badges = [door for door in doors if site.doors[door.name].badges_come_as_text]
     if with_badges and not site.mqtt and sys.stdin:
         log.info("No broker is set. Type each badge on a line of its own.")
         threading.Thread(target=_read_typed_badges, args=(with_badges,), daemon=True).start()
@@ -47,12 +50,20 @@ def run_doors(site: SiteSettings) -> None:
 def _door(site: SiteSettings, name: str) -> Door:
     settings, badges = site.doors[name], Badges(name)
     publisher = (
-        MqttPublisher(site, name, badges if settings.badge else None)
+        MqttPublisher(site, name, badges if settings.badges_come_as_text else None)
         if site.mqtt
         else StandardOutput()
     )
-    client = client_for(site.service, settings)
-    return Door(name, settings, client, Camera(settings), badges, publisher)
+    spool, bridge = Spool(site.state_dir / name), None
+    if settings.when_down == "badge" and not spool.is_writable():
+        raise SettingsError("Name a folder that can be written, for `when_down`.", "state_dir")
+    if settings.osdp:
+        from gaussianface.door.osdp.bridge import Bridge  # It needs the extra.
+
+        bridge = Bridge(name, settings.osdp, badges)
+    outputs = Outputs(name, settings, publisher, bridge)
+    connect = partial(client_for, site.service, settings)
+    return Door(name, settings, connect, Camera(settings), badges, outputs, spool)
 
 
 def _read_typed_badges(doors: list[Door]) -> None:

@@ -1,17 +1,13 @@
 """Read `door.toml`. A message names the bad setting and never quotes it, since it may be secret."""
 
-import os
 import re
 import ssl
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     SecretStr,
     ValidationError,
@@ -20,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from gaussianface.door.osdp.settings import OsdpSettings
+from gaussianface.door.tables import BadSettingError, FileBeside, Table, folder_of
 from gaussianface.door.tls import trusting
 from gaussianface.errors import SettingsError
 
@@ -29,43 +27,7 @@ MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 DOOR_FMR = 1e-4
 
 
-class _BadSettingError(ValueError):
-    """For a check of a whole table, where pydantic does not know which setting is at fault."""
-
-    def __init__(self, name: str, advice: str) -> None:
-        super().__init__(advice)
-        self.name = name
-
-
-def _beside_the_settings(path: Any, info: ValidationInfo) -> Any:
-    return _folder(info) / Path(path).expanduser() if isinstance(path, str) else path
-
-
-FileBeside: TypeAlias = Annotated[Path, BeforeValidator(_beside_the_settings)]
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
-
-    secrets: ClassVar[tuple[str, ...]]
-    """The settings that may be given as `NAME_file` or `NAME_env` too."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _read_secrets(cls, table: Any, info: ValidationInfo) -> Any:
-        if not isinstance(table, dict):
-            return table
-        table = dict(table)
-        for name in cls.secrets:
-            given = [each for each in (name, f"{name}_file", f"{name}_env") if each in table]
-            if len(given) > 1:
-                raise _BadSettingError(given[1], f"Give either this or {given[0]}, not both")
-            if given and given[0] != name:
-                table[name] = _read_secret(given[0], table.pop(given[0]), _folder(info))
-        return table
-
-
-class DoorSettings(_Table):
+class DoorSettings(Table):
     secrets = ("camera", "camera_password", "key", "event_secret")
 
     camera: SecretStr
@@ -85,6 +47,13 @@ class DoorSettings(_Table):
     fmr: float | None = Field(None, gt=0, lt=1)
     near: float = Field(0.12, ge=0.02, le=0.9)
     """Without a badge, a visit starts when a face is this share of the frame's shorter side."""
+    osdp: OsdpSettings | None = None
+    when_down: Literal["deny", "badge"] = "deny"
+
+    @property
+    def badges_come_as_text(self) -> bool:
+        """Whether its badges come from the broker or standard input, and not from a reader."""
+        return self.badge and not self.osdp
 
     @property
     def runs_challenges(self) -> bool:
@@ -123,7 +92,7 @@ class DoorSettings(_Table):
         if "://" in (text := str(camera)):
             _split(text, STREAM_SCHEMES)
         elif not text.isdecimal():
-            path = _folder(info) / Path(text).expanduser()
+            path = folder_of(info) / Path(text).expanduser()
             # A device may be plugged in later.
             if not path.is_file() and not path.is_relative_to("/dev"):
                 raise ValueError("There is no such file. A stream's address starts as rtsp:// does")
@@ -164,13 +133,20 @@ class DoorSettings(_Table):
     def _consistent(self) -> Self:
         if self.camera_ca:
             if not str(self.source).startswith(("rtsps://", "https://")):
-                raise _BadSettingError("camera_ca", "This is for rtsps:// or https://")
+                raise BadSettingError("camera_ca", "This is for rtsps:// or https://")
             try:
                 trusting(self.camera_ca)
             except OSError:
-                raise _BadSettingError("camera_ca", "Name a readable PEM file") from None
+                raise BadSettingError("camera_ca", "Name a readable PEM file") from None
+        if self.osdp and not self.badge:
+            raise BadSettingError("badge", "A door with a reader takes badges. Remove this")
+        if self.when_down == "badge" and not (self.osdp and self.osdp.panel):
+            raise BadSettingError(
+                "when_down",
+                "This needs `osdp.panel`. Without a panel to check cards, any card would open",
+            )
         if not (self.badge or self.stops_videos or self.allow_photos_and_videos):
-            raise _BadSettingError(
+            raise BadSettingError(
                 "scene_check" if self.liveness == "turn" else "liveness",
                 "Without badges, this lets a photo or a video of anybody who is enrolled open the "
                 "door. Remove it, or set `allow_photos_and_videos = true`",
@@ -178,7 +154,7 @@ class DoorSettings(_Table):
         return self
 
 
-class SiteSettings(_Table):
+class SiteSettings(Table):
     """The whole file."""
 
     secrets = ("mqtt", "mqtt_password")
@@ -190,6 +166,8 @@ class SiteSettings(_Table):
     mqtt_ca: FileBeside | None = None
     mqtt_certificate: FileBeside | None = None
     discovery_prefix: str = Field("homeassistant", pattern=r"^([\w-]+(/[\w-]+)*)?$")
+    state_dir: FileBeside = Field("door-state", validate_default=True)
+    """Where visits wait until the service's trail has them."""
     doors: dict[str, DoorSettings] = Field(min_length=1)
 
     @property
@@ -213,7 +191,7 @@ class SiteSettings(_Table):
                 name = "mqtt_certificate"
                 context.load_cert_chain(self.mqtt_certificate, password="")
         except OSError:
-            raise _BadSettingError(name, "Name a readable PEM file, with no passphrase") from None
+            raise BadSettingError(name, "Name a readable PEM file, with no passphrase") from None
         return context
 
     @field_validator("service")
@@ -240,14 +218,24 @@ class SiteSettings(_Table):
     def _consistent(self) -> Self:
         for name in ("mqtt_username", "mqtt_password"):
             if getattr(self, name) and not self.mqtt:
-                raise _BadSettingError(name, "Set `mqtt` too")
+                raise BadSettingError(name, "Set `mqtt` too")
         if self.mqtt_password and not self.login:
-            raise _BadSettingError("mqtt_password", "Set `mqtt_username` too")
+            raise BadSettingError("mqtt_password", "Set `mqtt_username` too")
         for name in ("mqtt_ca", "mqtt_certificate"):
             if getattr(self, name) and self.broker.scheme != "mqtts":
-                raise _BadSettingError(name, "This is for TLS, so `mqtt` must start with mqtts://")
+                raise BadSettingError(name, "This is for TLS, so `mqtt` must start with mqtts://")
         self.tls()
+        self._require_own_ports()
         return self
+
+    def _require_own_ports(self) -> None:
+        taken: set[str] = set()
+        for name, door in self.doors.items():
+            for line in door.osdp.lines if door.osdp else []:
+                if line.port in taken:
+                    place = f"doors.{name}.osdp.{line.name}"
+                    raise BadSettingError(place, "Each reader and panel needs a port of its own")
+                taken.add(line.port)
 
 
 def read_site(file: Path) -> SiteSettings:
@@ -264,30 +252,11 @@ def read_site(file: Path) -> SiteSettings:
         # A misspelt name also makes the right one missing, and is the more useful to hear of.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         place, cause = [*map(str, first["loc"])], first.get("ctx", {}).get("error")
-        if isinstance(cause, _BadSettingError):
+        if isinstance(cause, BadSettingError):
             place.append(cause.name)
         unknown = first["type"] == "extra_forbidden"
         advice = "There is no such setting here" if unknown else cause or first["msg"]
         raise SettingsError(f"{advice}.", ".".join(place)) from None
-
-
-def _folder(info: ValidationInfo) -> Path:
-    return Path(info.context or "")
-
-
-def _read_secret(name: str, place: Any, folder: Path) -> str:
-    if not isinstance(place, str):
-        raise _BadSettingError(name, "Write a name in quotes")
-    if name.endswith("_env"):
-        secret = os.environ.get(place, "")
-    else:
-        try:
-            secret = (folder / Path(place).expanduser()).read_text("utf-8-sig")
-        except (OSError, ValueError):
-            raise _BadSettingError(name, "This file cannot be read as UTF-8 text") from None
-    if not secret.strip():
-        raise _BadSettingError(name, "What this names is empty, or is not set")
-    return secret.strip()
 
 
 def _split(text: str, schemes: tuple[str, ...]) -> SplitResult:

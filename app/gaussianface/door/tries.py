@@ -15,6 +15,10 @@ class VisitEndedError(Exception):
     """Its text is the event's reason."""
 
 
+class ChallengeFailedError(VisitEndedError):
+    """The service ended the visit, and has put the reason in the trail."""
+
+
 def fault_of(error: ServiceError) -> str | None:
     """The status that this error gives the door. None if it concerns only one try."""
     if error.code in ("unreachable", "busy", "unavailable") or error.status in (502, 503, 504):
@@ -31,14 +35,23 @@ class Tries:
         self._client, self.badge, self._fmr = client, badge, fmr
         self.holder: str | None = None
         """The badge's subject, once the service has named them."""
+        self.challenge_id: str | None = None
+        """Of the last challenge, even if that has ended."""
         self._challenge: NewChallenge | None = None
+
+    def present_badge(self) -> bool:
+        """Returns whether the badge is enough, with no face."""
+        if self.badge is None:
+            return False
+        answer = self._client.present_badge(self.badge)
+        self.holder = answer.subject_id
+        return answer.admitted
 
     def start_challenge(self, kind: Kind) -> None:
         self.cancel()
         whom: ChallengeOptions = {"search": True} if self.badge is None else {"badge": self.badge}
         self._challenge = self._client.create_challenge(**whom | {"kind": kind, "fmr": self._fmr})
-        if self.badge is not None:
-            self.holder = self._client.challenge(self._challenge.challenge_id).subject_id
+        self.challenge_id = self._challenge.challenge_id
 
     def send(self, crop: bytes) -> FrameReply:
         assert self._challenge
@@ -57,7 +70,7 @@ class Tries:
         challenge_id, self._challenge = self._challenge.challenge_id, None
         outcome = self._client.challenge(challenge_id)
         if not outcome.passed:
-            raise VisitEndedError(outcome.reason or "bad_reply")
+            raise ChallengeFailedError(outcome.reason or "bad_reply")
         ours = (outcome.challenge_id, outcome.state) == (challenge_id, "finished")
         if ours and outcome.live and isinstance(outcome.verdict, Verdict):
             return self._believed(outcome.verdict)
@@ -69,8 +82,6 @@ class Tries:
         if self.badge is None:
             verdict = self._client.identify(crops, **options)
         else:
-            self.start_challenge("turn")  # Only a challenge takes a badge, and names its holder.
-            self.cancel()
             verdict = self._client.verify_subject(self.holder or "", crops, **options)
         if verdict.match and liveness and not verdict.liveness:
             raise ServiceError("bad_reply", "The verdict has no liveness check that passed.")

@@ -12,7 +12,7 @@ from gaussianface.door.heads import Head, crop_of
 from gaussianface.door.people import Person
 from gaussianface.door.scene.check import SceneCheck
 from gaussianface.door.settings import DoorSettings
-from gaussianface.door.tries import Tries, Verdict, VisitEndedError, fault_of
+from gaussianface.door.tries import ChallengeFailedError, Tries, Verdict, VisitEndedError, fault_of
 from gaussianface.results.challenges import Kind
 from gaussianface.results.faces import SMALL_SIZE
 
@@ -20,6 +20,7 @@ ARRIVAL_SECONDS = 5  # After a badge, for a face to appear.
 SETTLE_SECONDS = 1.5  # For that face to be frontal and lose these warnings. Then it is judged.
 UNSETTLED = {"blurred", "cut_off"}
 FRONTAL_DEGREES = 12
+DARK_LEVEL = 40  # Of 255, for the mean of a frame.
 FRAME_SECONDS = 0.1  # The least time between the frames that are sent.
 FRAMES_A_TRY = 3  # Without a challenge.
 YIELD_SECONDS = 2  # Somebody who has not turned for this long gives way to somebody who does.
@@ -55,6 +56,8 @@ class Visit:
         self.last_taken = -math.inf
         """The earliest time at which the latest frame can have been taken."""
         self.service_fault: str | None = None
+        self.is_in_the_trail = True
+        """False if it ended without the service's answer."""
         self._check = SceneCheck(doorway.room) if settings.checks_scene else None
         self._began = self._now = -math.inf
         self._latest: Frame | None = None
@@ -62,17 +65,21 @@ class Visit:
         self._warnings: list[str] = []
 
     def run(self, door: str, began: float) -> Event:
-        self._began, verdict = began, None
+        self._began, admitted = began, None
         try:
-            verdict = self._judge()
-            reason = str(verdict.decision)
-            self._warnings += verdict.warnings
+            if self.tries.present_badge():
+                reason, admitted = "badge_alone", self.tries.holder
+            else:
+                verdict = self._judge()
+                reason = str(verdict.decision)
+                admitted = verdict.subject_id if verdict.match else None
+                self._warnings += verdict.warnings
         except VisitEndedError as ended:
-            reason = str(ended)
+            reason, self.is_in_the_trail = str(ended), isinstance(ended, ChallengeFailedError)
         except ServiceError as error:
             self.service_fault = fault_of(error)
             reason = self.service_fault or error.code
-        admitted = verdict.subject_id if verdict is not None and verdict.match else None
+            self.is_in_the_trail = not self.service_fault
         others = max(self._others, int("multiple_faces" in self._warnings))
         return Event(
             open=admitted is not None,
@@ -83,6 +90,13 @@ class Visit:
             others=others,
             warnings=[*dict.fromkeys(self._warnings + ["multiple_faces"] * bool(others))],
         )
+
+    @property
+    def face_warnings(self) -> list[str]:
+        """What was wrong with the face when it was last seen, or with a frame that showed none."""
+        if self.person:
+            return self.person.head.warnings
+        return ["dark"] if self._latest and self._latest.thumbnail.mean() < DARK_LEVEL else []
 
     def _judge(self) -> Verdict:
         kind: Kind = "prompts" if self._settings.liveness == "prompts" else "turn"

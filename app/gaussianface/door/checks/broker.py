@@ -24,7 +24,7 @@ def check_broker(site: SiteSettings) -> Iterator[Finding]:
             faults = [
                 each for door in site.doors for each in _check_writing(connection, site, door)
             ]
-            for door in (name for name, settings in site.doors.items() if settings.badge):
+            for door in (name for name, each in site.doors.items() if each.badges_come_as_text):
                 faults += yield from _check_badges(connection, door)
             unguarded = _accepts(connection, FORBIDDEN_TOPIC)
     except BrokerError as error:

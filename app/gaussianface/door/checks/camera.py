@@ -122,15 +122,10 @@ def judge_faces(heads: list[Head], shorter_side: int, settings: DoorSettings) ->
     if not heads:
         advice = "No face was seen. Run this again, and step in front of the camera."
         return [Finding("FIX", advice)]
-
-    def has(head: Head, code: str) -> bool:
-        """The service saw a reduced picture, and does not know the face's true size."""
-        return head.width < SMALL_SIZE if code == "small_face" else code in head.face.warnings
-
     faults = [
         advice
         for code, advice in ADVICE.items()
-        if sum(has(head, code) for head in heads) > len(heads) / 2
+        if sum(code in head.warnings for head in heads) > len(heads) / 2
     ]
     size = max(head.width for head in heads) / shorter_side
     if not settings.badge and size < settings.near:

@@ -11,6 +11,7 @@ from gaussianface.door.checks.findings import Finding, is_local
 from gaussianface.door.checks.key import check_key
 from gaussianface.door.door import client_for
 from gaussianface.door.settings import SiteSettings
+from gaussianface.door.spool import Spool
 
 
 def check_site(site: SiteSettings) -> Iterator[tuple[str, Finding]]:
@@ -19,7 +20,13 @@ def check_site(site: SiteSettings) -> Iterator[tuple[str, Finding]]:
     yield from (("mqtt", finding) for finding in check_broker(site))
     if (url := urlsplit(site.service)).scheme == "http" and not is_local(url.hostname):
         yield "service", Finding("note", "Keys and frames cross the network unencrypted.")
+    yield from (("state_dir", finding) for finding in _check_state(site))
     for name, settings in site.doors.items():
+        if settings.osdp:
+            from gaussianface.door.checks.lines import check_lines  # It needs the extra.
+
+            found = check_lines(name, settings.osdp)
+            yield from ((f"doors.{name}.osdp.{line}", finding) for line, finding in found)
         with client_for(site.service, settings) as client:
             accepted = False
             try:
@@ -31,3 +38,12 @@ def check_site(site: SiteSettings) -> Iterator[tuple[str, Finding]]:
                 yield f"doors.{name}.key" if refused else "service", Finding("FIX", error.detail)
                 if not accepted:
                     yield from ((f"doors.{name}.camera", e) for e in check_camera(None, settings))
+
+
+def _check_state(site: SiteSettings) -> Iterator[Finding]:
+    for name, settings in site.doors.items():
+        if not (spool := Spool(site.state_dir / name)).is_writable():
+            risk = f"A restart of {name} would lose the visits that wait for the trail."
+            yield Finding(
+                "FIX" if settings.when_down == "badge" else "note", f"{spool.problem} {risk}"
+            )

@@ -1,0 +1,1 @@
+"""Sit between a card reader and an access-control panel. This needs the `osdp` extra."""
