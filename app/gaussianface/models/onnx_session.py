@@ -6,6 +6,16 @@ import onnxruntime
 from gaussianface.arrays import Floats, Pixels
 
 
+def share_working_memory() -> None:
+    """Let the sessions opened from now on use one block, which then stays in the processor's cache.
+
+    This concerns the whole process, so only a process that is ours may call it.
+    """
+    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
+
+
 def open_session(onnx: bytes, any_size: bool = False) -> onnxruntime.InferenceSession:
     """`any_size` is for a network that reads pictures of many sizes."""
     onnxruntime.disable_telemetry_events()  # In case it was imported before this package.
@@ -15,6 +25,7 @@ def open_session(onnx: bytes, any_size: bool = False) -> onnxruntime.InferenceSe
     options.enable_mem_pattern = not any_size  # It reserves a block for each size.
     # Unpack quantised weights once as they load, and not for every face.
     options.add_session_config_entry("session.disable_quant_qdq", "1")
+    options.add_session_config_entry("session.use_env_allocators", "1")  # If there is one.
     return onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
 
 

@@ -16,6 +16,7 @@ from PIL import Image
 from gaussianface.errors import GaussianFaceError, ModelMismatchError, TooLargeError
 from gaussianface.imaging.size_limits import MAX_PIXELS
 from gaussianface.models.bundle import Bundle
+from gaussianface.models.onnx_session import share_working_memory
 from gaussianface.monitoring.logs import log_as_json
 from gaussianface.monitoring.timing import stage_times
 from gaussianface.pipeline.verifier import Verifier
@@ -65,6 +66,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # These can quote a photo's metadata.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # So can these.
     cv2.setNumThreads(1)
+    share_working_memory()
     # Pillow refuses twice this number before its WebP decoder reserves memory for the canvas.
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
 
