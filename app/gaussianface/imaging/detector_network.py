@@ -34,40 +34,49 @@ class DetectorNetwork:
         The photo is scanned at `scale`. With `coarser`, it is then shrunk by `STEP` and scanned
         again, until even a face that fills it would be at most `WIDEST` pixels wide.
         """
-        size = np.array(pixels.shape[1::-1])
+        height, width = pixels.shape[:2]
         found: list[DetectedFace] = []
         while True:
-            level = np.maximum(np.rint(size * scale), 1).astype(int)
-            pixels = _resized(pixels, *level.tolist())
-            found += self._scan(pixels, size / level)
-            if not coarser or WIDEST_SHARE * level.min() <= WIDEST:
+            columns, rows = max(round(width * scale), 1), max(round(height * scale), 1)
+            pixels = _resized(pixels, columns, rows)
+            found += self._scan(pixels, width / columns, height / rows)
+            if not coarser or WIDEST_SHARE * min(columns, rows) <= WIDEST:
                 return without_duplicates(found)
             scale /= STEP
 
-    def _scan(self, level: Pixels, reduction: Floats) -> Iterator[DetectedFace]:
+    def _scan(self, level: Pixels, wide: float, high: float) -> Iterator[DetectedFace]:
+        """A pixel of `level` covers `wide` by `high` pixels of the photo."""
         padded = cv2.copyMakeBorder(level, *(PADDING,) * 4, cv2.BORDER_CONSTANT, value=GREY)
         cells = run_on(self._session, cast(Pixels, padded))[0][0]
-        odds = cells[0]
-        if odds.max() < min(self._least, 0):
-            return
-        is_peak = (odds >= self._least) & (odds >= cv2.dilate(odds, np.ones((3, 3))))
-        # A face close beside a likelier one has no peak of its own, so any likely cell counts.
-        likely = np.argwhere(is_peak | (odds > 0))
         taken: list[tuple[float, float]] = []
-        for row, column in likely[np.argsort(-odds[tuple(likely.T)])[:MOST_CELLS]].tolist():
+        for row, column, is_peak in self._likely_cells(cells[0]):
             log_odds, across, down, log_side, cos, sin = cells[:, row, column].tolist()
-            place = column + across, row + down
-            if not is_peak[row, column] and any(math.dist(place, each) < 1 for each in taken):
+            x, y = place = column + across, row + down
+            if not is_peak and any(math.dist(place, each) < 1 for each in taken):
                 continue
             taken.append(place)
-            centre = (STRIDE * np.array(place) - PADDING) * reduction
-            scale = USUAL_SIDE * math.exp(log_side) * reduction.mean() / BOX_SIDE
+            centre = np.array([(STRIDE * x - PADDING) * wide, (STRIDE * y - PADDING) * high])
+            scale = USUAL_SIDE * math.exp(log_side) * ((wide + high) / 2) / BOX_SIDE
             pose = geometry.similarity_matrix(
                 scale, math.degrees(math.atan2(sin, cos)), VIEW_CENTRE, centre
             )
             yield DetectedFace(
                 geometry.transform(pose, VIEW.landmarks), log_odds / CONFIDENCE_SLOPE
             )
+
+    def _likely_cells(self, odds: Floats) -> list[tuple[int, int, bool]]:
+        """The row and column of each, likeliest first, and whether it is a peak of the log odds."""
+        # For so few cells, plain numbers are several times quicker than NumPy.
+        grid, likely = odds.tolist(), []
+        for index in (odds >= min(self._least, 0)).ravel().nonzero()[0].tolist():
+            row, column = divmod(index, len(grid[0]))
+            above, left, own = max(row - 1, 0), max(column - 1, 0), grid[row][column]
+            around = (max(line[left : column + 2]) for line in grid[above : row + 2])
+            is_peak = own >= max(self._least, *around)
+            # A face close beside a likelier one has no peak of its own, so any likely cell counts.
+            if is_peak or own > 0:
+                likely.append((row, column, is_peak))
+        return sorted(likely, key=lambda cell: -grid[cell[0]][cell[1]])[:MOST_CELLS]
 
 
 def _resized(pixels: Pixels, width: int, height: int) -> Pixels:

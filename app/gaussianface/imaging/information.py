@@ -28,7 +28,7 @@ def most_information(grey: Pixels, pitch: float) -> float:
     """
     steep = min(max(abs(pitch) - LEVEL_PITCH, 0) / PITCH_SCALE, MOST_LOST_TO_PITCH) ** 2
     clipped = CLIPPED_WEIGHT * (_share_at_brightest(grey) - USUAL_HIGHLIGHTS)
-    return float(np.sqrt(1 - max(_blank_share(grey), clipped, steep)))
+    return math.sqrt(1 - max(_blank_share(grey), clipped, steep))
 
 
 def _share_at_brightest(grey: Pixels) -> float:
@@ -55,9 +55,8 @@ def _blank_share(grey: Pixels) -> float:
     """
     soft = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1)
     x, y = (cv2.Sobel(soft, -1, *order)[INNER_FACE] for order in ((1, 0), (0, 1)))
-    xx, yy, xy = (
-        cv2.resize(each, BLOCKS, interpolation=cv2.INTER_AREA) for each in (x * x, y * y, x * y)
-    )
-    smaller = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
-    blank = int(np.count_nonzero(smaller <= BLANK_ENERGY * np.mean(xx + yy)))
-    return float(max(blank - 1, 0) / smaller.size)
+    tensors = cv2.resize(cv2.merge([x * x, y * y, x * y]), BLOCKS, interpolation=cv2.INTER_AREA)
+    blocks = tensors.reshape(-1, 3).tolist()
+    least = BLANK_ENERGY * sum(xx + yy for xx, yy, _ in blocks) / len(blocks)
+    blank = sum((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy) <= least for xx, yy, xy in blocks)
+    return float(max(blank - 1, 0) / len(blocks))

@@ -65,15 +65,13 @@ class LandmarkNetwork:
             passes.append(self._look(pixels, landmarks, mirrored=len(passes) % 2 == 1))
             if settled or passes[-1][10] < HOPELESS_LOG_ODDS:
                 break
-            before, landmarks = DetectedFace(landmarks, 0), passes[-1][:10].reshape(5, 2)
-            placed = geometry.transform(before.to_view, _average_face(landmarks))
-            settled = (
-                np.linalg.norm(placed - VIEW.landmarks, axis=1).mean() < SETTLED_SHIFT * BOX_SIDE
-            )
-        *points, face, covered, log_light = np.mean(passes[-2:], axis=0).tolist()
+            before, landmarks = landmarks, passes[-1][:10].reshape(5, 2)
+            settled = _shift_between(before, landmarks) < SETTLED_SHIFT
+        outputs = (passes[-2] + passes[-1]) / 2 if len(passes) > 1 else passes[0]
+        face, covered, log_light = outputs[10:].tolist()
         occlusion = (1 + math.tanh(covered / 2)) / 2
         return DetectedFace(
-            np.reshape(points, (5, 2)), face / CONFIDENCE_SLOPE, math.exp(log_light), occlusion
+            outputs[:10].reshape(5, 2), face / CONFIDENCE_SLOPE, math.exp(log_light), occlusion
         )
 
     def _look(self, pixels: Pixels, landmarks: Floats, mirrored: bool) -> Floats:
@@ -90,6 +88,8 @@ class LandmarkNetwork:
         return outputs
 
 
-def _average_face(landmarks: Floats) -> Floats:
-    """An average face's landmarks, at the place, size and roll of these."""
-    return geometry.transform(geometry.invert(VIEW.matrix(landmarks)), VIEW.landmarks)
+def _shift_between(before: Floats, after: Floats) -> float:
+    """How far an average face's landmarks move, in face widths, if placed by one and the other."""
+    average = geometry.transform(geometry.invert(VIEW.matrix(after)), VIEW.landmarks)
+    placed = geometry.transform(VIEW.matrix(before), average)
+    return sum(map(math.dist, placed.tolist(), VIEW.landmarks.tolist())) / len(placed) / BOX_SIDE

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.decode import Photo
@@ -97,7 +95,8 @@ class NeuralFinder:
 
 def _is_inside(face: DetectedFace, pixels: Pixels) -> bool:
     """Repeated edge pixels can look like a face."""
-    return bool(np.all((face.centre > 0) & (face.centre < pixels.shape[1::-1])))
+    (x, y), (height, width) = face.centre.tolist(), pixels.shape[:2]
+    return bool(0 < x < width and 0 < y < height)
 
 
 def _turned(face: DetectedFace, degrees: float) -> DetectedFace:
