@@ -34,7 +34,7 @@ def seconds(call: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def latency(pairs: Sequence[Pair], weights: Path) -> None:
+def latency(pairs: Sequence[Pair], weights: Path, with_dlib: bool) -> None:
     """Print each system's time for a pair. They alternate, so that noise affects them alike."""
     names = ["GaussianFace over HTTP, one core", "The same with two workers", "OpenCV", "dlib"]
     times: dict[str, list[float]] = {name: [] for name in names}
@@ -44,17 +44,20 @@ def latency(pairs: Sequence[Pair], weights: Path) -> None:
             one = stack.enter_context(running(workers=1))
         with on_cores(2):
             two = stack.enter_context(running(workers=2))
-        opencv, resnet = OpenCv(weights), Dlib(weights)
+        opencv, resnet = OpenCv(weights), Dlib(weights) if with_dlib else None
         opencv(*pairs[0])
         for start in range(0, len(pairs), PAIRS_PER_BATCH):
             batch = pairs[start : start + PAIRS_PER_BATCH]
             with on_cores(1), one.connect() as connection:
                 on_one += [connection.send(verify(pair)).seconds for pair in batch]
                 theirs += [seconds(partial(opencv, *pair)) for pair in batch]
-                dlibs += [seconds(partial(resnet, *pair)) for pair in batch[::DLIB_EVERY]]
+                if resnet:
+                    dlibs += [seconds(partial(resnet, *pair)) for pair in batch[::DLIB_EVERY]]
             with on_cores(2), two.connect() as connection:
                 on_two += [connection.send(verify(pair)).seconds for pair in batch]
     for name, each in times.items():
+        if not each:
+            continue
         print(
             f"{name}: median {1000 * median(each):.1f} ms "
             f"({median(each) / median(theirs):.2f} of OpenCV's), "
@@ -175,15 +178,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--weights", type=Path, required=True, help="the peers' four files")
-    parser.add_argument("--no-people", type=Path, required=True, help="JPEGs that show nobody")
+    parser.add_argument("--no-people", type=Path, help="JPEGs that show nobody")
+    parser.add_argument("--brief", action="store_true", help="only pairs, and only beside OpenCV")
     parser.add_argument("--every", type=int, default=2, help="use every nth test pair")
     arguments = parser.parse_args()
     listed = Lfw(arguments.data).test_pairs()[:: arguments.every]
     pairs = [(first.read_bytes(), second.read_bytes()) for first, second, _ in listed]
-    latency(pairs, arguments.weights)
+    latency(pairs, arguments.weights, with_dlib=not arguments.brief)
     throughput(pairs, arguments.weights)
+    if arguments.brief:
+        return
     large_photos(pairs[:10])
-    empty_frames(pairs[:WARM_UP], arguments.no_people)
+    if arguments.no_people:
+        empty_frames(pairs[:WARM_UP], arguments.no_people)
     start_up_and_memory()
 
 
