@@ -41,7 +41,7 @@ class NamedKeys:
         secret = PREFIX + secrets.token_urlsafe(32)
         row = {
             "id": key_id,
-            "digest": _digest(secret),
+            "digest": digest_of(secret),
             "name": name,
             "created_at": self._database.clock(),
         }
@@ -80,7 +80,7 @@ class AllKeys:
 
     def find(self, secret: str) -> tuple[NamedKey, int] | None:
         """The key and its collection's number. Nothing is cached, so revoking acts at once."""
-        return self._first(_ALL_KEYS.c.digest == _digest(secret))
+        return self._first(_ALL_KEYS.c.digest == digest_of(secret))
 
     def with_id(self, key_id: str) -> tuple[NamedKey, int] | None:
         """As `find`, by the key's id."""
@@ -107,6 +107,6 @@ def _described(row: KeyRow) -> NamedKey:
     return NamedKey.model_validate(row._asdict() | fields)
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     """A fast hash is enough for 256 random bits."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -43,7 +43,7 @@ class Trail:
         with self._database.reading() as connection:
             if current_scope().groups is None:
                 own = sa.select(keys.c.id).where(OF_ONE_COLLECTION | sa.literal(with_unbound))
-                ids = {*_keys_with_entries(connection), *connection.scalars(own)}
+                ids = {*keys_with_entries(connection), *connection.scalars(own)}
             else:
                 used = sa.select(audit.c.key).where(about_callers_groups()).distinct()
                 ids = {*connection.scalars(used)}
@@ -72,7 +72,7 @@ def _subject_names(connection: sa.Connection, entries: Sequence[Any]) -> list[st
     return [names.get(entry.uid) for entry in entries]
 
 
-def _keys_with_entries(connection: sa.Connection) -> Iterator[str]:
+def keys_with_entries(connection: sa.Connection) -> Iterator[str]:
     """One look-up in the index for each key. DISTINCT would read every entry."""
     key: str | None = ""
     while key := connection.scalar(

@@ -152,6 +152,12 @@ class ReportOptions(InCollection, total=False):
     relay: bool
 
 
+class PairingOptions(InCollection, total=False):
+    groups: list[str]
+    badge_only: bool
+    max_fmr: float
+
+
 class WebhookFilters(TypedDict, total=False):
     actions: list[Action] | None
     collection: str | None

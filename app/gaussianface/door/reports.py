@@ -27,9 +27,15 @@ ONLINE = Condition("online")
 
 class Reports:
     def __init__(
-        self, door: str, client: Client, spool: Spool, condition: Callable[[], Condition]
+        self,
+        door: str,
+        client: Client,
+        spool: Spool,
+        condition: Callable[[], Condition],
+        relay: bool = False,
     ) -> None:
         self._door, self._client, self._spool, self._condition = door, client, spool, condition
+        self._relay = relay
         self._settled: Condition | None = None
         self._sent: Condition | None = None
         self._well_at, self._sent_at, self._failed_at = time.monotonic(), -math.inf, -math.inf
@@ -50,7 +56,11 @@ class Reports:
         visits = self._spool.oldest(MOST_VISITS)
         try:
             self._client.report_door(
-                condition.status, problem=condition.problem, fmr=fmr, visits=visits
+                condition.status,
+                problem=condition.problem,
+                fmr=fmr,
+                visits=visits,
+                relay=self._relay,
             )
         except ServiceError as error:
             if error.code != self._failure:

@@ -15,6 +15,7 @@ from gaussianface.door.mqtt import MqttPublisher
 from gaussianface.door.outputs import Outputs
 from gaussianface.door.settings import SiteSettings
 from gaussianface.door.spool import Spool
+from gaussianface.door.tablet import TabletRelay
 from gaussianface.errors import SettingsError
 
 START_SECONDS = 10
@@ -25,10 +26,11 @@ log = logging.getLogger(__name__)
 def run_doors(site: SiteSettings) -> None:
     """Returns on SIGINT or SIGTERM, or when every camera is a file that has ended."""
     set_up_opencv()
-    doors = [_door(site, name) for name in site.doors]
+    every = [_door(site, name) for name in site.doors]
+    doors = [each for each in every if isinstance(each, Door)]
 
     def stop(*_: object) -> None:
-        for door in doors:
+        for door in every:
             door.stop()
 
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -37,7 +39,7 @@ def run_doors(site: SiteSettings) -> None:
     if with_badges and not site.mqtt and sys.stdin:
         log.info("No broker is set. Type each badge on a line of its own.")
         threading.Thread(target=_read_typed_badges, args=(with_badges,), daemon=True).start()
-    threads = [threading.Thread(target=door.run, name=door.name) for door in doors]
+    threads = [threading.Thread(target=door.run, name=door.name) for door in every]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -47,7 +49,7 @@ def run_doors(site: SiteSettings) -> None:
             raise SettingsError("This file is not a video.", f"doors.{door.name}.camera")
 
 
-def _door(site: SiteSettings, name: str) -> Door:
+def _door(site: SiteSettings, name: str) -> Door | TabletRelay:
     settings, badges = site.doors[name], Badges(name)
     publisher = (
         MqttPublisher(site, name, badges if settings.badges_come_as_text else None)
@@ -63,6 +65,8 @@ def _door(site: SiteSettings, name: str) -> Door:
         bridge = Bridge(name, settings.osdp, badges)
     outputs = Outputs(name, settings, publisher, bridge)
     connect = partial(client_for, site.service, settings)
+    if settings.tablet:
+        return TabletRelay(name, settings, connect(), outputs, spool)
     return Door(name, settings, connect, Camera(settings), badges, outputs, spool)
 
 

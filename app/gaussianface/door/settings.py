@@ -30,6 +30,8 @@ DOOR_FMR = 1e-4
 class DoorSettings(Table):
     secrets = ("camera", "camera_password", "key", "event_secret")
 
+    tablet: bool = False
+    """Whether a paired tablet judges the visits, and this only opens its lock."""
     camera: SecretStr
     camera_password: SecretStr | None = None
     camera_ca: FileBeside | None = None
@@ -53,7 +55,7 @@ class DoorSettings(Table):
     @property
     def badges_come_as_text(self) -> bool:
         """Whether its badges come from the broker or standard input, and not from a reader."""
-        return self.badge and not self.osdp
+        return self.badge and not self.osdp and not self.tablet
 
     @property
     def runs_challenges(self) -> bool:
@@ -83,6 +85,16 @@ class DoorSettings(Table):
             password = quote(self.camera_password.get_secret_value(), safe="")
             url = url._replace(netloc=f"{url.username}:{password}@{url.netloc.rpartition('@')[2]}")
         return url.geturl()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tablet(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or table.get("tablet") is not True:
+            return table
+        for name in table:
+            if not name.startswith(("tablet", "key", "event_secret", "fmr")):
+                raise BadSettingError(name, "A tablet takes only `key`, `event_secret` and `fmr`")
+        return table | {"camera": 0}  # It is never opened.
 
     @field_validator("camera", mode="before")
     @classmethod

@@ -1,15 +1,18 @@
 """What doors send to the service, and what the door routes return."""
 
-from typing import Annotated, TypeAlias
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AwareDatetime, Field, StrictBool
 
 from gaussianface.results.base import Result
+from gaussianface.results.subjects import Cursor
 
 REPORT_SECONDS, SILENT_SECONDS = 15, 45
 """A door reports this often, and is down once it has been silent for this long."""
 MOST_VISITS = 100  # In one report.
 
+DoorState: TypeAlias = Literal["ok", "attention", "down", "new"]
 Code: TypeAlias = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,40}$")]
 VisitId: TypeAlias = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 
@@ -47,3 +50,108 @@ class DoorVisit(Result):
 class DoorReceipt(Result):
     recorded: int
     """How many of the visits made a new entry in the trail. None need be sent again."""
+
+
+class Door(Result):
+    name: str
+    """Its key's name, or a configured key's id."""
+    state: DoorState
+    """`new` if it has no fault and no try in the period."""
+    advice: str
+    """What is wrong and what to do. It is empty if there is nothing to do."""
+    tries: int
+    refused: int
+    reasons: dict[str, int]
+    """How many tries were refused for each reason, commonest first."""
+    median_seconds: float | None
+    """How long its latest passes took."""
+    fmr: float | None
+    threshold: float | None
+    """These two are those of its latest verdict."""
+    last_seen: datetime | None
+    """Its latest report or try."""
+    key_ids: list[str]
+
+
+class DoorList(Result):
+    doors: list[Door]
+
+
+class Estimate(Result):
+    value: float
+    low: float | None
+    high: float | None
+    """The ends of the 95% interval. They are null if there are too few people for one."""
+
+
+class Share(Estimate):
+    count: int
+    total: int
+
+
+class ThresholdInUse(Result):
+    fmr: float
+    tries: int
+    latest: float
+    lowest: float
+    highest: float
+    """A door raises and lowers its threshold by itself. This is its range in the period."""
+    others_above: Share | None
+    """The door's latest comparisons between different people that reach the latest threshold."""
+
+
+class DoorFigures(Result):
+    name: str
+    state: DoorState
+    advice: str
+    tries: int
+    complete: bool
+    """False if the period has more tries than were read. The figures then cover the latest."""
+    people: int
+    badge_alone: int
+    door_opened: int
+    """These two count the passes that used no face."""
+    first_try: Share | None
+    """The visits that passed at once, of those that needed a face."""
+    seconds: Estimate | None
+    """The median person's median time to a match."""
+    reasons: dict[str, Share]
+    """Of all tries, commonest first."""
+    thresholds: list[ThresholdInUse]
+
+
+class Acceptance(Result):
+    since: datetime
+    until: datetime
+    model: str
+    doors: list[DoorFigures]
+
+
+class Pairing(Result):
+    code: str
+    """To type into the tablet. It works once."""
+    expires_at: datetime
+    key_id: str
+    """Revoking this key cancels the code, or unpairs the tablet."""
+
+
+class PairedKey(Result):
+    name: str
+    key: str = Field(repr=False)
+
+
+class DoorDecision(Result):
+    open: bool
+    reason: str
+    subject_id: str | None
+    fmr: float | None
+    warnings: list[str]
+    seconds_after_request: float
+    """Negative if it was decided first. This dates it by the caller's own clock."""
+
+
+class DoorDecisions(Result):
+    decisions: list[DoorDecision]
+    """Oldest first."""
+    next: Cursor
+    """Pass it as `cursor` in the next request."""

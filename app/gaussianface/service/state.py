@@ -39,6 +39,7 @@ from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.scratch import remove_abandoned
 from gaussianface.service.auth import Authenticator
 from gaussianface.service.database_threads import Threads, Watch
+from gaussianface.service.door_metrics import DoorMetrics
 from gaussianface.service.keys import Caller
 from gaussianface.service.metrics import Metrics
 from gaussianface.service.upload_budget import UploadBudget
@@ -93,6 +94,8 @@ class Service:
         self.upload_budget = UploadBudget(settings)
         self.pool = WorkerPool(settings, self.folder)
         self.metrics = Metrics(self.pool, self.upload_budget, self._galleries)
+        self.database = self._store.database
+        self.door_metrics = DoorMetrics(self.database)
         # Each kind of work has its own threads, so that none can use up the doors'.
         watch = Watch(self._store.database)
         self._door_threads = Threads(CONNECTIONS, watch)
@@ -198,6 +201,7 @@ class Service:
     def _open_database(self) -> None:
         """Migrate, apply the ledger if the database was restored, and load the templates."""
         self.ledger_file.sync()
+        self.door_metrics.count_new_tries()
         self._galleries.load_all()
         default = Collection(DEFAULT_COLLECTION, DEFAULT_SCOPE, self._store, self._galleries)
         default.enroller.prepare()  # Loads the bundles that its templates need.

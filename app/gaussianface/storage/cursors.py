@@ -18,7 +18,12 @@ HALF_BITS, ROUNDS = 26, range(4)  # 52 bits in all, which JavaScript's numbers h
 
 def next_cursor(connection: sa.Connection, rows: Sequence[Any], limit: int) -> int | None:
     """The cursor of the page after this one. `rows` were asked for with one to spare."""
-    return _permute(connection, rows[limit - 1].number, ROUNDS) if len(rows) > limit else None
+    return cursor_at(connection, rows[limit - 1].number) if len(rows) > limit else None
+
+
+def cursor_at(connection: sa.Connection, number: int) -> int:
+    """The cursor of whatever comes after the row with this number."""
+    return _permute(connection, number, ROUNDS)
 
 
 def number_in(connection: sa.Connection, cursor: int | None) -> int | None:

@@ -69,6 +69,8 @@ def bodies(ids):
         "POST /v1/challenges": {"subject_id": subject},
         "POST /v1/doors/badge": {"badge": subject},
         "POST /v1/doors/reports": {"status": "error", "visits": [visit | {"badge": subject}]},
+        "POST /v1/doors/pairings": {"name": "Way in"},
+        "POST /v1/doors/pair": {"code": ids["key_id"]},
         "POST /v1/keys": {"name": "Way in", "role": "admin", "collection": collection},
         "POST /v1/webhooks": {"url": "http://127.0.0.1:1", "collection": collection},
         "POST /v1/collections": {"collection_id": collection},

@@ -1,4 +1,4 @@
-"""The Door, its full screen, and links to enrol: all of them run challenges."""
+"""The Door and links to enrol: both run challenges."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browsing import PHONE, follow, press
-from calls import enrol, listed, trail, update
+from calls import enrol, listed, update
 from clocks import clock
 from fake_camera import REFUSED, camera_script
 from gaussianface.challenges.rules.steps import BOTH_WAYS_SECONDS
@@ -54,30 +54,6 @@ def test_a_refused_camera_costs_no_try(page, visit, proxy, verdict):
     press(page, "Try the door")
     expect(verdict).to_contain_text(re.compile("Not tried.*not allowed"))
     assert proxy.count("POST /v1/challenges") == 0
-
-
-def test_a_tablet_holds_only_a_doors_key_and_clears_each_result(page, visit, server, verdict):
-    update(server, "1042", valid_until="2020-01-31T01:30", badges=["77"])
-    page.clock.install()
-    visit("#door")
-    follow(page, "Full screen")
-    page.get_by_label("Door's name").fill("Lobby tablet")
-    press(page, "Make a key and start")
-    press(page, "Done")
-    expect(page.get_by_label("Badge")).to_be_focused()
-    expect(page.get_by_role("navigation")).to_be_hidden()
-    for badge, reason in [
-        ("1042", "Denied.*Nobody is enrolled with this badge"),
-        (";77/0?", "Not tried.*could not be read"),
-        ("77", "Denied.*until 2020-01-31 01:30"),
-    ]:
-        page.keyboard.type(f"{badge}\n")
-        expect(verdict).to_contain_text(re.compile(reason))
-    page.clock.fast_forward(7000)
-    expect(verdict).to_contain_text("Welcome")
-    assert trail(server, key="Lobby tablet")[-1] == ("verify", "1042", "inactive")
-    follow(page, "Leave full screen")
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Door"])
 
 
 def test_a_link_enrols_a_visitor_with_their_dates_or_is_cancelled(page, visit, server):

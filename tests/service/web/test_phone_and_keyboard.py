@@ -55,8 +55,8 @@ def test_every_view_fits_a_narrow_screen_and_labels_its_fields(page, visit, serv
     server.post("/v1/challenges", json={"subject_id": long, "enrol": True}).raise_for_status()
     page.set_viewport_size({"width": 320, "height": 568})
     visit("#key", make_key(server, "K" * 200, "admin").json()["key"])
-    views = "compare door photo tablet enrol people invitations trail rates keys settings"
-    for address in (*views.split(), "add", f"person?id={long}"):
+    views = "compare door photo tablet enrol people invitations trail doors keys settings"
+    for address in (*views.split(), "add", "acceptance", f"person?id={long}"):
         page.evaluate("address => { location.hash = address }", address)
         expect(page).to_have_title(re.compile(f"^{address.partition('?')[0].title()}.* · Gauss"))
         expect(page.get_by_text("Loading…")).to_have_count(0)

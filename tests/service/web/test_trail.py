@@ -69,12 +69,14 @@ def test_who_was_refused_today_is_one_list_with_names(page, visit, server):
 
 
 def test_a_filter_that_cannot_work_is_explained_and_never_ignored(page, visit, server):
-    key = make_key(server, "Roof").json()
+    for _ in range(2):  # A door's key was replaced.
+        make_key(server, "Roof").raise_for_status()
     visit("#trail?key=cellar")
     error, rows = page.locator(".records").get_by_role("alert"), page.locator("tbody tr")
     expect(error).to_contain_text("No key is called “cellar”")
     page.evaluate("location.hash = 'trail?key=roof'")
-    expect(page.get_by_label("Door or key")).to_have_value(key["key_id"])
+    expect(page.get_by_label("Door or key")).to_have_value("Roof")
+    expect(page.get_by_role("option", name="Roof")).to_have_count(1)
     page.get_by_label("Door or key").select_option(label="Any")
     expect(rows.first).to_be_visible()
     page.get_by_label("From").press_sequentially("01")
@@ -102,4 +104,4 @@ def test_refused_today_keeps_the_door_reloads_and_follows_the_day(page, visit, s
     page.clock.fast_forward("24:00:00")
     follow(page, "Refused today")
     expect(page.get_by_label("From")).to_have_value(str(today + timedelta(days=1)))
-    expect(page.get_by_label("Door or key")).to_have_value(key["key_id"])
+    expect(page.get_by_label("Door or key")).to_have_value("Gate")

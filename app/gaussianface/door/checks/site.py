@@ -32,11 +32,14 @@ def check_site(site: SiteSettings) -> Iterator[tuple[str, Finding]]:
             try:
                 yield from ((f"doors.{name}.key", each) for each in check_key(client, settings))
                 accepted = True
+                if settings.tablet:
+                    client.door_decisions()  # It refuses a key that has no name.
+                    continue
                 yield from ((f"doors.{name}.camera", e) for e in check_camera(client, settings))
             except ServiceError as error:
                 refused = error.code in ("unauthorized", "forbidden")
                 yield f"doors.{name}.key" if refused else "service", Finding("FIX", error.detail)
-                if not accepted:
+                if not accepted and not settings.tablet:
                     yield from ((f"doors.{name}.camera", e) for e in check_camera(None, settings))
 
 

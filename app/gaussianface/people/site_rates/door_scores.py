@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from gaussianface.arrays import Floats, Integers
 from gaussianface.people.site_rates.sample import SAMPLE_SIZE
-from gaussianface.storage.tables import site_scores
+from gaussianface.storage.database import Database
+from gaussianface.storage.tables import keys, site_scores
 
 MOST_PEOPLE, MOST_TRIES = 100, 500
 NUMBER, SCORE = np.dtype("<i8"), np.dtype("<f2")
@@ -63,3 +64,13 @@ def _people(tries: list[int]) -> list[int]:
 
 def _row(key: str, model_id: str) -> sa.ColumnElement[bool]:
     return (site_scores.c.key == key) & (site_scores.c.model == model_id)
+
+
+def inherit_scores(database: Database, key_id: str, name: str) -> None:
+    """Give a new key what the last key of its name has measured, since it is the same door."""
+    with database.writing() as connection:
+        measured = keys.c.id.in_(sa.select(site_scores.c.key))
+        earlier = sa.select(keys.c.id).where(keys.c.name == name, measured)
+        last = connection.scalar(earlier.order_by(keys.c.created_at.desc()).limit(1))
+        for row in connection.execute(site_scores.select().where(site_scores.c.key == last)).all():
+            connection.execute(site_scores.insert().values(row._asdict() | {"key": key_id}))

@@ -1,12 +1,36 @@
 """What a door asks of the service beside its tries, and what an admin reads about doors."""
 
+import asyncio
 from collections.abc import Sequence
+from typing import Any
 
+from gaussianface.access import pairing
+from gaussianface.errors import ForbiddenError, InvalidRequestError
+from gaussianface.people.doors.acceptance import acceptance_figures
+from gaussianface.people.doors.decisions import decisions_after
+from gaussianface.people.doors.health import WEEK, list_doors
 from gaussianface.people.doors.reports import Report, store_report
-from gaussianface.results.doors import BadgeAnswer, DoorReceipt, DoorVisit
+from gaussianface.people.doors.tries import Period
+from gaussianface.results.doors import (
+    Acceptance,
+    BadgeAnswer,
+    DoorDecisions,
+    DoorList,
+    DoorReceipt,
+    DoorVisit,
+    PairedKey,
+    Pairing,
+)
+from gaussianface.service.actions.admin import as_admin
+from gaussianface.service.actions.keys import create_key
 from gaussianface.service.actions.refusals import recording_refusals
 from gaussianface.service.context import Context
+from gaussianface.service.state import Service
 from gaussianface.storage.scope import Expected
+from gaussianface.times import as_datetime, parse_time
+
+TABLET_FMR = 1e-4
+POLLS, POLL_SECONDS = 20, 0.1
 
 
 async def present_badge(context: Context, badge: str) -> BadgeAnswer:
@@ -36,3 +60,57 @@ async def take_report(
     report = Report(door, relay, caller.name, service.clock(), status, problem, fmr)
     recorded = await service.in_database(store_report, context.collection.database, report, visits)
     return DoorReceipt(recorded=recorded)
+
+
+async def read_doors(context: Context, since: str | None) -> DoorList:
+    period = _period(context, since, None)
+    return DoorList(doors=await as_admin(context, list_doors, context.collection.database, period))
+
+
+async def read_acceptance(context: Context, since: str | None, until: str | None) -> Acceptance:
+    period = _period(context, since, until)
+    return Acceptance(
+        since=as_datetime(period.since),
+        until=as_datetime(period.until),
+        model=context.service.card.id,
+        doors=await as_admin(context, acceptance_figures, context.collection.store, period),
+    )
+
+
+async def begin_pairing(context: Context, name: str, **limits: Any) -> Pairing:
+    """Make a tablet's key. It takes no photos, since anybody can touch a tablet."""
+    limits["max_fmr"] = limits["max_fmr"] or min(TABLET_FMR, context.caller.max_fmr or 1)
+    collection = context.collection
+    key = await create_key(context, name, "door", collection.id, challenge_only=True, **limits)
+    code = await as_admin(context, pairing.replace_secret_by_code, collection.database, key.key_id)
+    end = as_datetime(key.created_at.timestamp() + pairing.PAIRING_SECONDS)
+    return Pairing(code=code, expires_at=end, key_id=key.key_id)
+
+
+async def finish_pairing(service: Service, code: str) -> PairedKey:
+    name, secret = await service.in_admin_thread(pairing.redeem, service.database, code)
+    return PairedKey(name=name, key=secret)
+
+
+async def wait_for_decisions(context: Context, cursor: int | None) -> DoorDecisions:
+    """It asks the database again and again, since another replica may decide."""
+    if context.caller.role != "door" or (door := context.caller.key_name) is None:
+        raise ForbiddenError("This needs a door's key with the same name as the tablet's.")
+    read, asked = context.service.in_database, context.service.clock()
+    database = context.collection.database
+    for _ in range(POLLS):
+        found = await read(decisions_after, database, door, context.caller.name, cursor, asked)
+        if found.decisions or cursor is None:
+            break
+        await asyncio.sleep(POLL_SECONDS)
+    return found
+
+
+def _period(context: Context, since: str | None, until: str | None) -> Period:
+    zone, end = context.service.settings.zone, context.service.clock()
+    if until is not None:
+        end = parse_time(until, zone, "until", end=True)
+    start = end - WEEK if since is None else parse_time(since, zone, "since", end=False)
+    if until is not None and start > end:
+        raise InvalidRequestError("since is later than until.", "since")
+    return Period(max(0, start), end)

@@ -5,6 +5,7 @@ from typing import Any
 from gaussianface.access.named_keys import NO_SUCH_KEY
 from gaussianface.errors import ForbiddenError, InvalidRequestError, NotFoundError
 from gaussianface.ids import clean_groups
+from gaussianface.people.site_rates.door_scores import inherit_scores
 from gaussianface.results.keys import CurrentKey, KeyList, NamedKey, NewKey, Role
 from gaussianface.service.actions.admin import as_admin
 from gaussianface.service.context import Context
@@ -20,14 +21,15 @@ async def create_key(
     """`asked` holds the key's limits. Those that it leaves unset are the caller's own."""
     service, caller = context.service, context.caller
     bound_to = collection if collection is not None else caller.collection
-    keys = (await service.open_collection(caller, bound_to)).keys
+    holder = await service.open_collection(caller, bound_to)
     columns = _limits(caller, _parsed(context, asked)) | {"bound": bound_to is not None}
     if role == "directory" and columns["groups"] is not None:
         kind = InvalidRequestError if caller.groups is None else ForbiddenError
         raise kind(
             "A directory's key manages a whole collection, and cannot have groups.", "groups"
         )
-    made, secret = await as_admin(context, keys.create, caller.name, name, role, columns)
+    made, secret = await as_admin(context, holder.keys.create, caller.name, name, role, columns)
+    await as_admin(context, inherit_scores, holder.database, made.key_id, made.name)
     return NewKey(**made.model_dump(), key=secret, warnings=_warnings(context, made))
 
 

@@ -1,16 +1,20 @@
 """Probes and metrics."""
 
+from contextlib import suppress
 from typing import Literal
 
+from anyio import move_on_after
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from gaussianface.errors import ForbiddenError, UnavailableError
+from gaussianface.errors import ForbiddenError, GaussianFaceError, UnavailableError
 from gaussianface.service.auth import AnyKey
 from gaussianface.service.problems import documented
 from gaussianface.service.state import ServiceDependency
+
+DOORS_SECONDS = 5
 
 router = APIRouter(tags=["Operations"])
 
@@ -40,4 +44,10 @@ async def metrics(service: ServiceDependency, caller: AnyKey) -> Response:
     """In Prometheus's text format. They cover all collections, so a bound key is refused."""
     if caller.collection is not None:
         raise ForbiddenError("The metrics cover all collections. Use a key that is bound to none.")
-    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    text = generate_latest(service.metrics.registry)
+    if caller.groups is None:  # Doors' names are shown only to a key that reaches their collection.
+        # The other metrics matter most when the database is down or slow.
+        with suppress(GaussianFaceError), move_on_after(DOORS_SECONDS):
+            read, everywhere = service.door_metrics.read, caller.reaches_all_collections
+            text += generate_latest(await service.in_admin_thread(read, everywhere))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

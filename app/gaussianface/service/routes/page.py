@@ -22,6 +22,16 @@ def serve_page(app: FastAPI) -> None:
         policy = f"{POLICY}; frame-ancestors 'none'"
         return FileResponse(WEB / "index.html", headers={"Content-Security-Policy": policy})
 
+    @app.get("/tablet", include_in_schema=False)
+    async def tablet_page() -> FileResponse:
+        headers = {"Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'"}
+        return FileResponse(WEB / "tablet/index.html", headers=headers)
+
+    @app.get("/tablet-worker.js", include_in_schema=False)
+    async def tablet_worker() -> FileResponse:
+        """A service worker may serve only the pages in its own folder."""
+        return FileResponse(WEB / "tablet/worker.js")
+
     @app.get("/challenge/{challenge_id}", include_in_schema=False)
     async def challenge_page(service: ServiceDependency) -> FileResponse:
         framers = " ".join(["'self'", *service.settings.allowed_origins])

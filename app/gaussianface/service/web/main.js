@@ -7,9 +7,11 @@ import { guardAgainstSlips } from "./core/guards.js";
 import { enterPlace, leavePlace, returnTo } from "./core/places.js";
 import { currentCaller, onKeyChange } from "./core/session.js";
 import { showCollections, showHeader } from "./parts/header.js";
+import { acceptanceView } from "./views/acceptance.js";
 import { addView } from "./views/add.js";
 import { compareView } from "./views/compare.js";
 import { doorView } from "./views/door.js";
+import { doorsView } from "./views/doors.js";
 import { enrolView } from "./views/enrol.js";
 import { invitationsView } from "./views/invitations.js";
 import { keyView } from "./views/key.js";
@@ -17,7 +19,6 @@ import { keysView } from "./views/keys.js";
 import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
 import { photoView } from "./views/photo.js";
-import { ratesView } from "./views/rates.js";
 import { settingsView } from "./views/settings.js";
 import { tabletView } from "./views/tablet.js";
 import { trailView } from "./views/trail.js";
@@ -38,7 +39,9 @@ const VIEWS = new Map(Object.entries({
   add: { build: addView, title: "Add a person", roles: ADMINS, tab: "people" },
   invitations: { build: invitationsView, title: "Invitations", roles: ADMINS, tab: "people" },
   trail: { build: trailView, title: "Trail", roles: ADMINS },
-  rates: { build: ratesView, title: "Rates", roles: ADMINS },
+  doors: { build: doorsView, title: "Doors", roles: ADMINS },
+  rates: { build: doorsView, title: "Doors", roles: ADMINS, tab: "doors" }, // Its earlier address.
+  acceptance: { build: acceptanceView, title: "Acceptance report", roles: ADMINS, tab: "doors" },
   keys: { build: keysView, title: "Keys", roles: ADMINS },
   settings: { build: settingsView, title: "Settings", roles: ADMINS },
   key: { build: keyView, title: "Your key", roles: ANY, tab: "none", needsNoCollection: true },

@@ -56,9 +56,13 @@ export class ChallengeView {
    * be enrolled, and `device` keeps others who have the link out of this try. It rejects with the
    * `signal`'s reason, or with an error that has a `code`.
    */
-  async run(challenge, { signal, consent = false, device = "" } = {}) {
+  async run(challenge, { signal, consent = false, device = "", onReply } = {}) {
     let running = true;
-    const sender = new FrameSender(challenge, { consent, device }, (reply) => running && !signal?.aborted && this.#show(reply));
+    const sender = new FrameSender(challenge, { consent, device }, (reply) => {
+      if (!running || signal?.aborted) return;
+      this.#show(reply);
+      onReply?.(reply);
+    });
     const requireWanted = () => {
       if (signal?.aborted) throw signal.reason ?? new DOMException("The challenge was left.", "AbortError");
     };

@@ -32,9 +32,10 @@ export const mustEnrolAgain = ({ faces, needs_reenrolment }) => needs_reenrolmen
 
 export function stateTags(subject) {
   const { state, status, locked, disabled } = subject;
-  const shown = [...new Set([state, status])].filter((each) => each !== "active");
+  const shown = [...new Set([state, status])].filter((each) => each !== "active" && !(each === "invited" && subject.badge_alone));
   return [
-    ...(whyKeptOut(subject) ? shown : ["active"]).map((each) => tag(...STATES[each])),
+    ...(whyKeptOut(subject) || shown.length ? shown : ["active"]).map((each) => tag(...STATES[each])),
+    subject.badge_alone && tag("Badge alone"),
     locked && tag(disabled ? "Disabled" : "Locked", "bad"),
     mustEnrolAgain(subject) && tag("Must enrol again", "doubt"),
     subject.also_enrolled_as && tag("Enrolled twice?", "doubt"),
@@ -42,8 +43,9 @@ export function stateTags(subject) {
 }
 
 /** Why a person cannot enter now, or "" if they can. */
-export function whyKeptOut({ state, locked, faces }) {
-  if (state !== "active") return STATES[state][2];
-  if (!faces.some((face) => face.readable)) return "They have no face that can be used.";
+export function whyKeptOut({ state, status, locked, faces, badges, badge_alone: alone }) {
+  const needsFace = !alone || !badges.length, decisive = needsFace ? state : status;
+  if (decisive !== "active") return STATES[decisive][2];
+  if (needsFace && !faces.some((face) => face.readable)) return "They have no face that can be used.";
   return locked ? "They are locked after too many failed tries. Open their page to unlock them." : "";
 }

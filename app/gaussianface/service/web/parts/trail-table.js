@@ -4,7 +4,7 @@ import { count, timeText } from "../core/format.js";
 import { keyName } from "./key-labels.js";
 import { PagedTable } from "./paged-table.js";
 import { personCell } from "./subject-labels.js";
-import { actionText, changesText, decisionOf } from "./trail-words.js";
+import { actionText, changesText, decisionOf, reasonText } from "./trail-words.js";
 
 /**
  * `filters()` gives the options of /v1/audit. `keys` name the keys that were made or revoked.
@@ -16,7 +16,7 @@ export function trailTable({ api, filters, limit, timeZone, keys = [], onePerson
     ...(!onePerson && { Person: personOf }),
     Action: ({ action }) => actionText(action),
     Result: (entry) => resultOf(entry, keys),
-    Key: ({ key, key_name }) => h("span.quiet", { title: key }, isolated(keyName(key, key_name))),
+    "Door or key": ({ key, key_name }) => h("span.quiet", { title: key }, isolated(keyName(key, key_name))),
   };
   return new PagedTable("Trail", Object.keys(columns), {
     async fetchPage(cursor, signal) {
@@ -37,7 +37,7 @@ function personOf({ subject_id, uid, subject_name: name, action, decision }) {
   return action === "delete" && h("span.quiet", {}, "Erased");
 }
 
-function resultOf({ action, decision, changes, score }, keys) {
+function resultOf({ action, decision, changes, score, reason, warnings }, keys) {
   if (action.endsWith("_key")) {
     return isolated(keyName(decision, keys.find((key) => key.key_id === decision)?.name));
   }
@@ -45,5 +45,6 @@ function resultOf({ action, decision, changes, score }, keys) {
   const others = (changes?.split(",") ?? []).filter((name) => name !== "suspended");
   const label = decision && tag(...decisionOf(decision));
   if (label && score !== null) label.title = `Score ${score.toFixed(2)}`;
-  return [label, others.length > 0 && ` ${changesText(others)}`];
+  const why = reason ? [reason, ...warnings ?? []].filter((code) => code !== decision && code !== "low_information") : [];
+  return [label, others.length > 0 && ` ${changesText(others)}`, why.length > 0 && ` ${changesText(why.map(reasonText))}`];
 }

@@ -21,6 +21,8 @@ export const REFUSALS = {
   uncertain: ["Not sure", "doubt"],
   not_live: ["Not live", "bad"],
   abandoned: ["Walked away", "doubt"],
+  not_started: ["Picture too poor", "doubt"],
+  door_refused: ["Stopped at the door", "doubt"],
   locked: ["Locked", "bad"],
   inactive: ["Suspended or out of date", "bad"],
   unlike_other_faces: ["Not their face", "bad"],
@@ -49,7 +51,21 @@ export const CHANGES = {
   consent_withdrawn: ["Consent withdrawn"],
 };
 
-const DECISIONS = { match: ["Match", "good"], live: ["Live", "good"], ...REFUSALS, ...CHANGES };
+export const WITHOUT_A_FACE = { badge_alone: ["Badge alone", "good"], door_opened: ["Opened by the door", "doubt"] };
+
+const DECISIONS = { match: ["Match", "good"], live: ["Live", "good"], ...WITHOUT_A_FACE, ...REFUSALS, ...CHANGES };
+const REASONS = {
+  timed_out: "Did not turn in time",
+  wrong_side: "Turned the wrong way",
+  turned_early: "Turned too early",
+  no_movement: "Head jumped",
+  face_changed: "Face lost or changed",
+  expired: "Ran out of time",
+  scene_hidden: "Room hidden",
+  bad_parity: "Garbled card",
+  wrong_facility: "Another site's card",
+  unknown_format: "Unknown kind of card",
+};
 const FIELDS = {
   valid_from: "Start date",
   valid_until: "End date",
@@ -62,6 +78,9 @@ export const actionText = (code) => ACTIONS[code] ?? spelledOut(code);
 
 /** Its label and its tone. */
 export const decisionOf = (code) => DECISIONS[code] ?? [spelledOut(code)];
+
+/** Why a try was refused. */
+export const reasonText = (code) => REASONS[code] ?? decisionOf(code)[0];
 
 /** The fields that a change set, such as "Name, end date". */
 export const changesText = (fields) =>

@@ -34,7 +34,7 @@ export function addView({ api, caller, signal }) {
   }
 
   const editor = form("card.stack", () => id.reportValidity() && change(submit, error, add),
-    h("p", {}, "No door admits them until they have a face. You can add one next, or send them a link to enrol."),
+    h("p", {}, "No door admits them yet. Next you can add a face, send them a link to enrol, or admit them by badge alone."),
     h("div.fields", {},
       field("Subject id", id, "Such as their staff number."),
       field("Badges", badges, "With commas between them. With none, the id is their badge.")),

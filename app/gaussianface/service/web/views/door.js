@@ -68,7 +68,7 @@ export async function doorView({ api, caller, options, signal }) {
   rate.offer(model.min_fmr[model.default_method]);
   clear();
   return h("section.door", {},
-    heading("Try the door", h("a.button.small", { href: addressOf("tablet") }, "Full screen")),
+    heading("Try the door", h("a.button.small", { href: addressOf("tablet") }, caller.role === "door" ? "Full screen" : "Add a tablet")),
     h("div.columns", {},
       form("card.stack", tryDoor,
         h("div.fields", { oninput: clear },

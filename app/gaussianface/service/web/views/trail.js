@@ -7,7 +7,7 @@ import { Latest } from "../core/requests.js";
 import { keyName } from "../parts/key-labels.js";
 import { personLink, personText } from "../parts/subject-labels.js";
 import { trailTable } from "../parts/trail-table.js";
-import { ACTIONS, CHANGES, REFUSALS } from "../parts/trail-words.js";
+import { ACTIONS, CHANGES, REFUSALS, WITHOUT_A_FACE } from "../parts/trail-words.js";
 import { dateFault, dateInput } from "../parts/validity-fields.js";
 
 const PAGE_SIZE = 50;
@@ -22,12 +22,12 @@ export async function trailView({ api, caller, options, place, signal }) {
     since: ["From", since],
     until: ["To", until],
     decision: ["Result", resultMenu()],
-    key: ["Door or key", menu([ANY, ...keys.map(keyChoice)])],
+    key: ["Door or key", menu([ANY, ...keyChoices(keys)])],
     action: ["Action", menu([ANY, ...Object.entries(ACTIONS)])],
     subject_id: ["Whole subject id", textInput()],
   });
-  const named = keys.filter(({ name }) => name && name.toLowerCase() === options.key?.toLowerCase());
-  const asked = { ...options, ...(named.length === 1 && { key: named[0].key_id }) };
+  const named = keys.find(({ name }) => name === options.key) ?? keys.find(({ name }) => name && name.toLowerCase() === options.key?.toLowerCase());
+  const asked = { ...options, ...(named && { key: named.name }) };
   for (const [name, [, control]] of fields) preset(control, asked[name] ?? "");
   const { uid } = options;
   const filters = () => ({ ...Object.fromEntries(fields.map(([name, [, { value }]]) => [name, value.trim()])), uid });
@@ -98,11 +98,15 @@ function resultMenu() {
   const group = (label, decisions) =>
     h("optgroup", { label }, Object.entries(decisions).map(([code, [text]]) => new Option(text, code)));
   const choices = menu([ANY, ["match", "Match"], ["refused", "Refused, for any reason"]]);
-  choices.append(group("Refused, for one reason", REFUSALS), group("Changes", CHANGES));
+  choices.append(group("Admitted with no face", WITHOUT_A_FACE), group("Refused, for one reason", REFUSALS), group("Changes", CHANGES));
   return choices;
 }
 
-const keyChoice = ({ key_id: id, name, revoked }) => [id, `${keyName(id, name)}${revoked ? " (revoked)" : ""}`];
+/** The keys of one name are one door, so they are one choice. */
+function keyChoices(keys) {
+  const inUse = new Set(keys.filter(({ revoked }) => !revoked).map(({ key_id: id, name }) => name ?? id));
+  return [...new Map(keys.map(({ key_id: id, name }) => [name ?? id, `${keyName(id, name)}${inUse.has(name ?? id) ? "" : " (revoked)"}`]))];
+}
 
 /** A link may name a choice that the menu lacks, and must not then show every entry. */
 function preset(control, value) {

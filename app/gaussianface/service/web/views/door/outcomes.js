@@ -25,8 +25,9 @@ const REASONS = {
   forbidden: ["Denied", "This person may not use this door."],
 };
 
-/** Only `passed` admits, whatever the verdict says. `hint` is the last one that the person saw. */
-export function showOutcome(box, { passed, reason, verdict, subject_id: id }, hint) {
+/** Only a challenge's `passed` or a badge's `admitted` admits. `hint` is the last one that the person saw. */
+export function showOutcome(box, { passed, admitted, reason, verdict, subject_id: id }, hint) {
+  if (admitted) return say(box, "good", "Admitted");
   if (verdict && verdict.match === passed) {
     const titles = { match: `Admitted: ${id}`, uncertain: "Denied: not sure", no_match: "Denied", not_live: NOT_LIVE };
     return showVerdict(box, verdict, titles, verdict.warnings);

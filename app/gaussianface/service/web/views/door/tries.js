@@ -25,22 +25,26 @@ export class DoorTries {
   /**
    * Verify the holder of the badge `claimed`, or search if that is empty. `onStart` is called unless that try is
    * running already, as when a badge is read twice. Then `onOutcome` or `onProblem` is, once.
+   * A badge that was `scanned` may pass alone. `onChallenge` may return a function that is given each frame's reply.
    */
-  start(claimed, fmr, { onStart, onOutcome, onProblem }) {
+  start(claimed, fmr, { scanned, onStart, onChallenge, onOutcome, onProblem }) {
     if (this.running && claimed === this.#claimed) return;
     this.#claimed = claimed;
     onStart();
-    this.#latest.run(async (signal) => onOutcome(await this.#outcome(claimed, fmr, signal)), onProblem);
+    this.#latest.run(async (signal) => {
+      const answer = scanned && await this.#api.json("POST", "v1/doors/badge", { json: { badge: claimed }, signal });
+      onOutcome(answer?.admitted === true ? answer : await this.#outcome(claimed, fmr, onChallenge, signal));
+    }, onProblem);
   }
 
-  async #outcome(claimed, fmr, signal) {
+  async #outcome(claimed, fmr, onChallenge, signal) {
     await this.camera.open().catch(rethrow); // First, so that a refused camera costs no try.
     signal.throwIfAborted();
     const json = claimed ? { badge: claimed } : { search: true };
     const challenge = await this.#api.json("POST", "v1/challenges", { json, query: { fmr }, signal });
     const path = `v1/challenges/${encodeURIComponent(challenge.challenge_id)}`;
     try {
-      await this.camera.run(challenge, { signal }).catch(rethrow);
+      await this.camera.run(challenge, { signal, onReply: onChallenge?.(challenge) }).catch(rethrow);
       return await this.#api.json("GET", path, { signal });
     } finally {
       this.#api.call("DELETE", path).catch(() => {}); // Otherwise it expires by itself.

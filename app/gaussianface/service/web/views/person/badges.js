@@ -1,6 +1,6 @@
 // A person's badges: give one, and take back one that is lost or returned.
 import { Problem } from "../../core/api.js";
-import { button, card, errorLine, field, fill, form, h, isolated, textInput } from "../../core/dom.js";
+import { button, card, checkbox, errorLine, field, fill, form, h, isolated, textInput } from "../../core/dom.js";
 import { change } from "../../core/requests.js";
 import { nameHolder } from "../../parts/badges.js";
 import { ask } from "../../parts/question.js";
@@ -40,8 +40,21 @@ export function badgesCard(person) {
     return h("li", {}, h("div.who", {}, isolated(badge), isId && h("small", {}, "Their id serves as their badge.")), control);
   }
 
+  const alone = h("input", { type: "checkbox" });
+  alone.onclick = (event) => {
+    event.preventDefault(); // The box shows what is stored.
+    const wanted = !person.subject.badge_alone;
+    change(alone, error, async () => {
+      const text = `Anybody who has a badge of ${personText(person.subject)} will get in, at every door that this person may use. `
+        + "Logins still need a face.";
+      if (wanted && !(await ask({ title: "Admit them with no face?", text, confirm: "Admit by badge alone", signal: person.signal }))) return;
+      await person.apply(() => person.send("PATCH", { json: { badge_alone: wanted } }), (after) => after?.badge_alone === wanted);
+    });
+  };
+
   let shown;
-  function show({ badges, id_is_badge: isId }) {
+  function show({ badges, id_is_badge: isId, badge_alone: isAlone }) {
+    alone.checked = isAlone;
     const current = JSON.stringify([badges, isId]);
     if (current === shown) return; // New rows would drop the keyboard's focus.
     shown = current;
@@ -51,5 +64,5 @@ export function badgesCard(person) {
 
   const editor = form("stack", () => change(submit, error, add),
     field("New badge", input, "Type its number, or show it to a reader."), h("div.row", {}, submit));
-  return { element: card("Badges", list, editor, error), show };
+  return { element: card("Badges", list, checkbox("Admit by badge alone, with no face", alone), editor, error), show };
 }

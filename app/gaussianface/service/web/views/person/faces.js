@@ -75,10 +75,11 @@ export function facesCard(person) {
   return { element, show };
 }
 
-function adviceFor({ state, faces, needs_reenrolment }) {
+function adviceFor({ state, faces, needs_reenrolment, badge_alone: alone }) {
   if (state === "consent_withdrawn") {
-    return "They have withdrawn their consent, so no door knows them. A face can be added only after new consent.";
+    return `They have withdrawn their consent, so no door knows ${alone ? "their face" : "them"}. A face can be added only after new consent.`;
   }
+  if (!faces.length && alone) return "They have no face, and pass by badge alone.";
   if (!faces.length) return "They have no face yet, so no door knows them.";
   return needs_reenrolment && "They have no face that the current model can use. Add a new one.";
 }
