@@ -103,7 +103,7 @@ def test_on_another_address_a_key_is_made_kept_and_shown_once(tmp_path, capsys):
 @pytest.mark.parametrize("keys", ["secret:boss", ":admin", "two secrets", ",", " "])
 def test_malformed_keys_stop_the_start_without_being_shown(keys):
     with pytest.raises(SettingsError, match="KEY") as caught:
-        Authenticator(Settings(api_keys=keys), find_named=None, clock=clock)
+        Authenticator(Settings(api_keys=keys), find_named=None, find_session=None, clock=clock)
     assert "secret" not in str(caught.value)
 
 

@@ -90,4 +90,4 @@ def test_sqlite_looks_rows_up_and_does_not_read_the_whole_collection(tmp_path):
 def test_only_the_services_own_tables_belong_to_no_collection():
     shared = {t.name for t in metadata.sorted_tables if not isinstance(t, CollectionTable)}
     of_the_service = {"state", "models", "calibrations", "collections", "ledger"}
-    assert shared == {*of_the_service, "webhooks", "deliveries"}
+    assert shared == {*of_the_service, "webhooks", "deliveries", "accounts", "sessions"}

@@ -1,4 +1,4 @@
-"""A certificate for 127.0.0.1, which is its own authority."""
+"""A certificate for 127.0.0.1 and localhost, which is its own authority."""
 
 import ipaddress
 import ssl
@@ -15,7 +15,8 @@ class Certificate:
         folder.mkdir(exist_ok=True)
         self.key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
         name = x509.Name.from_rfc4514_string("CN=Loopback")
-        loopback = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+        address = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+        loopback = x509.SubjectAlternativeName([address, x509.DNSName("localhost")])
         period = now - timedelta(days=9), now + timedelta(days=days)
         builder = x509.CertificateBuilder(name, name, self.key.public_key(), 1, *period)
         self.certificate = builder.add_extension(loopback, False).sign(self.key, hashes.SHA256())

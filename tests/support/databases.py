@@ -46,6 +46,7 @@ def stored_bytes(url):
     files = """
         SELECT pg_read_binary_file(pg_relation_filepath(oid), 0, 1000000000, true) FROM pg_class
         WHERE relname ~ '^(faces|subjects|badges|directory_users|(unfinished_)?erasures)'
+            OR relname ~ '^accounts'
             OR relname ~ '^(pg_toast_|pg_statistic$)'
     """
     samples = "SELECT CAST(pg_stats AS text) FROM pg_stats WHERE schemaname = 'public'"

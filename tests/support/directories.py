@@ -3,7 +3,7 @@
 import httpx
 
 from gaussianface.directory.schema import Access
-from servers import PATIENCE, TLS, bearer
+from servers import PATIENCE, bearer
 from tenants import add_collection, secret_of
 
 USER = "urn:ietf:params:scim:schemas:core:2.0:User"
@@ -19,7 +19,7 @@ class Directory(httpx.Client):
     def __init__(self, server, collection):
         self.server, self.collection = server, collection
         self.key = secret_of(server, "directory", collection=collection)
-        options = {"timeout": PATIENCE, "trust_env": False, "verify": TLS}
+        options = {"timeout": PATIENCE, "trust_env": False, "verify": server.trust}
         admin_key = secret_of(server, "admin", collection=collection)
         self.admin = httpx.Client(base_url=server.url, headers=bearer(admin_key), **options)
         super().__init__(base_url=f"{server.url}/scim/v2", headers=bearer(self.key), **options)

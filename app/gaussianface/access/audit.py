@@ -11,10 +11,10 @@ from gaussianface.access.visits import current_visit
 from gaussianface.monitoring.logs import request_id
 from gaussianface.results.subjects import Action
 from gaussianface.storage.database import now_in
-from gaussianface.storage.keys import OF_ONE_COLLECTION
+from gaussianface.storage.keys import OF_ONE_COLLECTION, name_of
 from gaussianface.storage.scope import current_scope, of_all_collections
 from gaussianface.storage.subjects import SubjectRow, in_callers_groups, subject_named
-from gaussianface.storage.tables import audit, erasures, keys, subjects
+from gaussianface.storage.tables import accounts, audit, erasures, keys, subjects
 
 COMMON = 5000  # Entries. Counting stops here, when filters are ranked by rarity.
 ROUNDING = 5e-7  # Seconds. Replies round times to microseconds, and callers filter by those.
@@ -30,8 +30,7 @@ NEWEST_FIRST = audit.c.time.desc(), audit.c.number.desc()
 
 # An admin who is bound to no collection acts in this one with a key that `default` holds.
 _ALL_KEYS = of_all_collections(keys)
-_KEY_NAME = sa.select(_ALL_KEYS.c.name).where(_ALL_KEYS.c.id == audit.c.key).scalar_subquery()
-_ENTRIES = sa.select(audit, _KEY_NAME.label("key_name"))
+_ENTRIES = sa.select(audit, name_of(audit.c.key).label("key_name"))
 
 
 class About(NamedTuple):
@@ -160,8 +159,10 @@ def read_entries(
 
 
 def history(connection: sa.Connection, subject: SubjectRow) -> Sequence[Any]:
-    """As `read_entries`, for all of one subject's entries."""
-    query = _ENTRIES.where(audit.c.uid == subject.uid).order_by(*NEWEST_FIRST)
+    """As `read_entries`, for all of one subject's entries. It names keys, but no other person."""
+    name = sa.select(_ALL_KEYS.c.name).where(_ALL_KEYS.c.id == audit.c.key).scalar_subquery()
+    entries = sa.select(audit, name.label("key_name"))
+    query = entries.where(audit.c.uid == subject.uid).order_by(*NEWEST_FIRST)
     return connection.execute(query).all()
 
 
@@ -189,7 +190,8 @@ def _conditions(connection: sa.Connection, chosen: AuditFilter) -> list[sa.Colum
     if chosen.key is not None:
         with_name = sa.select(_ALL_KEYS.c.id).where(_ALL_KEYS.c.name == chosen.key)
         own = _ALL_KEYS.c.collection.in_((0, current_scope().collection))
-        named = [*connection.scalars(with_name.where(own))]
+        people = sa.select(accounts.c.id).where(accounts.c.name == chosen.key)
+        named = [*connection.scalars(with_name.where(own)), *connection.scalars(people)]
         used_as_id = connection.scalar(sa.select(sa.exists().where(audit.c.key == chosen.key)))
         wanted["key"] = [*named, chosen.key] if used_as_id or not named else named
     if REFUSED in chosen.decision:

@@ -14,7 +14,7 @@ from gaussianface.storage.cursors import next_cursor, number_in
 from gaussianface.storage.database import ROWS_A_BATCH, Database
 from gaussianface.storage.keys import OF_ONE_COLLECTION
 from gaussianface.storage.scope import current_scope, of_all_collections
-from gaussianface.storage.tables import audit, keys, subjects
+from gaussianface.storage.tables import accounts, audit, keys, subjects
 
 _ALL_KEYS = of_all_collections(keys)
 
@@ -52,6 +52,9 @@ class Trail:
                 TrailKey(key_id=row.id, name=row.name, revoked=row.revoked_at is not None)
                 for row in sorted(rows, key=lambda row: (row.name.casefold(), row.created_at))
             ]
+            people = sa.select(*accounts.c["id", "name"]).where(accounts.c.id.in_(ids))
+            found = connection.execute(people.order_by(accounts.c.name))
+            named += [TrailKey(key_id=row.id, name=row.name) for row in found]
         others = sorted(ids - {key.key_id for key in named})
         return TrailKeyList(keys=named + [TrailKey(key_id=each) for each in others])
 

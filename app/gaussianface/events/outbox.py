@@ -14,18 +14,19 @@ from gaussianface.events.receivers import read_receivers
 from gaussianface.results.subjects import AuditEntry
 from gaussianface.storage.database import Database, now_in
 from gaussianface.storage.encryption import TemplateCipher
+from gaussianface.storage.keys import name_of
 from gaussianface.storage.scope import of_all_collections
-from gaussianface.storage.tables import audit, collections, deliveries, keys, webhooks
+from gaussianface.storage.tables import audit, collections, deliveries, webhooks
 
 CLAIM_SECONDS = REPLY_SECONDS + 5  # If a replica dies, another takes over after this.
 # After n failures, an entry waits 2ⁿ seconds, and its receiver gets nothing for half of that.
 LONGEST_ENTRY_WAIT, LONGEST_RECEIVER_WAIT, LONGEST_RETRY_AFTER = 300, 30, 3600
 
-_AUDIT, _KEYS = of_all_collections(audit), of_all_collections(keys)
+_AUDIT = of_all_collections(audit)
 _ENTRIES = (
-    sa.select(_AUDIT, collections.c.id.label("collection_id"), _KEYS.c.name.label("key_name"))
+    sa.select(_AUDIT, collections.c.id.label("collection_id"))
+    .add_columns(name_of(_AUDIT.c.key).label("key_name"))
     .join_from(_AUDIT, collections, collections.c.number == _AUDIT.c.collection)
-    .outerjoin(_KEYS, _KEYS.c.id == _AUDIT.c.key)
     .where(collections.c.id.is_not(None))
 )
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.access import audit, lockout
+from gaussianface.access import accounts, audit, lockout
 from gaussianface.errors import InvalidRequestError
 from gaussianface.people import life_cycle
 from gaussianface.people.badges import holds
@@ -17,6 +17,7 @@ from gaussianface.people.renaming import change_id
 from gaussianface.people.search.gallery import Gallery
 from gaussianface.results.subjects import (
     AuditEntry,
+    KnownAccount,
     ListedStatus,
     State,
     Subject,
@@ -99,6 +100,10 @@ class SubjectAdmin:
                 subject=described.model_copy(update={"also_enrolled_as": None}),
                 trail=[AuditEntry(**row._asdict()) for row in audit.history(connection, subject)],
                 directory=json.loads(sent.attributes) if sent else None,
+                accounts=[
+                    KnownAccount(key_id=each.id, **each._asdict())
+                    for each in accounts.accounts_of(connection, subject)
+                ],
                 other_rows={table: count for table, count in counts.items() if count},
             )
 

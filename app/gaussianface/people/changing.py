@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from gaussianface.access import audit
+from gaussianface.access import accounts, audit
 from gaussianface.errors import ForbiddenError, InvalidRequestError
 from gaussianface.ids import require_visible
 from gaussianface.people.badges import issue_badges, require_free_badges
@@ -119,6 +119,8 @@ def _store(connection: sa.Connection, subject: SubjectRow, columns: dict[str, An
     text = search_text(after.id, after.name, after.email, *after.badges or ())
     update = subjects.update().where(subjects.c.number == subject.number)
     connection.execute(update, columns | {"search_text": text})
+    if after.suspended:
+        accounts.sign_out(connection, after)
     return after._replace(search_text=text)
 
 

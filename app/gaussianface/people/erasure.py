@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
+from gaussianface.access import accounts
 from gaussianface.access.audit import block_rewriting, record
 from gaussianface.errors import ConflictError, ForbiddenError, NotFoundError
 from gaussianface.people.life_cycle import has_face
@@ -91,6 +92,7 @@ def begin_erasure(
     """
     used = sa.select(audit.c.subject_id).where(audit.c.uid.in_(uids[:1])).distinct()
     ids = {*ids, *connection.scalars(used)}
+    accounts.erase(connection, uids)
     ledger.record_trail(connection, uids, sorted(ids))
     for each in (named := sorted({*ids, *badges})):
         block_rewriting(connection, each)

@@ -6,7 +6,7 @@ also ends the try that is under way.
 
 import sqlalchemy as sa
 
-from gaussianface.access import audit
+from gaussianface.access import accounts, audit
 from gaussianface.errors import NotFoundError
 from gaussianface.results.challenges import ENDED, Outcome
 from gaussianface.results.invitations import Invitation, InvitationPage
@@ -45,6 +45,7 @@ class InvitationAdmin:
                 challenges.c.number > (number_in(connection, cursor) or 0),
                 challenges.c.open_until > now,
                 ~sa.exists().where(_ALL_KEYS.c.id == challenges.c.key, stopped),
+                ~accounts.has_no_role(challenges.c.key),
             )
             rows = connection.execute(query.limit(limit + 1)).all()
             following = next_cursor(connection, rows, limit)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.access import audit
+from gaussianface.access import accounts, audit
 from gaussianface.people import life_cycle
 from gaussianface.people.changing import (
     change_subject,
@@ -13,6 +13,7 @@ from gaussianface.people.changing import (
     require_valid_successor,
 )
 from gaussianface.people.invitations import close_invitations
+from gaussianface.people.self_service import require_first_face
 from gaussianface.storage.database import now_in
 from gaussianface.storage.subjects import SubjectRow, subject_if_any
 
@@ -32,7 +33,9 @@ def invite(connection: sa.Connection, key: str, invited: Invited) -> SubjectRow:
     else:
         life_cycle.require(connection, subject, "invite_as_admin" if invited.by_admin else "invite")
         in_use = life_cycle.has_been_in_use(connection, subject)
-        if not invited.by_admin:
+        if key == accounts.SELF:
+            require_first_face(connection, subject)
+        elif not invited.by_admin:
             require_no_change(subject, invited.columns)
         elif invited.replace and in_use:  # The details are the next holder's.
             require_valid_successor(connection, subject, invited.columns)

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from gaussianface.access import accounts
 from gaussianface.access.lockout import IDENTIFY_WINDOW
 from gaussianface.people.collection_admin import finish_deletions
 from gaussianface.people.erasure import finish_erasures
@@ -47,6 +48,7 @@ def run_maintenance(store: Store) -> None:
         take_over(store)
     _expire_trail(store)
     _delete_leftovers(store.database)
+    accounts.delete_unused(store.database)
     with store.database.reading() as connection:
         store.registry.remove_unused(connection)
 

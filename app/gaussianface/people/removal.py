@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from gaussianface.access import audit
+from gaussianface.access import accounts, audit
 from gaussianface.results.subjects import Action
 from gaussianface.storage import ledger
 from gaussianface.storage.database import count_change
@@ -18,6 +18,7 @@ def remove(connection: sa.Connection, key: str, action: Action, subject: Subject
     """Delete a subject for good, with every row that refers to them."""
     ledger.record_subject(connection, "deleted", subject)
     delete_row(connection, subject)
+    accounts.sign_out(connection, subject, deleted=True)
     audit.record(connection, key, action, subject)
 
 

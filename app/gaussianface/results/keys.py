@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from gaussianface.results.base import Result
 
-Role: TypeAlias = Literal["admin", "enrol", "door", "directory"]
+Role: TypeAlias = Literal["admin", "enrol", "door", "directory", "viewer"]
 
 
 class KeyRights(Result):
@@ -63,6 +63,6 @@ class CurrentKey(KeyRights):
     """The caller's own key. Without any, `key_id` is `local`."""
 
     name: str | None
-    """Null for a configured key."""
+    """Null for a configured key. For somebody who has signed in, it is their own name."""
     time_zone: str
     """The zone in which the service reads a date, or a time without an offset."""

@@ -131,7 +131,7 @@ class SubjectPage(Result):
 class AuditEntry(Result):
     time: datetime
     key: str
-    """The key's id; `local` without keys, and `service` for expiry."""
+    """The key's id; `local` without keys, `service` for expiry, and `self` at /me."""
     action: Action
     subject_id: str | None
     decision: str | None
@@ -139,7 +139,7 @@ class AuditEntry(Result):
     `suspended` or `renamed`), or the id of the key that was made or revoked."""
     model: str | None
     key_name: str | None = None
-    """Only named keys have one."""
+    """Only named keys have one, and the people who have signed in."""
     score: float | None = None
     """As in the verdict."""
     request_id: str | None = None
@@ -170,6 +170,13 @@ class AuditPage(Result):
     """Pass it as `cursor` for the next page; null on the last."""
 
 
+class KnownAccount(Result):
+    key_id: str
+    """Stands for the person in the trail's entries of what they did in the console."""
+    name: str
+    signed_in_at: datetime
+
+
 class SubjectRecord(Result):
     """All that is held about a person. Templates are listed, and never given out."""
 
@@ -179,5 +186,7 @@ class SubjectRecord(Result):
     """Newest first."""
     directory: dict[str, Any] | None = None
     """What a company's directory last sent about them, as a SCIM user."""
+    accounts: list[KnownAccount] = Field(default_factory=list)
+    """What is kept of their signing in."""
     other_rows: dict[str, int]
     """How many further rows refer to them, by table."""

@@ -23,10 +23,12 @@ from gaussianface.service.routes import (
     erasures,
     invitations,
     keys,
+    me,
     operations,
     photos,
     rates,
     scim,
+    sign_in,
     subjects,
     webhooks,
 )
@@ -69,7 +71,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         operations,
     ):
         app.include_router(module.router)
-    for module in (compreface_photos, compreface_subjects, rekognition, scim):
+    for module in (compreface_photos, compreface_subjects, rekognition, scim, sign_in, me):
         app.include_router(module.router, include_in_schema=False)
     serve_page(app)
     answer_with_problems(app)

@@ -14,12 +14,14 @@ from gaussianface.challenges import tokens
 from gaussianface.errors import ForbiddenError, GaussianFaceError, SettingsError, UnavailableError
 from gaussianface.service.keys import Caller, Key, bearer_of, generated_key, parse_keys, read_keys
 from gaussianface.service.shares import RememberedShares, current_share
+from gaussianface.service.sign_in.cookies import session_token
 from gaussianface.settings import Settings
 from gaussianface.times import Clock
 
 KEY_FILE = "api-key"
 AS_BEARER = "as 'Authorization: Bearer KEY'"
 LOCAL = Caller("admin", "local")
+SESSION_ENDED = "Your session has ended. Sign in again."
 
 log = logging.getLogger(__name__)
 
@@ -31,20 +33,23 @@ class UnauthorizedError(GaussianFaceError):
 class Authenticator:
     """With configured keys, admits the bearers of keys. Without, admits programs on this machine.
 
-    Named keys never change which of the two applies. `find_named` looks one up by its secret.
+    Named keys never change which of the two applies. `find_named` looks one up by its secret, and
+    `find_session` a session by its token. With a provider, there is always a configured key.
     """
 
     def __init__(
         self,
         settings: Settings,
         find_named: Callable[[str], Awaitable[Caller | None]],
+        find_session: Callable[[str], Awaitable[Caller | None]],
         clock: Clock,
     ) -> None:
         self._clock, self.shares = clock, RememberedShares()
         listed, self._file = settings.api_keys.get_secret_value(), settings.api_keys_file
         self._find_named, self._origins = find_named, settings.allowed_origins
+        self._find_session = find_session
         self._fixed = parse_keys(listed, "GAUSSIANFACE_API_KEYS") if listed else ()
-        if not self.configured_keys() and not _is_loopback(settings.host):
+        if not self.configured_keys() and (settings.oidc_issuer or not _is_loopback(settings.host)):
             self._fixed = generated_key(settings.data_dir / KEY_FILE)
 
     async def admit(self, request: Request, token: str, where: str = AS_BEARER) -> Caller:
@@ -52,6 +57,24 @@ class Authenticator:
 
         `where` tells a refused caller where in the request a key belongs.
         """
+        return _if_allowed(request, await self.key_holder(request, token, where))
+
+    async def admit_key_or_session(self, request: Request, token: str) -> Caller:
+        """As `admit`. A request with a key, even a wrong one, never acts by a cookie."""
+        if token or not (session := session_token(request)):
+            return await self.admit(request, token)
+        if not (keys := self._keys_for_request()):
+            _require_local(request, self._origins)
+        current_share.set(self.shares.recall(session))
+        if caller := await self._find_session(session):
+            self.shares.remember(session, caller.share())
+            return _if_allowed(request, caller)
+        if keys:
+            raise UnauthorizedError(SESSION_ENDED)
+        return LOCAL
+
+    async def key_holder(self, request: Request, token: str, where: str = AS_BEARER) -> Caller:
+        """As `admit`, whatever the request would do."""
         if (caller := await self._identify(request, token, where)).role == "directory":
             raise ForbiddenError("A directory's key works only at /scim/v2.")
         return caller
@@ -98,9 +121,17 @@ class Authenticator:
             raise UnavailableError("The service cannot read its keys; its log says why.") from error
 
 
+def _if_allowed(request: Request, caller: Caller) -> Caller:
+    """Every route's caller passes here, so no route can forget to refuse a viewer."""
+    if caller.role == "viewer" and request.method != "GET":
+        raise ForbiddenError("A viewer can only read. Ask an admin.")
+    return caller
+
+
 def require_admin(caller: Caller) -> None:
+    """A viewer passes too, having been admitted only to a request that reads."""
     require_enroller(caller)
-    if caller.role != "admin":
+    if caller.role not in ("admin", "viewer"):
         raise ForbiddenError("This key can only enrol, verify and identify. Use an admin's key.")
 
 
@@ -112,7 +143,7 @@ def require_enroller(caller: Caller) -> None:
 def require_operator(caller: Caller) -> None:
     """For what concerns the whole service."""
     require_admin(caller)
-    if caller.collection is not None or caller.groups is not None:
+    if caller.role != "admin" or caller.collection is not None or caller.groups is not None:
         raise ForbiddenError("This needs an admin's key that has no collection and no groups.")
 
 
@@ -121,7 +152,7 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 
 async def any_key(request: Request, bearer: Bearer) -> Caller:
     authenticator: Authenticator = request.app.state.service.authenticator
-    return await authenticator.admit(request, bearer.credentials if bearer else "")
+    return await authenticator.admit_key_or_session(request, bearer.credentials if bearer else "")
 
 
 AnyKey = Annotated[Caller, Depends(any_key)]

@@ -12,13 +12,15 @@ from typing import NamedTuple, cast
 
 from pydantic import SecretStr
 
+from gaussianface.access import accounts
 from gaussianface.errors import SettingsError
 from gaussianface.results.collections import DEFAULT_COLLECTION
 from gaussianface.results.keys import NamedKey, Role
 from gaussianface.workers.fair_queue import Share
 
-ROLES: tuple[Role, ...] = ("door", "enrol", "directory", "admin")  # By the harm that each can do.
-KEY_ENTRY = re.compile(r"(?P<key>[!-9;-~]+)(:(?P<role>admin|enrol|door|directory))?")
+# By the harm that each can do.
+ROLES: tuple[Role, ...] = ("door", "viewer", "enrol", "directory", "admin")
+KEY_ENTRY = re.compile(rf"(?P<key>[!-9;-~]+)(:(?P<role>{'|'.join(ROLES)}))?")
 
 
 class Caller(NamedTuple):
@@ -52,6 +54,11 @@ class Caller(NamedTuple):
             **key.model_dump(include=same),
         )
 
+    @classmethod
+    def of_self(cls, collection_id: str, number: int) -> "Caller":
+        """A person who acts on their own record in this collection."""
+        return cls("enrol", accounts.SELF, collection=collection_id, collection_number=number)
+
     def has_expired(self, now: float) -> bool:
         return self.expires_at is not None and self.expires_at < now
 
@@ -63,7 +70,8 @@ class Caller(NamedTuple):
     @property
     def reaches_all_collections(self) -> bool:
         """Any other unbound key stays in `default`, so no new collection is opened to old doors."""
-        return self.role == "admin" and self.collection is None
+        is_account = self.name.startswith(accounts.PREFIX)
+        return (self.role == "admin" or is_account) and self.collection is None
 
 
 class Key(NamedTuple):
@@ -87,8 +95,8 @@ def parse_keys(text: str, setting: str) -> tuple[Key, ...]:
     matches = [KEY_ENTRY.fullmatch(entry) for entry in entries if entry]
     if not matches or not all(matches):
         raise SettingsError(
-            "Write KEY[:role],... with the role admin, enrol, door or directory, and keys in "
-            "ASCII without spaces, commas or colons.",
+            "Write KEY[:role],... with the role admin, viewer, enrol, door or directory, and keys "
+            "in ASCII without spaces, commas or colons.",
             setting,
         )
     return tuple(_key(m["key"], cast(Role, m["role"] or "admin")) for m in matches if m)

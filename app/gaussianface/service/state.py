@@ -11,7 +11,9 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request
 from threadpoolctl import threadpool_limits
 
+from gaussianface.access import accounts
 from gaussianface.access.named_keys import AllKeys
+from gaussianface.access.sessions import Session, Sessions
 from gaussianface.backups.ledger_file import LedgerFile
 from gaussianface.challenges.records import AllChallenges
 from gaussianface.challenges.running import RunningChallenges
@@ -42,8 +44,9 @@ from gaussianface.service.database_threads import Threads, Watch
 from gaussianface.service.door_metrics import DoorMetrics
 from gaussianface.service.keys import Caller
 from gaussianface.service.metrics import Metrics
+from gaussianface.service.sign_in.provider import Provider
 from gaussianface.service.upload_budget import UploadBudget
-from gaussianface.settings import PREFIX, Settings
+from gaussianface.settings import PREFIX, Grant, Settings
 from gaussianface.storage.database import CONNECTIONS
 from gaussianface.storage.scope import DEFAULT_SCOPE, Scope
 from gaussianface.storage.scrubbing import Scrubber
@@ -90,7 +93,10 @@ class Service:
         self.running_challenges = RunningChallenges(settings.workers, clock)
         self.webhooks = Webhooks(self._store.database, self._store.cipher)
         self.ledger_file = LedgerFile(self._store.database, settings.data_dir)
-        self.authenticator = Authenticator(settings, self._find_named_key, clock)
+        self.sessions = Sessions(self._store.database, settings)
+        self.provider = Provider(settings, clock) if settings.oidc_issuer else None
+        finders = self._find_named_key, self._caller_in_session
+        self.authenticator = Authenticator(settings, *finders, clock)
         self.upload_budget = UploadBudget(settings)
         self.pool = WorkerPool(settings, self.folder)
         self.metrics = Metrics(self.pool, self.upload_budget, self._galleries)
@@ -154,13 +160,44 @@ class Service:
         if collection_id is None or clean_collection_id(collection_id) == own:
             collection_id, number = own, caller.collection_number
         elif caller.reaches_all_collections:
-            number = await self._key_threads.run(self.collections.number_of, collection_id)
+            number = await self._number_of(collection_id)
         else:  # Before any look-up, so that the reply is the same whether or not it exists.
             raise ForbiddenError(f"This key works only in the collection {own}.", "collection")
         return Collection(collection_id, Scope(number, caller.groups), self._store, self._galleries)
 
-    async def caller_named(self, key_id: str) -> Caller | None:
-        """The holder of the key with this id, or None if it no longer works."""
+    async def caller_named(self, key_id: str, collection_id: str) -> Caller | None:
+        """Whoever made a challenge in this collection, or None if they could make none now."""
+        if key_id == accounts.SELF:
+            return Caller.of_self(collection_id, await self._number_of(collection_id))
+        if not key_id.startswith(accounts.PREFIX):
+            return await self._key_holder(key_id)
+        if session := await self._key_threads.run(self.sessions.of_account, key_id):
+            for grant in session.grants:
+                if grant.role != "viewer" and grant.collection in (None, collection_id):
+                    return await self._acting_as(session, grant)
+        return None
+
+    async def find_session(self, token: str) -> Session | None:
+        return await self._key_threads.run(self.sessions.find, token) if token else None
+
+    async def _caller_in_session(self, token: str) -> Caller | None:
+        if (session := await self.find_session(token)) is None:
+            return None
+        if session.account is None:
+            return await self._key_holder(session.key)
+        if not session.grants:
+            raise ForbiddenError("None of your groups has a role here. Your own page is /me.")
+        return await self._acting_as(session, session.grants[0])
+
+    async def _acting_as(self, session: Session, grant: Grant) -> Caller:
+        number = await self._number_of(grant.collection) if grant.collection else 0
+        caller = Caller(grant.role, session.key, session.account and session.account.name)
+        return caller._replace(collection=grant.collection, collection_number=number)
+
+    async def _number_of(self, collection_id: str) -> int:
+        return await self._key_threads.run(self.collections.number_of, collection_id)
+
+    async def _key_holder(self, key_id: str) -> Caller | None:
         if caller := self.authenticator.configured_caller(key_id):
             return caller
         found = await self._key_threads.run(self.all_keys.with_id, key_id)

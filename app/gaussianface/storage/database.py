@@ -21,7 +21,7 @@ from gaussianface.times import Clock
 
 SQLITE_FILE = "subjects.sqlite"
 # Of the migrations, in order.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
 ROWS_A_BATCH = 1000
 # An older SQLite takes at most 999 values in a statement. No statement may need a newer one, which
 # rules out RETURNING, UPDATE FROM and DROP COLUMN.

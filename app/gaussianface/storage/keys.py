@@ -5,7 +5,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from gaussianface.results.keys import Role
-from gaussianface.storage.tables import collections, keys
+from gaussianface.storage.scope import of_all_collections
+from gaussianface.storage.tables import accounts, collections, keys
 
 # Of the keys that name no collection, only an admin's reaches beyond `default`.
 OF_ONE_COLLECTION = keys.c.bound | (keys.c.role != "admin")
@@ -30,6 +31,13 @@ class KeyRow(NamedTuple):
     challenge_only: bool
     collection_id: str | None
     """None while the collection is being deleted or imported."""
+
+
+def name_of(key_id: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """The name of the named key or the account that has this id, in any collection."""
+    tables = of_all_collections(keys), accounts
+    names = [sa.select(each.c.name).where(each.c.id == key_id).scalar_subquery() for each in tables]
+    return sa.func.coalesce(*names)
 
 
 def unrevoked_keys(

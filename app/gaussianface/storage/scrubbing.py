@@ -22,6 +22,7 @@ REWRITTEN = {
         "subjects",
         "badges",
         "directory_users",
+        "accounts",
         "erasures",
         "unfinished_erasures",
         "challenges",

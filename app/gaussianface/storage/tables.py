@@ -285,6 +285,34 @@ keys = CollectionTable(
     sa.Column("challenge_only", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
+# Who has signed in at the company's provider. `id` is random, and is what `audit.key` holds.
+accounts = sa.Table(
+    "accounts",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("issuer", sa.Text, nullable=False),
+    sa.Column("external_id", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    # JSON: those that gave a role at the last sign-in. Null for none, and after a suspension.
+    sa.Column("groups", sa.Text),
+    # The ids of the collections in which a subject with this `external_id` is the same person.
+    sa.Column("collections", Names, nullable=False),
+    # Of those subjects that were deleted. Erasing one of them deletes this row.
+    sa.Column("deleted_uids", Names, nullable=False),
+    sa.Column("signed_in_at", sa.Double, nullable=False),
+    sa.UniqueConstraint("external_id", "issuer", name="accounts_by_external_id"),
+)
+
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),  # The token's SHA-256.
+    sa.Column("key", sa.Text, nullable=False, index=True),  # The id of a key or of an account.
+    sa.Column("role", sa.Text),  # The one that was chosen, if an account has several.
+    sa.Column("expires_at", sa.Double, nullable=False),
+    info={"exported": False},
+)
+
 # Hashes of the ids erased in the last few minutes, which tries under way must not write back.
 erasures = CollectionTable(
     "erasures",

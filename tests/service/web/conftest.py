@@ -87,6 +87,7 @@ def page(context):
     page.on("request", lambda request: urls.append(request.url.removeprefix("blob:")))
     yield page
     page.close()
+    context.clear_cookies()
     assert faults == []
     assert [url for url in urls if not url.startswith(("http://127.0.0.1:", "data:"))] == []
 

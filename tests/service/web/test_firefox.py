@@ -94,7 +94,8 @@ def tab(firefox, proxy):
     tab.type("API key", ADMIN_KEY)
     tab.press("Use key")
     tab.see("No answer yet")
-    return tab
+    yield tab
+    firefox.delete_all_cookies()
 
 
 def test_photos_that_firefox_misreads_are_shown_and_compared(tab, server, tmp_path):

@@ -2,12 +2,13 @@
 
 from typing import cast
 
+from gaussianface.access.accounts import SELF
 from gaussianface.challenges.flow.jobs import combine_frames, compare_templates
 from gaussianface.challenges.flow.stored import Evidence, StoredRequest
 from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.challenges.rules import FRONTAL_SLOTS
 from gaussianface.challenges.tries import TrailEntry
-from gaussianface.errors import GaussianFaceError, ModelMismatchError
+from gaussianface.errors import ConsentRequiredError, GaussianFaceError, ModelMismatchError
 from gaussianface.methods.poorness import poorness
 from gaussianface.people.details import Details, parse_details
 from gaussianface.people.enrolment import IfUnlike, UsedInvitation, refusals
@@ -20,6 +21,7 @@ from gaussianface.results.challenges import Outcome
 from gaussianface.results.subjects import Identification, SubjectVerdict
 from gaussianface.service.actions.enrolment import store_face
 from gaussianface.service.actions.recognition import identify_with, verify_with
+from gaussianface.service.auth import require_admin, require_enroller
 from gaussianface.service.context import Context
 from gaussianface.storage.model_registry import Model
 from gaussianface.storage.scope import Expected
@@ -86,6 +88,10 @@ async def _enrol(
     context: Context, row: ChallengeRow, request: StoredRequest, served: Model, evidence: Evidence
 ) -> Outcome:
     """Enrol the clearest frontal frame, since thresholds hold for references of one photo."""
+    # The account that made the invitation may have lost its role since.
+    (require_admin if request.replace else require_enroller)(context.caller)
+    if row.key == SELF and not evidence.consented:
+        raise ConsentRequiredError("Agree to the notice first.", "consent")
     frontal = [evidence.kept[slot] for slot in FRONTAL_SLOTS if slot in evidence.kept]
     frontal.sort(key=lambda each: poorness(each.descriptors["quality"][None]).sum())
     templates = [

@@ -27,7 +27,7 @@ async def open_with_token(
 ) -> Opened:
     """A token works only for as long as the key that made its challenge does."""
     found = await service.in_database(service.all_challenges.find, challenge_id, token)
-    if found is None or (caller := await service.caller_named(found[0].key)) is None:
+    if found is None or (caller := await service.caller_named(found[0].key, found[1])) is None:
         raise UnauthorizedError(BAD_TOKEN)
     row, collection_id = found
     collection = await service.open_collection(caller, collection_id)

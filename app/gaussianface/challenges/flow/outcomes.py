@@ -57,7 +57,7 @@ async def as_of_now(context: Context, row: ChallengeRow) -> Challenge:
 
 async def _require_admissible(reader: Context, row: ChallengeRow) -> None:
     service = reader.service
-    if (maker := await service.caller_named(row.key)) is None:
+    if (maker := await service.caller_named(row.key, reader.collection.id)) is None:
         raise UnauthorizedError("The key that made this challenge no longer works.")
     if row.purpose in ("verify", "search"):
         collection = await service.open_collection(maker, reader.collection.id)

@@ -8,7 +8,7 @@ from gaussianface.errors import ForbiddenError
 from gaussianface.ids import clean_collection_id, clean_name
 from gaussianface.results.collections import CollectionInfo, CollectionList
 from gaussianface.service.actions.admin import as_admin
-from gaussianface.service.auth import require_enroller, require_operator
+from gaussianface.service.auth import require_admin, require_enroller, require_operator
 from gaussianface.service.context import Context
 from gaussianface.workers.jobs import logo_png
 
@@ -31,7 +31,9 @@ async def create_collection(
 async def list_collections(context: Context) -> CollectionList:
     """A key that is bound to a collection sees only that one."""
     own = None if context.caller.reaches_all_collections else context.caller.collection_number
-    described = await as_admin(context, context.service.collections.describe, own)
+    if not context.caller.reaches_all_collections:  # Whoever does must choose among them.
+        require_admin(context.caller)
+    described = await context.service.in_admin_thread(context.service.collections.describe, own)
     periods = {"subject_retention_days", "audit_retention_days"}
     usual = context.service.settings.model_dump(include=periods)
     return CollectionList(collections=described, **usual)

@@ -8,7 +8,7 @@ from pydantic import Field
 from gaussianface.errors import TooLargeError
 from gaussianface.results.collections import CollectionInfo, CollectionList
 from gaussianface.service.actions import collections
-from gaussianface.service.context import Admin, AnyRole
+from gaussianface.service.context import Admin, AnyRole, MayEnrol
 from gaussianface.service.problems import documented
 from gaussianface.service.routes.admin_options import Body, Notice
 from gaussianface.service.routes.json_body import JsonBody
@@ -69,7 +69,7 @@ async def create_collection(
 
 
 @router.get("/v1/collections")
-async def list_collections(context: Admin) -> CollectionList:
+async def list_collections(context: MayEnrol) -> CollectionList:
     """Oldest first. A key that is bound to a collection sees only that one."""
     return await collections.list_collections(context)
 

@@ -24,6 +24,7 @@ import { tabletView } from "./views/tablet.js";
 import { trailView } from "./views/trail.js";
 
 const [ANY, ENROLLERS, ADMINS] = [["door", "enrol", "admin"], ["enrol", "admin"], ["admin"]];
+const READERS = ["viewer", "admin"];
 
 // A view is built anew on each visit, from `{api, caller, collection, collections, options, place,
 // signal}`. The signal aborts when the user leaves, so no photo, verdict, secret or camera outlasts
@@ -34,17 +35,17 @@ const VIEWS = new Map(Object.entries({
   photo: { build: photoView, title: "Photo", roles: ANY, tab: "door", takesPhotos: true },
   tablet: { build: tabletView, title: "Tablet", roles: ANY, tab: "door" },
   enrol: { build: enrolView, title: "Enrol", roles: ENROLLERS },
-  people: { build: peopleView, title: "People", roles: ADMINS },
-  person: { build: personView, title: "Person", roles: ADMINS, tab: "people" },
+  people: { build: peopleView, title: "People", roles: READERS },
+  person: { build: personView, title: "Person", roles: READERS, tab: "people" },
   add: { build: addView, title: "Add a person", roles: ADMINS, tab: "people" },
-  invitations: { build: invitationsView, title: "Invitations", roles: ADMINS, tab: "people" },
-  trail: { build: trailView, title: "Trail", roles: ADMINS },
-  doors: { build: doorsView, title: "Doors", roles: ADMINS },
-  rates: { build: doorsView, title: "Doors", roles: ADMINS, tab: "doors" }, // Its earlier address.
-  acceptance: { build: acceptanceView, title: "Acceptance report", roles: ADMINS, tab: "doors" },
-  keys: { build: keysView, title: "Keys", roles: ADMINS },
+  invitations: { build: invitationsView, title: "Invitations", roles: READERS, tab: "people" },
+  trail: { build: trailView, title: "Trail", roles: READERS },
+  doors: { build: doorsView, title: "Doors", roles: READERS },
+  rates: { build: doorsView, title: "Doors", roles: READERS, tab: "doors" }, // Its earlier address.
+  acceptance: { build: acceptanceView, title: "Acceptance report", roles: READERS, tab: "doors" },
+  keys: { build: keysView, title: "Keys", roles: READERS },
   settings: { build: settingsView, title: "Settings", roles: ADMINS },
-  key: { build: keyView, title: "Your key", roles: ANY, tab: "none", needsNoCollection: true },
+  key: { build: keyView, title: "Your key", roles: [...ANY, "viewer"], tab: "none", needsNoCollection: true },
 }));
 
 const main = document.querySelector("main");
@@ -81,6 +82,10 @@ async function build(name, context) {
   const usable = ({ takesPhotos }) => !(takesPhotos && caller?.challenge_only);
   if (!usable(view)) {
     location.replace(addressOf("door", { id: options.id }));
+    return "";
+  }
+  if (caller?.role === "viewer" && name === "compare") { // Where an address with no view leads.
+    location.replace(addressOf("people"));
     return "";
   }
   const tabs = [...VIEWS].filter(([, each]) => !each.tab && each.roles.includes(caller?.role ?? "door") && usable(each));

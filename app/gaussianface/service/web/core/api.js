@@ -5,7 +5,7 @@ import { plainDetail, plainField } from "./wording.js";
 const PATIENCE_SECONDS = 20;
 const PHOTO_PATIENCE_SECONDS = 60;
 
-/** The key that calls carry. It lives in this tab's memory only. */
+/** The key that calls carry. It lives in this tab's memory only. Without one, the browser's session counts. */
 export const credentials = { key: "", onRefused() {} };
 
 export class Problem extends Error {

@@ -11,7 +11,7 @@ export function guardAgainstSlips() {
     if (event.repeat && event.key === "Enter") swallow(event);
   }, { capture: true });
 
-  // A file dropped beside its place would replace the page, and the key would be forgotten.
+  // A file dropped beside its place would replace the page, and what was typed would be lost.
   for (const type of ["dragover", "drop"]) {
     addEventListener(type, (event) => {
       if (event.dataTransfer?.types.includes("Files")) event.preventDefault();

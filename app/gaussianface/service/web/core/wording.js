@@ -29,7 +29,7 @@ const BY_CODE = {
     keep_subject: "This is now their only face, so it was kept. Add another face first, or delete the person.",
     if_uid: ID_PASSED_ON,
   })[field],
-  unauthorized: ({ detail }) => !detail.includes("expired") && WRONG_KEY,
+  unauthorized: ({ detail }) => !/expired|session/.test(detail) && WRONG_KEY,
   invalid_request: ({ field, detail }) => field === "expires_at" && `${detail} Choose a later day, or none.`,
   forbidden: ({ field, detail }) => detail.includes("wider") && ({
     groups: "Your own key covers only some groups. Choose among those, or leave this empty.",

@@ -4,11 +4,14 @@ import { DEFAULT_COLLECTION } from "../core/collections.js";
 import { byId, fill, h, menu } from "../core/dom.js";
 import { callerLabel } from "./key-labels.js";
 
+const CAMERA_TABS = ["compare", "door", "enrol"];
+
 /** `tabs` are `[name, title]` pairs. */
 export function showHeader(caller, tabs, currentTab) {
   fill(document.querySelector("nav"), tabs.map(([name, title]) =>
     h("a", { href: addressOf(name), ariaCurrent: name === currentTab ? "page" : null }, title)));
   Object.assign(byId("caller"), { hidden: !caller, href: addressOf("key") });
+  byId("insecure").hidden = isSecureContext || !CAMERA_TABS.includes(currentTab);
   fill(byId("caller"), caller && callerLabel(caller));
 }
 

@@ -7,17 +7,19 @@ export const ROLES = {
   door: ["Door", "May try the door, but not enrol or list anybody."],
   enrol: ["Enrolment", "May enrol people and try the door, but not list, change or delete anybody."],
   admin: ["Admin", "May manage all of this collection's people, keys and trail."],
+  viewer: ["Viewer", "May read people, the trail and the doors' health, and change nothing."],
   directory: ["Directory", "Lets a directory, such as Entra ID or Okta, add, change and delete people through SCIM."],
 };
 
 /** What a directory calls its tenant URL or base URL. */
 export const scimAddress = () => new URL("scim/v2", document.baseURI).href;
 
-const UNNAMED = { local: "No key", service: "The service" };
+const UNNAMED = { local: "No key", service: "The service", self: "Themselves" };
 
 /** A key from the service's settings has no name, so the end of its id tells it from others. */
 export function keyName(id, name) {
-  const [, role, digits] = id.match(/^(admin|door)-(\w{4})/) ?? [];
+  const [, role, digits] = id.match(/^(admin|door|viewer|account)-(\w{4})/) ?? [];
+  if (role === "account") return name ?? `Account ${digits}`;
   return name ?? UNNAMED[id] ?? (role ? `Configured ${role} key ${digits}` : id);
 }
 

@@ -9,8 +9,8 @@ import { personCell } from "../parts/subject-labels.js";
 const PAGE_SIZE = 50;
 
 export async function invitationsView({ api, caller, place, signal }) {
-  const title = heading("Invitations");
-  const table = new PagedTable("Invitations", ["Person", "Works", "Tries", "Action"], {
+  const [title, mayCancel] = [heading("Invitations"), caller.role === "admin"];
+  const table = new PagedTable("Invitations", ["Person", "Works", "Tries", ...(mayCancel ? ["Action"] : [])], {
     async fetchPage(cursor, signal) {
       const page = await api.json("GET", "v1/invitations", { query: { limit: PAGE_SIZE, cursor }, signal });
       return { items: page.invitations, next: page.next };
@@ -19,11 +19,11 @@ export async function invitationsView({ api, caller, place, signal }) {
       personCell(invitation),
       h("span.quiet", {}, `Until ${timeText(invitation.expires_at, caller.time_zone)}`),
       h("span.quiet", {}, lastTryText(invitation)),
-      cancelControl(api, invitation, reload),
+      ...(mayCancel ? [cancelControl(api, invitation, reload)] : []),
     ],
     summary: (shown, { next }) => (shown
       ? `${next === null ? "" : "The oldest "}${count(shown, "invitation")}, with times in ${caller.time_zone}`
-      : "No invitation is open. To make one, open a person and press “Send them a link”."),
+      : `No invitation is open.${mayCancel ? " To make one, open a person and press “Send them a link”." : ""}`),
   }, signal);
 
   async function reload() {

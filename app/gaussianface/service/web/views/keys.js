@@ -43,7 +43,7 @@ export async function keysView({ api, caller, collection, signal }) {
         h("a", { href: addressOf("trail", { key: key.key_id }), title: `The trail of ${key.key_id}` }, isolated(key.name)),
         h("small", {}, about.filter(Boolean).join(" · ")),
         warningList(faultsOf(key, model).map(warningText))),
-      hasExpired(key) && tag("Expired", "bad"), roleTag(key.role), control, error);
+      hasExpired(key) && tag("Expired", "bad"), roleTag(key.role), caller.role === "admin" && control, error);
   }
 
   async function revoke({ key_id: keyId, name }) {
@@ -84,5 +84,5 @@ export async function keysView({ api, caller, collection, signal }) {
 
   show(await fetchKeys());
   return h("section", {}, heading("Keys"),
-    h("div.columns", {}, listCard, newKeyCard({ caller, collection, model, make })));
+    h("div.columns", {}, listCard, caller.role === "admin" && newKeyCard({ caller, collection, model, make })));
 }

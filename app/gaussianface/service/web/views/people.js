@@ -38,7 +38,7 @@ export async function peopleView({ api, caller, options, place, signal }) {
       const page = await api.json("GET", "v1/subjects", { query, signal });
       return { ...page, items: page.subjects };
     },
-    cells: (subject) => cellsOf(subject, caller.time_zone),
+    cells: (subject) => cellsOf(subject, caller),
     summary(rows, { total }) {
       const { q } = typed();
       fill(note, rows
@@ -61,11 +61,11 @@ export async function peopleView({ api, caller, options, place, signal }) {
   rememberList("people");
   await table.restore(place);
   return h("section.people", {},
-    heading("People", h("div.row", {}, Object.entries(LINKS).map(([view, label]) => h("a.button.small", { href: addressOf(view) }, label)))),
+    heading("People", h("div.row", {}, Object.entries(caller.role === "viewer" ? { invitations: LINKS.invitations } : LINKS).map(([view, label]) => h("a.button.small", { href: addressOf(view) }, label)))),
     h("div.card.stack", {}, controls, table.element, note));
 }
 
-function cellsOf(subject, timeZone) {
+function cellsOf(subject, { role, time_zone: timeZone }) {
   const { subject_id: id, faces, groups, badges } = subject;
   const enrolAgain = { href: addressFor("enrol", subject), ariaLabel: `New photo of ${id}` };
   const held = badges.length ? [badges.length > 1 ? "Badges " : "Badge ", isolated(listText(badges))] : "No badge";
@@ -73,6 +73,6 @@ function cellsOf(subject, timeZone) {
     personCell(subject, !subject.id_is_badge && held),
     h("div.tags", {}, stateTags(subject), groups.map((each) => h("span.tag.group", {}, isolated(each)))),
     h("span.quiet", {}, validityText(subject, timeZone)),
-    mustEnrolAgain(subject) ? h("a", enrolAgain, "New photo") : h("span.quiet", {}, count(faces.length, "face")),
+    mustEnrolAgain(subject) && role === "admin" ? h("a", enrolAgain, "New photo") : h("span.quiet", {}, count(faces.length, "face")),
   ];
 }

@@ -17,6 +17,7 @@ import { facesCard } from "./person/faces.js";
 import { newIdCard } from "./person/new-id.js";
 import { privacyCard } from "./person/privacy.js";
 import { receiptsCard } from "./person/receipts.js";
+import { summaryCard } from "./person/summary.js";
 
 const TRAIL_PAGE_SIZE = 15;
 const CARDS = [accessCard, facesCard, badgesCard, detailsCard, privacyCard, receiptsCard, newIdCard, deletionCard];
@@ -45,7 +46,7 @@ export async function personView({ api, caller, collection, options, signal }) {
       api.call(method, subjectPath(person.subject.subject_id) + path, { json, query: { ...query, if_uid: uid } }),
     apply: (send, isDone) => sendAndCheck(send, reload, isDone),
   };
-  const cards = CARDS.map((build) => build(person));
+  const cards = (caller.role === "viewer" ? [summaryCard, receiptsCard] : CARDS).map((build) => build(person));
   const [title, state] = [h("span"), h("div.tags")];
 
   async function show() {

@@ -1,6 +1,6 @@
 // The form that makes a key. It offers only limits that the service can meet.
 import { Problem } from "../../core/api.js";
-import { isOperator } from "../../core/collections.js";
+import { DEFAULT_COLLECTION, isOperator } from "../../core/collections.js";
 import { card, checkbox, errorLine, field, fill, form, h, menu, textInput } from "../../core/dom.js";
 import { oneIn } from "../../core/format.js";
 import { change } from "../../core/requests.js";
@@ -27,7 +27,8 @@ export function newKeyCard({ caller, collection, model, make }) {
   const [groups, expiry] = [listInput("groups"), dateInput("expires_at")];
   const [challengeOnly, badgeOnly, liveness, everywhere] = [tickBox(), tickBox(), tickBox(), tickBox()];
   const roleField = field("Role", role, " ");
-  const reach = checkbox("Let it manage the whole service: webhooks, and every collection, now or later", everywhere);
+  const reachText = h("span");
+  const reach = checkbox(reachText, everywhere);
   const risk = h("small.caution");
   const address = field("Address to paste into the directory", textInput({ value: scimAddress(), readOnly: true }),
     scimAddress().startsWith("https:") ? "With the key as its secret token." : "A directory needs https. Tell whoever runs the service.");
@@ -38,14 +39,18 @@ export function newKeyCard({ caller, collection, model, make }) {
     model.liveness_threshold !== null && checkbox("Require liveness in every photo", liveness),
     field("Only for the groups", groups, "With commas between them. Leave it empty for everyone."),
     field("Laxest rate", rate, "How often a stranger may pass."));
+  const triesLimits = [...limits.children].filter((each) => !each.contains(groups));
   const [submit, error] = [h("button.primary", {}, "Make key"), errorLine()];
 
   function showRole() {
     fill(roleField.querySelector("small"), ROLES[role.value][1]);
     challengeOnly.checked = role.value === "door";
     everywhere.checked = false;
-    reach.hidden = role.value !== "admin" || !isOperator(caller);
+    fill(reachText, role.value === "admin" ? "Let it manage the whole service: webhooks, and every collection, now or later"
+      : role.value === "viewer" && collection.collection_id === DEFAULT_COLLECTION && "Let it also read /metrics, which count every collection");
+    reach.hidden = !reachText.textContent || !isOperator(caller);
     [limits.hidden, address.hidden] = [role.value === "directory", role.value !== "directory"];
+    triesLimits.forEach((each) => { each.hidden = role.value === "viewer"; });
     showRisk();
   }
 

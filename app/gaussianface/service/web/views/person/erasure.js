@@ -28,7 +28,7 @@ export async function erasureCards({ api, caller, id, uid, trail, signal }) {
         ? "This person has been deleted. Any entries in their trail name them until you erase them."
         : "Nobody is enrolled under this id. If somebody was, the trail may still name them."),
       holder && h("p", {}, "Their id has passed to ", personLink(holder, personText(holder)), ", who is not affected."),
-      h("div.row", {}, control, status), error),
+      caller.role === "admin" && h("div.row", {}, control, status), error),
     receipts.element,
   ];
 }
