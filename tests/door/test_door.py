@@ -32,7 +32,7 @@ def run_door(whoami, capfd, folder):
     client.report_door = lambda *_, **__: None
     settings = DoorSettings.model_validate({"camera": 0})
     outputs = Outputs("a", settings, StandardOutput())
-    door = module.Door("a", settings, lambda _: client, camera, badges, outputs, Spool(folder))
+    door = module.Door("a", settings, client, camera, badges, outputs, Spool(folder))
     door.run()
     return [*map(Event.model_validate_json, capfd.readouterr().out.splitlines())]
 

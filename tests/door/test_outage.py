@@ -39,16 +39,19 @@ SILENCE, REVOKED = error("unreachable"), error("unauthorized", 401)
 @pytest.fixture
 def watching(tmp_path, monkeypatch):
     """Starts a door's watch, which gets these answers five seconds apart. None is a good one."""
+    monkeypatch.setattr(service_watch, "CONFIRM_SECONDS", PATIENCE)
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     monkeypatch.setattr(service_watch, "time", clock)
 
     def watching(*answers, at_the_card=SILENCE):
         def ask():
-            if answer:
+            if callable(answer):
+                answer()
+            elif answer:
                 raise answer
             return SimpleNamespace(max_fmr=None)
 
-        watch = service_watch.ServiceWatch(settings(), Spool(tmp_path), ask, ask)
+        watch = service_watch.ServiceWatch(settings(), Spool(tmp_path), ask)
         for answer in answers:  # noqa: B007
             clock.now += 5
             watch.check_if_due()
@@ -77,7 +80,14 @@ def test_no_other_answer_is_one(watching, answer):
     assert not watching(answer, answer, answer, at_the_card=answer).confirms_outage()
 
 
-def test_nor_is_any_number_of_failed_visits(watching):
+def test_a_card_does_not_wait_for_a_check_that_hangs(watching, monkeypatch):
+    monkeypatch.setattr(service_watch, "CONFIRM_SECONDS", 0.01)
+    released = threading.Event()
+    assert watching(SILENCE, SILENCE, at_the_card=released.wait).confirms_outage()
+    released.set()
+
+
+def test_no_number_of_failed_visits_is_an_outage(watching):
     watch = watching(None)
     for _ in range(100):
         watch.note("service_down")
@@ -143,8 +153,7 @@ def start(service, proxy, tmp_path, monkeypatch, request):
         publisher.start = publisher.close = publisher.tell = publisher.status = ignore
         outputs, badges = Outputs("a", settings(when_down), publisher, bridge), Badges("a")
 
-        def connect(_):
-            return Client(proxy.url, key, timeout=PATIENCE, retries=0)
+        client = Client(proxy.url, key, timeout=PATIENCE, retries=0)
 
         def show(badge):
             before = len(events)
@@ -158,7 +167,7 @@ def start(service, proxy, tmp_path, monkeypatch, request):
             eventually(lambda: proxy.count("GET /v1/whoami") > asked + 2)
 
         door = door_module.Door(
-            "a", settings(when_down), connect, camera, badges, outputs, Spool(folder)
+            "a", settings(when_down), client, camera, badges, outputs, Spool(folder)
         )
         (thread := threading.Thread(target=door.run)).start()
         with ExitStack() as stack:

@@ -13,7 +13,7 @@ from gaussianface.door.events import Event
 from gaussianface.door.outputs import Outputs
 from gaussianface.door.people import Person
 from gaussianface.door.reports import ONLINE, Condition, Reports
-from gaussianface.door.service_watch import CONFIRM_SECONDS, ServiceWatch
+from gaussianface.door.service_watch import ServiceWatch
 from gaussianface.door.settings import DoorSettings
 from gaussianface.door.spool import Spool
 from gaussianface.door.tries import Tries, fault_of
@@ -33,20 +33,18 @@ CONTACT_SECONDS = 0.25  # Between looks at whether a check of the service or a r
 log = logging.getLogger(__name__)
 
 
-def client_for(service: str, settings: DoorSettings, timeout: float = SERVICE_SECONDS) -> Client:
+def client_for(service: str, settings: DoorSettings) -> Client:
     """It sends nothing twice. Somebody is waiting, and can try again."""
     key = settings.key.get_secret_value() if settings.key else None
-    return Client(service, key, timeout=timeout, retries=0)
+    return Client(service, key, timeout=SERVICE_SECONDS, retries=0)
 
 
 class Door:
-    """`connect` makes a client that waits so many seconds for a reply."""
-
     def __init__(
         self,
         name: str,
         settings: DoorSettings,
-        connect: Callable[[float], Client],
+        client: Client,
         camera: Camera,
         badges: Badges,
         outputs: Outputs,
@@ -57,12 +55,9 @@ class Door:
         """Set once it could judge a visit."""
         self._knows_the_room = False
         self._settings, self._outputs, self._spool = settings, outputs, spool
-        self._client, self._brief_client = connect(SERVICE_SECONDS), connect(CONFIRM_SECONDS)
-        self._service = ServiceWatch(
-            settings, spool, self._client.whoami, self._brief_client.whoami
-        )
-        self._reports = Reports(name, self._client, spool, self._condition)
-        self._doorway = Doorway(self._client.detect, settings)
+        self._client, self._service = client, ServiceWatch(settings, spool, client.whoami)
+        self._reports = Reports(name, client, spool, self._condition)
+        self._doorway = Doorway(client.detect, settings)
         self._stopping = threading.Event()
         self._camera_problem: str | None = None
         self._faults_in_a_row = 0
@@ -85,7 +80,6 @@ class Door:
             self._outputs.close()
             self.camera.close()
             self._client.close()
-            self._brief_client.close()
 
     def stop(self) -> None:
         self._stopping.set()

@@ -4,7 +4,6 @@ import logging
 import signal
 import sys
 import threading
-from functools import partial
 
 from gaussianface.door.badges import Badges, read_lines
 from gaussianface.door.camera.camera import Camera
@@ -64,10 +63,10 @@ def _door(site: SiteSettings, name: str) -> Door | TabletRelay:
 
         bridge = Bridge(name, settings.osdp, badges)
     outputs = Outputs(name, settings, publisher, bridge)
-    connect = partial(client_for, site.service, settings)
+    client = client_for(site.service, settings)
     if settings.tablet:
-        return TabletRelay(name, settings, connect(), outputs, spool)
-    return Door(name, settings, connect, Camera(settings), badges, outputs, spool)
+        return TabletRelay(name, settings, client, outputs, spool)
+    return Door(name, settings, client, Camera(settings), badges, outputs, spool)
 
 
 def _read_typed_badges(doors: list[Door]) -> None:

@@ -19,22 +19,10 @@ class ServiceWatch:
     """It asks who its key is, which involves no face, no badge and no worker.
 
     A visit's errors never count towards an outage, since whoever is at the door can cause them.
-    `ask` waits the usual time for the answer, and `ask_briefly` waits `CONFIRM_SECONDS`.
     """
 
-    def __init__(
-        self,
-        settings: DoorSettings,
-        spool: Spool,
-        ask: Callable[[], CurrentKey],
-        ask_briefly: Callable[[], CurrentKey],
-    ) -> None:
-        self._settings, self._spool, self._ask, self._ask_briefly = (
-            settings,
-            spool,
-            ask,
-            ask_briefly,
-        )
+    def __init__(self, settings: DoorSettings, spool: Spool, ask: Callable[[], CurrentKey]) -> None:
+        self._settings, self._spool, self._ask = settings, spool, ask
         self.rate = settings.rate(None)
         """The false-match rate to ask for."""
         self.fault: str | None = None
@@ -44,7 +32,7 @@ class ServiceWatch:
 
     def check_if_due(self) -> None:
         if time.monotonic() >= self._ask_at:
-            self._check(self._ask)
+            self._check()
 
     def note(self, fault: str) -> None:
         """A visit failed. That changes the door's status until the next check."""
@@ -53,17 +41,19 @@ class ServiceWatch:
     def confirms_outage(self) -> bool:
         """Asks once more, so that no card passes after the service has come back."""
         if self._is_outage:
-            self._check(self._ask_briefly)
+            # On a thread, since no timeout covers looking up the service's name.
+            (asking := threading.Thread(target=self._check, daemon=True)).start()
+            asking.join(CONFIRM_SECONDS)
         return self._is_outage
 
     @property
     def _is_outage(self) -> bool:
         return self._silent_for >= OUTAGE_SECONDS and not self._spool.key_refused
 
-    def _check(self, ask: Callable[[], CurrentKey]) -> None:
+    def _check(self) -> None:
         began, error = time.monotonic(), None
         try:
-            self.rate = self._settings.rate(ask().max_fmr)
+            self.rate = self._settings.rate(self._ask().max_fmr)
         except ServiceError as raised:
             error = raised
         with self._lock:

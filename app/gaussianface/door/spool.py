@@ -71,8 +71,13 @@ class Spool:
         self._key_refused = refused
 
     def is_writable(self) -> bool:
+        """It leaves no new folder, which would be another user's if an installer had asked."""
+        new = [each for each in (self._folder, *self._folder.parents) if not os.path.exists(each)]
         written = self._write("trial", b"")
         self._delete("trial")
+        with suppress(OSError):
+            for folder in new:
+                folder.rmdir()
         return written
 
     def _stored(self) -> Iterable[DoorVisit]:

@@ -72,7 +72,7 @@ class PanelLine(Line):
 
     def deliver(self, card: events.CardRead, deadline: float) -> bool:
         """Returns whether the panel took the card. It is never sent after `deadline`."""
-        if not self.is_up:
+        if not self.is_up or self._delivery:
             return False
         self._delivery = delivery = _Delivery(card, deadline)
         delivery.ended.wait(deadline + 2 * CONFIRM_SECONDS - time.monotonic())
