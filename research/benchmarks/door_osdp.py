@@ -30,7 +30,7 @@ ROUNDS, PACKETS_A_ROUND = 300, 240
 
 
 def latency(folder: Path, visits: int) -> None:
-    """From the arrival of the frame that completes the challenge until the panel has the card."""
+    """From when the frame that completes the challenge was taken, until the panel has the card."""
     with site_with(folder, {"lobby": {"osdp": True}}) as site:
         site.arrive("lobby")
         panel, door = site.panels["lobby"], psutil.Process(site.doors.process.pid)

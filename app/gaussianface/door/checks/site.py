@@ -22,11 +22,6 @@ def check_site(site: SiteSettings) -> Iterator[tuple[str, Finding]]:
         yield "service", Finding("note", "Keys and frames cross the network unencrypted.")
     yield from (("state_dir", finding) for finding in _check_state(site))
     for name, settings in site.doors.items():
-        if settings.osdp:
-            from gaussianface.door.checks.lines import check_lines  # It needs the extra.
-
-            found = check_lines(name, settings.osdp)
-            yield from ((f"doors.{name}.osdp.{line}", finding) for line, finding in found)
         with client_for(site.service, settings) as client:
             accepted = False
             try:
@@ -41,6 +36,11 @@ def check_site(site: SiteSettings) -> Iterator[tuple[str, Finding]]:
                 yield f"doors.{name}.key" if refused else "service", Finding("FIX", error.detail)
                 if not accepted and not settings.tablet:
                     yield from ((f"doors.{name}.camera", e) for e in check_camera(None, settings))
+        if settings.osdp:  # Last, since showing a card brings the installer into view.
+            from gaussianface.door.checks.lines import check_lines  # It needs the extra.
+
+            found = check_lines(name, settings.osdp)
+            yield from ((f"doors.{name}.osdp.{line}", finding) for line, finding in found)
 
 
 def _check_state(site: SiteSettings) -> Iterator[Finding]:
