@@ -49,7 +49,7 @@ def _check_connection(line: Line, settings: LineSettings) -> Iterator[Finding]:
     while not (line.is_up or line.problem) and time.monotonic() < give_up:
         time.sleep(0.05)
     if not line.is_up:
-        yield Finding("FIX", line.problem or line.refusal)
+        yield Finding("FIX", line.problem or f"The {settings.name} did not connect in time.")
     elif settings.key:
         yield Finding("ok", f"The {settings.name} is connected, over Secure Channel.")
     else:

@@ -104,7 +104,7 @@ class Line(ABC):
         return self._is_up and not self._port.is_silent
 
     @property
-    def refusal(self) -> str:
+    def _refusal(self) -> str:
         """The problem of a device that speaks, and yet does not connect."""
         return (
             f"The {self._settings.name} is there, but refuses the connection. Check that it uses "
@@ -135,6 +135,11 @@ class Line(ABC):
             self._is_up, self.problem = True, None
             log.info("Connected to the %s.", self._settings.name, extra=self._fields)
 
+    def _note_problem(self, problem: str) -> None:
+        if problem != self.problem and not self._closing.is_set():
+            self.problem = problem
+            log.warning("%s", problem, extra=self._fields)
+
     @property
     def _fields(self) -> dict[str, object]:
         return {"fields": {"door": self._door}}
@@ -148,9 +153,7 @@ class Line(ABC):
                 problem = f"The {self._settings.name}'s line failed. The door's log says why."
             self._is_up = False
             self._port.close()
-            if problem != self.problem and not self._closing.is_set():
-                self.problem = problem
-                log.warning("%s", problem, extra=self._fields)
+            self._note_problem(problem)
             self._closing.wait(REOPEN_SECONDS)
 
     def _attempt(self) -> str:
@@ -167,7 +170,7 @@ class Line(ABC):
         if not self._port.is_open:
             return f"The {name}'s port was closed. Check its adapter or serial server."
         if spoke and not self._is_up:
-            return self.refusal
+            return self._refusal
         return f"The {name} is silent. Check its wires, `{name}_address` and `{name}_baud`."
 
 

@@ -80,7 +80,8 @@ class PanelLine(Line):
 
     def _serve(self) -> bool:
         port, device = self._port, self._device
-        first, opened = port.packets, time.monotonic()
+        opened = down_since = time.monotonic()
+        first = port.packets
         try:
             while self._goes_on() and time.monotonic() < max(opened, port.advanced) + IDLE_SECONDS:
                 if self._delivery and not self._follow(self._delivery):
@@ -91,7 +92,9 @@ class PanelLine(Line):
                     self._submit_events()
                 elif self._is_up:
                     self._drop_events()
-                    self._is_up, first = False, port.packets
+                    self._is_up, first, down_since = False, port.packets, time.monotonic()
+                elif port.packets > first + 1 and time.monotonic() > down_since + IDLE_SECONDS:
+                    self._note_problem(self._refusal)
                 device.ctx.refresh()
                 while device.get_command(timeout=-1):
                     pass  # libosdp keeps a copy of each.
