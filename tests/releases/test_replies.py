@@ -38,6 +38,14 @@ with Client(url, "chief", timeout=120) as admin:
     assert admin.update("1042", suspended=True).status == "suspended"
     assert admin.subjects(q="zoe").total == 1
     assert len(admin.audit(key="Lobby", action="verify").entries) == 2
+    # The trail's decisions of later releases must not break it.
+    admin._http.put("/v1/subjects/7", json={"badge_alone": True}).raise_for_status()
+    admin._http.post("/v1/doors/badge", json={"badge": "7"}).raise_for_status()
+    visits = [{"id": "a" * 8, "reason": "service_down", "open": True}]
+    admin._http.post("/v1/doors/reports", json={"status": "online", "visits": visits})
+    decisions = [each.decision for each in admin.audit(limit=2).entries]
+    assert decisions == ["door_opened", "badge_alone"]
+    assert admin.subject("7").status == "active"
     assert b"Lobby" in admin.audit_csv()
     admin.revoke_key(key.key_id)
     assert admin.keys().keys == []

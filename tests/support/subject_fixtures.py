@@ -51,6 +51,6 @@ def server(running):
     running.headers.update(bearer("chief"))
     for subject in listed(running):
         running.delete(path_of(subject))
-    for table in ("audit", "keys", "erasures", "site_scores", "door_reports"):
+    for table in ("audit", "keys", "erasures", "site_scores", "door_reports", "challenges"):
         execute(running.database, f"DELETE FROM {table}")
     return running

@@ -54,7 +54,7 @@ def test_an_admin_is_asked_before_somebody_passes_by_badge_alone(page, visit, se
     box.click()
     press(page.get_by_role("dialog"), "Admit by badge alone")
     expect(box).to_be_checked()
-    expect(page.get_by_text("Badge alone", exact=True)).to_be_visible()
+    expect(page.locator(".heading").get_by_text("Badge alone")).to_be_visible()
     box.click()
     expect(box).not_to_be_checked()
     assert not server.get(path_of("ada")).json()["badge_alone"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from gaussianface.access import accounts
 from gaussianface.access.trail import keys_with_entries
 from gaussianface.people.doors.reports import Report, read_reports
 from gaussianface.storage.scope import current_scope, of_all_collections
@@ -43,6 +44,8 @@ def known_doors(connection: sa.Connection) -> list[KnownDoor]:
     """By name. An admin with groups gets only the doors whose keys they may all list."""
     scope, reports = current_scope(), read_reports(connection)
     used = {*keys_with_entries(connection), *(report.key for report in reports)}
+    # Somebody who signs in and tries the console's camera is no door.
+    used = {key_id for key_id in used if not key_id.startswith(accounts.PREFIX)}
     query = sa.select(*(_ALL_KEYS.c[name] for name in DoorKey._fields), _ALL_KEYS.c.collection)
     named = {
         row.id: DoorKey._make(row[:-1])
@@ -61,7 +64,7 @@ def known_doors(connection: sa.Connection) -> list[KnownDoor]:
         door(key.name).key_ids.append(key.id)
     for key_id in used - named.keys():
         door(key_id).key_ids.append(key_id)
-    for report in reports:
+    for report in (each for each in reports if each.key in used):
         door(report.door).reports.append(report)
     shown = [each for each in doors.values() if _is_within(each, scope.groups)]
     return sorted(shown, key=lambda each: each.name.casefold())

@@ -8,7 +8,7 @@ export const STATES = { down: ["Down", "bad"], attention: ["Needs attention", "d
 export const stateTag = ({ state }) => tag(...STATES[state]);
 
 /** A door whose key has no name goes by that key's id. */
-export const doorName = ({ name }) => (/^(local|(admin|door|account)-[0-9a-f]{12})$/.test(name) ? keyName(name) : name);
+export const doorName = ({ name }) => (/^(local|(admin|door)-[0-9a-f]{12})$/.test(name) ? keyName(name) : name);
 
 /** The service puts the names of settings between backticks. */
 export const adviceText = (advice) => advice.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
