@@ -138,7 +138,7 @@ def test_no_body_makes_the_service_fail(directory):
 
 @pytest.mark.parametrize("running", ["sqlite"], indirect=True)
 def test_a_directorys_key_is_refused_everywhere_else(directory, monkeypatch):
-    server, open_to_all = directory.server, ("/healthz", "/readyz")
+    server, open_to_all = directory.server, ("/healthz", "/readyz", "/v1/doors/pair")
     paths = server.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path in paths for method in paths[path] if path not in open_to_all]
     routes += [

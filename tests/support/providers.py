@@ -3,6 +3,7 @@
 import html
 import re
 import shutil
+import subprocess
 from contextlib import contextmanager
 
 import httpx
@@ -50,6 +51,8 @@ class Provider:
 def providing(folder, certificate):
     if not shutil.which("node") or not (FOLDER / "node_modules/oidc-provider").exists():
         pytest.skip("needs `npm ci` in tests/service/compatibility/js")
+    if int(subprocess.check_output(["node", "--version"]).split(b".")[0][1:]) < 20:
+        pytest.skip("needs Node.js 20 or later")
     port = free_port()
     command = ["node", FOLDER / "provider.js", str(port), certificate.file, certificate.key_file]
     with Daemon(command, port, folder):

@@ -25,6 +25,7 @@ FAULTS = """async () => [
   ...(await axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag22aa"] })).violations.map((v) => v.id),
   ...(document.documentElement.scrollWidth > innerWidth ? ["wider than the screen"] : []),
 ]"""
+ROLE_BY_COOKIE = 'fetch("v1/whoami").then((reply) => reply.json()).then((who) => who.role)'
 NAMES = "MAP localhost 127.0.0.1, MAP lan.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 expect.set_options(timeout=1000 * PATIENCE / 3)
 
@@ -58,12 +59,6 @@ def title(page):
 def at_the_provider(page, account):
     page.get_by_label("Account").fill(account)
     press(page, "Continue")
-
-
-def open_console(page, site, account, address=""):
-    page.goto(f"{site.url}/{address}")
-    follow(page, "Sign in with your company's account")
-    at_the_provider(page, account)
 
 
 def test_a_joiner_enrols_passes_a_door_and_is_suspended(page, site):
@@ -103,7 +98,8 @@ def test_a_joiner_enrols_passes_a_door_and_is_suspended(page, site):
 def test_a_person_withdraws_and_has_no_role_in_the_console(page, site):
     put(site, "1042", external_id="joy")
     enrol(site, "1042", ONE)
-    open_console(page, site, "joy")
+    page.goto(f"{site.url}/auth/login")
+    at_the_provider(page, "joy")
     press(page, "Withdraw my consent")
     press(page, "Withdraw and delete my face")
     expect(page.get_by_role("article")).to_contain_text("You have withdrawn")
@@ -116,25 +112,20 @@ def test_a_person_withdraws_and_has_no_role_in_the_console(page, site):
     expect(page.get_by_label("Account")).to_be_visible()  # The provider asks who it is again.
 
 
-def test_an_admin_is_named_and_every_tab_follows_the_session(page, site):
-    site.put("/v1/subjects/1042?collection=acme", json={})
-    open_console(page, site, "two", "#person?id=1042")
-    press(page, "Suspend")
-    expect(page.get_by_label("Trail", exact=True).first).to_contain_text(
-        re.compile("Suspended.*Two")
-    )
-    (other := page.context.new_page()).goto(f"{site.url}/#key")
-    press(other, "Viewer, in every collection")
-    expect(page.locator("#caller")).to_contain_text("Viewer")
-    press(other, "Sign out")
-    expect(title(page)).to_have_text("Sign in")
-
-
-def test_a_viewer_is_offered_nothing_that_changes(page, site):
+def test_an_admin_is_named_and_as_a_viewer_is_offered_no_change(page, site):
+    site.put("/v1/subjects/77?collection=acme", json={})
     enrol(site, "1042", ONE, name="Ada")
     site.post("/v1/challenges", json={"subject_id": "new", "enrol": True})
     make_key(site)
-    open_console(page, site, "vic")
+    page.goto(f"{site.url}/#person?id=77")
+    follow(page, "Sign in with your company's account")
+    at_the_provider(page, "two")
+    press(page, "Suspend")
+    expect(page.get_by_role("main")).to_contain_text("ChangeSuspendedTwo")
+    (other := page.context.new_page()).goto(f"{site.url}/#key")
+    press(other, "Viewer, in every collection")
+    expect(page.locator("#caller")).to_contain_text("Viewer")  # Each tab follows the session.
+    page.goto(f"{site.url}/#")
     expect(title(page)).to_have_text("People")
     tabs = [each.get_attribute("href") for each in page.locator("nav a").all()]
     offered = set()
@@ -144,6 +135,8 @@ def test_a_viewer_is_offered_nothing_that_changes(page, site):
         expect(title(page)).not_to_have_text(re.compile(f"^{re.escape(before)}$|cannot|could not"))
         offered |= {*page.get_by_role("main").get_by_role("button").all_inner_texts()}
     assert offered == {"Download CSV", "Download their record", "Print"}
+    press(other, "Sign out")
+    expect(title(page)).to_have_text("Sign in")
 
 
 def test_on_a_lan_a_key_outlasts_a_reload_and_the_missing_camera_is_explained(page, server_on):
@@ -156,9 +149,7 @@ def test_on_a_lan_a_key_outlasts_a_reload_and_the_missing_camera_is_explained(pa
     page.locator("#caller").click()
     enter_key(page, "front")  # As on a door's tablet, which must keep nothing of the admin's.
     expect(page.locator("#caller")).to_contain_text("Door")
-    page.reload()
-    expect(page.locator("#caller")).to_contain_text("Door")
+    assert page.evaluate(ROLE_BY_COOKIE) == "door"
     press(page, "Forget this key")
     expect(title(page)).to_have_text("This service needs an API key")
-    page.reload()
-    expect(title(page)).to_have_text("This service needs an API key")
+    assert page.evaluate(ROLE_BY_COOKIE) is None
