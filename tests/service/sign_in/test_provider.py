@@ -1,15 +1,21 @@
 """Signing in at a real provider, with the habits of others, and with each fault."""
 
+import asyncio
 import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from pydantic import ValidationError
 
 from calls import make_key, put
 from clocks import clock
+from gaussianface.errors import UnavailableError
+from gaussianface.service.sign_in import provider as provider_module
+from gaussianface.service.sign_in.attempts import Attempt
 from gaussianface.settings import Settings
 from providers import CLIENT_SECRET, Browser, refusal, signed_in
-from servers import bearer, problem
+from servers import bearer, mock_server, problem
 
 OVERFLOW = {"groups": None, "_claim_names": {"groups": "src1"}}
 
@@ -130,6 +136,22 @@ def test_a_provider_ends_keyless_access_and_keys_outlast_it(tmp_path, serve, pro
         assert named["warnings"] == []
         for key in (named["key"], (tmp_path / "data/api-key").read_text().strip()):
             assert server.get("/v1/subjects", headers=bearer(key)).is_success
+
+
+def test_a_provider_that_never_finishes_its_answer_is_given_up(monkeypatch):
+    class Endless(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with suppress(OSError):
+                self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+                for _ in range(500):
+                    self.wfile.write(b" ")
+                    time.sleep(0.02)
+
+    monkeypatch.setattr(provider_module, "REPLY_SECONDS", 0.3)
+    with mock_server(Endless) as url:
+        slow = provider_module.Provider(Settings(oidc_issuer=url, oidc_client_id="a"), clock)
+        with pytest.raises(UnavailableError, match="does not answer"):
+            asyncio.run(slow.login_url(Attempt(return_to="", expires_at=0), url, afresh=False))
 
 
 def test_without_a_provider_its_pages_say_so(client):

@@ -4,6 +4,7 @@ The provider's description and keys are fetched for each sign-in. So it may rota
 moment, and nothing but a sign-in waits while it is down.
 """
 
+import asyncio
 import ssl
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -64,9 +65,11 @@ class Provider:
         self._settings, self._clock = settings, clock
         self._client = httpx.AsyncClient(
             verify=ssl.create_default_context(),  # The system's authorities, or SSL_CERT_FILE.
-            timeout=REPLY_SECONDS,
-            limits=httpx.Limits(max_connections=MOST_CONNECTIONS, max_keepalive_connections=0),
+            timeout=None,  # `_fetch` limits the whole time, and not each read.
+            limits=httpx.Limits(max_keepalive_connections=0),
         )
+        # httpx's own queue costs the square of its length, which would hold up the doors.
+        self._connections = asyncio.Semaphore(MOST_CONNECTIONS)
 
     async def login_url(self, attempt: Attempt, callback: str, *, afresh: bool) -> str:
         """With `afresh`, the provider asks who this is even if it has a session of its own."""
@@ -165,11 +168,12 @@ class Provider:
         self, method: str, url: str, statuses: tuple[int, ...] = (200,), **request: Any
     ) -> dict[str, Any]:
         try:
-            reply = await self._client.request(method, url, **request)
+            async with asyncio.timeout(REPLY_SECONDS), self._connections:
+                reply = await self._client.request(method, url, **request)
             if reply.status_code in statuses and isinstance(found := reply.json(), dict):
                 return found
             fault = f"it answered with HTTP {reply.status_code}"
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, TimeoutError) as error:
             untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
             fault = "its certificate is not trusted" if untrusted else "it does not answer"
         except ValueError:
