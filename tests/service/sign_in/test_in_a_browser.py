@@ -135,8 +135,13 @@ def test_an_admin_is_named_and_as_a_viewer_is_offered_no_change(page, site):
         expect(title(page)).not_to_have_text(re.compile(f"^{re.escape(before)}$|cannot|could not"))
         offered |= {*page.get_by_role("main").get_by_role("button").all_inner_texts()}
     assert offered == {"Download CSV", "Download their record", "Print"}
-    press(other, "Sign out")
-    expect(title(page)).to_have_text("Sign in")
+    put(site, "1042", external_id="ada")
+    other.goto(f"{site.url}/auth/login?return_to=me&afresh=true")
+    at_the_provider(other, "ada")
+    expect(page.locator("#caller")).to_contain_text("Ada")  # It follows a sign-in at /me too.
+    page.locator("#caller").click()
+    press(page, "Sign out")
+    expect(title(other)).to_have_text("Your session has ended")
 
 
 def test_on_a_lan_a_key_outlasts_a_reload_and_the_missing_camera_is_explained(page, server_on):

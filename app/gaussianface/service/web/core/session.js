@@ -9,7 +9,7 @@ let changed = () => {};
 
 // All tabs share one cookie. A tab must not go on showing one collection while it acts in another.
 const tabs = new BroadcastChannel("gaussianface");
-const signature = () => JSON.stringify([caller?.key_id, caller?.role, caller?.collection]);
+const signature = (who = caller) => JSON.stringify([who?.key_id, who?.role, who?.collection]);
 
 export const onKeyChange = (listener) => { changed = listener; };
 
@@ -68,7 +68,9 @@ export async function chooseRole(role) {
   forgetKey();
 }
 
-tabs.onmessage = ({ data }) => {
+tabs.onmessage = async ({ data }) => {
+  // The page at /me knows no role, so this tab asks whose the cookie is now.
+  if (data.signedIn && !credentials.key) data.signature = signature(await json("GET", "v1/whoami", { key: "" }).catch(() => null));
   const stale = credentials.key ? data.signedOut && caller?.role !== "door" : data.signature !== signature();
   if (stale && caller !== undefined) forgetKey();
 };

@@ -5,6 +5,7 @@ import { ask, guarded } from "./calls.js";
 import { recordPart } from "./record.js";
 
 const main = document.querySelector("main"), signOut = byId("sign-out");
+const tabs = window.BroadcastChannel && new BroadcastChannel("gaussianface"); // They all share one cookie.
 let error = errorLine();
 
 function show(title, ...children) {
@@ -17,9 +18,9 @@ function showSignedOut(title) {
 }
 
 async function load() {
+  signOut.hidden = false;
   try {
     const { name, time_zone: timeZone, records } = await ask("GET", "me/records");
-    signOut.hidden = false;
     if (records.length) showBrand(byId("brand"), records[0]);
     show("Your face and your record",
       h("p", {}, "Signed in as ", h("strong", {}, isolated(name)), ". If that is not you, sign out."),
@@ -34,10 +35,12 @@ async function load() {
 
 signOut.onclick = () => guarded(signOut, error, async () => {
   await ask("POST", "auth/logout");
-  if (window.BroadcastChannel) new BroadcastChannel("gaussianface").postMessage({ signedOut: true }); // To the console's tabs.
+  tabs?.postMessage({ signedOut: true });
   showSignedOut("You are signed out");
 }, load);
 
 // Also when Back brings the page out of the browser's cache, from before an enrolment or a sign-out.
 addEventListener("pageshow", ({ persisted }) => persisted && load());
+tabs?.addEventListener("message", load);
+tabs?.postMessage({ signedIn: true });
 load();
