@@ -59,6 +59,11 @@ def subjects_of(connection: sa.Connection, account: Account) -> list[OwnSubject]
     return [OwnSubject._make(row) for row in connection.execute(query)]
 
 
+def is_ambiguous(own: Collection[OwnSubject]) -> bool:
+    """Whether two are in one collection. Either could then be somebody else."""
+    return len({subject.collection for subject in own}) < len(own)
+
+
 def accounts_of(connection: sa.Connection, subject: SubjectRow) -> list[Account]:
     if subject.external_id is None:
         return []
@@ -67,13 +72,16 @@ def accounts_of(connection: sa.Connection, subject: SubjectRow) -> list[Account]
     return [each for each in alike if connection.scalar(own) in each.collections]
 
 
-def sign_out(connection: sa.Connection, subject: SubjectRow, *, deleted: bool = False) -> None:
-    """End the sessions and the roles of somebody who is suspended or deleted."""
-    for account in accounts_of(connection, subject):
+def sign_out(
+    connection: sa.Connection, subject: SubjectRow, *, deleted: bool = False
+) -> list[Account]:
+    """End the sessions and the roles of somebody who is suspended or deleted. Returns whose."""
+    for account in (found := accounts_of(connection, subject)):
         uids = (*account.deleted_uids, subject.uid) if deleted else account.deleted_uids
         this = accounts.update().where(accounts.c.id == account.id)
         connection.execute(this.values(groups=None, deleted_uids=uids))
         connection.execute(sessions.delete().where(sessions.c.key == account.id))
+    return found
 
 
 def erase(connection: sa.Connection, uids: Collection[str]) -> None:

@@ -11,7 +11,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from gaussianface.access.accounts import PREFIX, Account, OwnSubject, read_accounts, subjects_of
+from gaussianface.access.accounts import (
+    PREFIX,
+    Account,
+    OwnSubject,
+    is_ambiguous,
+    read_accounts,
+    subjects_of,
+)
 from gaussianface.errors import InactiveError
 from gaussianface.settings import Grant, Settings
 from gaussianface.storage.collections import read_collections
@@ -73,9 +80,14 @@ class Sessions:
 
     def find(self, token: str) -> Session | None:
         with self._database.reading() as connection:
-            live = _opened_by(token), sessions.c.expires_at > now_in(connection)
-            row = connection.execute(sessions.select().where(*live)).first()
-            return None if row is None else self._session(connection, row.key, row.role)
+            return self._live(connection, digest_of(token))
+
+    def belongs_to(self, digest: str, uid: str | None) -> bool:
+        """Whether the session with this digest still lasts, and can only be this subject's."""
+        with self._database.reading() as connection:
+            session = self._live(connection, digest)
+            own = subjects_of(connection, session.account) if session and session.account else []
+        return any(subject.uid == uid for subject in own) and not is_ambiguous(own)
 
     def of_account(self, account_id: str) -> Session | None:
         """The session that the account would have now. Its challenges outlast its real ones."""
@@ -100,9 +112,14 @@ class Sessions:
         own = sa.select(sessions.c.digest).where(sessions.c.key == key)
         oldest = own.order_by(sessions.c.expires_at.desc()).offset(MOST_SESSIONS - 1)
         connection.execute(sessions.delete().where(sessions.c.digest.in_(oldest.correlate(None))))
-        row = {"digest": _digest(token), "expires_at": now_in(connection) + 3600 * hours}
+        row = {"digest": digest_of(token), "expires_at": now_in(connection) + 3600 * hours}
         connection.execute(sessions.insert().values(key=key, **row))
         return token
+
+    def _live(self, connection: sa.Connection, digest: str) -> Session | None:
+        live = sessions.c.digest == digest, sessions.c.expires_at > now_in(connection)
+        row = connection.execute(sessions.select().where(*live)).first()
+        return None if row is None else self._session(connection, row.key, row.role)
 
     def _session(self, connection: sa.Connection, key: str, role: str | None) -> Session | None:
         if not key.startswith(PREFIX):
@@ -144,9 +161,9 @@ class Sessions:
 
 
 def _opened_by(token: str) -> sa.ColumnElement[bool]:
-    return sessions.c.digest == _digest(token)
+    return sessions.c.digest == digest_of(token)
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     """A fast hash is enough for 256 random bits."""
     return hashlib.sha256(token.encode()).hexdigest()

@@ -23,7 +23,7 @@ from gaussianface.storage.keys import unrevoked_keys
 from gaussianface.storage.ledger import Access, Entry, Hashes
 from gaussianface.storage.scope import Scope, in_scope
 from gaussianface.storage.subjects import SubjectRow, read_subjects, subject_numbered
-from gaussianface.storage.tables import audit, challenges, faces, subjects
+from gaussianface.storage.tables import audit, challenges, faces, sessions, subjects
 
 KEY = "service"  # As the trail names whoever applied an entry.
 ACCESS = ("valid_from", "valid_until", "suspended", "groups", "badges", "badge_alone")
@@ -46,6 +46,7 @@ class Replay:
 
     def apply_to_all(self, connection: sa.Connection) -> int:
         """Apply the entries to every collection in this one transaction, and count the changes."""
+        connection.execute(sessions.delete())  # No entry says which were ended meanwhile.
         changes = 0
         for row in read_collections(connection) if self._kinds else []:
             with in_scope(Scope(row.number)):

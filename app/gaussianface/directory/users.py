@@ -71,7 +71,7 @@ class Users:
         return self._resource(subject, stored)
 
     def replace(self, uid: str, user: User, request: scim.SearchRequest[Any]) -> User:
-        """Leaving `active` out changes nothing. Leaving the badges out ends the directory's own."""
+        """`active` and `externalId` stay if left out. The directory's own badges do not."""
         with self._database.writing() as connection:
             subject, stored = _find(connection, uid)
             wanted = sent = _badges(user)
@@ -80,6 +80,7 @@ class Users:
                 wanted = tuple(each for each in _known_badges(subject, stored) if each not in own)
             if user.active is None:
                 user.active = not subject.suspended
+            user.external_id = user.external_id or subject.external_id
             user = attributes.with_badges(user, sent)
             return self._resource(*self._change(connection, subject, stored, user, wanted))
 

@@ -15,7 +15,7 @@ from gaussianface.ids import require_visible
 from gaussianface.people.badges import issue_badges, require_free_badges
 from gaussianface.people.consent import with_consent_recorded
 from gaussianface.people.details import NO_CONSENT
-from gaussianface.people.invitations import close_invitations
+from gaussianface.people.invitations import cancel_invitations_by, close_invitations
 from gaussianface.storage import ledger
 from gaussianface.storage.database import count_change, now_in
 from gaussianface.storage.directory import take_over_suspension
@@ -111,6 +111,9 @@ def _checked(subject: SubjectRow, columns: dict[str, Any]) -> SubjectRow:
     allowed = current_scope().groups
     if allowed is not None and not {*subject.groups} ^ {*after.groups} <= {*allowed}:
         raise ForbiddenError("This key may add and remove only its own groups.", "groups")
+    # It could name anybody's account, which a suspension would then lock out.
+    if allowed is not None and after.external_id != subject.external_id:
+        raise ForbiddenError("Only a key without groups can set an external id.", "external_id")
     return after
 
 
@@ -120,7 +123,9 @@ def _store(connection: sa.Connection, subject: SubjectRow, columns: dict[str, An
     update = subjects.update().where(subjects.c.number == subject.number)
     connection.execute(update, columns | {"search_text": text})
     if after.suspended:
-        accounts.sign_out(connection, after)
+        for each in (subject, after):  # The same request may change `external_id`.
+            for account in accounts.sign_out(connection, each):
+                cancel_invitations_by(connection, account.id)
     return after._replace(search_text=text)
 
 

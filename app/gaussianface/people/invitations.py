@@ -13,7 +13,7 @@ from gaussianface.results.invitations import Invitation, InvitationPage
 from gaussianface.storage import ledger
 from gaussianface.storage.cursors import next_cursor, number_in
 from gaussianface.storage.database import Database, now_in
-from gaussianface.storage.scope import of_all_collections
+from gaussianface.storage.scope import Scope, in_scope, of_all_collections
 from gaussianface.storage.subjects import SubjectRow, in_callers_groups, subject_numbered
 from gaussianface.storage.tables import challenges, keys, subjects
 from gaussianface.times import as_datetime
@@ -21,7 +21,7 @@ from gaussianface.times import as_datetime
 NO_SUCH_INVITATION = "No open invitation has this id. It may have been used, or have expired."
 IS_OPEN = challenges.c.open_until.is_not(None) & challenges.c.state.not_in(ENDED)
 
-_ALL_KEYS = of_all_collections(keys)
+_ALL_KEYS, _ALL_CHALLENGES = of_all_collections(keys), of_all_collections(challenges)
 _LISTED = (
     sa.select(*challenges.c["number", "id", "key", "open_until", "outcome"])
     .add_columns(subjects.c.id.label("subject_id"), subjects.c.uid, subjects.c.name)
@@ -76,6 +76,15 @@ def cancel_invitation(connection: sa.Connection, key: str, invitation_id: str) -
     subject = subject_numbered(connection, number)
     audit.record(connection, key, "update", subject, "invitation_cancelled")
     return True
+
+
+def cancel_invitations_by(connection: sa.Connection, account_id: str) -> None:
+    """In every collection, and for good, since whoever made them may have stolen the account."""
+    columns = _ALL_CHALLENGES.c
+    usable = (columns.key == account_id) & (columns.open_until > now_in(connection))
+    for row in connection.execute(sa.select(columns.id, columns.collection).where(usable)).all():
+        with in_scope(Scope(row.collection)):
+            cancel_invitation(connection, "service", row.id)
 
 
 def close_invitations(connection: sa.Connection, subject: SubjectRow, by: float) -> None:

@@ -18,7 +18,8 @@ def require_first_face(connection: sa.Connection, subject: SubjectRow) -> None:
     """Call it before a person invites themselves. A face that comes later closes the invitation."""
     if has_face(connection, subject):
         raise AlreadyExistsError("You are enrolled already. Only an admin can change your face.")
-    usable = _own_invitations(subject) & (challenges.c.open_until > now_in(connection))
+    own = (challenges.c.subject == subject.number) & (challenges.c.key == SELF)
+    usable = own & IS_OPEN & (challenges.c.open_until > now_in(connection))
     count = sa.select(sa.func.count(challenges.c.id)).where(usable)
     if connection.execute(count).scalar_one() >= MOST_INVITATIONS:
         raise LimitReachedError("You have started many times. Wait ten minutes, and try again.")
@@ -31,14 +32,3 @@ def withdraw(database: Database, subject_id: str) -> None:
         if subject.consent_at is not None or has_face(connection, subject):
             withdraw_consent(connection, SELF, subject)
     database.empty_log()
-
-
-def drop_invitations(database: Database, subject_id: str) -> None:
-    """At sign-out, since the browser's history keeps their links for its next user."""
-    with database.writing() as connection:
-        own = _own_invitations(find_subject(connection, subject_id))
-        connection.execute(challenges.delete().where(own))
-
-
-def _own_invitations(subject: SubjectRow) -> sa.ColumnElement[bool]:
-    return (challenges.c.subject == subject.number) & (challenges.c.key == SELF) & IS_OPEN

@@ -70,8 +70,16 @@ class Caller(NamedTuple):
     @property
     def reaches_all_collections(self) -> bool:
         """Any other unbound key stays in `default`, so no new collection is opened to old doors."""
-        is_account = self.name.startswith(accounts.PREFIX)
-        return (self.role == "admin" or is_account) and self.collection is None
+        return (self.role == "admin" or self.is_account) and self.collection is None
+
+    @property
+    def is_account(self) -> bool:
+        return self.name.startswith(accounts.PREFIX)
+
+    @property
+    def door_name(self) -> str | None:
+        """An account has none, since people can often choose their own name."""
+        return None if self.is_account else self.key_name
 
 
 class Key(NamedTuple):

@@ -70,10 +70,30 @@ def test_their_links_are_few_and_end_at_sign_out(site, joy):
     assert joy.get("/me").headers["location"] == f"{site.url}/auth/login?return_to=me"
 
 
+def test_the_end_of_their_session_ends_their_link_and_they_can_still_sign_out(site, joy):
+    clock.advance(8 * 3600 - 300)
+    link = OwnChallenge(site, joy)
+    clock.advance(300)
+    assert link.send(ONE.read_bytes()).status_code == 401
+    joy.post("/auth/logout")
+    assert joy.get("/auth/login").next_request.url.params["prompt"] == "login"
+
+
+def test_an_identifier_that_two_people_have_opens_neither_record(site, joy):
+    link, other = OwnChallenge(site, joy), put(site, "other", external_id="joy").json()["uid"]
+    for reply in (joy.get("/me/records"), joy.post(f"/me/records/{other}/invitation")):
+        assert problem(reply)[:2] == (409, "conflict")
+    assert link.send(ONE.read_bytes()).status_code == 401
+    update(site, "other", external_id=None)
+    assert len(joy.records()) == 1
+
+
 def test_the_record_follows_the_identifier_and_not_the_id(site, joy):
     update(site, "1042", subject_id="77")
     put(site, "1042", name="The next holder")
     assert [each["subject"]["subject_id"] for each in joy.records()] == ["77"]
+    link = OwnChallenge(site, joy)
     update(site, "77", external_id="somebody-else")
     assert joy.records() == []
+    assert link.send(ONE.read_bytes()).status_code == 401
     assert problem(joy.post(f"{joy.path}/invitation"))[0] == 404

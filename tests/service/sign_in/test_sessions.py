@@ -8,7 +8,7 @@ from calls import enrol, make_key, path_of, put
 from challenging import turning
 from clocks import clock
 from databases import execute, stored_bytes
-from directories import Directory
+from directories import Directory, user
 from gaussianface.access import accounts
 from gaussianface.settings import Settings
 from gaussianface.storage.database import Database
@@ -83,6 +83,45 @@ def test_a_suspension_ends_the_session_and_the_links_for_good(each_site):
     directory.change(user, ("replace", "active", True))
     assert not ada.is_signed_in()
     assert signed_in(each_site, "ada").whoami()["role"] == "admin"
+    assert link.send(ONE.read_bytes()).status_code == 401  # A thief may have made it.
+
+
+def test_a_suspension_ends_the_session_whatever_else_the_request_changes(site):
+    directory, ada, vic = Directory(site, "default"), signed_in(site, "ada"), signed_in(site, "vic")
+    uid = directory.add_user("a", externalId="ada")
+    directory.put(f"/Users/{uid}", json=user("a", active=False)).raise_for_status()
+    assert "suspended" in refusal(Browser(site).sign_in("ada"))[1]
+    put(site, "v", external_id="vic")
+    put(site, "v", external_id="left-vic", suspended=True)
+    assert (ada.is_signed_in(), vic.is_signed_in()) == (False, False)
+
+
+def test_an_admin_of_some_groups_cannot_say_whose_account_a_subject_has(site):
+    ada, gym = signed_in(site, "ada"), Browser(site)
+    gym.headers.update(bearer(make_key(site, role="admin", groups=["gym"]).json()["key"]))
+    put(site, "member", groups=["gym"], external_id="joy")
+    for subject_id, external_id in (("new", "ada"), ("member", "ada"), ("member", None)):
+        reply = put(gym, subject_id, external_id=external_id, suspended=True)
+        assert problem(reply) == (403, "forbidden", "external_id")
+    assert put(gym, "member", external_id="joy", name="Joy").is_success
+    assert ada.is_signed_in()
+
+
+def test_an_account_with_a_doors_name_does_not_report_as_that_door(site):
+    door = bearer(make_key(site, "Rex").json()["key"])
+    site.post("/v1/doors/reports", json={"status": "online"}, headers=door).raise_for_status()
+    signed_in(site, "rex").post("/v1/doors/reports", json={"status": "offline"}).raise_for_status()
+    assert execute(site.database, "SELECT status FROM door_reports WHERE door = 'Rex'") == [
+        ("online",)
+    ]
+
+
+def test_a_restored_database_has_no_sessions(site):
+    ada = signed_in(site, "ada")
+    put(site, "a")
+    site.delete(path_of("a"))
+    execute(site.database, "DELETE FROM ledger")  # As in a copy from before the deletion.
+    eventually(lambda: site.get("/v1/subjects").is_success and not ada.is_signed_in())
 
 
 def test_a_customer_reaches_only_the_accounts_of_its_own_collection(site):

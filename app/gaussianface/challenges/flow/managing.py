@@ -37,6 +37,7 @@ class AskedChallenge(NamedTuple):
     expires_in: float | None
     return_to: str | None
     lang: str | None
+    session: str | None = None
 
 
 async def create(context: Context, wanted: AskedChallenge, own_url: str) -> NewChallenge:
@@ -68,6 +69,7 @@ async def create(context: Context, wanted: AskedChallenge, own_url: str) -> NewC
         replace=wanted.replace,
         return_to=wanted.return_to,
         lang=wanted.lang,
+        session=wanted.session,
     )
     if wanted.purpose == "enrol":
         request.notice = wanted.consent_notice or await _collection_notice(context)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from gaussianface.access.accounts import SELF
 from gaussianface.challenges.flow.stored import StoredRequest
 from gaussianface.challenges.rows import ChallengeRow
 from gaussianface.results.challenges import Instructions, StopReason
@@ -25,11 +26,18 @@ class Opened(NamedTuple):
 async def open_with_token(
     service: Service, challenge_id: str, token: str, disconnected: Callable[[], Awaitable[bool]]
 ) -> Opened:
-    """A token works only for as long as the key that made its challenge does."""
+    """A token works only for as long as the key that made its challenge does.
+
+    A person's own works only while they are signed in, and the record is still theirs.
+    """
     found = await service.in_database(service.all_challenges.find, challenge_id, token)
     if found is None or (caller := await service.caller_named(found[0].key, found[1])) is None:
         raise UnauthorizedError(BAD_TOKEN)
     row, collection_id = found
+    if row.key == SELF:
+        session = StoredRequest.of(row).session or ""
+        if not await service.in_database(service.sessions.belongs_to, session, row.uid):
+            raise UnauthorizedError(BAD_TOKEN)
     collection = await service.open_collection(caller, collection_id)
     context = Context(service, caller, collection, disconnected, in_challenge=True)
     return Opened(context, row, token)

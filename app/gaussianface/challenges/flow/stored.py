@@ -32,6 +32,8 @@ class StoredRequest(BaseModel):
     """For an enrolment: whether the subject's other faces are dropped."""
     return_to: str | None = None
     lang: str | None = None
+    session: str | None = None
+    """The digest of the session in which a person invited themselves."""
 
     @classmethod
     def of(cls, row: ChallengeRow) -> Self:

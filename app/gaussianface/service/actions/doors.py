@@ -56,7 +56,7 @@ async def take_report(
     # A challenge that an outage left open would otherwise enter the trail later, as a second try.
     if left := [visit.challenge_id for visit in visits if visit.challenge_id]:
         await service.in_database(context.challenges.abandon, caller.name, left)
-    door = caller.key_name or caller.name
+    door = caller.door_name or caller.name
     report = Report(door, relay, caller.name, service.clock(), status, problem, fmr)
     recorded = await service.in_database(store_report, context.collection.database, report, visits)
     return DoorReceipt(recorded=recorded)
@@ -94,7 +94,7 @@ async def finish_pairing(service: Service, code: str) -> PairedKey:
 
 async def wait_for_decisions(context: Context, cursor: int | None) -> DoorDecisions:
     """It asks the database again and again, since another replica may decide."""
-    if context.caller.role != "door" or (door := context.caller.key_name) is None:
+    if context.caller.role != "door" or (door := context.caller.door_name) is None:
         raise ForbiddenError("This needs a door's key with the same name as the tablet's.")
     read, asked = context.service.in_database, context.service.clock()
     database = context.collection.database

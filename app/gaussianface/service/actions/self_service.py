@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from gaussianface.access.accounts import OwnSubject
-from gaussianface.errors import NotFoundError
+from gaussianface.access.accounts import OwnSubject, is_ambiguous
+from gaussianface.access.sessions import digest_of
+from gaussianface.errors import ConflictError, NotFoundError
 from gaussianface.people import self_service
 from gaussianface.results.sessions import OwnRecord, OwnRecords
 from gaussianface.service.actions.sessions import of_account
@@ -13,11 +14,18 @@ from gaussianface.service.keys import Caller
 from gaussianface.service.state import Service
 from gaussianface.storage.scope import Expected
 
+AMBIGUOUS = (
+    "More than one person here has your account's identifier, so no record can be shown. "
+    "Ask an admin to correct their external ids."
+)
+
 
 class Person(NamedTuple):
     """Somebody who has signed in."""
 
     service: Service
+    session: str
+    """Its digest."""
     name: str
     subjects: list[OwnSubject]
     disconnected: Callable[[], Awaitable[bool]]
@@ -38,7 +46,9 @@ async def person_of(
     account = (await of_account(service, token)).account
     assert account
     subjects = await service.in_database(service.sessions.subjects, account)
-    return Person(service, account.name, subjects, disconnected)
+    if is_ambiguous(subjects):
+        raise ConflictError(AMBIGUOUS)
+    return Person(service, digest_of(token), account.name, subjects, disconnected)
 
 
 async def records(person: Person) -> OwnRecords:

@@ -2,7 +2,6 @@
 
 from gaussianface.access.sessions import Identity, Session
 from gaussianface.errors import ForbiddenError, InvalidRequestError
-from gaussianface.people.self_service import drop_invitations
 from gaussianface.results.sessions import SignIn
 from gaussianface.service.auth import LOCAL, SESSION_ENDED, UnauthorizedError
 from gaussianface.service.keys import Caller
@@ -52,18 +51,9 @@ async def choose_role(service: Service, token: str, role: str) -> None:
     await service.in_database(service.sessions.choose_role, token, role)
 
 
-async def sign_out(service: Service, token: str) -> bool:
-    """Returns whether this ended an account's session."""
-    if (session := await service.find_session(token)) is None:
-        return False
-    await service.in_database(service.sessions.end, token)
-    if session.account is None:
-        return False
-    for own in await service.in_database(service.sessions.subjects, session.account):
-        caller = Caller.of_self(own.collection_id, own.collection)
-        collection = await service.open_collection(caller, None)
-        await service.in_database(drop_invitations, collection.database, own.id)
-    return True
+async def sign_out(service: Service, token: str) -> None:
+    if await service.find_session(token):  # So that a stranger's request takes no write lock.
+        await service.in_database(service.sessions.end, token)
 
 
 async def of_account(service: Service, token: str) -> Session:

@@ -57,6 +57,7 @@ async def invite_self(request: Request, person: Person, uid: str) -> NewChalleng
         expires_in=INVITATION_SECONDS,
         return_to=f"{home}/me",
         lang=None,
+        session=person.session,
     )
     return await managing.create(context, wanted, home)
 

@@ -94,6 +94,7 @@ async def _replace_session(
     request: Request, response: Response, service: ServiceDependency, token: str
 ) -> None:
     require_own_page(request)
-    if await sessions.sign_out(service, SESSION.read(request)):
+    await sessions.sign_out(service, SESSION.read(request))
+    if service.provider:  # Its own session may last, even where ours had ended already.
         SIGNED_OUT.set(request, response, "yes")
     SESSION.set(request, response, token)
