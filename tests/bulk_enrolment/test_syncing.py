@@ -57,6 +57,16 @@ def test_a_row_without_a_photo_does_not_revive_the_face_of_an_ids_last_holder(se
     assert verify(server, "7", TWO).json()["match"]
 
 
+def test_an_ids_next_holder_does_not_inherit_badge_alone(server, send):
+    ada = {"name": "Ada King", "external_id": "e1", "badge_alone": True}
+    for each in "123":
+        server.put(f"/v1/subjects/{each}", json=ada).raise_for_status()
+    header, rows = "id,name,external_id,photo", ["1,Bob,e1,", "2,Ada King,e2,", f"3,Bob,e1,{ONE}"]
+    assert send(header, rows).stdout.count("passes by badge alone") == 3
+    assert send(header, ["1,Ada King,e1,", rows[2]], "--replace").returncode == 0
+    assert [server.get(f"/v1/subjects/{n}").json()["badge_alone"] for n in "13"] == [True, False]
+
+
 def test_somebody_who_was_erased_or_withdrew_comes_back_only_with_later_consent(server, send):
     header, people = "id,photo,consent", {"erased": ONE, "withdrew": STRANGER, "deleted": ""}
     old = [f"{name},{photo},yes" for name, photo in people.items()]

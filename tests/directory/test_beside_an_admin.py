@@ -1,5 +1,7 @@
 """A directory and an admin change the same people. The directory undoes nothing that narrowed."""
 
+import pytest
+
 from calls import enrol, trail, update, verify
 from databases import execute
 from directories import ACCESS, group, user
@@ -39,6 +41,20 @@ def test_a_joiner_with_a_leavers_user_name_does_not_revive_the_leavers_face(dire
     for _ in range(2):
         directory.put(path, json=user("jo", externalId="second", active=True)).raise_for_status()
         assert verify(directory.admin, "jo", TWO).json()["code"] == "inactive"
+
+
+@pytest.mark.parametrize("left", [True, False])
+def test_nor_do_they_inherit_badge_alone(directory, left):
+    def admitted():
+        return directory.admin.post("/v1/doors/badge", json={"badge": "7"}).json().get("admitted")
+
+    path = f"/Users/{directory.add_user('jo', badges=['7'], externalId='first')}"
+    update(directory.admin, "jo", badge_alone=True).raise_for_status()
+    directory.put(path, json=user("jo", ["7"], externalId="first", active=not left))
+    assert bool(admitted()) != left
+    directory.put(path, json=user("jo", ["7"], externalId="second", active=True)).raise_for_status()
+    assert not admitted()
+    assert not directory.subject("jo")["badge_alone"]
 
 
 def test_a_lost_badge_stays_lost(directory):

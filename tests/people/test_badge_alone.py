@@ -2,10 +2,11 @@
 
 import pytest
 
-from calls import enrol, make_key, path_of, put, trail, update, verify
+from calls import enrol, listed, make_key, path_of, put, trail, update, verify
 from challenging import turning
 from clocks import clock
 from gaussianface.client import Client
+from other_clients import call
 from photos import ONE, STRANGER, TWO
 from servers import bearer, problem
 
@@ -88,3 +89,11 @@ def test_the_next_holder_of_the_id_inherits_nothing(server, ada):
     assert enrol(server, "ada", TWO, replace=True, badges="7").json()["uid"] != ada["uid"]
     assert server.get(path_of("ada")).json()["groups"] == []
     assert not present(server).json()["admitted"]
+
+
+@pytest.mark.parametrize(("source", "target"), [("ada", "bob"), ("bob", "ada")])
+def test_a_merge_spreads_it_to_no_other_badge(server, ada, source, target):
+    enrol(server, "bob", ONE, badges="8").raise_for_status()
+    call(server, "PUT", f"/recognition/subjects/{source}", json={"subject": target})
+    assert listed(server) == [target]
+    assert [present(server, badge).json()["admitted"] for badge in "78"] == [False, False]

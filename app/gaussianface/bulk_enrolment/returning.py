@@ -49,9 +49,8 @@ def refuse_former_ids(
     new = {each.subject_id: each for each in people if each.subject_id not in subjects}
     for subject in subjects.values():
         for person in filter(None, map(new.get, subject.former_ids)):
-            name, stored = person.details.get("name"), {face.face_id for face in subject.faces}
-            is_named_otherwise = name and subject.name and _words(name) != _words(subject.name)
-            if not person.faulty and (not is_named_otherwise or stored & face_ids_in(person)):
+            stored, other = {f.face_id for f in subject.faces}, _is_named_otherwise(person, subject)
+            if not person.faulty and (not other or stored & face_ids_in(person)):
                 person.faulty = True
                 report.failures.append(
                     f"{person.origin}: the id {person.subject_id} was changed to "
@@ -60,16 +59,27 @@ def refuse_former_ids(
                 )
 
 
+def refuse_passing_on_badge_alone(person: Person, subject: Subject | None, replace: bool) -> None:
+    """Unless a photo settles who the row is for, the id's next holder would need no face."""
+    if not (subject and subject.badge_alone) or (person.photos and (subject.faces or replace)):
+        return
+    external_ids = {person.details.get("external_id"), subject.external_id} - {None}
+    if _is_named_otherwise(person, subject) or len(external_ids) > 1:
+        raise ConflictError(
+            f"{person.subject_id} passes by badge alone, and this row has another name or "
+            "external id. If that is somebody else, delete the subject. If not, change it in the "
+            "console."
+        )
+
+
 def doubts_without_photo(person: Person, subject: Subject | None) -> list[str]:
     """With no photo, only the name can show that a row is for an id's next holder.
 
     Raises if the row could then let a leaver's face in again.
     """
-    name = person.details.get("name")
-    if not (subject and subject.faces and subject.name and name):
+    if not (subject and subject.faces and _is_named_otherwise(person, subject)):
         return []
-    if _words(name) == _words(subject.name):
-        return []
+    name = person.details["name"]
     fact = f"{person.subject_id} has the face of {subject.name}, and this row is for {name}."
     advice = "If that is somebody else, delete the subject, or give a photo and --replace."
     if subject.status == "expired":
@@ -95,6 +105,11 @@ def _consented_after(moment: datetime, person: Person, zone: tzinfo) -> bool:
     if not given_at:
         return False
     return parse_time(str(given_at), zone, "consent", end=False) > moment.timestamp()
+
+
+def _is_named_otherwise(person: Person, subject: Subject) -> bool:
+    name = person.details.get("name")
+    return bool(name and subject.name and _words(name) != _words(subject.name))
 
 
 def _words(name: str) -> set[str]:

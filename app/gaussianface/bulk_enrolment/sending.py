@@ -85,6 +85,7 @@ class Sender:
         overrides = self._force or self._replace
         is_new = not subject or {*photos}.isdisjoint(face.face_id for face in subject.faces)
         returning.refuse_if_gone(self._client, person, subject, self.zone, overrides and is_new)
+        returning.refuse_passing_on_badge_alone(person, subject, self._replace)
         if not person.photos:
             report.warnings += returning.doubts_without_photo(person, subject)
             self._send_details(person, subject, report)
@@ -116,7 +117,9 @@ class Sender:
     ) -> None:
         faces = subject.faces if subject else []
         stored = {face.face_id for face in faces if face.readable and face.model == self._model_id}
-        if replacing := self._replace and any(face.face_id not in photos for face in faces):
+        only_a_badge = bool(subject and subject.badge_alone and not faces)
+        has_others = any(face.face_id not in photos for face in faces)
+        if replacing := self._replace and (has_others or only_a_badge):
             stored.clear()
         for face_id, (photo, content) in photos.items():
             if face_id in stored:

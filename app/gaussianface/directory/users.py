@@ -117,8 +117,9 @@ class Users:
 
         may_reinstate = bool(stored and stored.may_reinstate)
         if subject.external_id and columns["external_id"] not in (None, subject.external_id):
-            # A leaver's userName may have gone to a joiner, who must not revive the leaver's face.
+            # A leaver's userName may have gone to a joiner, who must inherit no way in.
             may_reinstate = may_reinstate and not has_face(connection, subject)
+            columns["badge_alone"] = False
         if user.active is False and not subject.suspended:
             columns["suspended"] = may_reinstate = True
         elif user.active and may_reinstate:
