@@ -35,7 +35,7 @@ def small(photo):
 
 def steep(photo):
     """These photos have no raised or bowed heads, so each is laid on a relief and tipped."""
-    return Image.fromarray(Relief(nose_depth=0.55).rotated(*portrait(photo), 60, sideways=False)[0])
+    return Image.fromarray(Relief(nose_depth=0.55).rotated(*portrait(photo), 50, sideways=False)[0])
 
 
 def door(server, name="Lobby", **options):

@@ -27,7 +27,7 @@ CAUSES = {
     "turned_away": "Faces are seen from the side. Put the camera where people look as they arrive.",
     "cut_off": "Faces are cut off by the picture's edge. Aim the camera at where people stand.",
     "blurred": "Faces are blurred. Clean and focus the lens, and shorten the camera's exposure.",
-    "no_face": "It finds no face. Check that the camera is uncovered, aimed well and has light.",
+    "no_face": "It finds no face. Check that the camera is uncovered, at eye level and has light.",
     "uncertain": "Faces fall just short of a match. Enrol people again, with this camera.",
     "no_match": "Clear faces do not match their badges. Check who holds which badge, and their "
     "photos. If those are right, somebody is trying other people's badges.",
