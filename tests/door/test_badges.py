@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from gaussianface.door import badges as module
-from gaussianface.door.badges import Badges, read_lines
+from gaussianface.door.badges import Badges, Read, read_lines
+from gaussianface.door.cards import Card
 
 
 @pytest.fixture
@@ -65,3 +66,13 @@ def test_typed_lines_name_their_door_if_there_are_several(clock):
     doors = {"a": Badges("a"), "b": Badges("b")}
     read_lines([b"b Ann Lee\n", b"1042\n", b"\n"], doors)
     assert (doors["a"].take(0), doors["b"].take(0).badge) == (None, "Ann Lee")
+
+
+def test_another_card_with_the_same_number_ends_the_first_ones_visit(clock):
+    badges, planted, owners = Badges("a"), Card(b"\x01", 8), Card(b"\x02", 8)
+    badges.add(Read("1042", 0, planted))
+    badges.take(0)
+    badges.add(Read("1042", 0, planted))
+    assert not badges.another_was_read
+    badges.add(Read("1042", 0, owners))
+    assert badges.take(0).card == owners

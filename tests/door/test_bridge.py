@@ -20,6 +20,7 @@ from osdp_devices import Panel, Reader, bits_26, card, osdp_table, tamper
 from servers import PATIENCE, eventually, free_port
 
 CARD, NEXT = card(bits_26(1042)), card(bits_26(7))
+SITE = {"facility_code": 12, "card_bits": 26}
 BLUE = commands.LED(permanent=commands.PermanentLEDParams(on_count=9, on_color=osdp.LEDColor.Blue))
 
 
@@ -36,7 +37,7 @@ def bridging(reader, panel=None, **more):
 
 @pytest.fixture(scope="module")
 def running():
-    with Reader() as reader, Panel() as panel, bridging(reader, panel, facility_code=12) as door:
+    with Reader() as reader, Panel() as panel, bridging(reader, panel, **SITE) as door:
         yield door
 
 
@@ -77,8 +78,38 @@ def test_a_card_waits_and_then_passes_bit_for_bit_before_its_pin(door):
     assert door.panel.events[5:] == [serial]
 
 
+def test_a_refused_cards_keys_are_dropped_and_keys_may_need_a_card(door, monkeypatch):
+    def type_keys(*presses):
+        before = door.panel.events.count(tamper(0))
+        for event in (*(events.KeyPress(data=each) for each in presses), tamper(1), tamper(0)):
+            door.reader.send(event)
+        eventually(lambda: door.panel.events.count(tamper(0)) > before)
+
+    def visit(opened, *presses):
+        door.reader.send(CARD)
+        door.badges.take(PATIENCE)
+        type_keys(*presses)
+        door.bridge.show(opened)
+        door.badges.finish(0)
+        door.bridge.pass_on_keys()
+
+    visit(False, b"1\r")
+    type_keys(b"2\r")
+    monkeypatch.setitem(vars(door.bridge._settings), "keys_need_card", True)
+    type_keys(b"3\r")
+    visit(True, b"4")
+    type_keys(b"5\r6", b"7\r")
+    monkeypatch.setattr(bridge_module, "PIN_SECONDS", 0)
+    visit(True)
+    type_keys(b"8\r")
+    typed = [each.data for each in door.panel.events if isinstance(each, events.KeyPress)]
+    assert typed == [b"2\r", b"4", b"5\r"]
+
+
 def test_a_card_that_gives_no_badge_says_why(door):
-    cards = ["10"[int(bits_26(1042)[0])] + bits_26(1042)[1:], bits_26(1042, facility=13), "1" * 30]
+    cards = ["10"[int(bits_26(1042)[0])] + bits_26(1042)[1:], bits_26(1042, facility=13)]
+    cards.append(f"0{12:016b}{1042:016b}0")  # The same numbers in 34 bits.
+    assert card_in(card(cards[-1])).badge("facility-number") == "12-1042"
     reads = [read(door, card(bits)) for bits in cards]
     assert [each.refusal for each in reads] == ["bad_parity", "wrong_facility", "unknown_format"]
     assert [each.card for each in reads] == [None] * 3

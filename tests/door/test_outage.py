@@ -77,13 +77,13 @@ def test_an_outage_is_a_silence_that_has_lasted_and_goes_on(watching, answer):
     ],
 )
 def test_no_other_answer_is_one(watching, answer):
-    assert not watching(answer, answer, answer, at_the_card=answer).confirms_outage()
+    assert not watching(None, answer, answer, answer, at_the_card=answer).confirms_outage()
 
 
 def test_a_card_does_not_wait_for_a_check_that_hangs(watching, monkeypatch):
     monkeypatch.setattr(service_watch, "CONFIRM_SECONDS", 0.01)
     released = threading.Event()
-    assert watching(SILENCE, SILENCE, at_the_card=released.wait).confirms_outage()
+    assert watching(None, SILENCE, SILENCE, at_the_card=released.wait).confirms_outage()
     released.set()
 
 
@@ -99,6 +99,12 @@ def test_a_key_that_was_refused_gets_no_outage_even_after_a_restart(watching):
     assert not watching(SILENCE, SILENCE).confirms_outage()
     watching(None)
     assert watching(SILENCE, SILENCE).confirms_outage()
+
+
+def test_nor_does_a_door_that_has_never_reached_its_service(watching, tmp_path):
+    assert not watching(SILENCE, SILENCE).confirms_outage()
+    watching(None)
+    assert not Spool(tmp_path, "http://mistyped").key_accepted
 
 
 def test_the_spool_skips_a_damaged_file_and_is_bounded(tmp_path, monkeypatch):
@@ -162,6 +168,7 @@ def start(service, proxy, tmp_path, monkeypatch, request):
             return events[-1].open, events[-1].reason
 
         def cut_off():
+            eventually(lambda: door._service.fault or door._spool.key_accepted)
             proxy.fail("", "refuse")
             asked = proxy.count("GET /v1/whoami")
             eventually(lambda: proxy.count("GET /v1/whoami") > asked + 2)
@@ -199,7 +206,7 @@ def test_an_outages_visits_reach_the_trail_once_across_restarts_and_lost_receipt
         eventually(lambda: proxy.count("POST /v1/doors/reports") > sent + 2)
     proxy.mend()
     with start() as door:
-        eventually(lambda: not [*tmp_path.iterdir()])
+        eventually(lambda: not [*tmp_path.glob("*.json")])
     assert door.entries() == [
         ("1042", "door_opened", "service_down"),
         ("77", "door_refused", "panel_down"),

@@ -8,9 +8,10 @@ import pytest
 from brokers import PASSWORDS, listening, mosquitto
 from calls import make_key, path_of, put
 from doors import running_doors, write_settings
-from gaussianface.door.events import LATE_SECONDS, Event
+from gaussianface.door.events import Event
 from gaussianface.door.settings import read_site
 from gaussianface.errors import SettingsError
+from gaussianface.results.doors import LATE_SECONDS
 from servers import bearer, eventually
 from sites import EVENT_SECRET
 

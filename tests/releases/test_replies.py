@@ -42,9 +42,10 @@ with Client(url, "chief", timeout=120) as admin:
     admin._http.put("/v1/subjects/7", json={"badge_alone": True}).raise_for_status()
     admin._http.post("/v1/doors/badge", json={"badge": "7"}).raise_for_status()
     visits = [{"id": "a" * 8, "reason": "service_down", "open": True}]
+    visits.append({"id": "b" * 8, "reason": "no_face"})
     admin._http.post("/v1/doors/reports", json={"status": "online", "visits": visits})
-    decisions = [each.decision for each in admin.audit(limit=2).entries]
-    assert decisions == ["door_opened", "badge_alone"]
+    decisions = [each.decision for each in admin.audit(limit=3).entries]
+    assert decisions == ["door_refused", "door_opened", "badge_alone"]
     assert admin.subject("7").status == "active"
     assert b"Lobby" in admin.audit_csv()
     admin.revoke_key(key.key_id)

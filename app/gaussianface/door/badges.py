@@ -10,8 +10,8 @@ from typing import NamedTuple
 from gaussianface.door.cards import Card
 from gaussianface.errors import InvalidRequestError
 from gaussianface.ids import clean_id
+from gaussianface.results.doors import LATE_SECONDS
 
-LATE_SECONDS = 3  # A read that has waited longer starts no visit.
 MOST_BYTES, MOST_WAITING = 1024, 100
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,14 @@ class Read(NamedTuple):
     def is_late(self) -> bool:
         return time.monotonic() - self.time > LATE_SECONDS
 
+    def repeats(self, other: "Read | None") -> bool:
+        """Two cards can give one badge. The face must then pass the card that was shown last."""
+        return other is not None and self._identity == other._identity
+
+    @property
+    def _identity(self) -> tuple[str, str | None]:
+        return self.badge, self.card.bits if self.card else None
+
 
 class Badges:
     """Holds one door's reads until each has had its event. Only the newest gets a visit."""
@@ -36,7 +44,7 @@ class Badges:
         self._door = door
         self._changed = threading.Condition()
         self._waiting: deque[Read] = deque(maxlen=MOST_WAITING)
-        self._visiting: str | None = None
+        self._visiting: Read | None = None
         self._resting: Read | None = None
         self._rest_seconds = 0.0
 
@@ -56,9 +64,9 @@ class Badges:
     def add(self, read: Read) -> None:
         with self._changed:
             last = self._resting
-            if last and last.badge == read.badge and read.time - last.time < self._rest_seconds:
+            if last and read.repeats(last) and read.time - last.time < self._rest_seconds:
                 self._resting = read
-            elif read.badge != self._visiting or read.refusal:
+            elif not read.repeats(self._visiting) or read.refusal:
                 others = [each for each in self._waiting if each.badge != read.badge]
                 self._waiting = deque([*others, read], MOST_WAITING)
                 self._changed.notify()
@@ -71,7 +79,7 @@ class Badges:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting, timeout)
             read = self._waiting.popleft() if self._waiting else None
-            self._visiting = read.badge if read else None
+            self._visiting = read
             return read
 
     @property
@@ -87,7 +95,8 @@ class Badges:
         """End the visit. Its badge counts again once it has gone unread for `rest_seconds`."""
         with self._changed:
             if self._visiting is not None:
-                self._resting = Read(self._visiting, time.monotonic()) if rest_seconds else None
+                last = self._visiting._replace(time=time.monotonic())
+                self._resting = last if rest_seconds else None
                 self._visiting, self._rest_seconds = None, rest_seconds
 
 

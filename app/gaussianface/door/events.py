@@ -11,12 +11,9 @@ from typing import Literal, Protocol, Self, TypeAlias
 from pydantic import Field
 
 from gaussianface.results.base import Result
-from gaussianface.results.doors import DoorVisit
+from gaussianface.results.doors import MOST_WARNINGS, DoorVisit
 
 Advice: TypeAlias = Literal["prompt", "hint"]
-
-LATE_SECONDS = 3  # An open must be published this soon after the frame that earned it.
-MOST_WARNINGS = 16  # That a report takes.
 
 
 class Event(Result):

@@ -11,8 +11,9 @@ from paho.mqtt.client import MQTTMessage
 from gaussianface.door.badges import Badges
 from gaussianface.door.broker import REPLY_SECONDS, BrokerError, Connection, topic
 from gaussianface.door.discovery import announcements
-from gaussianface.door.events import LATE_SECONDS, Advice, Event
+from gaussianface.door.events import Advice, Event
 from gaussianface.door.settings import SiteSettings
+from gaussianface.results.doors import LATE_SECONDS
 
 PING_SECONDS = RECONNECT_SECONDS = 1
 

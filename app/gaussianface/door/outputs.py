@@ -5,8 +5,9 @@ import time
 from typing import TYPE_CHECKING
 
 from gaussianface.door.cards import Card
-from gaussianface.door.events import LATE_SECONDS, Advice, Event, Publisher
+from gaussianface.door.events import Advice, Event, Publisher
 from gaussianface.door.settings import DoorSettings
+from gaussianface.results.doors import LATE_SECONDS
 
 if TYPE_CHECKING:  # It needs the `osdp` extra.
     from gaussianface.door.osdp.bridge import Bridge

@@ -55,7 +55,7 @@ def _door(site: SiteSettings, name: str) -> Door | TabletRelay:
         if site.mqtt
         else StandardOutput()
     )
-    spool, bridge = Spool(site.state_dir / name), None
+    spool, bridge = Spool(site.state_dir / name, site.service), None
     if settings.when_down == "badge" and not spool.is_writable():
         raise SettingsError("Name a folder that can be written, for `when_down`.", "state_dir")
     if settings.osdp:

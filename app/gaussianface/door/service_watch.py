@@ -48,7 +48,8 @@ class ServiceWatch:
 
     @property
     def _is_outage(self) -> bool:
-        return self._silent_for >= OUTAGE_SECONDS and not self._spool.key_refused
+        """A mistyped address is as silent as an outage, but has never accepted the key."""
+        return self._silent_for >= OUTAGE_SECONDS and self._spool.key_accepted
 
     def _check(self) -> None:
         began, error = time.monotonic(), None
@@ -58,7 +59,7 @@ class ServiceWatch:
             error = raised
         with self._lock:
             if error is None or error.status in (401, 403):
-                self._spool.key_refused = error is not None
+                self._spool.key_accepted = error is None and self._settings.when_down == "badge"
             if error and _is_silence(error):
                 self._silent_since = began if self._silent_since is None else self._silent_since
                 self._silent_for = max(self._silent_for, began - self._silent_since)

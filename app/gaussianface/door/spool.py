@@ -1,5 +1,6 @@
-"""What a door keeps on disk: visits that the trail lacks, and whether its key was refused."""
+"""What a door keeps on disk: visits that the trail lacks, and whether its key was accepted."""
 
+import hashlib
 import logging
 import os
 import threading
@@ -23,13 +24,14 @@ class Spool:
     If the file cannot be written, the visit waits in memory only.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, service: str = "") -> None:
         self._folder, self._lock = folder, threading.Lock()
         self.problem: str | None = None
         """Why the last visit was not written."""
         self._waiting: dict[str, bytes] = {}
         """Each visit's JSON, by its id."""
-        self._key_refused = os.path.exists(folder / "key-refused")
+        self._accepted = f"accepted-{hashlib.sha256(service.encode()).hexdigest()[:16]}"
+        self._key_accepted = os.path.exists(folder / self._accepted)
         for visit in sorted(self._stored(), key=lambda each: str(each.time)):
             self._waiting[visit.id] = visit.model_dump_json().encode()
 
@@ -58,17 +60,17 @@ class Spool:
                 del self._waiting[visit.id]
 
     @property
-    def key_refused(self) -> bool:
-        """Whether the service's last word on the key was a refusal, even before a restart."""
-        return self._key_refused
+    def key_accepted(self) -> bool:
+        """Whether that was the last word of the service at this address, even before a restart."""
+        return self._key_accepted
 
-    @key_refused.setter
-    def key_refused(self, refused: bool) -> None:
-        if refused and not self._key_refused:
-            self._write("key-refused", b"")
-        elif self._key_refused and not refused:
-            self._delete("key-refused")
-        self._key_refused = refused
+    @key_accepted.setter
+    def key_accepted(self, accepted: bool) -> None:
+        if accepted and not self._key_accepted:
+            self._write(self._accepted, b"")
+        elif self._key_accepted and not accepted:
+            self._delete(self._accepted)
+        self._key_accepted = accepted
 
     def is_writable(self) -> bool:
         """It leaves no new folder, which would be another user's if an installer had asked."""

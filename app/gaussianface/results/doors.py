@@ -10,7 +10,9 @@ from gaussianface.results.subjects import Cursor
 
 REPORT_SECONDS, SILENT_SECONDS = 15, 45
 """A door reports this often, and is down once it has been silent for this long."""
-MOST_VISITS = 100  # In one report.
+MOST_VISITS, MOST_WARNINGS = 100, 16  # In one report, and of one visit.
+MOST_REASONS = 30  # That are listed for a door, since it may report any code.
+LATE_SECONDS = 3  # A door opens only this soon after the frame or the badge that earned it.
 
 DoorState: TypeAlias = Literal["ok", "attention", "down", "new"]
 Code: TypeAlias = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,40}$")]
@@ -41,7 +43,7 @@ class DoorVisit(Result):
     """Whether the door let the badge pass, as it may while the service is down."""
     badge: str | None = None
     seconds: float | None = Field(None, ge=0)
-    warnings: list[Code] = Field(default_factory=list, max_length=16)
+    warnings: list[Code] = Field(default_factory=list, max_length=MOST_WARNINGS)
     """The face's, such as `dark`, and the scene check's."""
     challenge_id: VisitId | None = None
     """The visit's last challenge. The two share one entry in the trail."""
@@ -50,6 +52,8 @@ class DoorVisit(Result):
 class DoorReceipt(Result):
     recorded: int
     """How many of the visits made a new entry in the trail. None need be sent again."""
+    time: datetime
+    """By the service's clock."""
 
 
 class Door(Result):

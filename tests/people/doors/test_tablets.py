@@ -2,7 +2,7 @@
 
 import pytest
 
-from calls import enrol, make_key, path_of, put
+from calls import enrol, make_key, path_of, put, trail
 from challenging import turning
 from clocks import clock
 from gaussianface.client import Client
@@ -73,3 +73,23 @@ def test_only_a_live_match_or_a_marked_badge_at_that_tablet_opens(server, admin)
         assert opens() == [(False, None)]
         assert turning(server, key=tablet, badge="ada").look_both_ways(TWO)["passed"]
         assert opens() == [(True, "ada")]
+
+
+def test_an_admin_of_other_groups_cannot_pose_as_the_door(server, admin):
+    admin.create_pairing("Vault", groups=["staff"])
+    for group, status in [("visitors", 403), ("staff", 201)]:
+        theirs = bearer(make_key(server, group, role="admin", groups=[group]).json()["key"])
+        for route, more in [("doors/pairings", {}), ("keys", {"role": "enrol"})]:
+            made = server.post(f"/v1/{route}", json={"name": " Vault", **more}, headers=theirs)
+            assert made.status_code == status
+
+
+def test_a_badge_that_the_line_held_up_admits_nobody(server):
+    put(server, "ada", badge_alone=True).raise_for_status()
+    clock.slow_down()
+    receipt = server.post("/v1/doors/reports", json={"status": "online"}).json()
+    body = {"badge": "ada", "shown_at": receipt["time"]}
+    assert server.post("/v1/doors/badge", json=body).json()["admitted"]
+    clock.advance(4)
+    assert problem(server.post("/v1/doors/badge", json=body))[1] == "conflict"
+    assert [entry[2] for entry in trail(server, action="verify")] == ["badge_alone", "conflict"]

@@ -7,16 +7,25 @@ from playwright.sync_api import expect
 
 from browsing import follow, press
 from calls import enrol, make_key, path_of, put, trail
+from clocks import clock
 from fake_camera import REFUSED, camera_script
 from photos import ONE, blank
 from servers import PATIENCE, eventually
 
+# Playwright's clock stamps each event as it is handled, which undoes the times that keys carry.
+KEEP_TIME_STAMPS = """Object.defineProperty(
+    KeyboardEvent.prototype,
+    "timeStamp",
+    Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp")
+)"""
 
-def scan(page, badge):
+
+def scan(page, badge, first_gap=0):
     """As a reader types. The keys carry their own times, so a busy machine does not slow them."""
     keyboard = page.context.new_cdp_session(page)
-    for key in [*badge, "Enter"]:
-        event = {"key": key, "text": "\r" if key == "Enter" else key, "timestamp": 2e9}
+    for number, key in enumerate([*badge, "Enter"]):
+        time = 2e9 + (first_gap if number else 0)
+        event = {"key": key, "text": "\r" if key == "Enter" else key, "timestamp": time}
         keyboard.send("Input.dispatchKeyEvent", {"type": "keyDown", **event})
 
 
@@ -46,6 +55,14 @@ def test_it_is_paired_once_and_comes_back_after_a_power_cut(page, visit, server,
     assert page.evaluate("fetch('v1/whoami').then((reply) => reply.status)") == 401
     page.evaluate("navigator.serviceWorker.ready.then(() => {})")
 
+    def hold_up(route):
+        clock.advance(4)
+        route.continue_()
+
+    page.route("**/doors/badge", hold_up, times=1)
+    scan(page, "2077")
+    expect(verdict).to_contain_text("arrived too late")
+
     proxy.fail("", "refuse")
     scan(page, "2077")
     expect(verdict).to_contain_text("No answer")
@@ -53,7 +70,7 @@ def test_it_is_paired_once_and_comes_back_after_a_power_cut(page, visit, server,
     expect(page.get_by_text("Waiting for the service")).to_be_visible()
     proxy.mend()
     expect(verdict).to_contain_text("Welcome")
-    eventually(lambda: door(server, "Porch")["reasons"] == {"service_down": 1})
+    eventually(lambda: door(server, "Porch")["reasons"] == {"conflict": 1, "service_down": 1})
     scan(page, "1042")
     expect(verdict).to_contain_text("Admitted: ada", timeout=1000 * PATIENCE)
 
@@ -64,6 +81,7 @@ def test_it_is_paired_once_and_comes_back_after_a_power_cut(page, visit, server,
 
 def test_it_always_hears_a_badge_and_gives_up_on_an_empty_doorway(page, visit, server, verdict):
     page.add_init_script(camera_script(frame=lambda *_: blank()))
+    page.context.add_init_script(KEEP_TIME_STAMPS)
     page.clock.install()
     visit("#door", make_key(server, "Yard", challenge_only=True).json()["key"])
     follow(page, "Full screen")
@@ -75,6 +93,9 @@ def test_it_always_hears_a_badge_and_gives_up_on_an_empty_doorway(page, visit, s
         scan(page, "2077")
         expect(verdict).to_have_text("Admitted")
     verdict.click()
+    scan(page, "92077", first_gap=0.1)  # The end of a badge is somebody else's.
+    expect(verdict).to_contain_text("Nobody is enrolled")
+    assert trail(server, key="Yard")[-1][1] == "92077"
     for badge, reason in [("2077", "Denied.*Nobody is enrolled"), (";7/0?", "could not be read")]:
         page.keyboard.type(f"{badge}\n", delay=100)  # By hand, which never passes without a face.
         expect(verdict).to_contain_text(re.compile(reason))

@@ -20,7 +20,7 @@ from gaussianface.door.osdp.settings import LineSettings, OsdpSettings
 CONNECT_SECONDS, CARD_SECONDS = 15, 10
 CARD_ADVICE = {
     "bad_parity": 'Its parity is wrong. If other cards fail too, set `card_format = "hex"`.',
-    "unknown_format": 'That format is unknown. Set `card_format = "hex"`.',
+    "unknown_format": 'That format is not read. Check `card_bits`, or set `card_format = "hex"`.',
     "wrong_facility": "`facility_code` refuses it.",
 }
 
@@ -79,11 +79,12 @@ def _judge_card(card: Card, settings: OsdpSettings) -> Finding:
     facility = "" if card.facility is None else f", and the facility code {card.facility}"
     seen = f"The card has {card.length} bits{facility}."
     try:
-        badge = card.badge(settings.card_format, settings.facility_code)
+        badge = settings.badge_of(card)
     except CardError as error:
         return Finding("FIX", f"{seen} {CARD_ADVICE[str(error)]}")
     any_site = facility and settings.card_format == "number" and settings.facility_code is None
-    if any_site:
-        risk = "So is that of another site's card with this number, until you set `facility_code`."
+    unset = ["`facility_code`"] * bool(any_site) + ["`card_bits`"] * (settings.card_bits is None)
+    if unset:
+        risk = f"Another kind of card can give that badge too, until you set {' and '.join(unset)}."
         return Finding("note", f"{seen} Its badge is {badge}. {risk}")
     return Finding("ok", f"{seen} Its badge is {badge}.")

@@ -1,6 +1,7 @@
 """Join the reader to the panel. Everything passes at once but a card, which waits for a face."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -18,6 +19,7 @@ from gaussianface.door.osdp.reader import ReaderLine
 from gaussianface.door.osdp.settings import OsdpSettings
 
 LOST_SECONDS = 8  # OSDP calls a reader offline after this long.
+PIN_SECONDS, ENTER = 15, b"\r"  # A PIN ends this long after its card, or with the key #.
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ class Bridge:
         self._lines = [each for each in (self._reader, self._panel) if each]
         self._status, self._reader_seen = ALL_WELL, time.monotonic()
         self._keys: deque[events.KeyPress] = deque(maxlen=MOST_EVENTS)
-        self._keys_lock = threading.Lock()
+        self._keys_lock, self._pin_ends = threading.Lock(), -math.inf
 
     def start(self) -> None:
         for line in self._lines:
@@ -75,7 +77,11 @@ class Bridge:
         return self._panel.deliver(read, deadline)
 
     def show(self, opened: bool) -> None:
-        """How a visit ended."""
+        """How a visit ended. The keys of a refused card must not follow another to the panel."""
+        with self._keys_lock:
+            self._pin_ends = time.monotonic() + PIN_SECONDS if opened else -math.inf
+            if not opened:
+                self._keys.clear()
         if not (opened and self._panel):
             self._signal(signals.OPENED if opened else signals.REFUSED)
 
@@ -83,7 +89,14 @@ class Bridge:
         """Keys wait while a card does, since a panel expects a PIN after its card."""
         with self._keys_lock:
             while self._panel and self._keys and self._badges.are_all_answered:
-                self._panel.send(self._keys.popleft())
+                keys = self._keys.popleft()
+                if not self._settings.keys_need_card:
+                    self._panel.send(keys)
+                elif time.monotonic() < self._pin_ends:
+                    digits, enter, _ = keys.data.partition(ENTER)
+                    self._panel.send(events.KeyPress(data=digits + enter))
+                    if enter:
+                        self._pin_ends = -math.inf
 
     def _signal(self, commands: Iterable[osdp.Command]) -> None:
         for command in commands:
@@ -104,7 +117,7 @@ class Bridge:
 
     def _read(self, card: Card, since: float) -> Read:
         try:
-            badge = card.badge(self._settings.card_format, self._settings.facility_code)
+            badge = self._settings.badge_of(card)
         except CardError as error:
             return Read("", since, refusal=str(error))
         return Read(badge, since, card)

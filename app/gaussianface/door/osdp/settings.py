@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from gaussianface.door.cards import CardFormat
+from gaussianface.door.cards import MOST_BITS, Card, CardError, CardFormat
 from gaussianface.door.tables import BadSettingError, Table
 
 PUBLIC_KEYS = (bytes(range(0x30, 0x40)), bytes(16))  # The first is OSDP's own, for installing.
@@ -36,6 +36,8 @@ class OsdpSettings(Table):
     """With False, a line may go without a key."""
     card_format: CardFormat = "number"
     facility_code: int | None = Field(None, ge=0, le=65535)
+    card_bits: int | None = Field(None, ge=1, le=MOST_BITS)
+    keys_need_card: bool = False
 
     @property
     def reader_line(self) -> LineSettings:
@@ -52,6 +54,11 @@ class OsdpSettings(Table):
     @property
     def lines(self) -> list[LineSettings]:
         return [line for line in (self.reader_line, self.panel_line) if line]
+
+    def badge_of(self, card: Card) -> str:
+        if self.card_bits not in (None, card.length):
+            raise CardError("unknown_format")
+        return card.badge(self.card_format, self.facility_code)
 
     @field_validator("reader_key", "panel_key")
     @classmethod

@@ -13,7 +13,7 @@ from gaussianface.people.doors.intervals import median_of, share_of
 from gaussianface.people.doors.names import KnownDoor
 from gaussianface.people.doors.tries import BAD_BADGES, Period, Try, first_tries
 from gaussianface.people.site_rates.door_scores import DoorScores
-from gaussianface.results.doors import DoorFigures, Share, ThresholdInUse
+from gaussianface.results.doors import MOST_REASONS, DoorFigures, Share, ThresholdInUse
 from gaussianface.storage.database import now_in
 from gaussianface.storage.store import Store
 
@@ -50,7 +50,9 @@ def _figures(
         door_opened=decisions[DOOR_OPENED],
         first_try=share_of((_person(each), each.passed, 1) for each in visits),
         seconds=median_of([median(own) for own in seconds.values()]),
-        reasons={reason: _share_refused(tries, reason) for reason, _ in reasons.most_common(30)},
+        reasons={
+            code: _share_refused(tries, code) for code, _ in reasons.most_common(MOST_REASONS)
+        },
         thresholds=_thresholds(connection, tries, model_id),
     )
 

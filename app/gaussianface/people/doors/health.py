@@ -12,7 +12,7 @@ from gaussianface.people.doors.names import KnownDoor, known_doors
 from gaussianface.people.doors.refusals import refusing_owners
 from gaussianface.people.doors.reports import Report
 from gaussianface.people.doors.tries import Period, Try, count_tries, latest_tries
-from gaussianface.results.doors import SILENT_SECONDS, Door, DoorState
+from gaussianface.results.doors import MOST_REASONS, SILENT_SECONDS, Door, DoorState
 from gaussianface.storage.database import Database, now_in
 from gaussianface.times import DAY, as_datetime
 
@@ -95,7 +95,7 @@ def _described(
         advice=words,
         tries=total,
         refused=reasons.total(),
-        reasons=dict(reasons.most_common()),
+        reasons=dict(reasons.most_common(MOST_REASONS)),
         median_seconds=round(median(seconds), 3) if seconds else None,
         fmr=judged.fmr if judged else asked,
         threshold=judged.threshold if judged else None,

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from gaussianface.access import pairing
-from gaussianface.errors import ForbiddenError, InvalidRequestError
+from gaussianface.errors import ConflictError, ForbiddenError, InvalidRequestError
 from gaussianface.people.doors.acceptance import acceptance_figures
 from gaussianface.people.doors.decisions import decisions_after
 from gaussianface.people.doors.health import WEEK, list_doors
 from gaussianface.people.doors.reports import Report, store_report
 from gaussianface.people.doors.tries import Period
 from gaussianface.results.doors import (
+    LATE_SECONDS,
     Acceptance,
     BadgeAnswer,
     DoorDecisions,
@@ -33,12 +35,15 @@ TABLET_FMR = 1e-4
 POLLS, POLL_SECONDS = 20, 0.1
 
 
-async def present_badge(context: Context, badge: str) -> BadgeAnswer:
+async def present_badge(context: Context, badge: str, shown_at: datetime | None) -> BadgeAnswer:
     """The only way in without a face. No verdict and no challenge looks at `badge_alone`."""
     service, key = context.service, context.caller.name
     holder = await service.in_database(context.collection.verification.holder, key, badge)
     context = context.expecting(Expected(holder.uid))
     async with recording_refusals(context, "verify", holder.id):
+        # A tablet's lock opens on the trail's entry, even if the tablet has long given up.
+        if shown_at and service.clock() > shown_at.timestamp() + LATE_SECONDS:
+            raise ConflictError("The badge arrived too late. Show it again.", "shown_at")
         admit = context.collection.verification.admit_by_badge
         admitted = await service.in_database(admit, key, holder.id, badge)
     return BadgeAnswer(admitted=admitted, subject_id=holder.id, uid=holder.uid)
@@ -59,7 +64,7 @@ async def take_report(
     door = caller.door_name or caller.name
     report = Report(door, relay, caller.name, service.clock(), status, problem, fmr)
     recorded = await service.in_database(store_report, context.collection.database, report, visits)
-    return DoorReceipt(recorded=recorded)
+    return DoorReceipt(recorded=recorded, time=as_datetime(service.clock()))
 
 
 async def read_doors(context: Context, since: str | None) -> DoorList:

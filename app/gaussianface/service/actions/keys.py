@@ -4,7 +4,7 @@ from typing import Any
 
 from gaussianface.access.named_keys import NO_SUCH_KEY
 from gaussianface.errors import ForbiddenError, InvalidRequestError, NotFoundError
-from gaussianface.ids import clean_groups
+from gaussianface.ids import clean_groups, clean_name
 from gaussianface.people.site_rates.door_scores import inherit_scores
 from gaussianface.results.keys import CurrentKey, KeyList, NamedKey, NewKey, Role
 from gaussianface.service.actions.admin import as_admin
@@ -28,6 +28,8 @@ async def create_key(
         raise kind(
             "A directory's key manages a whole collection, and cannot have groups.", "groups"
         )
+    if caller.groups is not None:
+        _require_own_door(caller, name, await as_admin(context, holder.keys.bound))
     made, secret = await as_admin(context, holder.keys.create, caller.name, name, role, columns)
     await as_admin(context, inherit_scores, holder.database, made.key_id, made.name)
     return NewKey(**made.model_dump(), key=secret, warnings=_warnings(context, made))
@@ -96,6 +98,13 @@ def _warnings(context: Context, key: NamedKey) -> list[str]:
         "liveness_unavailable": checks_photos and card.liveness_threshold is None,
     }
     return [code for code, present in faults.items() if present]
+
+
+def _require_own_door(caller: Caller, name: str, keys: list[NamedKey]) -> None:
+    """All keys of one name are one door: they report for it, and a tablet's open its lock."""
+    others = {key.name for key in keys if key.role == "door" and not _within_groups(caller, key)}
+    if clean_name(name) in others:
+        raise ForbiddenError("A door outside this key's groups has this name.", "name")
 
 
 def _within_groups(caller: Caller, key: NamedKey) -> bool:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from gaussianface.ids import clean_id
 from gaussianface.results.doors import (
@@ -32,6 +32,8 @@ MOST_REPORT_BYTES = 2**18
 
 class PresentedBadge(Body):
     badge: str
+    shown_at: AwareDatetime | None = None
+    """By the service's clock, which a report's receipt gives. A late badge gets `conflict`."""
 
 
 class DoorReport(Body):
@@ -94,14 +96,14 @@ async def acceptance(context: Admin, options: Annotated[AcceptanceOptions, Query
     return await doors.read_acceptance(context, options.since, options.until)
 
 
-@router.post("/v1/doors/badge", **BADGE.described(429))
+@router.post("/v1/doors/badge", **BADGE.described(409, 429))
 async def present_badge(
     context: AnyRole,
     _: Annotated[InCollection, Query()],
     body: Annotated[PresentedBadge, Depends(BADGE)],
 ) -> BadgeAnswer:
     """Admit a holder who has `badge_alone`, or name the holder whose face is needed."""
-    return await doors.present_badge(context, clean_id(body.badge, "badge"))
+    return await doors.present_badge(context, clean_id(body.badge, "badge"), body.shown_at)
 
 
 @router.post("/v1/doors/reports", **REPORT.described())

@@ -34,9 +34,21 @@ export class Reports {
   }
 
   async send() {
-    const [problem, visits] = [this.cameraProblem, this.#waiting.slice(0, MOST_SENT)];
-    const json = { status: problem ? "camera_down" : "online", problem, visits };
-    if (!await this.#api.json("POST", "v1/doors/reports", { json }).catch(() => null) || !visits.length) return;
+    const visits = this.#waiting.slice(0, MOST_SENT);
+    if (!await this.#report(visits).catch(() => null) || !visits.length) return;
     this.#waiting = this.#waiting.filter(({ id }) => !visits.some((sent) => sent.id === id));
+  }
+
+  /** The moment of this call by the service's clock, or on a slow line an earlier one. */
+  async serviceTime(signal) {
+    const asked = performance.now();
+    const { time } = await this.#report([], signal);
+    return new Date(Date.parse(time) - (performance.now() - asked));
+  }
+
+  #report(visits, signal) {
+    const problem = this.cameraProblem;
+    const json = { status: problem ? "camera_down" : "online", problem, visits };
+    return this.#api.json("POST", "v1/doors/reports", { json, signal });
   }
 }

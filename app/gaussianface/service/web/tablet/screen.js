@@ -78,7 +78,7 @@ export function doorScreen({ api, caller, signal }, exit) {
     end("interrupted");
     visit = { badge: claimed.slice(0, LONGEST_BADGE).toWellFormed() || null };
     tries.start(claimed, null, {
-      scanned,
+      whenScanned: scanned && ((cancelled) => reports.serviceTime(cancelled)),
       onStart() {
         say(box, "", "Follow the prompts");
         turn.textContent = claimed && `This try is for the badge ending in ${claimed.slice(-3)}. Not yours? Show your own, or press Cancel.`;

@@ -25,14 +25,16 @@ export class DoorTries {
   /**
    * Verify the holder of the badge `claimed`, or search if that is empty. `onStart` is called unless that try is
    * running already, as when a badge is read twice. Then `onOutcome` or `onProblem` is, once.
-   * A badge that was `scanned` may pass alone. `onChallenge` may return a function that is given each frame's reply.
+   * With `whenScanned`, which resolves to the time of a scan, the badge may pass alone.
+   * `onChallenge` may return a function that is given each frame's reply.
    */
-  start(claimed, fmr, { scanned, onStart, onChallenge, onOutcome, onProblem }) {
+  start(claimed, fmr, { whenScanned, onStart, onChallenge, onOutcome, onProblem }) {
     if (this.running && claimed === this.#claimed) return;
     this.#claimed = claimed;
     onStart();
     this.#latest.run(async (signal) => {
-      const answer = scanned && await this.#api.json("POST", "v1/doors/badge", { json: { badge: claimed }, signal });
+      const json = whenScanned && { badge: claimed, shown_at: await whenScanned(signal) };
+      const answer = json && await this.#api.json("POST", "v1/doors/badge", { json, signal });
       onOutcome(answer?.admitted === true ? answer : await this.#outcome(claimed, fmr, onChallenge, signal));
     }, onProblem);
   }
