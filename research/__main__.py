@@ -11,6 +11,7 @@ add_commands(
     commands.train_descriptor,
     commands.train_detector,
     commands.train_landmark_network,
+    commands.train_lbp_encoder,
     commands.train_pose,
 )
 app(prog_name="python -m research")

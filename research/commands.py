@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gaussianface.arrays import Pixels
 from gaussianface.models.onnx_file import read_onnx
 
 Labels = Annotated[list[Path], typer.Argument(help="Files from research/tools/label_landmarks.py.")]
@@ -12,6 +13,9 @@ Unlabelled = Annotated[Path, typer.Option(help="Tight crops of faces, such as Fa
 Backgrounds = Annotated[Path, typer.Option(help="Pictures of anything but faces.")]
 YuNetFile = Annotated[
     Path, typer.Option(exists=True, dir_okay=False, help="YuNet as ONNX, to find the faces.")
+]
+EspressifFile = Annotated[
+    Path, typer.Option(exists=True, dir_okay=False, help="From research/tools/convert_teacher.py.")
 ]
 RunFolder = Annotated[Path, typer.Option(help="A folder for pictures, checkpoints and the result.")]
 Hours = Annotated[float, typer.Option(min=0.001, help="Of processor time, in all.")]
@@ -29,10 +33,7 @@ def train_descriptor(
     labels: Labels,
     unlabelled: Unlabelled,
     backgrounds: Backgrounds,
-    teacher: Annotated[
-        Path,
-        typer.Option(exists=True, dir_okay=False, help="From research/tools/convert_teacher.py."),
-    ],
+    teacher: EspressifFile,
     out: RunFolder,
     hours: Hours = 12,
     threads: Annotated[int, typer.Option(min=1, help="Each counts towards --hours.")] = 1,
@@ -64,6 +65,44 @@ def train_descriptor(
     schedule = Schedule(hours, seed=seed, bfloat16=bfloat16)
     run.train_descriptor(out, taught_by, views, schedule, start_from)
     typer.echo(f"Wrote {out / run.NETWORK}.")
+
+
+def train_lbp_encoder(
+    labels: Labels,
+    unlabelled: Unlabelled,
+    backgrounds: Backgrounds,
+    teacher: EspressifFile,
+    out: RunFolder,
+    faces: Annotated[int, typer.Option(min=1, help="Those beyond the photos are blends.")] = 56_000,
+    hours: Hours = 0.4,
+    seed: Seed = 0,
+    bfloat16: Bfloat16 = False,
+) -> None:
+    """Train the encoding of LBP patches. Run it again to go on from its checkpoint."""
+    _set_up_torch(1)
+    import torch
+
+    from gaussianface.training.data.datasets import read_unlabelled
+    from gaussianface.training.data.unlabelled import split_unlabelled
+    from research.networks.descriptor.crops import faceless_pictures
+    from research.networks.descriptor.teacher import Targets, Teacher
+    from research.networks.landmark_network.examples import read_labels
+    from research.networks.lbp_encoder import training
+    from research.networks.lbp_encoder.examples import Examples
+    from research.networks.lbp_encoder.views import FaceSource
+
+    photos, landmarks = split_unlabelled(read_unlabelled(unlabelled))[0].paths, read_labels(labels)
+    pictures = faceless_pictures(read_unlabelled(backgrounds).paths, landmarks)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    source, taught_by = FaceSource(photos, landmarks, pictures), Teacher(teacher)
+
+    def label(views: Pixels) -> Targets:
+        with torch.autocast("cpu", torch.bfloat16, bfloat16):
+            return taught_by(views)
+
+    examples = Examples.cached(out / "examples.pt", source, label, faces)
+    schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16)
+    typer.echo(f"Wrote {training.train_encoder(out, examples, schedule)}.")
 
 
 def train_detector(

@@ -51,14 +51,14 @@ def quantise(exported: bytes, views: Pixels) -> bytes:
             # Weights keep to 7 bits. With 8, sums overflow on processors without VNNI.
             reduce_range=True,
         )
-        content: bytes = _halve_large_weights(onnx.load(quantised)).SerializeToString()
+        content: bytes = halve_large_weights(onnx.load(quantised)).SerializeToString()
         return content
 
 
-def _halve_large_weights(model: onnx.ModelProto) -> onnx.ModelProto:
+def halve_large_weights(model: onnx.ModelProto, large: int = LARGE) -> onnx.ModelProto:
     """Store large matrices in half precision. They are widened once, as the file loads."""
     for weights in model.graph.initializer:
-        if weights.data_type == onnx.TensorProto.FLOAT and math.prod(weights.dims) >= LARGE:
+        if weights.data_type == onnx.TensorProto.FLOAT and math.prod(weights.dims) >= large:
             name, values = weights.name, onnx.numpy_helper.to_array(weights)
             weights.CopyFrom(onnx.numpy_helper.from_array(values.astype("f2"), f"{name}.half"))
             widen = onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)

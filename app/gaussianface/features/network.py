@@ -21,10 +21,27 @@ CELLS_TO_REGIONS = np.kron(
 ).astype(np.float32)
 
 
+def with_unit_sum(parts: Floats) -> Floats:
+    """Scale a face's rows together, so that their sum has length 1."""
+    scaled: Floats = parts / max(np.linalg.norm(parts.sum(0)), np.float32(1e-9))
+    return scaled
+
+
 @dataclass(frozen=True)
-class Network(ABC):
+class OnnxModel:
     onnx: bytes
-    """The ONNX file. Its input is RGB values from 0 to 255, of shape (1, 3, 112, 112)."""
+
+    def __getstate__(self) -> dict[str, bytes]:
+        """A session cannot be pickled, so a copy in another process opens its own."""
+        return {"onnx": self.onnx}
+
+    @cached_property
+    def session(self) -> onnxruntime.InferenceSession:
+        return open_session(self.onnx)
+
+
+class Network(OnnxModel, ABC):
+    """Its input is RGB values from 0 to 255, of shape (1, 3, 112, 112)."""
 
     outputs: ClassVar[tuple[str, ...]]
     """The names of the descriptors that `describe` gives."""
@@ -34,14 +51,6 @@ class Network(ABC):
     @abstractmethod
     def describe(self, crop: Pixels) -> dict[str, Floats]:
         """The `outputs` for an RGB crop of shape (112, 112, 3). The embedding has length 1."""
-
-    def __getstate__(self) -> dict[str, bytes]:
-        """A session cannot be pickled, so a copy in another process opens its own."""
-        return {"onnx": self.onnx}
-
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
-        return open_session(self.onnx)
 
 
 class EmbeddingNetwork(Network):
@@ -56,12 +65,12 @@ class EmbeddingNetwork(Network):
 
     def _mean_outputs(self, crop: Pixels) -> list[Floats]:
         views = [crop] if self._one_pass else [crop, crop[:, ::-1]]
-        passes = [run_on(self._session, view) for view in views]
+        passes = [run_on(self.session, view) for view in views]
         return [np.mean(each, 0).ravel() for each in zip(*passes, strict=True)]
 
     @cached_property
     def _one_pass(self) -> bool:
-        return ONE_PASS in self._session.get_modelmeta().custom_metadata_map
+        return ONE_PASS in self.session.get_modelmeta().custom_metadata_map
 
 
 class OutsideNetwork(EmbeddingNetwork):
@@ -80,7 +89,7 @@ class DescriptorNetwork(Network):
     outputs, file_name = OUTPUTS, "descriptor.onnx"
 
     def describe(self, crop: Pixels) -> dict[str, Floats]:
-        embedding, information, cells = (each[0] for each in run_on(self._session, crop))
+        embedding, information, cells = (each[0] for each in run_on(self.session, crop))
         length = max(np.linalg.norm(embedding), np.float32(1e-9))
         regions = CELLS_TO_REGIONS @ cells / length
         return dict(zip(OUTPUTS, (embedding / length, information, regions), strict=True))

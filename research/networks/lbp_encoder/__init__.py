@@ -1,0 +1,1 @@
+"""The encoder that the papers' methods read LBP through, and its training."""
