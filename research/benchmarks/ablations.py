@@ -2,8 +2,9 @@
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.cluster import KMeans
 
 from gaussianface.commands.options import DEFAULT_CACHE
 from gaussianface.methods.base import Method, compare_pairs
+from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.latent_classifier import BackConstraint, LatentClassifier
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.faces import Faces
@@ -28,11 +30,11 @@ PAIRS, SMALL_TARGET, RESAMPLES = 6000, 60, 500
 
 
 def variants(
-    target: Faces, sources: Sequence[Faces], recipe: Recipe
+    target: Faces, sources: Sequence[Faces], recipe: Recipe, cohorts: Mapping[str, Cohort]
 ) -> Iterator[tuple[str, Method]]:
     """Each whole method, followed by the variants that are compared with it."""
-    trainer = Trainer(target, sources, recipe).patches
-    alone = Trainer(target, [], recipe).patches
+    trainer = Trainer(target, sources, recipe, cohorts).patches
+    alone = Trainer(target, [], recipe, cohorts).patches
     no_prior = replace(trainer, recipe=recipe.model_copy(update={"sigmas": [np.inf]}))
     yield "`bc`", (bc := trainer.bc())
     inputs, same = joined([trainer.similarities.target, trainer.similarities.validation])
@@ -59,9 +61,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--source", type=Path, action="append", default=[])
+    parser.add_argument("--recipe", default="gaussianface-paper", help="or gaussianface")
+    parser.add_argument("--brief", action="store_true", help="only `bc`, with and without a GP")
     arguments = parser.parse_args()
-    lfw, recipe, rng = Lfw(arguments.data), read_recipe("gaussianface"), np.random.default_rng(0)
-    extractor = load_pretrained(DEFAULT_CACHE).extractor
+    lfw, recipe, rng = Lfw(arguments.data), read_recipe(arguments.recipe), np.random.default_rng(0)
+    extractor = (pretrained := load_pretrained(DEFAULT_CACHE)).extractor
     sets = lfw.training_people(), lfw.test_people(), *map(read_people_folders, arguments.source)
     target, test, *sources = (extractor.extract(each, recipe.descriptors) for each in sets)
     names, counts = np.unique(target.people, return_counts=True)
@@ -75,7 +79,9 @@ def main() -> None:
     )
     table, whole = defaultdict(list), np.zeros(len(same))
     for faces in (target, target.take(np.isin(target.people, few))):
-        for name, method in variants(faces, sources, recipe):
+        for name, method in islice(
+            variants(faces, sources, recipe, pretrained.cohorts), 2 if arguments.brief else None
+        ):
             right = 100.0 * (
                 (compare_pairs(method, templates_of(method, test), rows).score > 0) == same
             )

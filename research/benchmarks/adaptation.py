@@ -42,7 +42,10 @@ def main() -> None:
     parser.add_argument("--source", type=Path, required=True)
     parser.add_argument("domains", type=Path, nargs="+")
     arguments = parser.parse_args()
-    pretrained, recipe = load_pretrained(DEFAULT_CACHE), read_recipe("bc", methods=["2d-jb", "bc"])
+    pretrained, recipe = (
+        load_pretrained(DEFAULT_CACHE),
+        read_recipe("gaussianface-paper", methods=["2d-jb", "bc"]),
+    )
     for domain in map(read_people_folders, arguments.domains):
         rng = np.random.default_rng(0)
         people = rng.permutation(sorted(set(domain.people))).tolist()

@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="LFW")
     parser.add_argument("--source", type=Path, action="append", default=[])
     arguments = parser.parse_args()
-    lfw, recipe = Lfw(arguments.data), read_recipe("gaussianface")
+    lfw, recipe = Lfw(arguments.data), read_recipe("gaussianface-paper")
     target, test, *sources = (
         load_pretrained(DEFAULT_CACHE).extractor.extract(dataset, recipe.descriptors)
         for dataset in (
@@ -118,7 +118,7 @@ def main() -> None:
     )
     table: dict[str, list[str]] = {}
     for count in range(len(sources) + 1):
-        for name, method in methods(Trainer(target, sources[:count], recipe).patches):
+        for name, method in methods(Trainer(target, sources[:count], recipe, {}).patches):
             accuracy = listed_accuracy(method, test, lfw.test_pairs())
             table.setdefault(name, []).append(f"{100 * accuracy:.1f}")
             print(f"{count} sources, {name}: {accuracy:.1%}", flush=True)

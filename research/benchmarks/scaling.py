@@ -25,8 +25,8 @@ def main() -> None:
         for folder in parser.parse_args().folders
     )
     for pairs in SIZES:
-        recipe = read_recipe("bc", pairs=pairs, sigmas=[1.0], betas=[0.3])
-        trainer = Trainer(target, sources, recipe).patches
+        recipe = read_recipe("bc", features="plain", pairs=pairs, sigmas=[1.0], betas=[0.3])
+        trainer = Trainer(target, sources, recipe, {}).patches
         tracemalloc.start()
         started = time.process_time()
         domains = trainer.similarities

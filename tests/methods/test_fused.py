@@ -1,14 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from gaussianface.arrays import unit_length
 from gaussianface.methods.base import compare_pairs
-from gaussianface.methods.embedding_metric import LOOK_ALIKES, Cohort, NormalisedMetric
+from gaussianface.methods.cohort import LOOK_ALIKES
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import impostor_pairs
-from gaussianface.training.fit.fused import with_source_faces
 from gaussianface.training.measure.scoring import templates_of
 
 
@@ -27,23 +28,36 @@ def faces(dataset, pretrained, fused):
     return pretrained.extractor.extract(dataset, fused.needs)
 
 
-def test_templates_give_the_normalised_metric_as_it_is_defined(fused, faces):
-    metric, embeddings = fused.similarity.metric, faces.descriptors["embedding"][[0, -1]]
-    vectors, cohort = metric.vectors(embeddings), metric.vectors(fused.similarity.cohort.embeddings)
-    against = [metric.parts(np.tile(v, (len(cohort), 1)), cohort) @ metric.weights for v in vectors]
-    expected = metric.parts(*vectors[:, None]) @ metric.weights
-    expected -= np.sort(against)[:, -LOOK_ALIKES:].mean()
-    found = fused.similarity(*fused.similarity.templates(embeddings)[:, None])
-    assert_allclose(found, expected, atol=1e-3)
+def test_the_score_is_the_manuals_formula(fused, faces):
+    allowance, cohort = fused.allowance, fused.cohort
+    templates = templates_of(fused, faces)[[0, -1]]
+    templates[:, :-1] += 0.4 * unit_length(
+        cohort.shifts[:, 0]
+    )  # Both from one camera, and both damaged.
+    templates[:, -1] = 0.9, 0.8
+    keep = np.eye(len(cohort.centre)) - cohort.warps @ cohort.warps.T
+    (a, b), others = (
+        unit_length((each - cohort.centre) @ keep)
+        for each in (templates[:, :-1], cohort.embeddings)
+    )
+    c = np.sort([others @ a, others @ b])[:, -LOOK_ALIKES:].mean(1)
+    shift = ((templates[:, :-1] - cohort.centre) @ cohort.shifts).min(0).max()
+    assert shift > allowance.usual_shift
+    s = a @ b - allowance.cohort_weight * c.mean()
+    s -= allowance.shift_weight * (shift - allowance.usual_shift)
+    s -= allowance.damage_weight * np.sqrt(1 - 0.9**2)
+    expected = fused.classifier.predict(np.array([[s]]))
+    assert_allclose(fused.compare(*templates[:, None]).mean, expected.mean, atol=1e-3)
 
 
 def test_a_face_with_many_look_alikes_must_score_higher(fused, faces):
-    embeddings, usual = faces.descriptors["embedding"][:2], fused.similarity
-    directions = unit_length(np.random.default_rng(0).normal(size=(50, embeddings.shape[1])))
-    alike = unit_length(embeddings[0] + 0.7 * directions)
-    crowded = NormalisedMetric(usual.metric, Cohort(np.vstack([usual.cohort.embeddings, alike])))
-    before, after = (each(*each.templates(embeddings)[:, None]) for each in (usual, crowded))
-    assert after < before
+    templates, usual = templates_of(fused, faces)[:2], fused.cohort
+    directions = unit_length(np.random.default_rng(0).normal(size=(50, len(usual.centre))))
+    alike = unit_length(templates[0, :-1] + 0.7 * directions)
+    cohort = replace(usual, embeddings=np.vstack([usual.embeddings, alike]))
+    crowded = replace(fused, allowance=replace(fused.allowance, cohort=cohort))
+    before, after = (each.compare(*templates[:, None]).score for each in (fused, crowded))
+    assert after < before - 1
 
 
 def test_more_alike_never_scores_lower(fused, faces):
@@ -65,22 +79,3 @@ def test_poor_photos_raise_the_variance(fused, faces, dataset, pretrained, kind)
         for each in (faces.take(faces.rows_of(poor.paths)), poor)
     )
     assert np.mean(after > before) >= 0.8
-
-
-def test_a_source_in_the_cohort_lowers_the_scores_of_other_strangers_like_it(
-    fused, pretrained, folders
-):
-    source = pretrained.extractor.extract(
-        read_people_folders(folders / "target"), fused.needs, "dark"
-    )
-    strangers = pretrained.extractor.extract(
-        read_people_folders(folders / "test"), fused.needs, "dark"
-    )
-    narrow, rng = Cohort(fused.similarity.cohort.embeddings[:500]), np.random.default_rng(0)
-    pairs = impostor_pairs(strangers.person_numbers, 999, rng)
-
-    def mean_score(cohort):
-        metric = NormalisedMetric(fused.similarity.metric, cohort)
-        return metric(*metric.templates(strangers.descriptors["embedding"])[pairs.T]).mean()
-
-    assert mean_score(with_source_faces(narrow, [source], rng)) < mean_score(narrow)

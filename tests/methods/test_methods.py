@@ -23,7 +23,7 @@ def bundle():
 
 @pytest.fixture(scope="module")
 def faces(bundle, folders, pretrained):
-    needs = {need for method in bundle.methods.values() for need in method.needs}
+    needs = {need for method in bundle.methods.values() for need in method.needs} | {"quadrants"}
     return pretrained.extractor.extract(read_people_folders(folders / "test"), needs)
 
 

@@ -1,7 +1,5 @@
 """The shipped bundle among ORL's strangers, all taken by one camera that training did not meet."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -9,10 +7,11 @@ from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import genuine_pairs, impostor_pairs
-from gaussianface.training.fit.conditions import without_shifts
+from gaussianface.training.fit.allowance import without_shifts
 from gaussianface.training.measure.scoring import templates_of
 
 CAMERAS = {"studio": None, "slanted": 117, "glasses": 901, "near lamp": 902, "streamed": 903}
+CAMERAS["squeezed"] = "portrait squeezed"
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +22,7 @@ def bundle():
 @pytest.fixture(scope="module")
 def seen_by(bundle, folders, pretrained):
     needs = {need for method in bundle.methods.values() for need in method.needs}
-    everyone = read_people_folders(folders / "target")
-    some = replace(everyone, paths=everyone.paths[::2], people=everyone.people[::2])
+    some = read_people_folders(folders / "target")
     return lambda camera: pretrained.extractor.extract(some, needs, CAMERAS[camera])
 
 
@@ -59,3 +57,11 @@ def test_a_shift_is_noticed_though_the_information_stays_high(bundle, seen_by, c
     assert np.median(faces.descriptors["information"]) > 0.9
     noticing, blind = (scores(x, faces, strangers(faces)) for x in (fused, without_shifts(fused)))
     assert np.median(blind - noticing) > 0.5
+
+
+def test_every_method_matches_owners_within_one_studio(bundle, folders, pretrained):
+    needs = {need for method in bundle.methods.values() for need in method.needs}
+    faces = pretrained.extractor.extract(read_people_folders(folders / "test"), needs)
+    for name, method in bundle.methods.items():
+        owners = scores(method, faces, genuine_pairs(faces.person_numbers))
+        assert np.mean(owners >= bundle.curves[name].threshold(1e-3)) >= 0.9, name

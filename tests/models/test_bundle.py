@@ -34,6 +34,17 @@ def test_a_saved_bundle_gives_the_same_answers(verifier, tmp_path):
         assert (before.score, before.threshold) == (after.score, after.threshold)
 
 
+@pytest.mark.parametrize("frozen", ["release", "second_release", "third_release"])
+def test_a_released_bundle_saved_in_todays_format_gives_the_same_answers(frozen, request, tmp_path):
+    """`refit` does that with the methods that it leaves alone."""
+    bundle = request.getfixturevalue(frozen).bundle
+    assert bundle.save(tmp_path / "saved").format == 4
+    verifiers = Verifier(bundle), Verifier.load(tmp_path / "saved")
+    for method in bundle.methods:
+        before, after = (each.verify(ONE, TWO, method=method, fmr=0.01) for each in verifiers)
+        assert (before.score, before.threshold) == (after.score, after.threshold)
+
+
 def test_saving_never_overwrites(copy):
     with pytest.raises(BundleError, match="not empty"):
         Bundle.load().save(copy)
@@ -61,10 +72,10 @@ def test_damage_is_named(copy, damage, message):
 
 
 def test_a_damaged_bundle_stops_the_start(copy):
-    flip_a_bit(copy / "whole-face.npz")
+    flip_a_bit(copy / "lbp-face.npz")
     result = run("serve", "--model", copy, "--port", 0)
     assert result.returncode == 2
-    assert "whole-face.npz does not match its checksum" in result.stderr
+    assert "lbp-face.npz does not match its checksum" in result.stderr
     assert "Traceback" not in result.stderr
 
 

@@ -4,6 +4,9 @@ from gaussianface import Verifier
 from gaussianface.models.provenance import known_origin
 from photos import ROOT
 
+COMMERCIAL = {"FairFace", "Flickr pictures", "Espressif's face network", "MediaPipe Face Mesh"}
+STILL_FOR_RESEARCH = {"detector", "landmarks", "descriptor", "pose"}
+
 
 @pytest.mark.parametrize(
     "file",
@@ -19,8 +22,33 @@ def test_every_shipped_network_has_its_origin(file):
 def test_the_card_lists_the_networks_beside_the_bundle_too(second_release):
     card = Verifier.load(liveness_model=second_release.folder / "liveness").card
     parts = [each.part for each in card.provenance if each.shipped]
-    assert parts == ["detector", "landmarks", "descriptor", "cohort", "methods", "pose", "liveness"]
+    assert parts[-2:] == ["pose", "liveness"]
+    assert card.provenance[-1].used_by == []
     assert "face-antispoof-onnx" in card.provenance[-1].teachers
+
+
+def sources_of(origin):
+    return {*origin.data, *origin.teachers} - {*origin.calibration_only}
+
+
+def test_what_fused_runs_learnt_from_commercial_sources_alone_or_is_marked_for_research(verifier):
+    parts = [each for each in verifier.card.provenance if "fused" in each.used_by]
+    restricted = {each.part for each in parts if not sources_of(each) <= COMMERCIAL}
+    assert restricted == STILL_FOR_RESEARCH
+    assert {each.part for each in parts} - restricted == {"cohort", "methods"}
+    assert all("research" in each.terms for each in parts if each.part in restricted)
+
+
+def test_the_encoder_is_for_lbp_alone_and_saw_no_labelled_set(verifier):
+    (encoder,) = (each for each in verifier.card.provenance if each.part == "lbp_encoder")
+    assert encoder.used_by == ["jb", "2d-jb", "bc", "fe", "fe-bc"]
+    assert sources_of(encoder) <= COMMERCIAL
+
+
+def test_the_terms_name_every_source(verifier):
+    terms = (ROOT / "model_store/TERMS.md").read_text("utf-8")
+    for origin in verifier.card.provenance:
+        assert [name for name in (*origin.data, *origin.teachers) if name not in terms] == []
 
 
 def test_a_bundle_without_a_record_is_told_by_its_files(release):

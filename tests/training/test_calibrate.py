@@ -78,7 +78,7 @@ def test_nobody_enrols_again_and_the_thresholds_outlast_an_upgrade(site, release
     with serving(tmp_path) as server:
         enrol(server, "1042", ONE)
         first = verify(server, "1042", TWO).json()
-    assert (card.format, card.calibrated_from) == (3, first["model"])
+    assert (card.format, card.calibrated_from) == (4, first["model"])
 
     expected = first["score"], card.id, card.details["fused"].thresholds["0.001"]
     assert expected[2] > first["threshold"]

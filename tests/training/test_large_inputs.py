@@ -36,11 +36,8 @@ SAMPLE_SIZES = {
     "training.data.damaged_copies.PEOPLE_A_SET": 4,
     "training.data.pairs.MOST_PHOTOS_COUNTED": 3,
     "training.data.weighted_sample.MOST_PHOTOS_COUNTED": 3,
-    "training.fit.conditions.MOST_STRANGERS": 150,
-    "training.fit.fused.COHORT_PHOTOS_A_PERSON": 2,
-    "training.fit.fused.COHORT_PHOTOS_A_SOURCE": 10,
-    "training.fit.fused.EXTRA_IMPOSTORS": 150,
-    "training.fit.trainer.MOST_COHORT": 40,
+    "training.fit.allowance.MOST_PAIRS": 80,
+    "training.fit.cohort.MOST_FACES": 40,
     "training.outside.examples.MOST_FACES": 30,
     "training.fit.trainer.MOST_HELD_BACK_PAIRS": 80,
 }
@@ -123,7 +120,7 @@ def test_training_on_samples_gives_an_accurate_bundle(
     for name, method in methods.items():
         assert run_trials(method, faces).balanced_accuracy() > (0.9 if name == "fused" else 0.7)
     if parts == "outside":  # Its cohort comes from the training photos.
-        assert len(methods["fused"].cohort.embeddings) <= 40 + 10
+        assert len(methods["fused"].cohort.embeddings) <= 40
 
 
 def test_calibration_samples_photos_and_pairs(folders, lower, tmp_path):

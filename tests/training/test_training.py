@@ -17,7 +17,7 @@ from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.measure.metrics import Trials, accuracy
 from gaussianface.training.measure.trials import run_trials
 from gaussianface.training.recipe import read_recipe
-from photos import ONE, TWO, blank
+from photos import ONE, STRANGER, TWO, blank
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,21 @@ def test_a_recipe_file_selects_the_decider_and_depth(folders, pretrained, tmp_pa
     verifier = Verifier.load(tmp_path / "out")
     assert verifier.card.details["2d-jb"].structure["decider"] == decider
     assert verifier.verify(TWO, TWO, fmr=verifier.card.min_fmr["2d-jb"]).match
+
+
+@pytest.mark.parametrize("features", ["learnt", "plain"])
+def test_a_recipe_chooses_the_features(folders, pretrained, tmp_path, features):
+    small = {"pairs": 200, "sigmas": [1], "betas": [0.3]}
+    recipe = read_recipe("bc", methods=["jb", "bc"], features=features, **small)
+    manifest = build_bundle(recipe, folders / "target", [], pretrained, tmp_path / "out")
+    assert ("lbp-encoder.onnx" in manifest.files) == (features == "learnt")
+    verifier = Verifier.load(tmp_path / "out")
+    for name, method in verifier.bundle.methods.items():
+        assert ("patches" in method.needs) == (features == "learnt")
+        options = {"method": name, "fmr": verifier.card.min_fmr[name], "explain": True}
+        same, other = (verifier.verify(ONE, each, **options) for each in (TWO, STRANGER))
+        assert same.score > other.score
+        assert np.mean(same.heat_map.agreement) > np.mean(other.heat_map.agreement)
 
 
 def test_the_cache_is_used_until_a_photo_changes(folders, extractor, tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ Cache = Annotated[
 RecipeName = Annotated[
     str,
     typer.Argument(
-        help="default, gaussianface, 2d-jb-paper, sface, a method's name, or a TOML file."
+        help="A method, a TOML file, default, gaussianface[-paper], 2d-jb-paper or sface."
     ),
 ]
 Sources = Annotated[
@@ -54,6 +54,10 @@ DetectorFile = Annotated[
 ]
 NetworkFile = Annotated[
     Path | None, typer.Option(exists=True, help="A network other than the shipped one.")
+]
+EncoderFile = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="From `python -m research train-lbp-encoder`."),
 ]
 Unlabelled = Annotated[
     Path | None, typer.Option(help="Tight crops of strangers' faces, for a new cohort.")

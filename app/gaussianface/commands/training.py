@@ -31,6 +31,7 @@ def train(
     landmarks: options.LandmarksFile = None,
     detector: options.DetectorFile = None,
     network: options.NetworkFile = None,
+    encoder: options.EncoderFile = None,
     unlabelled: options.Unlabelled = None,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
@@ -53,6 +54,7 @@ def train(
         landmarks=landmarks,
         detector=detector,
         network=network,
+        encoder=encoder,
         unlabelled=unlabelled,
         check_on=target_photos(target, chosen),
     )
@@ -71,7 +73,7 @@ def refit(
     uniform: Uniform = None,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
-    """Repeat the last steps of `train` on a bundle: the allowance for damage, and thresholds."""
+    """Measure a bundle's thresholds again, and give its `fused` today's formula."""
     from gaussianface.models.bundle import Bundle
     from gaussianface.training.build import refit_bundle
 

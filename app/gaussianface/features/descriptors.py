@@ -2,11 +2,12 @@
 
 | Name | What it holds for one face |
 |---|---|
-| cells, quadrants | LBP histograms, of shape (windows, bins) |
+| cells, quadrants | Plain LBP histograms, of shape (windows, bins) |
 | quality | The first six fields of `Quality`, in order |
 | embedding | The network's output, of length 1 |
 | information | As in `Quality`, of shape (1,). It is 1 if the network gives none |
 | regions | One row for each part of a 6 x 5 grid on the face. The rows add up to the embedding |
+| patches | As `regions`, but learnt from LBP alone |
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -15,13 +16,15 @@ from typing import TypeAlias
 import numpy as np
 
 from gaussianface.arrays import Floats
+from gaussianface.features.face_pipeline import FacePipeline
 from gaussianface.features.lbp import Grid, lbp_bins, quadrant_grid
-from gaussianface.features.network import Network
 from gaussianface.imaging.aligned_face import AlignedFace
 from gaussianface.imaging.information import most_information
 
 Descriptors: TypeAlias = Mapping[str, Floats]
 """Arrays by name, each with one row a face."""
+
+LBP = {"cells", "quadrants", "patches"}
 
 # Both grids cover the left half of the crop: each window is averaged with its mirror image.
 GRIDS = {
@@ -31,15 +34,17 @@ GRIDS = {
 }
 
 
-def describe(face: AlignedFace, names: Collection[str], network: Network | None) -> Descriptors:
+def describe(face: AlignedFace, names: Collection[str], pipeline: FacePipeline) -> Descriptors:
     """The named descriptors of one face, without the leading axis of faces.
 
     The network runs only if one of its outputs is named.
     Histograms are rounded to half precision, as in training, so that both see the same numbers.
     """
     found: dict[str, Floats] = {}
-    if network and not set(network.outputs).isdisjoint(names):
+    if (network := pipeline.network) and not set(network.outputs).isdisjoint(names):
         found = {n: values for n, values in network.describe(face.colour).items() if n in names}
+    if pipeline.encoder and "patches" in names:
+        found["patches"] = pipeline.encoder.patches(face.grey)
     if grids := [name for name in names if name in GRIDS]:
         halves = lbp_bins(face.grey), lbp_bins(face.grey[:, ::-1])
         for name in grids:

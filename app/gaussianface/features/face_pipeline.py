@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gaussianface.features.lbp_encoder import ENCODER_FILE, LbpEncoder
 from gaussianface.features.network import Network
 from gaussianface.imaging.face_finder import FaceFinder, FinderModels
 
@@ -15,6 +16,8 @@ class FacePipeline:
     """None in a bundle of format 1 that has only LBP methods."""
     pose: bytes | None = None
     """The bundle's own pose network, as ONNX. Without one, the package's is used."""
+    encoder: LbpEncoder | None = None
+    """None unless a method reads the learnt encoding of LBP."""
 
     @property
     def network_outputs(self) -> tuple[str, ...]:
@@ -25,7 +28,9 @@ class FacePipeline:
     def files(self) -> dict[str, bytes]:
         """The contents of the models' files, by the names that a bundle gives them."""
         network = {self.network.file_name: self.network.onnx} if self.network else {}
-        return self.finder_models.files | network | ({POSE_FILE: self.pose} if self.pose else {})
+        pose = {POSE_FILE: self.pose} if self.pose else {}
+        encoder = {ENCODER_FILE: self.encoder.onnx} if self.encoder else {}
+        return self.finder_models.files | network | pose | encoder
 
     def finder(self) -> FaceFinder:
         """Load the detector and the landmark model."""

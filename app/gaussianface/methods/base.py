@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,6 +20,13 @@ class Method(ABC):
     """A way to tell whether two faces show one person.
 
     A subclass defines the abstract members. It overrides the others only where it can do better.
+    """
+
+    least_between_frames: ClassVar[tuple[float, float]] = 0.0, -7.0
+    """Frames show two people if `between_frames` gives them a mean under either of these.
+
+    The first applies as if no frame were damaged. The second applies with their damage: one
+    person's poor frames seldom score that low, but two people in like masks do.
     """
 
     @property
@@ -56,6 +64,16 @@ class Method(ABC):
     def cohort(self) -> Cohort | None:
         """The strangers against whom scores are normalised, or None if they are not."""
         return None
+
+    @property
+    def without_allowance(self) -> "Method":
+        """The paper's own method, if this one wraps it."""
+        return self
+
+    @property
+    def between_frames(self) -> "Method":
+        """The method as it compares the frames of one try with each other."""
+        return self
 
     def project(self, templates: Floats) -> Floats:
         """The part of a comparison that each template needs alone. Many pairs can share it."""

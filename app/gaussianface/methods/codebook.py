@@ -132,8 +132,3 @@ class FeatureExtractor:
 
     def describe(self) -> dict[str, float | str]:
         return {"centres": len(self.codebook.centres), "features": self.coefficients.size}
-
-
-@dataclass(frozen=True)
-class RegionExtractor(FeatureExtractor):
-    """The one for the network's regions. Its own class keeps it apart from LBP's in a bundle."""

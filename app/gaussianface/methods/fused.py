@@ -1,62 +1,41 @@
-"""`fused` for a network that tells how much of the identity each photo shows.
+"""`fused`: one formula on the network's embeddings, and then a Gaussian process.
 
-A template holds only the embedding and the information. So it stays valid under any later metric,
-allowance or threshold for that network.
+    s(a, b) = a · b − allowance(a, b)
+
+`Cohort.vectors` gives a and b, and `methods/allowance.py` has the allowance.
 """
 
-from dataclasses import dataclass
+from abc import ABC
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from gaussianface.arrays import Flags, Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
-from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.features.network import with_unit_sum
+from gaussianface.gp.posterior import Latent
+from gaussianface.methods.allowance import LEAST_BETWEEN_FRAMES, Allowance, lost
 from gaussianface.methods.base import Method
-from gaussianface.methods.cohort import Cohort
-from gaussianface.methods.damage_model import DamageModel, lost
-from gaussianface.methods.embedding_metric import NormalisedMetric
-from gaussianface.methods.warps import Warps
+from gaussianface.methods.cohort import Cohort, likeness
+from gaussianface.methods.latent_classifier import LinearClassifier
 
 LEAST_LOST = 0.2  # Even a perfect photo shows the face in only one pose and one light.
 
 
-@dataclass(frozen=True)
-class FusedMethod(Method):
-    """`damage` turns the similarity into a prior mean; a Gaussian process adds a small residual."""
-
-    similarity: NormalisedMetric
-    warps: Warps
-    damage: DamageModel
-    residual: Posterior
+class OnEmbeddings(Method, ABC):
+    """A template is the embedding and the information, so it outlasts any change to the score."""
 
     needs: ClassVar[tuple[str, ...]] = ("embedding", "information")
     most_pairs: ClassVar[int] = 10_000_000
     template_is_network_output: ClassVar[bool] = True
-
-    @property
-    def cohort(self) -> Cohort:
-        return self.similarity.cohort
 
     def templates(self, descriptors: Descriptors) -> Floats:
         return np.hstack([descriptors[name] for name in self.needs], dtype=np.float32)
 
     def compare(self, a: Floats, b: Floats) -> Latent:
         return self.compare_projected(self.project(a), self.project(b))
-
-    def project(self, templates: Floats) -> Floats:
-        """`NormalisedMetric`'s templates, then each photo's condition."""
-        embeddings = templates[:, :-1]
-        faults = lost(self.warps.information(embeddings, templates[:, -1:]))
-        conditions = self.damage.condition(faults, embeddings)
-        return np.hstack([self.similarity.templates(embeddings), conditions])
-
-    def compare_projected(self, a: Floats, b: Floats) -> Latent:
-        cut = -self.damage.width
-        similarity = Latent(self.similarity(a[:, :cut], b[:, :cut]), np.zeros(len(a)))
-        prior = self.damage.adjust(similarity, a[:, cut:], b[:, cut:])
-        mean, variance = self.residual.predict(prior.mean[:, None], prior.mean)
-        return Latent(mean, variance + prior.variance)
 
     def pool(self, descriptors: Descriptors, groups: Flags) -> Descriptors:
         """Average the frames. One with information q has the weight q / (1 - q² + LEAST_LOST²).
@@ -74,13 +53,46 @@ class FusedMethod(Method):
         cosines: Floats = templates @ np.append(probe[:-1], np.float32(0))
         return cosines
 
+
+@dataclass(frozen=True)
+class FusedMethod(OnEmbeddings):
+    allowance: Allowance
+    classifier: LinearClassifier
+    """From s to the latent mean and variance."""
+
+    least_between_frames = LEAST_BETWEEN_FRAMES
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.allowance.cohort
+
+    @cached_property
+    def between_frames(self) -> Method:
+        return replace(self, allowance=self.allowance.between_frames)
+
+    def project(self, templates: Floats) -> Floats:
+        """Each face's vector, and then its condition."""
+        vectors = self.cohort.vectors(embeddings := templates[:, :-1])
+        c = likeness(vectors, self.cohort.columns)
+        return np.hstack([vectors, self.allowance.conditions(c, embeddings, templates[:, -1])])
+
+    def compare_projected(self, a: Floats, b: Floats) -> Latent:
+        cut = -self.allowance.width
+        conditions = a[:, cut:], b[:, cut:]
+        s = np.vecdot(a[:, :cut], b[:, :cut]) - self.allowance(*conditions)
+        return self.allowance.with_noise(self.classifier.predict(s[:, None]), *conditions)
+
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
-        shares = self.similarity.metric.region_shares(a["regions"][0], b["regions"][0])
-        return self.damage.slope * shares
+        """Each region against the whole of the other face. These add up to a · b."""
+        first, second = (self._region_vectors(each["regions"][0]) for each in (a, b))
+        shares: Floats = (first @ second.sum(0) + second @ first.sum(0)) / 2
+        return self.classifier.slopes * shares
 
     def describe(self) -> dict[str, float | str]:
-        return {
-            "embedding": len(self.similarity.metric.whitening),
-            "cohort": len(self.cohort.embeddings),
-            "anchors": len(self.residual.weights),
-        }
+        faces, dimensions = self.allowance.cohort.embeddings.shape
+        anchors = len(self.classifier.residual.weights)
+        return {"embedding": dimensions, "cohort": faces, "anchors": anchors}
+
+    def _region_vectors(self, regions: Floats) -> Floats:
+        cohort = self.allowance.cohort
+        return with_unit_sum(cohort.without_warps(regions - cohort.centre / len(regions)))

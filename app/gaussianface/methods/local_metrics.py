@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaussianface.arrays import Floats
+from gaussianface.arrays import Floats, unit_length
+from gaussianface.methods.cohort import Similarity
 from gaussianface.methods.patch_metric import LocalMetric, PatchMetric, patch_vectors
 
 KINDS = 4
@@ -74,23 +75,25 @@ class DecorrelatedPatchMetric(PatchMetric):
 
 
 @dataclass(frozen=True)
-class RegionMetric(LocalMetric):
-    """The network's regions as patches. Each is compared with the whole of the other face.
+class SummedMetric(LocalMetric, Similarity):
+    """For patches that add up to an embedding: the encoding's, or the network's regions.
 
-    Those similarities add up to the cosine of the whitened embeddings, times the number of regions.
+    Each is compared with the whole of the other face. Those similarities add up to the cosine of
+    the whitened embeddings, times the number of patches.
     """
 
+    reads: str
     means: Floats
-    """Shape (regions, dimensions)."""
+    """Shape (patches, dimensions)."""
     whitening: Floats
     kinds: Kinds
 
     terms = DIMENSION_GROUPS
 
-    def project(self, regions: Floats) -> Floats:
-        whitened = (regions - self.means) @ self.whitening
+    def project(self, patches: Floats) -> Floats:
+        whitened = (patches - self.means) @ self.whitening
         lengths = np.linalg.norm(whitened.sum(1), axis=-1)[:, None, None]
-        return self.kinds.appended(whitened / (lengths + 1e-9), regions)
+        return self.kinds.appended(whitened / (lengths + 1e-9), patches)
 
     def similarities(self, a: Floats, b: Floats) -> Floats:
         similarities: Floats = self._terms(a, b).sum(-1)
@@ -98,6 +101,10 @@ class RegionMetric(LocalMetric):
 
     def joint_vectors(self, a: Floats, b: Floats) -> Floats:
         return with_kinds(self._terms(a, b), a, b)
+
+    def factors(self, embeddings: Floats) -> tuple[Floats, Floats]:
+        whitened = unit_length((embeddings - self.means.sum(0)) @ self.whitening)
+        return whitened, whitened
 
     def _terms(self, a: Floats, b: Floats) -> Floats:
         shape = *a.shape[:2], DIMENSION_GROUPS, -1

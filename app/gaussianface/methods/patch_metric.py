@@ -1,7 +1,4 @@
-"""The similarity of two faces patch by patch, with a Joint Bayesian model for each patch.
-
-Each patch is averaged with its mirror image on the other half of the face.
-"""
+"""The one interface by which patches of any features are compared, and plain LBP's patches."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -26,6 +23,8 @@ def patch_vectors(reduced_quadrants: Floats) -> Floats:
 class LocalMetric(ABC):
     """Compares two faces patch by patch. Patches come row by row, five in each."""
 
+    reads: str
+    """The name of the descriptor that `project` takes."""
     terms: ClassVar[int] = 0
     """How many leading numbers of a joint vector add up to its similarity, if any do."""
 
@@ -44,10 +43,12 @@ class LocalMetric(ABC):
 
 @dataclass(frozen=True)
 class PatchMetric(LocalMetric):
-    """A PCA for each quadrant's histogram, then a Joint Bayesian model for each patch."""
+    """For plain LBP: a PCA for each quadrant's histogram, then Joint Bayesian for each patch."""
 
     quadrants: WindowPca
     models: JointBayesian
+
+    reads = "quadrants"
 
 
 def joint_similarity(joint: Floats, terms: int = 0) -> Floats:

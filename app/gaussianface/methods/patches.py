@@ -9,10 +9,9 @@ from gaussianface.arrays import Floats
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method, shares_of_mean
-from gaussianface.methods.codebook import FeatureExtractor, RegionExtractor
+from gaussianface.methods.codebook import FeatureExtractor
 from gaussianface.methods.latent_classifier import LatentClassifier, LinearClassifier
-from gaussianface.methods.local_metrics import RegionMetric
-from gaussianface.methods.patch_metric import LocalMetric, PatchMetric
+from gaussianface.methods.patch_metric import LocalMetric
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,14 @@ class OnPatches(Method):
 
     metric: LocalMetric
 
-    needs: ClassVar[tuple[str, ...]] = ("quadrants",)
-    most_pairs: ClassVar[int] = 450_000
+    most_pairs: ClassVar[int] = 1_200_000
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return (self.metric.reads,)
 
     def templates(self, descriptors: Descriptors) -> Floats:
-        return self.metric.project(descriptors[self.needs[0]])
+        return self.metric.project(descriptors[self.metric.reads])
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:
         first, second = self.templates(a), self.templates(b)
@@ -37,7 +39,6 @@ class OnPatches(Method):
 class BcMethod(OnPatches):
     """`bc`, the binary classifier (section 5.1): classifies the vector of patch similarities."""
 
-    metric: PatchMetric
     classifier: LatentClassifier
 
     most_pairs: ClassVar[int] = 2_000_000
@@ -53,7 +54,6 @@ class BcMethod(OnPatches):
 class FeMethod(OnPatches):
     """`fe`, the feature extractor (section 5.2): a linear classifier on the codebook's features."""
 
-    metric: PatchMetric
     extractor: FeatureExtractor
     classifier: LinearClassifier
 
@@ -66,8 +66,8 @@ class FeMethod(OnPatches):
 
 
 @dataclass(frozen=True)
-class _BothTogether(OnPatches):
-    """The binary classifier on the feature extractor's reduced output."""
+class FeBcMethod(OnPatches):
+    """`fe-bc` and `fe-bc-net`: the binary classifier on the feature extractor's reduced output."""
 
     extractor: FeatureExtractor
     classifier: LatentClassifier
@@ -78,21 +78,3 @@ class _BothTogether(OnPatches):
 
     def describe(self) -> dict[str, float | str]:
         return self.extractor.describe() | self.classifier.describe()
-
-
-@dataclass(frozen=True)
-class FeBcMethod(_BothTogether):
-    """`fe-bc`, on LBP."""
-
-    metric: PatchMetric
-
-
-@dataclass(frozen=True)
-class FeBcNetMethod(_BothTogether):
-    """`fe-bc-net`, on the network's regions."""
-
-    metric: RegionMetric
-    extractor: RegionExtractor
-
-    needs: ClassVar[tuple[str, ...]] = ("regions",)
-    most_pairs: ClassVar[int] = 1_200_000

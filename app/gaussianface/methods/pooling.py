@@ -10,11 +10,6 @@ from gaussianface.arrays import Flags, Floats
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.methods.base import Method, compare_pairs
 
-# Two groups of frames are two people if the latent mean between them is below either of these.
-# The first applies with the allowance for damage switched off: zero is even odds. The second
-# applies with it on. One person's poor frames seldom score that low, but two in like masks do.
-DIFFERENT_AS_SEEN, DIFFERENT_ALLOWING_FOR_DAMAGE = 0.0, -7.0
-
 
 def show_one_person(method: Method, descriptors: Descriptors) -> bool:
     """False if two or more frames can be split into two groups that look like different people.
@@ -26,7 +21,7 @@ def show_one_person(method: Method, descriptors: Descriptors) -> bool:
     rest. Then the frames are sorted by their likeness to the one that fitted worst, which puts a
     second person's frames at one end, and that order is cut at each place.
     """
-    count = len(descriptors["quality"])
+    method, count = method.between_frames, len(descriptors["quality"])
     singles = np.eye(count, dtype=bool)
     as_seen, allowing = _means_across(method, descriptors, singles)
     if count > 3:  # With three frames or two, one side of every split is a single frame.
@@ -36,9 +31,8 @@ def show_one_person(method: Method, descriptors: Descriptors) -> bool:
         as_seen, allowing = np.hstack(
             [(as_seen, allowing), _means_across(method, descriptors, splits)]
         )
-    return bool(
-        as_seen.min() >= DIFFERENT_AS_SEEN and allowing.min() >= DIFFERENT_ALLOWING_FOR_DAMAGE
-    )
+    least_as_seen, least_allowing = method.least_between_frames
+    return bool(as_seen.min() >= least_as_seen and allowing.min() >= least_allowing)
 
 
 def _means_across(method: Method, descriptors: Descriptors, splits: Flags) -> tuple[Floats, Floats]:

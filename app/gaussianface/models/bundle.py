@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,21 +15,21 @@ from gaussianface.decision.curve import Curve
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.errors import BundleError
 from gaussianface.features.face_pipeline import POSE_FILE, FacePipeline
+from gaussianface.features.lbp_encoder import ENCODER_FILE, LbpEncoder
 from gaussianface.features.network import NETWORK_CLASSES
 from gaussianface.imaging.face_finder import FinderModels
 from gaussianface.imaging.neural_finder import DETECTOR_FILE, LANDMARKS_FILE, NeuralModels
 from gaussianface.imaging.yunet_finder import YUNET_FILE, YuNetModels
 from gaussianface.legacy.dlib_finder.models import PREDICTOR_FILE, ScanningModels
 from gaussianface.methods.base import Method
-from gaussianface.methods.catalogue import SHARED_PARTS
-from gaussianface.methods.damage_aware import DamageAware
-from gaussianface.models.packing import Packer
+from gaussianface.methods.catalogue import shared_files
+from gaussianface.models.packing import Packer, Unpacker
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.models.stored_methods import StoredMethods
 from gaussianface.results.model_card import Origin
 from gaussianface.scratch import scratch_folder
 
-FORMATS = (1, 2, 3)
+FORMATS = (1, 2, 3, 4)
 MANIFEST = "manifest.json"
 SITE = "site.json"
 PART_OF_FILE = {
@@ -39,6 +40,7 @@ PART_OF_FILE = {
     "descriptor.onnx": "descriptor",
     "network.onnx": "descriptor",
     "cohort.npz": "cohort",
+    ENCODER_FILE: "lbp_encoder",
 }
 
 
@@ -78,8 +80,9 @@ class Manifest(BaseModel):
 
     @property
     def networks(self) -> dict[str, str]:
-        """The checksums of the files that read pixels."""
-        return {name: sha for name, sha in self.files.items() if name.endswith((".onnx", ".dat"))}
+        """The checksums of the files that turn a photo into an embedding."""
+        names = [name for name in self.files if name.endswith((".onnx", ".dat"))]
+        return {name: self.files[name] for name in names if name != ENCODER_FILE}
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -100,7 +103,7 @@ class Bundle:
     calibrated_id: str | None = None
     """Set if a site's stored thresholds were applied after loading."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         """The id that replies give."""
         return self.calibrated_id or self.manifest.id
@@ -111,11 +114,13 @@ class Bundle:
         folder = bundle_folder(name_or_folder)
         manifest = _read_manifest(folder)
         files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
-        packer = Packer({}, files)
+        unpacker = Unpacker(files)
         try:
             pipeline = _pipeline_of(folder, files)
-            methods = StoredMethods(files, manifest.methods, pipeline.network_outputs)
-            curves = base = {n: packer.unpack(f"{n}.thresholds.npz", Curve) for n in methods}
+            methods = StoredMethods(
+                files, manifest.methods, manifest.format, pipeline.network_outputs
+            )
+            curves = base = {n: unpacker.unpack(f"{n}.thresholds.npz", Curve) for n in methods}
             if SITE in files:
                 site = json.loads(files[SITE])
                 curves = {name: Curve.from_json(site[name]) for name in methods}
@@ -128,12 +133,10 @@ class Bundle:
 
     def save(self, folder: Path) -> Manifest:
         """Write the bundle to a new or empty folder, whole or not at all. Returns its manifest."""
-        packer = Packer(SHARED_PARTS, self.pipeline.files)
+        packer = Packer(self.pipeline.files)
         for name, method in self.methods.items():
-            if isinstance(method, DamageAware):
-                packer.pack(f"{name}.damage.npz", method.allowance)
-            packer.pack(f"{name}.npz", method.inner if isinstance(method, DamageAware) else method)
-            packer.pack(f"{name}.thresholds.npz", self.curves[name])
+            packer.pack(f"{name}.npz", method, Method, shared_files(method))
+            packer.pack(f"{name}.thresholds.npz", self.curves[name], Curve, {})
         changes = {"format": FORMATS[-1], "methods": [*self.methods]}
         manifest = self.manifest.model_copy(update=changes)
         return _write(folder, manifest, packer.files)
@@ -163,7 +166,8 @@ def _pipeline_of(folder: Path, files: Mapping[str, bytes]) -> FacePipeline:
     else:
         raise KeyError(PREDICTOR_FILE)
     networks = (kind(files[kind.file_name]) for kind in NETWORK_CLASSES if kind.file_name in files)
-    return FacePipeline(finder_models, next(networks, None), files.get(POSE_FILE))
+    encoder = LbpEncoder(files[ENCODER_FILE]) if ENCODER_FILE in files else None
+    return FacePipeline(finder_models, next(networks, None), files.get(POSE_FILE), encoder)
 
 
 def _write(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:

@@ -1,10 +1,12 @@
 """Frozen dataclasses to named arrays and back, so that a bundle needs no pickle.
 
-Field names become the names of the arrays. They are therefore part of the bundle format.
+An array is named by its field's path, as in "residual.anchors.points". Where a part's class is not
+the declared one, the array "class" beside its fields names it. A part that is kept in another file
+has that file's name in its place. So the names of fields and classes belong to the bundle format.
 """
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, TypeVar, get_type_hints
 
@@ -12,73 +14,80 @@ import numpy as np
 
 Packed = TypeVar("Packed")
 BYTE_STEP = np.float32(1 / 128)
+CLASS = "class"
 
 
 class Packer:
-    """Converts between dataclasses and the .npz files in `files`, which maps names to contents.
+    """Turns dataclasses into the .npz files in `files`, which maps names to contents."""
 
-    A field whose class is in `shared` goes to the file named there, once for all that use it. A
-    field that a file lacks takes its value in `absent`, by class and name, or else its default.
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self.files = files
+        self._packed: dict[str, Any] = {}
+
+    def pack(self, file: str, value: Any, declared: type, shared: Mapping[type, str]) -> None:
+        """A part of a class in `shared` goes to the file named there, once for all that use it."""
+        if self._packed.setdefault(file, value) is not value:
+            raise ValueError(f"Two different parts claim {file}")
+        if file not in self.files:
+            arrays = self._flatten(value, declared, "", shared)
+            np.savez_compressed(npz := io.BytesIO(), allow_pickle=False, **arrays)
+            self.files[file] = npz.getvalue()
+
+    def _flatten(
+        self, value: Any, declared: type, prefix: str, shared: Mapping[type, str]
+    ) -> dict[str, Any]:
+        hints = get_type_hints(type(value))
+        arrays = {} if type(value) is declared else {prefix + CLASS: np.array(type(value).__name__)}
+        for field in fields(value):
+            part, name, hint = getattr(value, field.name), prefix + field.name, hints[field.name]
+            if file := next((shared[x] for x in shared if isinstance(part, x)), None):
+                self.pack(file, part, hint, shared)
+                arrays[name] = np.array(file)
+            elif is_dataclass(part):
+                arrays |= self._flatten(part, hint, f"{name}.", shared)
+            else:
+                arrays[name] = _for_storage(np.asarray(part))
+        return arrays
+
+
+class Unpacker:
+    """Rebuilds what `Packer` wrote, and each file only once. Only `classes` can be named.
+
+    An array that a file lacks comes from `absent`, by file and name, or else from its default.
     """
 
     def __init__(
         self,
-        shared: Mapping[type, str],
-        files: dict[str, bytes],
-        absent: Mapping[type, Mapping[str, Any]] | None = None,
+        files: Mapping[str, bytes],
+        classes: Iterable[type] = (),
+        absent: Mapping[str, Mapping[str, object]] | None = None,
     ) -> None:
-        self.files = files
-        self._shared, self._absent = shared, absent or {}
-        self._seen: dict[str, Any] = {}
+        self._files, self._absent = files, absent or {}
+        self._classes = {each.__name__: each for each in classes}
+        self._unpacked: dict[str, Any] = {}
 
-    def pack(self, file: str, value: Any) -> None:
-        """Add a dataclass to `files` under this name, along with its shared parts."""
-        if self._seen.setdefault(file, value) is not value:
-            raise ValueError(f"Two different parts claim {file}")
-        if file not in self.files:
-            arrays = self._flatten(value, "")
-            np.savez_compressed(npz := io.BytesIO(), allow_pickle=False, **arrays)
-            self.files[file] = npz.getvalue()
-
-    def unpack(self, file: str, kind: Callable[..., Packed]) -> Packed:
-        """Rebuild a dataclass of type `kind`. Raises `KeyError` if a file or array is missing."""
-        if file not in self._seen:
-            with np.load(io.BytesIO(self.files[file]), allow_pickle=False) as arrays:
-                self._seen[file] = self._rebuild(kind, arrays, "")
-        value: Packed = self._seen[file]
+    def unpack(self, file: str, declared: Callable[..., Packed]) -> Packed:
+        """Raises `KeyError` if a file, an array or a class is missing."""
+        if file not in self._unpacked:
+            arrays = dict(self._absent.get(file, {}))
+            if file in self._files or not arrays:
+                with np.load(io.BytesIO(self._files[file]), allow_pickle=False) as stored:
+                    arrays |= {name: _from_storage(each) for name, each in stored.items()}
+            self._unpacked[file] = self._rebuild(declared, arrays, "")
+        value: Packed = self._unpacked[file]
         return value
 
-    def _shared_class(self, hint: Any) -> type | None:
-        """The shared class that stands for a field's type, preferring one whose file is there."""
-        kinds = [each for each in self._shared if hint in each.__mro__]
-        return max(kinds, key=lambda each: self._shared[each] in self.files, default=None)
-
-    def _flatten(self, value: Any, prefix: str) -> dict[str, Any]:
-        """The arrays of a dataclass, named by their fields' paths: "residual.anchors.points"."""
-        arrays: dict[str, Any] = {}
-        for field in fields(value):
-            part = getattr(value, field.name)
-            if type(part) in self._shared:
-                self.pack(self._shared[type(part)], part)
-            elif is_dataclass(part):
-                arrays |= self._flatten(part, f"{prefix}{field.name}.")
-            else:
-                arrays[prefix + field.name] = _for_storage(np.asarray(part))
-        return arrays
-
-    def _rebuild(self, kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
-        hints = get_type_hints(kind)
-        parts = {
-            n: value for each in kind.__mro__ for n, value in self._absent.get(each, {}).items()
-        }
+    def _rebuild(self, declared: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
+        kind = self._classes[arrays[prefix + CLASS]] if prefix + CLASS in arrays else declared
+        hints, parts = get_type_hints(kind), {}
         for field in fields(kind):
-            name, required = field.name, field.default is field.default_factory is MISSING
-            if shared := self._shared_class(hints[name]):
-                parts[name] = self.unpack(self._shared[shared], shared)
-            elif is_dataclass(hints[name]):
-                parts[name] = self._rebuild(hints[name], arrays, f"{prefix}{name}.")
-            elif prefix + name in arrays or (required and name not in parts):
-                parts[name] = _from_storage(arrays[prefix + name])
+            name, hint = prefix + field.name, hints[field.name]
+            if isinstance(arrays.get(name), str) and hint is not str:
+                parts[field.name] = self.unpack(arrays[name], hint)
+            elif is_dataclass(hint) or f"{name}.{CLASS}" in arrays:
+                parts[field.name] = self._rebuild(hint, arrays, f"{name}.")
+            elif name in arrays or field.default is field.default_factory is MISSING:
+                parts[field.name] = arrays[name]
         return kind(**parts)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from gaussianface.defaults import DEFAULT_BUNDLE
 from gaussianface.features.face_pipeline import POSE_FILE
 from gaussianface.legacy.unrecorded_origins import unrecorded_origins
+from gaussianface.methods.catalogue import ON_NETWORK
 from gaussianface.models.bundle import MANIFEST, Bundle
 from gaussianface.models.shipped import shipped_folder
 from gaussianface.results.model_card import Origin
@@ -29,7 +30,21 @@ def origins_in_use(bundle: Bundle, liveness: bytes | None) -> list[Origin]:
         origins.append(shipped_origin("descriptor").model_copy(update={"part": "information"}))
     if POSE_FILE not in bundle.manifest.files:
         origins.append(shipped_origin("pose"))
+    origins = [x.model_copy(update={"used_by": _methods_using(x, bundle)}) for x in origins]
     return origins + ([known_origin("liveness", "liveness network", liveness)] if liveness else [])
+
+
+def _methods_using(origin: Origin, bundle: Bundle) -> list[str]:
+    """Every method reads the descriptor and the pose, at least to judge a photo's damage."""
+    names = bundle.manifest.methods
+    match origin.part:
+        case "methods":
+            return [name for name in names if name in origin.name.split(", ")]
+        case "lbp_encoder":
+            return [name for name in names if name not in ON_NETWORK]
+        case "cohort":
+            return [name for name in names if name == "fused" or bundle.methods[name].cohort]
+    return names
 
 
 def _as_known(origin: Origin) -> Origin:

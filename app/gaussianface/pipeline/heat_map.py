@@ -4,13 +4,13 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.errors import InvalidRequestError
+from gaussianface.features import lbp_encoder
 from gaussianface.features.descriptors import GRIDS, stacked
 from gaussianface.features.lbp import PATCH_SIDE, Grid
 from gaussianface.features.network import REGION_COLUMNS, REGION_ROWS
 from gaussianface.gp.posterior import Latent
 from gaussianface.imaging.crop_frames import PAPER_FRAME
 from gaussianface.methods.base import Method
-from gaussianface.methods.damage_aware import DamageAware
 from gaussianface.methods.patch_metric import PatchMetric
 from gaussianface.methods.patches import OnPatches
 from gaussianface.models.bundle import Bundle
@@ -19,18 +19,18 @@ from gaussianface.results import HeatMap
 
 PATCHES = Grid(PATCH_SIDE, GRIDS["quadrants"].stride, rows=11, columns=5)
 LOG_ODDS_A_SCORE = 1.6  # The slope at even odds. A straight line keeps the places additive.
-REGION_SIDE, FIRST_REGION = 22, (5, 7)  # Where the network's regions lie on the paper's crop.
+# Where the network's regions lie on the paper's crop.
+REGIONS, FIRST_REGION = Grid(22, 22, REGION_ROWS, REGION_COLUMNS), (5, 7)
 
 
 def explainer(bundle: Bundle, name: str) -> Method | PatchMetric:
-    """The chosen method. If its network has no regions, the LBP patches stand in for it."""
+    """The chosen method. If its network has no regions, LBP's patches stand in for it."""
     chosen, outputs = bundle.methods[name], bundle.pipeline.network_outputs
     if "embedding" not in chosen.needs or "regions" in outputs:
         return chosen
     for method in bundle.methods.values():
-        inner = method.inner if isinstance(method, DamageAware) else method
-        if isinstance(inner, OnPatches) and isinstance(inner.metric, PatchMetric):
-            return inner.metric
+        if isinstance(inner := method.without_allowance, OnPatches):
+            return inner.metric if isinstance(inner.metric, PatchMetric) else method
     raise InvalidRequestError("A heat map needs a bundle with bc, fe or fe-bc.", "explain")
 
 
@@ -57,11 +57,17 @@ def heat_map(method: Method | PatchMetric, a: Observation, b: Observation) -> He
         return _mirrored(odds, GRIDS["cells"])
     if "quadrants" in method.needs:
         return _mirrored(odds, PATCHES)
+    if "patches" in method.needs:
+        return _whole(odds, lbp_encoder.PATCHES, 0, lbp_encoder.TOP)
+    return _whole(odds, REGIONS, *FIRST_REGION)
+
+
+def _whole(odds: Floats, grid: Grid, left: int, top: int) -> HeatMap:
     return HeatMap(
-        side=REGION_SIDE,
-        x=[FIRST_REGION[0] + column * REGION_SIDE for column in range(REGION_COLUMNS)],
-        y=[FIRST_REGION[1] + row * REGION_SIDE for row in range(REGION_ROWS)],
-        agreement=odds.reshape(REGION_ROWS, -1).round(2).tolist(),
+        side=grid.side,
+        x=[left + column * grid.stride for column in range(grid.columns)],
+        y=[top + row * grid.stride for row in range(grid.rows)],
+        agreement=odds.reshape(grid.rows, -1).round(2).tolist(),
     )
 
 

@@ -92,7 +92,7 @@ class Observer:
         quality, descriptors, overlooked = aligned.quality, {}, 0.0
         if names:
             with timed("describe"):
-                descriptors = dict(describe(aligned, names, pipeline.network))
+                descriptors = dict(describe(aligned, names, pipeline))
         if "information" in names and "information" in pipeline.network_outputs:
             quality = replace(quality, information=descriptors["information"].item())
         elif "information" in names:

@@ -88,8 +88,11 @@ class SiteCalibration(BaseModel):
 
 
 def _raised(own: Curve, before: Curve, after: Curve) -> Curve:
-    """Bundles' scores have different scales, so only the rise at each rate carries over."""
+    """Only the rise at each rate carries over, in proportion to the spread of strangers' scores."""
+    ours, theirs = (each.score_at(0.1) - each.score_at(0.5) for each in (own, before))
     rise = np.interp(np.log(own.rates), np.log(after.rates), after.thresholds - before.thresholds)
-    thresholds = np.maximum.accumulate((own.thresholds + rise)[::-1])[::-1]
+    thresholds = np.maximum.accumulate((own.thresholds + rise * ours / max(theirs, 1e-6))[::-1])[
+        ::-1
+    ]
     extrapolated = max(own.extrapolated, int(np.searchsorted(own.rates, after.min_measured_fmr)))
     return replace(own, thresholds=thresholds, extrapolated=min(extrapolated, len(own.rates) - 1))

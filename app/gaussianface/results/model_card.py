@@ -23,13 +23,17 @@ class Origin(Result):
     """Where one part came from. Terms are as they were stated, or null if nobody stated any."""
 
     part: str
-    """detector, landmarks, descriptor, information, cohort, methods, pose or liveness."""
+    """detector, landmarks, descriptor, information, lbp_encoder, cohort, methods, pose, liveness"""
     name: str
     shipped: bool = False
     """Whether the GaussianFace project made the part, or some of it."""
+    used_by: list[str] = Field(default_factory=list)
+    """The bundle's methods that run it. It is empty for a part that no method's score reads."""
     terms: str | None = None
     data: dict[str, str | None] = Field(default_factory=dict)
     """Each set of photos that it learnt from, with that set's terms."""
+    calibration_only: list[str] = Field(default_factory=list)
+    """Those of `data` that set nothing but thresholds and the curve from score to probability."""
     teachers: dict[str, str | None] = Field(default_factory=dict)
     """Each network that it learnt from, with that network's terms."""
     sha256: str | None = None

@@ -13,7 +13,7 @@ from gaussianface.errors import InvalidRequestError
 from gaussianface.liveness import withdrawn
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import MANIFEST, Bundle, Manifest
-from gaussianface.models.packing import Packer
+from gaussianface.models.packing import Unpacker
 from gaussianface.pipeline.site_calibration import (
     LivenessThreshold,
     SiteCalibration,
@@ -85,7 +85,7 @@ def _from_revision_0002(connection: sa.Connection) -> SiteThresholds | None:
     name, after = f"{row.method}.thresholds.npz", json.loads(row.site)
     try:
         with zipfile.ZipFile(io.BytesIO(row.archive)) as files:
-            before = Packer({}, {name: files.read(name)}).unpack(name, Curve)
+            before = Unpacker({name: files.read(name)}).unpack(name, Curve)
             networks = Manifest.model_validate_json(files.read(MANIFEST)).networks
     except (zipfile.BadZipFile, KeyError, ValueError):
         return None  # The damaged copy is reported when its subjects need it.

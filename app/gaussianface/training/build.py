@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from gaussianface.errors import DatasetError
 from gaussianface.methods.base import Method
 from gaussianface.models.bundle import Bundle, Manifest, check_free
 from gaussianface.pipeline.site_calibration import margin_for
-from gaussianface.results.model_card import Origin
 from gaussianface.training.data.damaged_copies import damaged_copies
 from gaussianface.training.data.datasets import Dataset, read_named_photos
 from gaussianface.training.data.extraction import Extractor
@@ -22,12 +20,17 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import at_most_each, thinned
-from gaussianface.training.fit.conditions import Conditions, with_new_allowance
+from gaussianface.training.fit.allowance import fit_fused
 from gaussianface.training.fit.thresholds import measure_thresholds
-from gaussianface.training.fit.trainer import Trainer, split_target
-from gaussianface.training.fit.uniform import raised_for
+from gaussianface.training.fit.trainer import Trainer, split_target, unknown_to_fused
+from gaussianface.training.fit.uniform import PhotographedAlike, raised_for
 from gaussianface.training.measure.trials import run_trials, summarise
-from gaussianface.training.origins import check_names, terms_of
+from gaussianface.training.origins import (
+    check_names,
+    origins_of_methods,
+    terms_of,
+    with_calibration,
+)
 from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import stage
 from gaussianface.training.recipe import Recipe
@@ -37,6 +40,15 @@ UNIFORM_PHOTOS = 15  # Of one person.
 HELD_BACK, UNIFORM = "held back from the target", "uniform set"
 IS_COHORT = "is_cohort"
 KEPT = ("target", HELD_BACK, "source")  # The roles of the data that a refit still depends on.
+
+
+class Measurable(NamedTuple):
+    """The target's faces on which thresholds are measured."""
+
+    held_back: Faces
+    for_fused: Faces
+    own_cohort: bool
+    """Whether a cohort is from the target."""
 
 
 class Fitted(NamedTuple):
@@ -65,17 +77,16 @@ def build_bundle(
     uniform_sets = _uniform_sets(uniform, recipe)
     check_free(out)
     pretrained.require_regions_for(recipe)
-    check_names(recipe, _origins(pretrained, recipe, target, sources, uniform))
+    check_names(recipe, pretrained.origins, [target, *sources, *uniform, *pretrained.folders])
     pretrained = pretrained.ready_for(datasets[0], recipe)
     extractor = pretrained.extractor
     uniform_faces = [extractor.extract(each, recipe.descriptors) for each in uniform_sets]
     target_faces, *source_faces = (extractor.extract(each, recipe.descriptors) for each in datasets)
-    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohort)
+    trainer = Trainer(target_faces, source_faces, recipe, pretrained.cohorts, pretrained.own_cohort)
     held_back = datasets[0].of_photos(set(trainer.held_back.paths))
-    trainer.copies = damaged_copies(held_back, extractor, recipe)
-    trainer.uniform = uniform_faces
-    conditions = trainer.conditions()
-    fitted = _fit_each(recipe, trainer.fit, conditions)
+    alike = PhotographedAlike(damaged_copies(held_back, extractor, recipe), uniform_faces)
+    people = Measurable(trainer.held_back, trainer.for_fused, pretrained.own_cohort)
+    fitted = _fit_each(recipe, trainer.fit, people, alike)
     manifest = Manifest(
         name=out.resolve().name,
         default_method=choose_default(fitted.validation),
@@ -84,13 +95,13 @@ def build_bundle(
             {
                 "role": "target",
                 **target_faces.summary(),
-                IS_COHORT: conditions.cohort_is_the_target,
+                IS_COHORT: pretrained.own_cohort,
             },
             {"role": HELD_BACK, **trainer.held_back.summary()},
             *({"role": "source", **faces.summary()} for faces in source_faces),
             *({"role": UNIFORM, **faces.summary()} for faces in uniform_faces),
         ],
-        provenance=_origins(pretrained, recipe, target, sources, uniform),
+        provenance=[*pretrained.origins, *origins_of_methods(recipe, target, sources, uniform)],
         validation=fitted.validation,
         training_fingerprints=fingerprints_of(
             path for faces in (target_faces, *source_faces, *uniform_faces) for path in faces.paths
@@ -102,33 +113,39 @@ def build_bundle(
 def refit_bundle(
     base: Bundle, target: Path, uniform: Sequence[Path], cache: Path, out: Path
 ) -> Manifest:
-    """Write a copy of `base` with a new allowance for damage and new thresholds for each method.
+    """Write a copy of `base` with new thresholds, and with today's formula for `fused`.
 
     `target` must be the folder that `base` was trained on. The same people are held back again.
     """
     check_free(out)
-    recipe = Recipe.model_validate(base.manifest.recipe | {"methods": base.manifest.methods})
+    features = "learnt" if base.pipeline.encoder else "plain"
+    changes: dict[str, Any] = {"methods": base.manifest.methods, "features": features}
+    recipe = Recipe.model_validate(base.manifest.recipe | changes)
     dataset, extractor = target_photos(target, recipe), Extractor(base.pipeline, cache)
     recorded = {each["role"]: each for each in base.manifest.training_data}
-    # If training found a face in every photo, then their names alone give its split.
-    listed = Faces(dataset.name, dataset.paths, np.array(dataset.people), {})
-    if recorded.get("target", {}).get("photos") != len(listed):
-        listed = replace(extractor.extract(dataset, ["quality"]), descriptors={})
-    _, chosen, pairs = split_target(listed, np.random.default_rng(recipe.seed))
+    faces = extractor.extract(dataset, recipe.descriptors)
+    _, chosen, _ = split_target(faces, rng := np.random.default_rng(recipe.seed))
     if any(recorded.get(HELD_BACK, {}).get(n) != chosen.summary()[n] for n in ("people", "photos")):
         raise DatasetError(f"{base.manifest.id} was not trained on the photos in {target}.")
     uniform_faces = [
         extractor.extract(x, recipe.descriptors) for x in _uniform_sets(uniform, recipe)
     ]
-    held_back = dataset.of_photos(set(chosen.paths))
-    faces = extractor.extract(held_back, recipe.descriptors)
-    copies = damaged_copies(held_back, extractor, recipe, warps=False)
+    copies = damaged_copies(dataset.of_photos(set(chosen.paths)), extractor, recipe)
     # A bundle that does not say may have taken its cohort from the target, unless it is ours.
     is_cohort = recorded.get("target", {}).get(IS_COHORT, recipe.network is not None)
-    conditions = Conditions(faces, pairs, copies, faces, uniform_faces, bool(is_cohort))
-    fitted = _fit_each(
-        recipe, lambda n: with_new_allowance(base.methods[n], conditions), conditions
-    )
+    people = Measurable(chosen, unknown_to_fused(faces, chosen, bool(is_cohort)), bool(is_cohort))
+
+    def refitted(name: str) -> Method:
+        method = base.methods[name]
+        if name != "fused" or method.cohort:
+            return method
+        # An earlier format's. The shipped cohort suits it, if it has the shipped descriptor.
+        cohort = (shipped := Bundle.load()).methods[name].cohort
+        if not cohort or shipped.pipeline.network != base.pipeline.network:
+            return method
+        return fit_fused(cohort, people.for_fused, [], rng)
+
+    fitted = _fit_each(recipe, refitted, people, PhotographedAlike(copies, uniform_faces))
     known = base.manifest.training_fingerprints
     changes = {
         "name": out.resolve().name,
@@ -136,9 +153,7 @@ def refit_bundle(
         "training_data": [each for each in base.manifest.training_data if each["role"] in KEPT]
         + [{"role": UNIFORM, **each.summary()} for each in uniform_faces],
         "provenance": [
-            each.model_copy(update={"data": terms_of(uniform, recipe) | each.data, "sha256": None})
-            if each.part == "methods"
-            else each
+            with_calibration(each, terms_of(uniform, recipe)) if each.part == "methods" else each
             for each in base.manifest.provenance
         ],
         "validation": fitted.validation,
@@ -168,36 +183,19 @@ def _uniform_sets(folders: Sequence[Path], recipe: Recipe) -> list[Dataset]:
     return [at_most_each(read_named_photos(each), UNIFORM_PHOTOS, rng) for each in folders]
 
 
-def _origins(
-    pretrained: Pretrained,
-    recipe: Recipe,
-    target: Path,
-    sources: Sequence[Path],
-    uniform: Sequence[Path],
-) -> list[Origin]:
-    """The origins of the reused parts, then of the cohort if `fused` has one, and the methods."""
-    origins = [each for each in pretrained.origins if each.part != "cohort"]
-    if "fused" in recipe.methods:
-        from_target = Origin(part="cohort", name="cohort", data=terms_of([target], recipe))
-        cohort = next((each for each in pretrained.origins if each.part == "cohort"), from_target)
-        changes = {"data": cohort.data | terms_of(sources, recipe), "sha256": None}
-        origins.append(cohort.model_copy(update=changes))
-    data = terms_of([target, *sources, *uniform], recipe)
-    return [*origins, Origin(part="methods", name=", ".join(recipe.methods), data=data)]
-
-
-def _fit_each(recipe: Recipe, fit: Callable[[str], Method], conditions: Conditions) -> Fitted:
-    """Fit each of the recipe's methods, and measure its thresholds on the held-back faces."""
+def _fit_each(
+    recipe: Recipe, fit: Callable[[str], Method], people: Measurable, alike: PhotographedAlike
+) -> Fitted:
+    """Fit each of the recipe's methods, and measure its thresholds."""
     fitted = Fitted({}, {}, {})
     for name in recipe.methods:
         with stage(f"Fitting {name} and measuring its thresholds"):
             method = fitted.methods[name] = fit(name)
-            trials, rng = run_trials(method, conditions.clean), np.random.default_rng(recipe.seed)
-            margin = margin_for(method, recipe.margin)
+            rng, margin = np.random.default_rng(recipe.seed), margin_for(method, recipe.margin)
+            trials = run_trials(method, people.for_fused if name == "fused" else people.held_back)
             measured = measure_thresholds(trials.impostor, trials.impostor_people, rng, margin)
-            fitted.curves[name] = raised_for(
-                measured, method, conditions, float(trials.impostor.std())
-            )
+            deviation = float(trials.impostor.std())
+            fitted.curves[name] = raised_for(measured, method, alike, deviation, people.own_cohort)
             fitted.validation[name] = summarise(trials, fitted.curves[name])
     return fitted
 

@@ -1,4 +1,4 @@
-"""The parts that a new bundle reuses: the detector, landmark model, networks and cohort.
+"""The parts that a new bundle reuses: the detector, landmark model, networks, encoder and cohorts.
 
 None of them learnt from identity labels, so they suit any target.
 """
@@ -14,6 +14,7 @@ import numpy as np
 
 from gaussianface.errors import InvalidRequestError
 from gaussianface.features.face_pipeline import FacePipeline
+from gaussianface.features.lbp_encoder import ENCODER_FILE, LbpEncoder
 from gaussianface.features.network import network_from_file
 from gaussianface.imaging.crop_frames import NETWORK_FRAME
 from gaussianface.imaging.face_finder import FinderModels
@@ -30,7 +31,9 @@ from gaussianface.results.model_card import Origin
 from gaussianface.training.data.datasets import Dataset, read_unlabelled
 from gaussianface.training.data.downloads import SFACE, YUNET
 from gaussianface.training.data.extraction import Extractor
-from gaussianface.training.data.unlabelled import gather_cohort
+from gaussianface.training.data.splits import hold_back
+from gaussianface.training.data.unlabelled import split_unlabelled
+from gaussianface.training.fit.cohort import gather_cohorts
 from gaussianface.training.origins import origin_of_file, terms_of
 from gaussianface.training.outside import examples
 from gaussianface.training.outside.check import check_recipe
@@ -44,15 +47,21 @@ BLANK = np.zeros((112, 112, 3), np.uint8)
 
 class Pretrained(NamedTuple):
     extractor: Extractor
-    cohort: Cohort | None
-    """If it is None, `fused` takes its cohort from its training faces."""
+    cohorts: dict[str, Cohort]
+    """By descriptor. `ready_for` makes any that a recipe lacks."""
     origins: list[Origin]
     unlabelled: Dataset | None = None
-    """Strangers' faces, from which `ready_for` makes a new cohort."""
+    """Strangers' faces, from which `ready_for` makes new cohorts."""
+    own_cohort: bool = False
+    """Whether a cohort came from the target, for want of unlabelled faces."""
 
     @property
     def network_outputs(self) -> tuple[str, ...]:
         return self.extractor.pipeline.network_outputs
+
+    @property
+    def folders(self) -> list[Path]:
+        return [self.unlabelled.root] if self.unlabelled else []
 
     def supported_part_of(self, recipe: Recipe) -> Recipe:
         """The recipe, without `fe-bc-net` if the network gives no regions."""
@@ -69,9 +78,9 @@ class Pretrained(NamedTuple):
             raise InvalidRequestError(detail, "network")
 
     def ready_for(self, target: Dataset, recipe: Recipe) -> "Pretrained":
-        """Do the long work: give the network an estimate of the information, and make the cohort.
+        """Do the long work: give the network an estimate of the information, and make cohorts.
 
-        Each is done only if it is needed. The result needs neither.
+        Each is done only if it is needed. The result holds only what the recipe uses.
         """
         extractor, network, origins = self.extractor, self.extractor.pipeline.network, self.origins
         if network and "information" not in network.outputs:
@@ -80,8 +89,28 @@ class Pretrained(NamedTuple):
             extractor = replace(extractor, pipeline=replace(extractor.pipeline, network=network))
             data = terms_of([x.root for x in (target, self.unlabelled) if x], recipe)
             origins = [*origins, Origin(part="information", name="estimate", data=data)]
-        cohort = gather_cohort(self.unlabelled, extractor) if self.unlabelled else self.cohort
-        return Pretrained(extractor, cohort, origins)
+        if "patches" not in recipe.descriptors:
+            extractor = replace(extractor, pipeline=replace(extractor.pipeline, encoder=None))
+            origins = [each for each in origins if each.part != "lbp_encoder"]
+        reused = set() if self.unlabelled else self.cohorts.keys() & recipe.embeddings
+        cohorts = {name: self.cohorts[name] for name in reused}
+        data = dict(shipped_origin("cohort").data) if reused else {}
+        if lacking := recipe.embeddings - reused:
+            strangers = self._strangers(target, recipe)
+            cohorts |= gather_cohorts(strangers, extractor, sorted(lacking), recipe)
+            data |= terms_of([strangers.root], recipe)
+        if cohorts:
+            made = Origin(part="cohort", name="cohort", data=data)
+            origins = [*origins, made if lacking else shipped_origin("cohort")]
+        own = bool(lacking and not self.unlabelled)
+        return Pretrained(extractor, cohorts, origins, None, own)
+
+    def _strangers(self, target: Dataset, recipe: Recipe) -> Dataset:
+        """The faces for a cohort. None is of a person who is held back."""
+        if self.unlabelled:
+            return split_unlabelled(self.unlabelled)[1]
+        found = self.extractor.extract(target, ["quality"], quiet=True)
+        return target.of_photos(set(hold_back(found, np.random.default_rng(recipe.seed))[0].paths))
 
 
 def shipped_predictor() -> Path:
@@ -97,18 +126,19 @@ def load_pretrained(
     landmarks: Path | None = None,
     detector: Path | None = None,
     network: Path | None = None,
+    encoder: Path | None = None,
     unlabelled: Path | None = None,
     check_on: Dataset | None = None,
 ) -> Pretrained:
     """Load the shipped parts, except those that the recipe or an argument replaces.
 
     `weights` is a folder with YuNet's and SFace's files. `unlabelled` is a folder of face crops
-    from which to make a new cohort. A recipe's `[network]` is checked on some of `check_on`.
+    from which to make new cohorts. A recipe's `[network]` is checked on some of `check_on`.
     """
-    recipe = recipe or read_recipe("fused")
+    recipe = recipe or read_recipe("default")
     shipped = functools.cache(Bundle.load)  # It is not read if all its parts are replaced.
     finder, origins = _finder(recipe, landmarks, detector, weights, cache, shipped)
-    pose, cohort = _own_pose(recipe), None
+    pose, cohorts = _own_pose(recipe), {}
     extractor = Extractor(FacePipeline(finder, None, pose), cache)
     if network:
         name, content = network.name, read_onnx(network, "network")
@@ -125,18 +155,19 @@ def load_pretrained(
         own = shipped().pipeline.network
         assert own is not None
         name, content, descriptor = own.file_name, own.onnx, own
-        cohort = shipped().methods["fused"].cohort
+        cohorts["embedding"] = shipped().methods["fused"].cohort
     origins.append(origin_of_file("descriptor", name, content, recipe))
     if recipe.pose and pose:
         origins.append(origin_of_file("pose", Path(recipe.pose).name, pose, recipe))
-    if unlabelled:
-        origins.append(Origin(part="cohort", name="cohort", data=terms_of([unlabelled], recipe)))
-    elif cohort:
-        origins.append(shipped_origin("cohort"))
-    extractor = Extractor(FacePipeline(finder, descriptor, pose), cache)
-    return Pretrained(
-        extractor, cohort, origins, read_unlabelled(unlabelled) if unlabelled else None
-    )
+    lbp = LbpEncoder(read_onnx(encoder, "encoder")) if encoder else None
+    if not lbp and "patches" in recipe.descriptors:
+        lbp, cohorts["patches"] = shipped().pipeline.encoder, shipped().methods["jb"].cohort
+    if lbp:
+        name = encoder.name if encoder else ENCODER_FILE
+        origins.append(origin_of_file("lbp_encoder", name, lbp.onnx, recipe))
+    extractor = Extractor(FacePipeline(finder, descriptor, pose, lbp), cache)
+    strangers = read_unlabelled(unlabelled) if unlabelled else None
+    return Pretrained(extractor, {n: x for n, x in cohorts.items() if x}, origins, strangers)
 
 
 def _finder(

@@ -8,20 +8,24 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gaussianface.errors import InvalidRequestError
-from gaussianface.methods.catalogue import METHODS
+from gaussianface.methods.catalogue import METHOD_NAMES, ON_NETWORK
 
 MethodName = Literal["jb", "2d-jb", "bc", "fe", "fe-bc", "fe-bc-net", "fused"]
 DeciderName = Literal["lr", "lr2", "svm", "svm-gaussian"]
 
+PLAIN_LBP = {"jb": "cells", "2d-jb": "cells"} | dict.fromkeys(["bc", "fe", "fe-bc"], "quadrants")
+
 Positive = Annotated[float, Field(gt=0)]
 
 NAMED_RECIPES: dict[str, dict[str, Any]] = {
-    "default": {"methods": [*METHODS]},
+    "default": {"methods": [*METHOD_NAMES]},
     "gaussianface": {"methods": ["bc", "fe", "fe-bc"]},
-    **{name: {"methods": [name]} for name in METHODS},
+    "gaussianface-paper": {"methods": ["bc", "fe", "fe-bc"], "features": "plain"},
+    **{name: {"methods": [name]} for name in METHOD_NAMES},
     "2d-jb": {"methods": ["jb", "2d-jb"]},
     "2d-jb-paper": {
         "methods": ["jb", "2d-jb"],
+        "features": "plain",
         "depth": 3,
         "directions": 500,
         "shrinkage": 1e-4,
@@ -57,6 +61,8 @@ class Recipe(_Strict):
     """The methods to fit and their settings. docs/reference/training.md explains each field."""
 
     methods: list[MethodName] = Field(["fused"], min_length=1)
+    features: Literal["learnt", "plain"] = "learnt"
+    """What the methods on LBP read: its learnt encoding, or the papers' histograms."""
     detector: Annotated[str, Field(pattern=r"^(hog|yunet|.+\.onnx)$")] | None = None
     """A file must have YuNet's format. If none is named, the shipped bundle's finds the faces."""
     network: NetworkRecipe | None = None
@@ -99,8 +105,14 @@ class Recipe(_Strict):
     @property
     def descriptors(self) -> set[str]:
         """The names of the descriptors that the recipe's methods need."""
-        classes: list[Any] = [METHODS[name] for name in self.methods]
-        return {"quality", "information"}.union(*(each.needs for each in classes))
+        lbp = PLAIN_LBP if self.features == "plain" else dict.fromkeys(PLAIN_LBP, "patches")
+        return {"quality", "information", *((lbp | ON_NETWORK)[name] for name in self.methods)}
+
+    @property
+    def embeddings(self) -> set[str]:
+        """The descriptors for which the methods need a cohort. Regions add up to `embedding`."""
+        names = {"embedding" if name == "regions" else name for name in self.descriptors}
+        return names & {"embedding", "patches"}
 
 
 def read_recipe(name_or_file: str, **overrides: Any) -> Recipe:

@@ -47,7 +47,6 @@ def test_each_fold_is_refitted_without_its_people(lfw, pretrained, monkeypatch):
         return Trainer(target, *rest)
 
     monkeypatch.setattr(view2, "Trainer", watched)
-    monkeypatch.setattr(view2, "DAMAGED_PHOTOS", 80)  # As in LFW, only some photos are damaged.
     result = view2.cross_validate(read_recipe("jb", pca=40, pairs=200), lfw, [], pretrained)
     assert unseen == [set(NAMES[start : start + 2]) for start in range(0, 20, 2)]
     assert result["jb"]["accuracy"] > 0.7

@@ -51,6 +51,13 @@ def test_few_pairs_or_a_hidden_cluster_of_look_alikes_extrapolate_nothing():
     assert calibrated(scores).extrapolated == 0
 
 
+def test_one_person_under_two_names_moves_no_threshold_far():
+    scores = scores_of(stats.norm(), len(PEOPLE))
+    before = calibrated(scores).thresholds
+    scores[:12] += 12
+    assert calibrated(scores).thresholds == pytest.approx(before, abs=0.6)
+
+
 def test_a_verdict_and_the_card_say_what_is_extrapolated(tmp_path):
     shipped, calibration = Bundle.load(), Curve(RATES, -np.log10(RATES), extrapolated=14)
     methods, curves = {"fused": shipped.methods["fused"]}, {"fused": calibration}

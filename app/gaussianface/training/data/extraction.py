@@ -135,6 +135,8 @@ class _ExtractionJob:
         keys = {name: f"{photo} {name} {DESCRIPTOR_VERSION}" for name in cached}
         for name in keys.keys() & set(OUTPUTS):
             keys[name] += self._network_key
+        if "patches" in keys:
+            keys["patches"] += self._encoder_key
         if self.damage is not None:
             keys = {name: f"{key} {self.damage}" for name, key in keys.items()}
         return keys | {LANDMARKS: photo, PROBLEM: f"{photo} {PROBLEM} {self.damage}"}
@@ -150,10 +152,14 @@ class _ExtractionJob:
         network, pose = self.pipeline.network, self.pipeline.pose or b""
         return digest(network.onnx + pose) if network else ""
 
+    @cached_property
+    def _encoder_key(self) -> str:
+        return digest(self.pipeline.encoder.onnx) if self.pipeline.encoder else ""
+
     def run(self, photos: list[tuple[Path, Record]], names: Collection[str]) -> list[Record]:
         """Compute the parts that each photo's record lacks, and return only those."""
         cv2.setNumThreads(1)
-        models, network = self.pipeline.finder_models, self.pipeline.network
+        models = self.pipeline.finder_models
         pose = PoseNetwork.load(self.pipeline.pose)
         additions: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, additions, strict=True):
@@ -163,7 +169,7 @@ class _ExtractionJob:
                 new[PROBLEM] = np.array(error.detail)
                 continue
             face = align(photo, found, models, pose.estimate(photo.pixels, found.landmarks).pitch)
-            new |= describe(face, [name for name in names if name not in known], network)
+            new |= describe(face, [name for name in names if name not in known], self.pipeline)
             if CROP in names:
                 new[CROP] = face.colour
         return additions

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussianface.arrays import Flags, Integers
+from gaussianface.arrays import Flags, Floats, Integers
 from gaussianface.features.descriptors import Descriptors
 
 
@@ -28,6 +28,12 @@ class Faces:
     def person_numbers(self) -> Integers:
         """Each row's person, numbered from zero in the order of their names."""
         return np.unique(self.people, return_inverse=True)[1]
+
+    def embeddings(self, descriptor: str) -> Floats:
+        """One row a face: `embedding` itself, or the sum of `regions` or of `patches`."""
+        values = self.descriptors[descriptor]
+        summed: Floats = values.reshape(len(self), -1, values.shape[-1]).sum(1)
+        return summed
 
     def take(self, rows: Integers | Flags) -> Self:
         """The subset at these row numbers, or where this mask is true."""

@@ -116,6 +116,12 @@ FROM_CAMERAS: tuple[Damage, ...] = (filtered, recoloured, rippled, pixelated, sp
 KINDS = (*FROM_CAMERAS, twisted, in_false_tones, outlined, scribbled, bled)
 
 
+def random_texture(rng: np.random.Generator) -> Pixels:
+    """A smooth picture of the crop's size, for damage that covers a part of the face."""
+    fields = [smooth_noise(SIDE, int(rng.integers(2, 30)), rng) for _ in "rgb"]
+    return clipped(rng.uniform(0, 255) + 40 * np.stack(fields, axis=-1))
+
+
 def damaged_anyhow(view: Pixels, texture: Pixels, rng: np.random.Generator) -> Pixels:
     """Apply damage from `damage.py`, from here, or both. Equal generators give equal damage."""
     if rng.random() >= ODD_SHARE:

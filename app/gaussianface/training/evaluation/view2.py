@@ -8,17 +8,13 @@ import numpy as np
 
 from gaussianface.errors import DatasetError
 from gaussianface.training.build import target_photos
-from gaussianface.training.data.damaged_copies import DamagedCopies, damaged_copies
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.lfw import Lfw, is_lfw
-from gaussianface.training.data.splits import thinned
 from gaussianface.training.fit.trainer import Trainer
 from gaussianface.training.measure.trials import listed_accuracy
 from gaussianface.training.pretrained import Pretrained
 from gaussianface.training.progress import console
 from gaussianface.training.recipe import Recipe
-
-DAMAGED_PHOTOS = 1500
 
 
 def cross_validate(
@@ -39,17 +35,11 @@ def cross_validate(
         pretrained.extractor.extract(read_people_folders(f), recipe.descriptors)
         for f in source_folders
     ]
-    some = thinned(photos, DAMAGED_PHOTOS, np.random.default_rng(recipe.seed))
-    all_copies = damaged_copies(some, pretrained.extractor, recipe)
     results: dict[str, list[float]] = {name: [] for name in recipe.methods}
     for number, fold in enumerate(folds, 1):
         tested = [path.parent.name for pair in fold for path in pair[:2]]
-        (target,), *copies = (
-            [each.take(~np.isin(each.people, tested)) for each in sets]
-            for sets in ([faces], *all_copies)
-        )
-        trainer = Trainer(target, sources, recipe, pretrained.cohort)
-        trainer.copies = DamagedCopies(*copies)
+        target = faces.take(~np.isin(faces.people, tested))
+        trainer = Trainer(target, sources, recipe, pretrained.cohorts, pretrained.own_cohort)
         for name, accuracies in results.items():
             accuracies.append(listed_accuracy(trainer.fit(name), faces, fold))
         console.print(f"Fold {number}:", *(f"{n} {each[-1]:.2%}" for n, each in results.items()))

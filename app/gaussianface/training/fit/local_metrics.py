@@ -1,4 +1,4 @@
-"""Fit the metrics that compare patches: LBP's, and that of the network's regions."""
+"""Fit the metrics that compare patches: plain LBP's, and that of patches that add up."""
 
 from dataclasses import astuple, replace
 
@@ -6,21 +6,22 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from gaussianface.arrays import Floats
+from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.joint_bayesian import JointBayesian
-from gaussianface.methods.local_metrics import KINDS, DecorrelatedPatchMetric, Kinds, RegionMetric
+from gaussianface.methods.local_metrics import KINDS, DecorrelatedPatchMetric, Kinds, SummedMetric
 from gaussianface.methods.patch_metric import patch_vectors
 from gaussianface.models.packing import round_to_16_bits
 from gaussianface.training.data.weighted_sample import WeightedSample
 from gaussianface.training.fit.joint_bayesian import diagonalise, fit_covariances
-from gaussianface.training.fit.pca import fit_window_pca, partial_whitening
+from gaussianface.training.fit.pca import fit_window_pca
 
 QUADRANT_COMPONENTS = 40  # Kept by each quadrant's PCA.
 DIRECTIONS = 64  # Joint Bayesian's settings, for each patch.
 SHRINKAGE = 0.15
 EM_STEPS = 1
 COMMON_DIRECTIONS = 100
-# The directions of most variance are kept. Each adds 30 numbers to a template.
-REGION_DIMENSIONS = 256
+# For patches that add up to an embedding. Each direction adds 30 numbers to a template.
+SUMMED_DIRECTIONS, SUMMED_SHRINKAGE = 256, 0.3
 
 
 class PatchMetricFitter:
@@ -58,10 +59,24 @@ def _common_variation(sample: WeightedSample) -> Floats:
     return common
 
 
-def fit_region_metric(regions: Floats, people: int) -> RegionMetric:
-    """Fit the metric without labels. `regions` has shape (faces, regions, dimensions)."""
-    whitening = partial_whitening(regions.sum(1), people)[:, -REGION_DIMENSIONS:]
-    return RegionMetric(regions.mean(0), round_to_16_bits(whitening), fit_kinds(regions))
+class SummedMetricFitter:
+    """As `PatchMetricFitter`, for the encoding's patches or the network's regions."""
+
+    def __init__(self, reads: str, patches: Floats, cohort: Cohort) -> None:
+        self._reads, self._cohort, self._kinds = reads, cohort, fit_kinds(patches)
+        self._vectors = cohort.vectors(patches.sum(1))
+        means = patches.mean(0)
+        self._means = means + (cohort.centre - means.sum(0)) / len(means)
+
+    def fit(self, sample: WeightedSample) -> SummedMetric:
+        """The whitening is Joint Bayesian's basis, in which one person's photos vary evenly."""
+        vectors = self._vectors[sample.rows.astype(int)]
+        covariances = fit_covariances(
+            vectors, sample.people, sample.weights, SUMMED_SHRINKAGE, EM_STEPS
+        )
+        model = diagonalise(covariances, SUMMED_DIRECTIONS)
+        whitening = self._cohort.without_warps(model.basis.T).T
+        return SummedMetric(self._reads, self._means, round_to_16_bits(whitening), self._kinds)
 
 
 def fit_kinds(patches: Floats) -> Kinds:

@@ -1,6 +1,6 @@
 """Fit `bc`, `fe`, `fe-bc` and `fe-bc-net`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,10 +9,10 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.gp.dgplvm import Domain
-from gaussianface.methods.codebook import Codebook, FeatureExtractor, RegionExtractor
-from gaussianface.methods.local_metrics import RegionMetric
-from gaussianface.methods.patch_metric import LocalMetric, PatchMetric
-from gaussianface.methods.patches import BcMethod, FeBcMethod, FeBcNetMethod, FeMethod
+from gaussianface.methods.codebook import Codebook, FeatureExtractor
+from gaussianface.methods.cohort import Cohort
+from gaussianface.methods.patch_metric import LocalMetric
+from gaussianface.methods.patches import BcMethod, FeBcMethod, FeMethod
 from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.pairs import LabelledPairs
 from gaussianface.training.data.weighted_sample import SOURCES_WORTHS, WeightedSample
@@ -20,7 +20,7 @@ from gaussianface.training.fit.codebook import fit_codebook, fit_extractor, regr
 from gaussianface.training.fit.folds import Measure, Part, cross_fitted, joined, patch_templates
 from gaussianface.training.fit.last_stage import fit_linear_classifier, line_evidence
 from gaussianface.training.fit.latent import Domains, fit_latent_classifier
-from gaussianface.training.fit.local_metrics import PatchMetricFitter, fit_region_metric
+from gaussianface.training.fit.local_metrics import PatchMetricFitter, SummedMetricFitter
 from gaussianface.training.recipe import Recipe
 
 # The weights to try for a source's pair in `fe`'s regression. A target's pair has weight 1.
@@ -37,60 +37,65 @@ class PatchTrainer:
     recipe: Recipe
 
     @classmethod
-    def on_lbp(
+    def on_plain_lbp(
         cls, learnt: Sequence[Faces], held_back: Faces, pairs: LabelledPairs, recipe: Recipe
     ) -> Self:
-        """Fit the LBP metric. `learnt` is the target, then the sources.
+        """`learnt` is the target, then the sources."""
+        fitter = PatchMetricFitter(WeightedSample.of(learnt, "quadrants").rows)
+        return cls._with_metric(learnt, held_back, pairs, recipe, fitter.fit)
 
-        Of the `SOURCES_WORTHS`, the one with the highest evidence on `pairs` is kept.
-        """
-        fitter, choices = PatchMetricFitter(WeightedSample.of(learnt, "quadrants").rows), []
+    @classmethod
+    def on_summed(
+        cls,
+        learnt: Sequence[Faces],
+        held_back: Faces,
+        pairs: LabelledPairs,
+        recipe: Recipe,
+        reads: str,
+        cohort: Cohort,
+    ) -> Self:
+        """`reads` is `patches` or `regions`."""
+        fitter = SummedMetricFitter(reads, WeightedSample.of(learnt, reads).rows, cohort)
+        return cls._with_metric(learnt, held_back, pairs, recipe, fitter.fit)
+
+    @classmethod
+    def _with_metric(
+        cls,
+        learnt: Sequence[Faces],
+        held_back: Faces,
+        pairs: LabelledPairs,
+        recipe: Recipe,
+        fit: Callable[[WeightedSample], LocalMetric],
+    ) -> Self:
+        """Of the `SOURCES_WORTHS`, the one with the highest evidence on `pairs` is kept."""
+        choices = []
         for worth in SOURCES_WORTHS if learnt[1:] else SOURCES_WORTHS[:1]:
-            metric = fitter.fit(sample := WeightedSample.of(learnt, None, worth))
-            part = Part(metric, patch_templates(metric, held_back.descriptors["quadrants"]), pairs)
+            metric = fit(sample := WeightedSample.of(learnt, None, worth))
+            part = Part(metric, patch_templates(metric, held_back.descriptors[metric.reads]), pairs)
             similarities, same = part.measured(_similarities)
             choices.append((line_evidence(similarities.sum(1, keepdims=True), same), part, sample))
         _, part, sample = max(choices, key=lambda choice: choice[0])
         rng = np.random.default_rng(recipe.seed)
         training = cross_fitted(
-            learnt, "quadrants", lambda kept: fitter.fit(sample.take(kept)), recipe.pairs, rng
+            learnt, part.metric.reads, lambda kept: fit(sample.take(kept)), recipe.pairs, rng
         )
         return cls(part, training, recipe)
 
-    @classmethod
-    def on_regions(
-        cls, learnt: Sequence[Faces], held_back: Faces, pairs: LabelledPairs, recipe: Recipe
-    ) -> Self:
-        metric = fit_region_metric(learnt[0].descriptors["regions"], len(set(learnt[0].people)))
-        rng = np.random.default_rng(recipe.seed)
-        training = cross_fitted(learnt, "regions", lambda _: metric, recipe.pairs, rng)
-        return cls(
-            Part(metric, patch_templates(metric, held_back.descriptors["regions"]), pairs),
-            training,
-            recipe,
-        )
-
     def bc(self) -> BcMethod:
-        metric = self.held_back.metric
-        assert isinstance(metric, PatchMetric)
-        return BcMethod(metric, fit_latent_classifier(self.similarities, self.recipe))
+        classifier = fit_latent_classifier(self.similarities, self.recipe)
+        return BcMethod(self.held_back.metric, classifier)
 
     def fe(self, codebook: Codebook | None = None) -> FeMethod:
         """Fit `fe`. If `codebook` is given, it replaces the one from clustering."""
-        metric = self.held_back.metric
-        assert isinstance(metric, PatchMetric)
         extractor, reduced = self._extract(codebook) if codebook else self._extracted
         inputs, same = joined([reduced.target, reduced.validation])
         classifier = fit_linear_classifier(_total_contribution(inputs), same)
-        return FeMethod(metric, extractor, classifier)
+        return FeMethod(self.held_back.metric, extractor, classifier)
 
-    def fe_bc(self) -> FeBcMethod | FeBcNetMethod:
-        metric, (extractor, reduced) = self.held_back.metric, self._extracted
+    def fe_bc(self) -> FeBcMethod:
+        extractor, reduced = self._extracted
         classifier = fit_latent_classifier(reduced, self.recipe)
-        if isinstance(metric, PatchMetric):
-            return FeBcMethod(metric, extractor, classifier)
-        assert isinstance(metric, RegionMetric)
-        return FeBcNetMethod(metric, RegionExtractor(**vars(extractor)), classifier)
+        return FeBcMethod(self.held_back.metric, extractor, classifier)
 
     @cached_property
     def similarities(self) -> Domains:

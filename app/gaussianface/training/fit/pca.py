@@ -1,4 +1,4 @@
-"""Principal components: window by window, and for whitening."""
+"""Principal components, window by window."""
 
 import numpy as np
 
@@ -7,8 +7,6 @@ from gaussianface.methods.whole_face import WindowPca
 from gaussianface.models.packing import round_to_16_bits
 
 FACES_AT_ONCE = 500
-WHITENING_POWER = 0.25  # 0.5 would whiten fully.
-WHITENING_FLOOR = 0.1  # Added to each variance, as a share of their mean.
 
 
 def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floats]:
@@ -24,15 +22,3 @@ def fit_window_pca(histograms: Floats, components: int) -> tuple[WindowPca, Floa
         means, round_to_16_bits(np.linalg.eigh(scatter)[1][..., ::-1][..., :components].copy())
     )
     return pca, np.concatenate([pca.reduce(chunk) for chunk in chunks])
-
-
-def partial_whitening(embeddings: Floats, people: int) -> Floats:
-    """A matrix that shrinks the directions along which whole groups of people differ.
-
-    With few `people`, the directions of most variance are their own identities, so it shrinks less.
-    The last column is the direction of most variance.
-    """
-    variances, axes = np.linalg.eigh(np.cov(embeddings.T))
-    floor = max(WHITENING_FLOOR, len(variances) / people) * variances.mean()
-    whitening: Floats = axes * (variances + floor) ** -WHITENING_POWER
-    return whitening.astype(np.float32)

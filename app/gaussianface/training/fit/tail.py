@@ -8,9 +8,9 @@ import numpy as np
 from gaussianface.arrays import Floats
 
 LEAST_CHECKING_PAIRS = 30
-"""The tail is checked at the rate at which this many pairs should match."""
-MOST_CHECKING_RATE = 3e-5
-"""If that rate is higher than this, the sample is too small to extrapolate from."""
+LOWEST_COUNTED = 3e-5
+"""Rarer scores often come from one person under two names. A sample that cannot check this rate is
+too small to extrapolate from."""
 MOST_EXCESS = 2.0
 """The check fails if it finds more than this many times the predicted false matches."""
 
@@ -35,8 +35,8 @@ def excess(scores: Floats, rate: float) -> float:
 
 def checked_step(scores: Floats) -> float | None:
     """The step to extrapolate by, or None if the scores are too few or their tail too heavy."""
-    rate = LEAST_CHECKING_PAIRS / len(scores)
-    if rate > MOST_CHECKING_RATE or excess(scores, rate) > MOST_EXCESS:
+    rate = LOWEST_COUNTED
+    if rate * len(scores) < LEAST_CHECKING_PAIRS or excess(scores, rate) > MOST_EXCESS:
         return None
     step = max(step_between(scores, 100 * rate, 10 * rate), step_between(scores, 10 * rate, rate))
     return step if step > 0 else None

@@ -5,7 +5,7 @@ import numpy as np
 from gaussianface.arrays import Floats, Integers
 from gaussianface.decision.curve import Curve
 from gaussianface.errors import DatasetError
-from gaussianface.training.fit.tail import checked_step
+from gaussianface.training.fit.tail import LOWEST_COUNTED, checked_step
 
 RATES = np.array([float(f"{m}e{e}") for e in range(-7, 0) for m in (1, 1.5, 2, 3, 4, 5, 7)])
 LEAST_FALSE_MATCHES, RESAMPLES, CONFIDENCE = 10, 100, 0.9
@@ -16,12 +16,12 @@ def measure_thresholds(
 ) -> Curve:
     """Thresholds from impostor scores, and each pair's two people in shape (pairs, 2).
 
-    A rate counts as measured only if at least ten pairs lie above its threshold. Lower rates go on
-    from the last such threshold along the scores' tail, if that passes its check.
+    A rate from `LOWEST_COUNTED` up is measured if at least ten pairs lie above its threshold.
+    Lower rates go on from the last such threshold along the scores' tail, if that passes its check.
     """
     order = np.argsort(-scores)
     scores, counts = scores[order], allowed_false_matches(people[order], rng, margin)
-    supported = counts >= LEAST_FALSE_MATCHES
+    supported = (counts >= LEAST_FALSE_MATCHES) & (RATES >= LOWEST_COUNTED)
     if not supported.any():
         raise DatasetError("There are too few photos to measure any false-match rate. Add people.")
     counted = Curve(RATES[supported], scores[counts[supported] - 1].astype(float))

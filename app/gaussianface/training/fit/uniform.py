@@ -4,63 +4,73 @@ Thresholds are measured on the target, whose photos differ in camera, light and 
 In one studio or at one door, all strangers' scores are higher by about a constant.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gaussianface.decision.curve import Curve
+from gaussianface.defaults import DEFAULT_FMR
+from gaussianface.features.descriptors import LBP
 from gaussianface.methods.base import Method
-from gaussianface.training.data.damaged_copies import MANY_PEOPLE
+from gaussianface.training.data.damaged_copies import DamagedCopies
 from gaussianface.training.data.faces import Faces
-from gaussianface.training.fit.conditions import Conditions, without_shifts
+from gaussianface.training.fit.allowance import without_shifts
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
 
 RATE = 1e-3  # Below it, one person who is listed twice would decide a set's threshold.
-LEAST_PERSON_PAIRS = 3
-TOLERANCE = 2.0
-TOLERANCE_WITH_COHORT, LEAST_PEOPLE_WITH_COHORT = 1.6, 100
+LEAST_MATCHES = 20  # A set is judged at a rate at which this many of its pairs of photos match.
+TOLERANCE, LEAST_PEOPLE_ON_NETWORK = 1.5, 100
 SHARE_OF_PAIRS = 0.1  # Of the pairs that a method scores in a minute, for each set.
-# What `fused` rises by for the photos that training lacked, in deviations of strangers' scores.
+# The rise for the photos that training lacked, in deviations of strangers' scores.
 WITHOUT_UNIFORM_SET, WITHOUT_UNLABELLED_FACES = 0.75, 1.75
 
 
+class PhotographedAlike(NamedTuple):
+    """The strangers among whom the thresholds must hold too."""
+
+    copies: DamagedCopies
+    uniform: Sequence[Faces] = ()
+
+
 def raised_for(
-    calibration: Curve, method: Method, conditions: Conditions, deviation: float
+    curve: Curve, method: Method, alike: PhotographedAlike, deviation: float, own_cohort: bool
 ) -> Curve:
     """The thresholds, raised by the most that any one set needs.
 
-    `deviation` is the standard deviation of the held-back strangers' scores.
+    `deviation` is the standard deviation of the target's strangers' scores. `own_cohort` says that
+    the method's cohort is from the target, and so lacks the groups that the target has few of.
 
-    A poor set must hold the asked rate. A uniform set is scored without the method's shifts,
-    which might happen to cover it, and may then reach the tolerance times the rate.
-
-    A cohort already evens out groups of people, so a method with one is raised only by large sets.
-    Among a dozen people, one pair of look-alikes would be its whole tail.
+    Each poor set must hold the asked rate, and so must the sets damaged alike, taken together. A
+    uniform set may reach `TOLERANCE` times the rate. A method on the network is held to more: it
+    is scored without its shifts, which might happen to cover that set. But only large sets raise
+    it, since among a dozen people, one pair of look-alikes would be its whole tail.
     """
-    least, tolerance = 2, TOLERANCE
-    if method.cohort:
-        least, tolerance = LEAST_PEOPLE_WITH_COHORT, TOLERANCE_WITH_COHORT
-    large = [each for each in conditions.uniform if len(set(each.people)) >= least]
-    rises = [_rise(calibration, without_shifts(method), x, tolerance) for x in large]
-    rises += [_rise(calibration, method, each, 1) for each in conditions.copies.poor]
-    # A bundle of fewer people cannot serve a door's rates, so it is left as it was measured.
-    if method.cohort and len(set(conditions.clean.people)) >= MANY_PEOPLE:
-        if not large:
-            rises.append(WITHOUT_UNIFORM_SET * deviation)
-        if conditions.cohort_is_the_target:
-            rises.append(WITHOUT_UNLABELLED_FACES * deviation)
-    return replace(calibration, thresholds=calibration.thresholds + max(0, 0, *rises))
+    on_network = LBP.isdisjoint(method.needs)
+    least, scored = (LEAST_PEOPLE_ON_NETWORK, without_shifts(method)) if on_network else (2, method)
+    large = [each for each in alike.uniform if len(set(each.people)) >= least]
+    rises = [_rise(curve, scored, [each], TOLERANCE) for each in large]
+    rises += [_rise(curve, method, [each], 1) for each in alike.copies.poor]
+    rises.append(_rise(curve, method, alike.copies.alike, 1))
+    # A bundle that cannot serve a door's rates is left as it was measured.
+    if curve.min_fmr <= DEFAULT_FMR:
+        rises.append(deviation * WITHOUT_UNIFORM_SET * (not large))
+        rises.append(deviation * WITHOUT_UNLABELLED_FACES * own_cohort)
+    return replace(curve, thresholds=curve.thresholds + max(0, *rises))
 
 
-def _rise(calibration: Curve, method: Method, faces: Faces, tolerance: float) -> float:
-    """How much higher the set's threshold is, at the lowest rate that its people can show."""
-    if (people := len(set(faces.people))) < 2:
+def _rise(curve: Curve, method: Method, sets: Sequence[Faces], tolerance: float) -> float:
+    """How much higher these sets' threshold is, at the lowest rate that they can show."""
+    rng, most = np.random.default_rng(0), int(SHARE_OF_PAIRS * method.most_pairs)
+    of_each = [
+        impostor_scores(method, templates_of(method, faces), faces.person_numbers, rng, most)[0]
+        for faces in sets
+        if len(set(faces.people)) > 1
+    ]
+    if not of_each:
         return 0
-    lowest = max(RATE, LEAST_PERSON_PAIRS / (people * (people - 1) / 2))
-    at = min(int(np.searchsorted(calibration.rates, lowest)), len(calibration.rates) - 1)
-    templates, most = templates_of(method, faces), int(SHARE_OF_PAIRS * method.most_pairs)
-    scores, _ = impostor_scores(
-        method, templates, faces.person_numbers, np.random.default_rng(0), most
-    )
-    needed = np.quantile(scores, max(0, 1 - tolerance * calibration.rates[at]))
-    return float(needed - calibration.thresholds[at])
+    lowest = max(RATE, LEAST_MATCHES / len(scores := np.concatenate(of_each)))
+    at = min(int(np.searchsorted(curve.rates, lowest)), len(curve.rates) - 1)
+    needed = np.quantile(scores, max(0, 1 - tolerance * curve.rates[at]))
+    return float(needed - curve.thresholds[at])

@@ -18,8 +18,7 @@ from gaussianface.arrays import Floats, Pixels, unit_length
 from gaussianface.features.network import Network, OutsideNetwork
 from gaussianface.models.onnx_session import open_session, run_on
 from gaussianface.training.data.cache import cached_map, digest
-from gaussianface.training.data.damaged_copies import random_texture
-from gaussianface.training.data.odd_damage import damaged_anyhow
+from gaussianface.training.data.odd_damage import damaged_anyhow, random_texture
 from gaussianface.training.outside.graph import Graph
 
 VERSION = 1  # Raise it when a change to the code alters what the cache holds.

@@ -7,6 +7,7 @@ const PARTS = {
   landmarks: "Places the eyes, nose and mouth",
   descriptor: "Describes a face",
   information: "Judges a photo's damage",
+  lbp_encoder: "Encodes local binary patterns",
   cohort: "Strangers to compare with",
   methods: "Comparison and thresholds",
   pose: "Reads the head's turn",
@@ -14,19 +15,21 @@ const PARTS = {
 };
 const NOT_STATED = "No terms were stated";
 
-function sources(termsByName) {
-  const rows = Object.entries(termsByName).map(([name, terms]) =>
+function sources(termsByName, wanted = () => true) {
+  const rows = Object.entries(termsByName).filter(([name]) => wanted(name)).map(([name, terms]) =>
     h("div.who", {}, isolated(name), h("small", {}, terms ?? NOT_STATED)));
   return rows.length > 0 && h("div", {}, rows);
 }
 
-const row = ({ part, name, shipped, terms, data, teachers, sha256 }) => h("li", {},
+const row = ({ part, name, shipped, used_by, terms, data, calibration_only, teachers, sha256 }) => h("li", {},
   h("details.whole-line", {},
     h("summary", {}, PARTS[part] ?? part, " ", shipped && tag("From GaussianFace")),
     facts({
       File: sha256 && isolated(name),
       Terms: terms ?? (sha256 && NOT_STATED),
-      "Learnt from": sources(data),
+      "Used by": used_by.length > 0 && used_by.join(", "),
+      "Learnt from": sources(data, (set) => !calibration_only.includes(set)),
+      "Calibrated on": sources(data, (set) => calibration_only.includes(set)),
       Teachers: sources(teachers),
     })));
 
@@ -35,7 +38,7 @@ export async function modelCard({ signal }) {
   const ours = provenance.some(({ shipped }) => shipped);
   return card("Where the model came from",
     h("p.quiet", {}, "The service uses the model ", isolated(id), ". ",
-      ours && "Its parts from GaussianFace were learnt from research data. ",
+      ours && "Some of its parts from GaussianFace were learnt from research data. ",
       "Open a part to see its terms. This is no legal advice."),
     h("ul.items", {}, provenance.map(row)));
 }

@@ -11,13 +11,7 @@ import numpy as np
 
 from gaussianface.arrays import Floats
 from gaussianface.gp.posterior import Latent
-from gaussianface.methods.shifts import Shifts
-
-
-def lost(information: Floats) -> Floats:
-    """√(1 - information²): the length of the part of a unit embedding that is not identity."""
-    length: Floats = np.sqrt(np.clip(1 - np.square(information), 0, 1))
-    return length
+from gaussianface.legacy.methods.shifts import Shifts
 
 
 def shared_faults(a: Floats, b: Floats, count: int) -> Floats:

@@ -30,8 +30,3 @@ class Warps:
         """The information that the network `told`, less the share that a warp has taken."""
         left: Floats = told * np.sqrt(np.clip(1 + self.usual - self.extent(embeddings), 0, 1))
         return left
-
-    def ignored_by(self, matrix: Floats) -> Floats:
-        """The matrix that does to an embedding what `matrix` does once the directions are gone."""
-        blind: Floats = matrix - self.directions @ (self.directions.T @ matrix)
-        return blind.astype(matrix.dtype)

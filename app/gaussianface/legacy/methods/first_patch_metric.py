@@ -9,7 +9,7 @@ from gaussianface.methods.patch_metric import PatchMetric, patch_vectors
 
 
 @dataclass(frozen=True)
-class PlainPatchMetric(PatchMetric):
+class FirstPatchMetric(PatchMetric):
     def project(self, quadrants: Floats) -> Floats:
         """Turn histograms of shape (faces, quadrants, bins) into (faces, patches, directions)."""
         projected = self.models.project(patch_vectors(self.quadrants.reduce(quadrants)))

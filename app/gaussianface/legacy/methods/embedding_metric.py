@@ -6,10 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from gaussianface.arrays import Floats, unit_length
-from gaussianface.methods.cohort import Cohort
 from gaussianface.methods.joint_bayesian import JointBayesian
 
 LOOK_ALIKES = 30  # How many of a face's highest scores against the cohort are averaged.
+
+
+@dataclass(frozen=True)
+class CohortEmbeddings:
+    embeddings: Floats
+    """Shape (faces, dimensions)."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class NormalisedMetric:
     """
 
     metric: EmbeddingMetric
-    cohort: Cohort
+    cohort: CohortEmbeddings
 
     def templates(self, embeddings: Floats) -> Floats:
         """Each face's vector, then one number: the offset that it adds to all its scores."""

@@ -12,9 +12,8 @@ import numpy as np
 from gaussianface.arrays import Flags, Floats, unit_length
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent, Posterior
+from gaussianface.legacy.methods.embedding_metric import NormalisedMetric
 from gaussianface.methods.base import Method
-from gaussianface.methods.cohort import Cohort
-from gaussianface.methods.embedding_metric import NormalisedMetric
 from gaussianface.methods.poorness import poorness
 
 
@@ -34,10 +33,6 @@ class FusedByQuality(Method):
 
     needs: ClassVar[tuple[str, ...]] = ("embedding", "quality")
     most_pairs: ClassVar[int] = 10_000_000
-
-    @property
-    def cohort(self) -> Cohort:
-        return self.similarity.cohort
 
     def templates(self, descriptors: Descriptors) -> Floats:
         noise = self._noise(descriptors["quality"])

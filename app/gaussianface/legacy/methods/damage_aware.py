@@ -7,8 +7,9 @@ import numpy as np
 from gaussianface.arrays import Floats, Integers
 from gaussianface.features.descriptors import Descriptors
 from gaussianface.gp.posterior import Latent
+from gaussianface.legacy.methods.damage_model import DamageModel
+from gaussianface.methods.allowance import lost
 from gaussianface.methods.base import Method
-from gaussianface.methods.damage_model import DamageModel, lost
 from gaussianface.methods.local_metrics import KINDS
 from gaussianface.methods.poorness import poorness
 
@@ -48,7 +49,7 @@ class TypicalTemplate:
 
 
 @dataclass(frozen=True)
-class Allowance:
+class StoredAllowance:
     """What a bundle stores beside the method itself."""
 
     typical: TypicalTemplate
@@ -65,7 +66,7 @@ class DamageAware(Method):
     """A template is the inner method's, flattened, and then the photo's condition."""
 
     inner: Method
-    allowance: Allowance
+    allowance: StoredAllowance
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -74,6 +75,10 @@ class DamageAware(Method):
     @property
     def most_pairs(self) -> int:
         return self.inner.most_pairs
+
+    @property
+    def without_allowance(self) -> Method:
+        return self.inner
 
     def templates(self, descriptors: Descriptors) -> Floats:
         own = self.inner.templates(descriptors)

@@ -1,0 +1,87 @@
+"""Fit what lies between a method's similarity and its score: the allowance, and a probit line."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from gaussianface.arrays import Flags, Floats
+from gaussianface.features.descriptors import LBP
+from gaussianface.gp.laplace import probit
+from gaussianface.methods.allowance import Allowance
+from gaussianface.methods.base import Method, compare_pairs
+from gaussianface.methods.cohort import Cohort, Similarity, likeness
+from gaussianface.methods.fused import FusedMethod
+from gaussianface.methods.normalised import Normalised
+from gaussianface.training.data.faces import Faces
+from gaussianface.training.data.pairs import LabelledPairs, balanced_pairs
+from gaussianface.training.fit.last_stage import fit_linear_classifier, fit_probit_line
+from gaussianface.training.measure.scoring import templates_of
+
+# The weights are for cosines. They were chosen on LFW's training people, ORL and the uniform sets,
+# clean and damaged.
+COHORT_WEIGHT, DAMAGE_WEIGHT, SHIFT_WEIGHT, USUAL_SHIFT, NOISE = 0.85, 0.42, 0.055, 2.0, 0.5
+ON_LBP = 1.4  # Times the cohort's and the shift's weights. Like faces look more alike to LBP.
+MOST_PAIRS = 12_000
+SOURCES_SHARE = 0.06  # The sources' pairs together, as a share of the target's.
+
+
+def fit_fused(
+    cohort: Cohort, target: Faces, sources: Sequence[Faces], rng: np.random.Generator
+) -> FusedMethod:
+    """The labels set only the curve from s to a probability.
+
+    The target sets its shape. The sources help to set where it crosses 0.5, since one person's
+    photos score lower in other sets than in the target alone.
+    """
+    allowance = Allowance(cohort, COHORT_WEIGHT, DAMAGE_WEIGHT, SHIFT_WEIGHT, USUAL_SHIFT, NOISE)
+    points: list[Floats] = []
+    labels: list[Flags] = []
+    for faces in (target, *sources):
+        most = round(SOURCES_SHARE * len(labels[0]) / len(sources)) if labels else MOST_PAIRS
+        pairs = balanced_pairs(faces.person_numbers, max(most, 2), rng)
+        vectors = cohort.vectors(faces.embeddings("embedding"))
+        allowed = _allowed(allowance, likeness(vectors, cohort.columns), "embedding", faces, pairs)
+        points.append(np.vecdot(*vectors[pairs.rows.T]) - allowed)
+        labels.append(pairs.same)
+    classifier, same = fit_linear_classifier(points[0][:, None], labels[0]), np.concatenate(labels)
+    means = classifier.predict(np.concatenate(points)[:, None]).mean
+    shift = float(minimize_scalar(lambda shift: -probit(means + shift, same).value).x)
+    return FusedMethod(allowance, replace(classifier, intercept=classifier.intercept + shift))
+
+
+def normalised(
+    method: Method, similarity: Similarity, cohort: Cohort, faces: Faces, pairs: LabelledPairs
+) -> Normalised:
+    """Give a fitted method the allowance. It must not have learnt from `faces`' people."""
+    embeddings, (a, b) = faces.embeddings(descriptor := method.needs[0]), pairs.rows.T
+    first, second = similarity.factors(embeddings)
+    spread = float(np.vecdot(first[a], second[b]).std())
+    scale = spread / float(np.vecdot(*cohort.vectors(embeddings)[pairs.rows.T]).std())
+    times = ON_LBP if descriptor in LBP else 1
+    common, damage = times * COHORT_WEIGHT, scale * DAMAGE_WEIGHT
+    shift = times * (scale * SHIFT_WEIGHT)
+    allowance = Allowance(cohort, common, damage, shift, USUAL_SHIFT, NOISE)
+    c = likeness(first, similarity.factors(cohort.embeddings)[1].T)
+    templates = templates_of(method, faces)
+    means = compare_pairs(method, templates, pairs.rows).mean
+    gain = float(means.std()) / spread
+    points = means / gain - _allowed(allowance, c, descriptor, faces, pairs)
+    (slope,), intercept = fit_probit_line(points[:, None], pairs.same)
+    shape = np.array(templates.shape[1:])
+    return Normalised(method, shape, similarity, allowance, gain, float(slope), intercept)
+
+
+def without_shifts(method: Method) -> Method:
+    """The method as it scores under a camera that is like none that it has met."""
+    if isinstance(method, FusedMethod | Normalised):
+        return replace(method, allowance=replace(method.allowance, shift_weight=0))
+    return method
+
+
+def _allowed(
+    allowance: Allowance, c: Floats, descriptor: str, faces: Faces, pairs: LabelledPairs
+) -> Floats:
+    embeddings, information = faces.embeddings(descriptor), faces.descriptors["information"]
+    return allowance(*allowance.conditions(c, embeddings, information)[pairs.rows.T])
