@@ -43,7 +43,7 @@ def test_the_flow_has_pkce_and_its_cookies_are_guarded(site, provider):
         ({"claims": {"aud": ["faces", "another"], "azp": "another"}}, 400, "another audience"),
         ({"claims": {"nonce": "another"}}, 400, "nonce"),
         ({"claims": {"nonce": None}}, 400, "nonce"),
-        ({"claims": {"exp": int(time.time()) - 600}}, 400, "expired"),
+        ({"claims": {"exp": 1_700_000_000}}, 400, "expired"),
         ({"claims": {"sub": ""}}, 400, "sub"),
         ({"signer": "second"}, 400, "signature"),
         ({"signer": "none"}, 400, "signature"),
