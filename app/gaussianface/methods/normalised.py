@@ -12,6 +12,18 @@ from gaussianface.methods.allowance import LEAST_BETWEEN_FRAMES, Allowance
 from gaussianface.methods.base import Method
 from gaussianface.methods.cohort import Cohort, Similarity, likeness
 
+# What the mean gains if both templates come from one photo. LBP's scores are bounded, and for some
+# faces the strictest thresholds lie above that bound.
+COPY_GAIN = 20.0
+COPY_DISTANCE = 0.002  # Of |a - b|² / (|a|² + |b|²). Two photos are never nearly so close.
+
+
+def likeness_to_a_copy(a: Floats, b: Floats) -> Floats:
+    """1 for each pair of equal rows, falling to 0 at `COPY_DISTANCE`."""
+    distance = 1 - 2 * np.vecdot(a, b) / (np.vecdot(a, a) + np.vecdot(b, b) + 1e-12)
+    likeness: Floats = np.clip(1 - distance / COPY_DISTANCE, 0, 1)
+    return likeness
+
 
 @dataclass(frozen=True)
 class Normalised(Method):
@@ -66,6 +78,7 @@ class Normalised(Method):
         inner = self.inner.compare(*(each[:, :cut].reshape(-1, *self.shape) for each in (a, b)))
         conditions = a[:, cut:], b[:, cut:]
         mean = scale * inner.mean - self.slope * self.allowance(*conditions) + self.intercept
+        mean += COPY_GAIN * likeness_to_a_copy(a[:, :cut], b[:, :cut])
         return self.allowance.with_noise(Latent(mean, scale**2 * inner.variance), *conditions)
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:

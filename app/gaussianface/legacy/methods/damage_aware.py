@@ -11,16 +11,8 @@ from gaussianface.legacy.methods.damage_model import DamageModel
 from gaussianface.methods.allowance import lost
 from gaussianface.methods.base import Method
 from gaussianface.methods.local_metrics import KINDS
+from gaussianface.methods.normalised import likeness_to_a_copy
 from gaussianface.methods.poorness import poorness
-
-COPY_DISTANCE = 0.002  # Of |a - b|² / (|a|² + |b|²). Two photos are never nearly so close.
-
-
-def likeness_to_a_copy(a: Floats, b: Floats) -> Floats:
-    """1 for each pair of equal rows, falling to 0 at `COPY_DISTANCE`."""
-    distance = 1 - 2 * np.vecdot(a, b) / (np.vecdot(a, a) + np.vecdot(b, b) + 1e-12)
-    likeness: Floats = np.clip(1 - distance / COPY_DISTANCE, 0, 1)
-    return likeness
 
 
 def shift_vectors(method: Method, templates: Floats) -> Floats:
