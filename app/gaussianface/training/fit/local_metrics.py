@@ -21,7 +21,8 @@ SHRINKAGE = 0.15
 EM_STEPS = 1
 COMMON_DIRECTIONS = 100
 # For patches that add up to an embedding. Each direction adds 30 numbers to a template.
-SUMMED_DIRECTIONS, SUMMED_SHRINKAGE = 256, 0.3
+# With 120, a template on the encoding is small enough to store.
+SUMMED_DIRECTIONS, SUMMED_SHRINKAGE = {"patches": 120, "regions": 256}, 0.3
 
 
 class PatchMetricFitter:
@@ -74,7 +75,7 @@ class SummedMetricFitter:
         covariances = fit_covariances(
             vectors, sample.people, sample.weights, SUMMED_SHRINKAGE, EM_STEPS
         )
-        model = diagonalise(covariances, SUMMED_DIRECTIONS)
+        model = diagonalise(covariances, SUMMED_DIRECTIONS[self._reads])
         whitening = self._cohort.without_warps(model.basis.T).T
         return SummedMetric(self._reads, self._means, round_to_16_bits(whitening), self._kinds)
 
