@@ -40,8 +40,11 @@ def test_the_samples_show_a_verdict_and_why(page, client, verdict):
 
 
 def test_a_strict_rate_is_kept_through_other_methods_and_views(page, visit, server, verdict):
-    lowest = server.get("/v1/model").json()["min_fmr"]
-    assert lowest["bc"] < lowest["fe"]
+    # The shipped methods all reach one lowest rate, so the page is told that `bc` goes further.
+    card = server.get("/v1/model").json()
+    lowest = card["min_fmr"]
+    lowest["bc"] = lowest["fe"] / 10
+    page.route("**/v1/model", lambda route: route.fulfill(json=card))
     visit("#compare")
     method, rate = page.get_by_label("Method"), page.get_by_label("False-match rate")
     method.select_option("bc")

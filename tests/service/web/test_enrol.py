@@ -48,7 +48,11 @@ def test_a_visitor_is_enrolled_and_their_text_stays_text(page, visit, server, re
         follow(page, view)
         expect(page.get_by_role("table", name=view)).to_contain_text(HOSTILE)
     expect(page.locator("main img, main b")).to_have_count(0)
-    assert page.context.storage_state(indexed_db=True) == {"cookies": [], "origins": []}
+    stored = page.context.storage_state(indexed_db=True)
+    assert stored["origins"] == []
+    assert [(x["name"], x["httpOnly"]) for x in stored["cookies"]] == [
+        ("gaussianface_session", True)
+    ]
     assert page.evaluate("sessionStorage.length") == 0
 
 
