@@ -159,4 +159,10 @@ def test_no_secret_or_badge_is_logged_and_nothing_stays_on_disk(site):
     assert not re.search(rf"\b({'|'.join(map(str, CARD_NUMBERS))})\b", log)
     assert READER_KEY.hex() not in log
     folder, ours = site.doors.log.parent, {"door.toml", "log", "output"}
-    eventually(lambda: {file.name for file in folder.rglob("*") if file.is_file()} == ours)
+
+    def others():
+        return [file for file in folder.rglob("*") if file.is_file() and file.name not in ours]
+
+    # An empty file marks that the service has accepted the key, which `when_down` needs.
+    eventually(lambda: all(file.name.startswith("accepted-") for file in others()))
+    assert [file.stat().st_size for file in others()] in ([], [0])

@@ -50,11 +50,11 @@ def test_a_strict_rate_is_kept_through_other_methods_and_views(page, visit, serv
     method.select_option("bc")
     rate.select_option(index=rate.locator("option").count() - 1)
     method.select_option("fe")
-    expect(page.locator(".caution")).to_contain_text("This method cannot hold")
+    expect(page.locator(".caution:not(.bar)")).to_contain_text("This method cannot hold")
     press(page, "One person")
     expect(verdict).to_contain_text("Treat this as no match")
     method.select_option("bc")
-    expect(page.locator(".caution")).to_be_empty()
+    expect(page.locator(".caution:not(.bar)")).to_be_empty()
     assert float(rate.input_value()) == lowest["bc"]
     follow(page, "Trail")
     follow(page, "Compare")
