@@ -8,12 +8,9 @@ import typer
 from gaussianface.arrays import Pixels
 from gaussianface.models.onnx_file import read_onnx
 
-Labels = Annotated[list[Path], typer.Argument(help="Files from research/tools/label_landmarks.py.")]
+Labels = Annotated[list[Path], typer.Argument(help="Files from research/tools/label_faces.py.")]
 Unlabelled = Annotated[Path, typer.Option(help="Tight crops of faces, such as FairFace train.")]
 Backgrounds = Annotated[Path, typer.Option(help="Pictures of anything but faces.")]
-YuNetFile = Annotated[
-    Path, typer.Option(exists=True, dir_okay=False, help="YuNet as ONNX, to find the faces.")
-]
 EspressifFile = Annotated[
     Path, typer.Option(exists=True, dir_okay=False, help="From research/tools/convert_teacher.py.")
 ]
@@ -24,9 +21,9 @@ Seed = Annotated[int, typer.Option(min=0)]
 Bfloat16 = Annotated[
     bool, typer.Option(help="Faster on processors that have it, and far slower on others.")
 ]
-PeopleSets = Annotated[list[Path], typer.Option(help="LFW, or photos in sub-folders. Repeatable.")]
-CropSets = Annotated[list[Path], typer.Option(help="Tight crops of faces. Repeatable.")]
-BackgroundSets = Annotated[list[Path], typer.Option(help="Pictures of anything. Repeatable.")]
+LabelledBackgrounds = Annotated[
+    Path, typer.Option(exists=True, help="The labels of pictures of anything but faces.")
+]
 
 
 def train_descriptor(
@@ -49,12 +46,12 @@ def train_descriptor(
     from research.networks.descriptor.distillation import Schedule
     from research.networks.descriptor.teacher import Teacher
     from research.networks.descriptor.views import ViewSource
-    from research.networks.landmark_network.examples import read_labels
+    from research.networks.labels import main_landmarks, read_labels
     from research.networks.runs import cached_pictures
 
     photos = split_unlabelled(read_unlabelled(unlabelled))[0].paths
     pictures = read_unlabelled(backgrounds).paths
-    landmarks, taught_by = read_labels(labels), Teacher(teacher)
+    landmarks, taught_by = main_landmarks(read_labels(labels)), Teacher(teacher)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     views = ViewSource(
         cached_pictures(out / "crops.npy", lambda: crops.aligned_crops(photos, landmarks)),
@@ -86,12 +83,13 @@ def train_lbp_encoder(
     from gaussianface.training.data.unlabelled import split_unlabelled
     from research.networks.descriptor.crops import faceless_pictures
     from research.networks.descriptor.teacher import Targets, Teacher
-    from research.networks.landmark_network.examples import read_labels
+    from research.networks.labels import main_landmarks, read_labels
     from research.networks.lbp_encoder import training
     from research.networks.lbp_encoder.examples import Examples
     from research.networks.lbp_encoder.views import FaceSource
 
-    photos, landmarks = split_unlabelled(read_unlabelled(unlabelled))[0].paths, read_labels(labels)
+    photos = split_unlabelled(read_unlabelled(unlabelled))[0].paths
+    landmarks = main_landmarks(read_labels(labels))
     pictures = faceless_pictures(read_unlabelled(backgrounds).paths, landmarks)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     source, taught_by = FaceSource(photos, landmarks, pictures), Teacher(teacher)
@@ -106,107 +104,76 @@ def train_lbp_encoder(
 
 
 def train_detector(
-    people: PeopleSets,
-    unlabelled: CropSets,
-    backgrounds: BackgroundSets,
-    teacher: YuNetFile,
+    labels: Labels,
+    backgrounds: LabelledBackgrounds,
     out: RunFolder,
-    hours: Hours = 2,
+    hours: Hours = 1,
     start_from: StartFrom = None,
     seed: Seed = 0,
+    bfloat16: Bfloat16 = False,
 ) -> None:
     """Train the face detector. Run it again to go on from its checkpoint."""
     _set_up_torch(1)
     import numpy as np
 
-    from gaussianface.training.data.datasets import read_unlabelled
-    from gaussianface.training.data.lfw import training_photos
     from research.networks.detector import pages, training
-    from research.networks.detector.labels import (
-        BACKGROUND_LONG_SIDE,
-        PhotoSet,
-        YuNetTeacher,
-    )
     from research.networks.detector.scenes import SceneSource
+    from research.networks.labels import read_labels
+    from research.networks.photo_sets import PhotoSet
 
-    find, rng = YuNetTeacher(teacher), np.random.default_rng(seed)
-    datasets = [*map(training_photos, people), *map(read_unlabelled, unlabelled)]
-    pictures = [path for folder in backgrounds for path in read_unlabelled(folder).paths]
+    rng = np.random.default_rng(seed)
     source = SceneSource(
-        [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
-        PhotoSet(pictures, find, of_people=False, long_side=BACKGROUND_LONG_SIDE),
+        [PhotoSet(read_labels([each]), of_people=True) for each in labels],
+        PhotoSet(read_labels([backgrounds]), of_people=False),
         [pages.page(rng) for _ in range(pages.COUNT)],
     )
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    training.train_detector(out, source, training.Schedule(hours, seed=seed), start_from)
+    schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16)
+    training.train_detector(out, source, schedule, start_from)
     typer.echo(f"Wrote {out / training.NETWORK}.")
 
 
 def train_landmark_network(
     labels: Labels,
-    people: PeopleSets,
-    unlabelled: CropSets,
-    backgrounds: BackgroundSets,
-    teacher: YuNetFile,
+    backgrounds: LabelledBackgrounds,
     detector: Annotated[Path, typer.Option(exists=True, help="From train-detector.")],
     out: RunFolder,
-    hours: Hours = 3,
+    hours: Hours = 1,
     start_from: StartFrom = None,
     seed: Seed = 0,
+    bfloat16: Bfloat16 = False,
 ) -> None:
     """Train the network that follows the detector. Run it again to go on from its checkpoint."""
     _set_up_torch(1)
-    from gaussianface.training.data.datasets import read_unlabelled
-    from gaussianface.training.data.lfw import training_photos
-    from research.networks.detector.labels import (
-        BACKGROUND_LONG_SIDE,
-        PhotoSet,
-        YuNetTeacher,
-    )
+    from research.networks.labels import read_labels
     from research.networks.landmark_network import examples, training, views
+    from research.networks.photo_sets import PhotoSet
 
-    find = YuNetTeacher(teacher)
-    datasets = [*map(training_photos, people), *map(read_unlabelled, unlabelled)]
-    pictures = [path for folder in backgrounds for path in read_unlabelled(folder).paths]
-    faces = examples.FaceSource(
-        [PhotoSet(each.paths, find, of_people=True, tight=each.tight) for each in datasets],
-        examples.read_labels(labels),
-    )
-    others = PhotoSet(pictures, find, of_people=True, long_side=BACKGROUND_LONG_SIDE)
+    faces = examples.FaceSource([PhotoSet(read_labels([x]), of_people=True) for x in labels])
+    others = PhotoSet(read_labels([backgrounds]), of_people=False)
     source = views.ViewSource.of(faces, others, read_onnx(detector, "detector"), seed)
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    training.train_landmark_network(out, source, training.Schedule(hours, seed=seed), start_from)
+    schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16)
+    training.train_landmark_network(out, source, schedule, start_from)
     typer.echo(f"Wrote {out / training.NETWORK}.")
 
 
 def train_pose(
-    meshes: Annotated[
-        list[Path], typer.Argument(exists=True, help="Files from research/tools/label_meshes.py.")
-    ],
+    labels: Labels,
     out: RunFolder,
-    detector: Annotated[
-        Path | None,
-        typer.Option(exists=True, help="YuNet's ONNX file.", show_default="the shipped detector"),
-    ] = None,
-    hours: Hours = 2,
-    second_process: Annotated[
-        bool, typer.Option(help="Draw the views on another core. It counts towards --hours.")
-    ] = False,
+    hours: Hours = 1,
     start_from: StartFrom = None,
     seed: Seed = 0,
     bfloat16: Bfloat16 = False,
 ) -> None:
     """Train the network that reads turn and pitch. Run it again to go on from its checkpoint."""
     _set_up_torch(1)
-    from gaussianface.imaging.yunet_finder import YuNetModels
-    from gaussianface.models.bundle import Bundle
+    from research.networks.labels import read_labels
     from research.networks.pose import examples, training, views
 
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    yunet = YuNetModels(read_onnx(detector, "detector")) if detector else None
-    finder = yunet or Bundle.load().pipeline.finder_models
-    source = views.ViewSource(examples.Examples.cached(out / "examples.npz", meshes, finder))
-    schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16, second_process=second_process)
+    source = views.ViewSource(examples.Examples.cached(out / "examples.npz", read_labels(labels)))
+    schedule = training.Schedule(hours, seed=seed, bfloat16=bfloat16)
     typer.echo(f"Wrote {training.train_pose_network(out, source, schedule, start_from)}.")
 
 

@@ -12,6 +12,14 @@ class SinglePrecisionConv(nn.Conv2d):
             return super().forward(maps.float()).to(maps.dtype)
 
 
+class SinglePrecisionHead(nn.Conv2d):
+    """Gives float32, because the three digits of a bfloat16 are too few for a place."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(maps.float())
+
+
 def layer(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1) -> nn.Module:
     """A convolution, batch normalisation and a ReLU."""
     convolution = SinglePrecisionConv if groups > 1 and stride > 1 else nn.Conv2d

@@ -9,6 +9,7 @@ from PIL import Image
 torch = pytest.importorskip("torch")
 
 from gaussianface.imaging import geometry  # noqa: E402
+from gaussianface.imaging.decode import decode  # noqa: E402
 from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
 from gaussianface.imaging.detector_network import DetectorNetwork  # noqa: E402
 from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE  # noqa: E402
@@ -17,9 +18,10 @@ from gaussianface.models.onnx_session import open_session  # noqa: E402
 from gaussianface.training.pretrained import shipped_predictor  # noqa: E402
 from photos import ONE, ROOT, STRANGER  # noqa: E402
 from research.networks.detector import pages, scenes, training  # noqa: E402
-from research.networks.detector.labels import LabelledPhoto, PhotoSet  # noqa: E402
 from research.networks.detector.network import Detector  # noqa: E402
+from research.networks.labels import Label  # noqa: E402
 from research.networks.learner import Learner  # noqa: E402
+from research.networks.photo_sets import LabelledPhoto, PhotoSet  # noqa: E402
 from research.networks.runs import export  # noqa: E402
 
 
@@ -30,15 +32,12 @@ def finder():
 
 @pytest.fixture(scope="module")
 def source(finder, tmp_path_factory):
-    def teacher(pixels):
-        found = np.array([face.landmarks for face in finder.find(pixels)]).reshape(-1, 5, 2)
-        return found, np.ones(len(found))
-
+    labels = {path: [Label(finder.find(decode(path))[0].landmarks)] for path in (ONE, STRANGER)}
     wall = tmp_path_factory.mktemp("backgrounds") / "wall.png"
     Image.open(STRANGER).crop((0, 0, 60, 60)).resize((200, 200)).save(wall)
     return scenes.SceneSource(
-        [PhotoSet([ONE, STRANGER], teacher, of_people=True)],
-        PhotoSet([wall], teacher, of_people=False),
+        [PhotoSet(labels, of_people=True)],
+        PhotoSet({wall: []}, of_people=False),
         [pages.page(np.random.default_rng(0))],
     )
 

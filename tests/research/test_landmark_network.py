@@ -1,7 +1,6 @@
 """Training the landmark network, which needs the `network` extra."""
 
 import itertools
-import shutil
 
 import numpy as np
 import pytest
@@ -13,10 +12,12 @@ from gaussianface.imaging.decode import decode  # noqa: E402
 from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
 from gaussianface.imaging.landmark_network import SIDE, LandmarkNetwork  # noqa: E402
 from photos import ONE, STRANGER  # noqa: E402
-from research.networks.detector.labels import PhotoSet  # noqa: E402
+from research.networks import coverings  # noqa: E402
+from research.networks.labels import Label  # noqa: E402
 from research.networks.landmark_network import examples, training, views  # noqa: E402
 from research.networks.landmark_network.network import Landmarker  # noqa: E402
 from research.networks.learner import Learner  # noqa: E402
+from research.networks.photo_sets import PhotoSet  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -25,19 +26,11 @@ def finder(pretrained):
 
 
 @pytest.fixture(scope="module")
-def teacher(finder):
-    def teach(pixels):
-        found = np.array([face.landmarks for face in finder.find(pixels)]).reshape(-1, 5, 2)
-        return found, np.ones(len(found))
-
-    return teach
-
-
-@pytest.fixture(scope="module")
-def source(teacher):
+def source(finder):
+    labels = {path: [Label(finder.find(decode(path))[0].landmarks)] for path in (ONE, STRANGER)}
     wall = np.asarray(Image.open(STRANGER).crop((0, 0, 60, 60)).resize((160, 160)))
     place = np.array([(60, 60), (100, 60), (80, 80), (62, 100), (98, 100)], float)
-    faces = examples.FaceSource([PhotoSet([ONE, STRANGER], teacher, of_people=True)], {})
+    faces = examples.FaceSource([PhotoSet(labels, of_people=True)])
     return views.ViewSource(faces, [examples.Example(wall, place)], wall[None])
 
 
@@ -51,17 +44,17 @@ def test_a_views_labels_lie_on_its_face(source, finder):
     assert np.median(errors) < 1.5
 
 
-def test_finer_labels_count_only_where_both_teachers_agree(teacher, finder, tmp_path):
-    shutil.copy(STRANGER, path := tmp_path / "in-sunglasses.jpg")
-    landmarks, photos = finder.find(decode(path))[0].landmarks, PhotoSet([path], teacher, True)
-    near, far = (
-        examples.FaceSource([photos], {path.resolve(): landmarks + shift}).draw(
-            np.random.default_rng(0)
-        )
-        for shift in (1, 25)
+def test_a_face_that_may_be_in_sunglasses_is_not_taught_as_uncovered(finder, tmp_path, monkeypatch):
+    monkeypatch.setattr(coverings, "KINDS", [coverings.dark_glasses])
+    pixels, rng = decode(STRANGER), np.random.default_rng(0)
+    landmarks = finder.find(pixels)[0].landmarks
+    drawn, hides = coverings.covered(pixels, landmarks, np.zeros_like(pixels), rng)
+    Image.fromarray(drawn).save(path := tmp_path / "sunglasses.png")
+    plain, dark = (
+        examples.FaceSource([PhotoSet({each: [Label(landmarks)]}, of_people=True)]).draw(rng)
+        for each in (STRANGER, path)
     )
-    assert (near.exact, far.exact, near.covered) == (True, False, True)
-    assert near.landmarks == pytest.approx(far.landmarks, abs=3)
+    assert (hides, plain.covered, dark.covered) == (True, False, None)
 
 
 def test_a_fresh_network_learns(source):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from photos import ONE, TWO
-from research.networks.detector.labels import PhotoSet
+from research.networks.labels import Label
+from research.networks.photo_sets import PhotoSet
 from research.networks.photos import readable
 
 LANDMARKS = np.array([[24.0, 50], [64, 48], [45, 64], [27, 86], [67, 83]])
@@ -21,10 +22,8 @@ def test_an_unreadable_photo_is_named_and_skipped(broken, capsys):
     assert capsys.readouterr().err.startswith(f"Skipped {broken}: ")
 
 
-def test_the_detector_never_draws_an_unreadable_photo(broken, capsys):
-    def teacher(pixels):
-        return LANDMARKS[None], np.array([float(pixels.std() > 0)])
-
-    photos, rng = PhotoSet([ONE, broken], teacher, of_people=True), np.random.default_rng(0)
+def test_a_set_of_people_leaves_out_photos_without_a_sure_face(broken):
+    """The labeller names only photos that it could read."""
+    labels = {ONE: [Label(LANDMARKS)], TWO: [Label(LANDMARKS, "doubtful")], broken: []}
+    photos, rng = PhotoSet(labels, of_people=True), np.random.default_rng(0)
     assert {photos.draw_path(rng) for _ in range(20)} == {ONE}
-    assert capsys.readouterr().err.count("Skipped") == 1

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from heads import UPRIGHT
-from meshes import mesh_around
 from research.networks.pose import examples
 from research.networks.pose.paper import Paper
 
@@ -11,11 +10,6 @@ def test_no_affine_map_changes_the_turn():
     landmarks = UPRIGHT + np.outer([0, 0, 1, 0, 0], [0.3, 0])
     assert examples.turn_of(landmarks) == pytest.approx(0.3)
     assert examples.turn_of(landmarks @ [[2, 0.4], [-0.7, 1.1]] + 5) == pytest.approx(0.3)
-
-
-def test_a_chin_that_comes_towards_the_camera_raises_the_pitch():
-    level, raised = (examples.pitch_of(mesh_around(UPRIGHT, each)) for each in (0, 20))
-    assert raised - level == pytest.approx(20 * examples.NOD_GAIN)
 
 
 def test_the_camera_shows_each_point_of_bent_paper_where_it_sees_it():

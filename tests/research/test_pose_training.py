@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -6,7 +7,6 @@ import pytest
 
 from gaussianface.liveness.pose import PoseNetwork
 from heads import portrait
-from meshes import mesh_around
 from photos import ONE, ROOT, STRANGER, TWO
 
 
@@ -14,13 +14,13 @@ def test_train_pose_labels_trains_exports_and_resumes(tmp_path, verifier):
     pytest.importorskip("torch")
     paths = [ONE, TWO, STRANGER]
     found = [[*verifier.detect(each)[0].landmarks.model_dump().values()] for each in paths]
-    meshes = np.array([mesh_around(np.array(each)) for each in found])
-    meshes[2] = np.nan
-    np.savez(tmp_path / "meshes.npz", paths=[*map(str, paths)], meshes=meshes)
+    faces = zip(paths, found, ("exact", "exact", "rough"), strict=True)
+    labels = {str(path): [{"landmarks": at, "grade": grade}] for path, at, grade in faces}
+    (tmp_path / "labels.json").write_text(json.dumps(labels))
     out, steps = tmp_path / "run", []
     for hours in ("0.001", "0.0013"):
         # In a process of its own: the command turns off denormal numbers, which other tests need.
-        command = [sys.executable, "-m", "research", "train-pose", tmp_path / "meshes.npz"]
+        command = [sys.executable, "-m", "research", "train-pose", tmp_path / "labels.json"]
         command += ["--out", out, "--hours", hours]
         result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr

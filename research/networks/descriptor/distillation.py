@@ -40,7 +40,7 @@ class Schedule:
     rate: float = 5e-3
     """Muon's learning rate at the start. It falls linearly to zero."""
     chained_from: float = 0.06
-    damaged_from: float = 0.6
+    damaged_from: float = 0.5
     damaged_share: float = 0.4
     faceless_views: int = 1
     """The views without a face in each batch of the last phase."""
@@ -112,11 +112,15 @@ def draw_batch(
 
 def _map_error(ours: list[Tensor], targets: list[Tensor], clean: int) -> Tensor:
     errors = []
-    for blocks_left, (own, target) in enumerate(zip(ours[::-1], targets[::-1], strict=True)):
+    for blocks_left, pair in enumerate(zip(ours[::-1], targets[::-1], strict=True)):
+        # Channels go last, as they are in memory. Otherwise the gradient has another layout than
+        # the map, and the backward pass takes twice as long.
+        own, target = (each.permute(0, 2, 3, 1) for each in pair)
         count = len(target) if blocks_left < MAPS_FOR_DAMAGED else clean
         # Slice only where needed: even a slice that keeps every view is copied in the backward
         # pass.
         error = functional.mse_loss(own[:count] if count < len(own) else own, target[:count])
-        # A few views give the variance well enough, at a fraction of the cost.
-        errors.append(error.float() / target[:4].var())
+        # A few views give the variance well enough. PyTorch's own `var` is ten times slower.
+        few = target[:4].float()
+        errors.append(error.float() / (few - few.mean()).square().mean())
     return torch.stack(errors).mean()

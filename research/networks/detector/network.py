@@ -7,7 +7,7 @@ import math
 
 from torch import Tensor, nn
 
-from research.networks.layers import Residual, bottleneck, layer
+from research.networks.layers import Residual, SinglePrecisionHead, bottleneck, layer
 
 # The odds of a face in a cell. The head starts at these odds, which keeps the first steps from
 # diverging.
@@ -28,7 +28,7 @@ class Detector(nn.Module):
             *(Residual(96, 192) for _ in range(4)),
             layer(96, 96),
         )
-        self.head = nn.Conv2d(96, 6, 1)
+        self.head = SinglePrecisionHead(96, 6, 1)
         assert self.head.bias is not None
         self.head.weight.data *= 0.1
         self.head.bias.data[0] = math.log(PRIOR_ODDS)

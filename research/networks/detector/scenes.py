@@ -19,7 +19,7 @@ from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import NARROWEST, WIDEST
 from gaussianface.training.data.drawing import clipped, compressed, mix, smooth_noise
 from research.networks.coverings import covered
-from research.networks.detector.labels import LabelledPhoto, PhotoSet
+from research.networks.photo_sets import LabelledPhoto, PhotoSet, draw_set
 
 SIDE = 192
 FACE_SHARE, NON_FACE_SHARE, TOO_CLOSE_SHARE, COVERED_SHARE = 0.72, 0.14, 0.03, 0.2
@@ -29,7 +29,6 @@ NO_FACES = np.empty((0, 5, 2))
 @dataclass(frozen=True)
 class SceneSource:
     people: Sequence[PhotoSet]
-    """The chance of drawing from a set is proportional to the square root of its size."""
     backgrounds: PhotoSet
     pages: Sequence[Pixels]
 
@@ -56,13 +55,13 @@ class SceneSource:
         side = np.exp(rng.uniform(np.log(NARROWEST), np.log(min(WIDEST, 1.3 * min(size)))))
         side *= rng.uniform(2, 5) if rng.random() < TOO_CLOSE_SHARE else 1
         if kind < FACE_SHARE:
-            weights = np.sqrt([len(each.paths) for each in self.people])
-            photo = self.people[rng.choice(len(weights), p=weights / weights.sum())].draw(rng)
+            photo = draw_set(self.people, rng).draw(rng)
             photo = _mirrored(photo) if rng.random() < 0.5 else photo
             face = DetectedFace(photo.faces[0], 0)
             centre, width = face.centre, face.side
             if rng.random() < COVERED_SHARE:
-                photo = photo._replace(pixels=covered(photo.pixels, face.landmarks, rng)[0])
+                pixels, _ = covered(photo.pixels, face.landmarks, ground.pixels, rng)
+                photo = photo._replace(pixels=pixels)
         else:
             photo = self._background(rng)
             centre = rng.uniform(0.3, 0.7, 2) * photo.pixels.shape[1::-1]

@@ -11,14 +11,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gaussianface.arrays import Floats
+from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import NARROWEST, STRIDE, USUAL_SIDE, WIDEST
 from gaussianface.imaging.geometry import degrees_of
-from research.networks.detector.labels import LabelledPhoto
+from research.networks.batches import batches
 from research.networks.detector.network import Detector
 from research.networks.detector.scenes import SIDE, SceneSource
 from research.networks.learner import Learner
+from research.networks.photo_sets import LabelledPhoto
 from research.networks.runs import export, run_steps
 
 NETWORK = "detector.onnx"
@@ -30,12 +31,13 @@ IGNORED_REACH = 0.45
 
 @dataclass(frozen=True)
 class Schedule:
-    hours: float = 2.0
+    hours: float = 1.0
     """The processor time to train for."""
     batch: int = 16
     rate: float = 6e-3
     """Muon's learning rate at the start. It falls linearly to zero."""
     seed: int = 0
+    bfloat16: bool = False
 
 
 def train_detector(
@@ -43,7 +45,7 @@ def train_detector(
 ) -> None:
     """Train, resuming from the folder's checkpoint, or else from `start_from` if it is given."""
     torch.manual_seed(schedule.seed)
-    learner = Learner(Detector())
+    learner = Learner(Detector(), schedule.bfloat16)
     steps = learn(learner, source, schedule)
     run_steps(learner, steps, schedule.hours, folder / "detector", start_from)
     (folder / NETWORK).write_bytes(export(learner.network, SIDE, ["cells"], any_size=True))
@@ -54,13 +56,17 @@ def learn(
 ) -> Iterator[dict[str, float]]:
     """Train until the schedule's time is spent, yielding after each step."""
     network, progress = learner.network.train(), learner.progress
+
+    def draw(rng: np.random.Generator) -> tuple[Pixels, Floats]:
+        scene = source.scene(rng)
+        return scene.pixels, cell_targets(scene)
+
+    drawn = batches(draw, schedule.batch, np.random.default_rng([schedule.seed, progress.steps]))
     while (share := progress.seconds / (3600 * schedule.hours)) < 1:
         started = time.process_time()
-        rng = np.random.default_rng([schedule.seed, progress.steps])
-        scenes = [source.scene(rng) for _ in range(schedule.batch)]
-        pixels = torch.from_numpy(np.stack([each.pixels for each in scenes]))
-        wanted = torch.from_numpy(np.stack([cell_targets(each) for each in scenes]))
-        cells = network(pixels.permute(0, 3, 1, 2).float()).permute(0, 2, 3, 1)
+        pixels, wanted = next(drawn)
+        with torch.autocast("cpu", torch.bfloat16, schedule.bfloat16):
+            cells = network(pixels.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         finding, placing = _losses(cells, wanted)
         learner.step(finding + placing, schedule.rate * (1 - share))
         progress.seconds += time.process_time() - started

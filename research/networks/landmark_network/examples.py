@@ -1,33 +1,20 @@
 """Faces with model-labelled landmarks, and the things that the detector mistakes for faces."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from gaussianface.arrays import Floats, Pixels
+from gaussianface.imaging.crop_frames import NETWORK_FRAME
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
-from gaussianface.imaging.geometry import mirror_landmarks
-from research.networks.detector.labels import PhotoSet
+from gaussianface.imaging.geometry import mirror_landmarks, to_grey, transform
+from research.networks.photo_sets import PhotoSet, draw_set
 
-COVERED_NAME = re.compile("mask|sunglass")
-# The most that MediaPipe's landmarks may differ from YuNet's, in face widths.
-MOST_DISAGREEMENT = 0.09
 MINING_SCALES = (0.45, 0.7, 1.0, 1.5)
-
-
-def read_labels(files: Sequence[Path]) -> dict[Path, Floats]:
-    """Each photo's five landmarks, of shape (5, 2), from files of `label_landmarks.py`."""
-    return {
-        Path(path): np.array(points)
-        for file in files
-        for path, points in json.loads(file.read_bytes()).items()
-    }
+LEAST_CLEAR_LIGHT = 0.6  # See `lens_light`.
 
 
 class Example(NamedTuple):
@@ -35,30 +22,38 @@ class Example(NamedTuple):
     landmarks: Floats
     """Shape (5, 2). For a false face, they only say where to cut the view."""
     exact: bool = False
-    covered: bool = False
+    covered: bool | None = False
+    """None if that is not known."""
 
 
-@dataclass(frozen=True)
 class FaceSource:
-    """Draws faces. One counts as covered if `COVERED_NAME` is in its path's last three parts."""
+    """Draws each photo's main face."""
 
-    sets: Sequence[PhotoSet]
-    """The chance of drawing from a set is proportional to the square root of its size."""
-    exact: Mapping[Path, Floats]
-    """MediaPipe's finer landmarks. They fail on profiles, so they are used only if YuNet agrees."""
+    def __init__(self, sets: Sequence[PhotoSet]) -> None:
+        self.sets = sets
+        self._examples: dict[Path, Example] = {}
 
     def draw(self, rng: np.random.Generator) -> Example:
-        weights = np.sqrt([len(each.paths) for each in self.sets])
-        photos = self.sets[rng.choice(len(weights), p=weights / weights.sum())]
-        photo = photos.labelled(path := photos.draw_path(rng))
-        covered = bool(COVERED_NAME.search("/".join(path.parts[-3:])))
-        if (fine := self.exact.get(path.resolve())) is not None:
-            fine = fine * photos.scales[path]
-            distance = np.linalg.norm(photo.faces - fine, axis=-1).mean(1).min()
-            if distance < MOST_DISAGREEMENT * DetectedFace(fine, 0).side:
-                return Example(photo.pixels, fine, True, covered)
-        largest = max(photo.faces, key=lambda face: DetectedFace(face, 0).side)
-        return Example(photo.pixels, largest, False, covered)
+        photos = draw_set(self.sets, rng)
+        if (path := photos.draw_path(rng)) not in self._examples:
+            pixels, (landmarks, *_), _ = photos.photo(path)
+            covered = False if lens_light(pixels, landmarks) > LEAST_CLEAR_LIGHT else None
+            exact = photos.main_faces[path].grade == "exact"
+            self._examples[path] = Example(pixels, landmarks, exact, covered)
+        return self._examples[path]
+
+
+def lens_light(pixels: Pixels, landmarks: Floats) -> float:
+    """The brightness just under the brighter eye, as a share of that of the cheek below it.
+
+    A low share may mean real sunglasses, so that face is not taught as uncovered. Nor is it taught
+    as covered, because dark skin under a high sun gives the same share.
+    """
+    grey, shares = to_grey(NETWORK_FRAME.cut(pixels, landmarks)), []
+    for x in transform(NETWORK_FRAME.matrix(landmarks), landmarks)[:2, 0].clip(8, 104).astype(int):
+        lens, cheek = grey[50:61, x - 7 : x + 8], grey[70:82, x - 7 : x + 8]
+        shares.append((np.percentile(lens, 65) + 4) / (np.percentile(cheek, 65) + 4))
+    return float(max(shares))
 
 
 def false_faces(

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from gaussianface.imaging.landmark_network import CLOSE_VIEW
-from research.networks.layers import Residual, bottleneck, layer
+from research.networks.layers import Residual, SinglePrecisionHead, bottleneck, layer
 
 POINT_SCALE, USUAL_LOG_CONTRAST = 6.0, 3.3
 
@@ -30,7 +30,7 @@ class Landmarker(nn.Module):
             nn.BatchNorm2d(160),
             nn.ReLU(inplace=True),
         )
-        self.head = nn.Conv2d(160, 13, 1)
+        self.head = SinglePrecisionHead(160, 13, 1)
         self.head.weight.data *= 0.1
         self._usual = torch.tensor(
             np.append(CLOSE_VIEW.landmarks, [0, 0, USUAL_LOG_CONTRAST])

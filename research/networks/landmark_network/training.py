@@ -10,6 +10,7 @@ import torch
 from torch.nn import functional
 
 from gaussianface.imaging.landmark_network import SIDE
+from research.networks.batches import batches
 from research.networks.landmark_network.network import Landmarker
 from research.networks.landmark_network.views import ViewSource
 from research.networks.learner import Learner
@@ -23,12 +24,13 @@ ERROR_WEIGHTS = {"error in placing": 1.0, "of faces": 1.5, "of coverings": 0.7, 
 
 @dataclass(frozen=True)
 class Schedule:
-    hours: float = 3.0
+    hours: float = 1.0
     """The processor time to train for."""
     batch: int = 64
     rate: float = 6e-3
     """Muon's learning rate at the start. It falls linearly to zero."""
     seed: int = 0
+    bfloat16: bool = False
 
 
 def train_landmark_network(
@@ -36,7 +38,7 @@ def train_landmark_network(
 ) -> None:
     """Train, resuming from the folder's checkpoint, or else from `start_from` if it is given."""
     torch.manual_seed(schedule.seed)
-    learner = Learner(Landmarker())
+    learner = Learner(Landmarker(), schedule.bfloat16)
     steps = learn(learner, source, schedule)
     run_steps(learner, steps, schedule.hours, folder / "landmarks", start_from)
     (folder / NETWORK).write_bytes(export(learner.network, SIDE, ["outputs"]))
@@ -47,12 +49,13 @@ def learn(
 ) -> Iterator[dict[str, float]]:
     """Train until the schedule's time is spent, yielding after each step."""
     network, progress = learner.network.train(), learner.progress
+    rng = np.random.default_rng([schedule.seed, progress.steps])
+    drawn = batches(source.draw, schedule.batch, rng)
     while (share := progress.seconds / (3600 * schedule.hours)) < 1:
         started = time.process_time()
-        rng = np.random.default_rng([schedule.seed, progress.steps])
-        drawn = zip(*(source.draw(rng) for _ in range(schedule.batch)), strict=True)
-        pixels, wanted, weights = (torch.from_numpy(np.stack(each)).float() for each in drawn)
-        outputs = network(pixels.permute(0, 3, 1, 2))
+        pixels, wanted, weights = next(drawn)
+        with torch.autocast("cpu", torch.bfloat16, schedule.bfloat16):
+            outputs = network(pixels.permute(0, 3, 1, 2))
         misses = outputs - wanted
         entropies = functional.binary_cross_entropy_with_logits(
             outputs[:, 10:12], wanted[:, 10:12], reduction="none"

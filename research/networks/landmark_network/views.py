@@ -16,7 +16,6 @@ from gaussianface.imaging.landmark_network import CLOSE_VIEW, SIDE, contrast_of,
 from gaussianface.training.data import damage, odd_damage
 from research.networks.backgrounds import random_patch
 from research.networks.coverings import covered
-from research.networks.detector.labels import PhotoSet
 from research.networks.detector.pages import page
 from research.networks.detector.scenes import NO_FACES, in_other_colours
 from research.networks.landmark_network.examples import (
@@ -24,6 +23,7 @@ from research.networks.landmark_network.examples import (
     FaceSource,
     false_faces,
 )
+from research.networks.photo_sets import PhotoSet
 
 FALSE_SHARE, WRONG_WAY_UP_SHARE, COVERED_SHARE, CUT_SHARE, ROUGH_COUNTS = 0.17, 0.03, 0.2, 0.2, 0.3
 GREY_SHARE, SQUEEZED_SHARE, MOST_LOG_SQUEEZE = 0.12, 0.12, 0.2
@@ -63,17 +63,16 @@ class ViewSource:
 
     @classmethod
     def of(cls, faces: FaceSource, backgrounds: PhotoSet, detector: bytes, seed: int) -> Self:
-        """Collect the detector's mistakes on backgrounds, on text, and around real faces.
-
-        On backgrounds, a doubtful face counts as a mistake, because most are animals' faces.
-        """
-        rng, photos = np.random.default_rng(seed), [*map(backgrounds.labelled, backgrounds.paths)]
-        pictures = [(in_other_colours(each.pixels, rng), each.faces) for each in photos]
+        """Collect the detector's mistakes on backgrounds, on text, and around real faces."""
+        rng, photos = np.random.default_rng(seed), [*map(backgrounds.photo, backgrounds.paths)]
+        pictures = [(in_other_colours(each.pixels, rng), each.doubtful) for each in photos]
         for _ in range(len(photos) // BACKGROUNDS_A_PAGE + 1):
             pictures.append((np.rot90(page(rng), int(rng.integers(4))), NO_FACES))
-        for photo in (each.draw(rng) for each in faces.sets if not each.tight for _ in photos):
+        for photo in (each.draw(rng) for each in faces.sets for _ in photos):
             pictures.append((photo.pixels, np.concatenate(photo[1:])))
-        textures = [cv2.resize(each.pixels, (160, 160)) for each in photos if not len(each.faces)]
+        textures = [
+            cv2.resize(each.pixels, (160, 160)) for each in photos if not len(each.doubtful)
+        ]
         found = false_faces(pictures, DetectorNetwork(detector, MINING_LOG_ODDS))
         return cls(faces, [*found], np.stack(textures))
 
@@ -86,7 +85,8 @@ class ViewSource:
         is_face = kind >= FALSE_SHARE + WRONG_WAY_UP_SHARE
         pixels, landmarks, is_covered = example.pixels, example.landmarks, example.covered
         if is_face and not is_covered and rng.random() < COVERED_SHARE:
-            pixels, is_covered = covered(pixels, landmarks, rng, texture)
+            pixels, hides = covered(pixels, landmarks, texture, rng)
+            is_covered = hides or is_covered
         if rng.random() < CUT_SHARE:
             pixels, landmarks = _cut(pixels, landmarks, rng)
         turn = rng.uniform(-FAR_TURN, FAR_TURN) * (rng.random() < FAR_TURNED_SHARE)
@@ -101,8 +101,8 @@ class ViewSource:
         placing = is_face * (1 if example.exact else ROUGH_COUNTS)
         return View(
             view,
-            np.append(points, [is_face, is_covered, log_contrast]),
-            np.array([placing] * 10 + [1, is_face, is_face]),
+            np.append(points, [is_face, bool(is_covered), log_contrast]),
+            np.array([placing] * 10 + [1, is_face and is_covered is not None, is_face]),
         )
 
 

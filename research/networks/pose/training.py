@@ -1,18 +1,16 @@
 """Train the pose network, and write the finished file."""
 
-import itertools
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
 from gaussianface.liveness.pose import NETWORK, SIDE
+from research.networks.batches import batches
 from research.networks.learner import Learner
 from research.networks.pose.network import SCALES, PoseEstimator
 from research.networks.pose.views import ViewSource
@@ -24,28 +22,13 @@ ERROR_WEIGHTS = {"error in turn": 1.0, "in pitch": 0.5, "turns apart": 0.4, "pit
 
 @dataclass(frozen=True)
 class Schedule:
-    hours: float = 2.0
-    """Of processor time, with that of drawing the views."""
+    hours: float = 1.0
+    """The processor time to train for."""
     pairs: int = 64
     rate: float = 4e-3
     """Muon's first rate. It falls in a line to zero."""
     seed: int = 0
     bfloat16: bool = False
-    second_process: bool = False
-    """Whether another process draws the views, so that two cores are used."""
-
-
-class Batches(Dataset[tuple[Tensor, Tensor, float]]):
-    """Each step's views and poses, and the processor time that drawing them took."""
-
-    def __init__(self, source: ViewSource, schedule: Schedule) -> None:
-        self._source, self._schedule = source, schedule
-
-    def __getitem__(self, step: int) -> tuple[Tensor, Tensor, float]:
-        started, rng = time.process_time(), np.random.default_rng([self._schedule.seed, step])
-        drawn = zip(*(self._source.draw(rng) for _ in range(self._schedule.pairs)), strict=True)
-        views, poses = (torch.from_numpy(np.stack(each)) for each in drawn)
-        return views, poses.float(), time.process_time() - started
 
 
 def train_pose_network(
@@ -56,7 +39,6 @@ def train_pose_network(
     Returns the path of the ONNX file.
     """
     torch.manual_seed(schedule.seed)
-    cv2.setNumThreads(0)  # Its threads do not survive a fork, and the views are small.
     learner = Learner(PoseEstimator(), schedule.bfloat16)
     steps = learn(learner, source, schedule)
     run_steps(learner, steps, schedule.hours, folder / "pose", start_from)
@@ -69,21 +51,16 @@ def learn(
 ) -> Iterator[dict[str, float]]:
     """Train until the schedule's time is spent, yielding after each step."""
     network, progress = learner.network.train(), learner.progress
-    batches = DataLoader(
-        Batches(source, schedule),
-        batch_size=None,
-        sampler=itertools.count(progress.steps),
-        num_workers=int(schedule.second_process),
-    )
-    for views, poses, drawing_seconds in batches:
-        if (share := progress.seconds / (3600 * schedule.hours)) >= 1:
-            return
+    rng = np.random.default_rng([schedule.seed, progress.steps])
+    drawn = batches(source.draw, schedule.pairs, rng)
+    while (share := progress.seconds / (3600 * schedule.hours)) < 1:
         started = time.process_time()
+        views, poses = next(drawn)
         with torch.autocast("cpu", torch.bfloat16, enabled=schedule.bfloat16):
-            outputs = network(views.reshape(-1, 1, SIDE, SIDE).float())
+            outputs = network(views.reshape(-1, 1, SIDE, SIDE))
         errors = _errors(outputs.reshape(-1, 2, 2), poses)
         learner.step(errors @ torch.tensor([*ERROR_WEIGHTS.values()]), schedule.rate * (1 - share))
-        progress.seconds += time.process_time() - started + drawing_seconds
+        progress.seconds += time.process_time() - started
         yield dict(zip(ERROR_WEIGHTS, errors.tolist(), strict=True))
 
 
