@@ -14,7 +14,7 @@ from gaussianface.imaging.detected_face import DetectedFace  # noqa: E402
 from gaussianface.imaging.detector_network import DetectorNetwork  # noqa: E402
 from gaussianface.imaging.landmarks import VIEW, VIEW_CENTRE  # noqa: E402
 from gaussianface.legacy.dlib_finder.scanning_finder import ScanningFinder  # noqa: E402
-from gaussianface.models.onnx_session import open_session  # noqa: E402
+from gaussianface.models.onnx_session import open_session, run_on  # noqa: E402
 from gaussianface.training.pretrained import shipped_predictor  # noqa: E402
 from photos import ONE, ROOT, STRANGER  # noqa: E402
 from research.networks.detector import pages, scenes, training  # noqa: E402
@@ -79,7 +79,7 @@ def test_a_fresh_network_learns(source):
 def test_a_run_ends_in_a_network_for_pictures_of_any_size(source, tmp_path):
     training.train_detector(tmp_path, source, training.Schedule(hours=1e-7, batch=2))
     session = open_session((tmp_path / training.NETWORK).read_bytes())
-    (cells,) = session.run(None, {"pixels": np.zeros((1, 3, 100, 250), np.float32)})
+    (cells,) = run_on(session, np.zeros((100, 250, 3), np.uint8))
     assert cells.shape == (1, 6, 7, 16)
 
 

@@ -1,5 +1,6 @@
 """Open and run an ONNX network, with the settings that all of the project's networks share."""
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -30,7 +31,14 @@ def open_session(onnx: bytes, any_size: bool = False) -> onnxruntime.InferenceSe
 
 
 def run_on(session: onnxruntime.InferenceSession, pixels: Pixels) -> list[Floats]:
-    """The outputs for one RGB picture, of a network that reads planes of values from 0 to 255."""
-    planes = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
-    outputs: list[Floats] = session.run(None, {session.get_inputs()[0].name: planes})
+    """The outputs for one RGB picture, of a network that reads values from 0 to 255.
+
+    Our 8-bit networks read RGBA bytes as they lie in memory. All others read planes of floats.
+    """
+    given = session.get_inputs()[0]
+    if given.type == "tensor(uint8)":
+        values = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+    else:
+        values = np.ascontiguousarray(pixels.transpose(2, 0, 1), np.float32)
+    outputs: list[Floats] = session.run(None, {given.name: values[None]})
     return outputs

@@ -51,14 +51,20 @@ class FinishedDescriptor(nn.Module):
             embeddings = torch.cat([descriptor(each.float()) for each in torch.split(pixels, 16)])
             axes = torch.linalg.eigh(embeddings.T @ embeddings)[1][:, -DIMENSIONS:] / HEAD_GAIN
             weights = (descriptor.head.weight.T @ axes).reshape(-1, REGIONS, DIMENSIONS)
-            self._weights = weights.transpose(0, 1).contiguous()
-            self._bias = descriptor.head.bias @ axes / REGIONS
+            # As a convolution with one group a region, the head too runs in 8 bits.
+            self.regions = nn.Conv2d(
+                REGIONS * len(weights), REGIONS * DIMENSIONS, 1, groups=REGIONS
+            )
+            self.regions.weight.copy_(weights.permute(1, 2, 0).reshape(self.regions.weight.shape))
+            self.regions.bias = nn.Parameter(
+                (descriptor.head.bias @ axes / REGIONS).repeat(REGIONS)
+            )
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Describe one view. The embedding is the sum of one vector for each cell of the map."""
         maps = self.descriptor.maps(pixels)
-        cells = self.descriptor.cells(maps[-1]).reshape(-1, 1, REGIONS).permute(2, 1, 0)
-        regions = (cells @ self._weights).transpose(0, 1) + self._bias
+        cells = self.descriptor.cells(maps[-1]).permute(0, 2, 3, 1).reshape(1, -1, 1, 1)
+        regions = self.regions(cells).reshape(1, REGIONS, DIMENSIONS)
         embedding = regions.sum(1)
         parts = [embedding.square().sum(1, keepdim=True).sqrt()]
         for each in (maps[block] for block in READ_BLOCKS):

@@ -20,6 +20,8 @@ from research.networks.detector.network import Detector
 from research.networks.detector.scenes import SIDE, SceneSource
 from research.networks.learner import Learner
 from research.networks.photo_sets import LabelledPhoto
+from research.networks.quantise import quantise
+from research.networks.rounding import rounded
 from research.networks.runs import export, run_steps
 
 NETWORK = "detector.onnx"
@@ -48,7 +50,10 @@ def train_detector(
     learner = Learner(Detector(), schedule.bfloat16)
     steps = learn(learner, source, schedule)
     run_steps(learner, steps, schedule.hours, folder / "detector", start_from)
-    (folder / NETWORK).write_bytes(export(learner.network, SIDE, ["cells"], any_size=True))
+    rng = np.random.default_rng(schedule.seed)
+    views = np.stack([source.scene(rng).pixels for _ in range(4 * schedule.batch)])
+    exported = export(rounded(learner.network, views), SIDE, ["cells"], any_size=True)
+    (folder / NETWORK).write_bytes(quantise(exported, views))
 
 
 def learn(

@@ -14,6 +14,8 @@ from research.networks.batches import batches
 from research.networks.landmark_network.network import Landmarker
 from research.networks.landmark_network.views import ViewSource
 from research.networks.learner import Learner
+from research.networks.quantise import quantise
+from research.networks.rounding import rounded
 from research.networks.runs import export, run_steps
 
 NETWORK = "landmarks.onnx"
@@ -41,7 +43,10 @@ def train_landmark_network(
     learner = Learner(Landmarker(), schedule.bfloat16)
     steps = learn(learner, source, schedule)
     run_steps(learner, steps, schedule.hours, folder / "landmarks", start_from)
-    (folder / NETWORK).write_bytes(export(learner.network, SIDE, ["outputs"]))
+    rng = np.random.default_rng(schedule.seed)
+    views = np.stack([source.draw(rng).pixels for _ in range(8 * schedule.batch)])
+    exported = export(rounded(learner.network, views), SIDE, ["outputs"])
+    (folder / NETWORK).write_bytes(quantise(exported, views))
 
 
 def learn(

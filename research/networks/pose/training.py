@@ -14,6 +14,7 @@ from research.networks.batches import batches
 from research.networks.learner import Learner
 from research.networks.pose.network import SCALES, PoseEstimator
 from research.networks.pose.views import ViewSource
+from research.networks.quantise import in_eight_bits
 from research.networks.runs import export, run_steps
 
 # What each error counts for. "Apart" is the difference between the two views of one photo.
@@ -42,7 +43,10 @@ def train_pose_network(
     learner = Learner(PoseEstimator(), schedule.bfloat16)
     steps = learn(learner, source, schedule)
     run_steps(learner, steps, schedule.hours, folder / "pose", start_from)
-    (folder / NETWORK).write_bytes(export(learner.network, SIDE, ["pose"], planes=(2, 1)))
+    rng = np.random.default_rng(schedule.seed)
+    pairs = np.stack([source.draw(rng).views[:, None] for _ in range(4 * schedule.pairs)])
+    exported = export(learner.network, SIDE, ["pose"], planes=(2, 1))
+    (folder / NETWORK).write_bytes(in_eight_bits(exported, pairs).SerializeToString())
     return folder / NETWORK
 
 
