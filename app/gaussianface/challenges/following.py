@@ -140,7 +140,8 @@ class Follower:
     ) -> Reading:
         method, detected, likeness = self._method, DetectedPhoto(self._photo, [face]), None
         names = descriptors_for(method)
-        observation = self._observer.observe_face(detected, face, names, False, pose)
+        prepared = self._observer.prepare_face(detected, face, False, pose)
+        observation = self._observer.describe_face(prepared, names)
         with timed("compare"):
             projected = method.project(combine([observation], method).template)
             if anchor:

@@ -12,6 +12,8 @@ import numpy as np
 from gaussianface.arrays import Pixels
 from gaussianface.imaging.quality import INNER_FACE
 
+REACH = 5  # Of the blur and the gradient together, in pixels.
+AROUND_INNER_FACE = tuple(slice(each.start - REACH, each.stop + REACH) for each in INNER_FACE)
 BLOCKS = (5, 6)  # Across and down the inner face.
 BLANK_ENERGY = 1e-3  # Of the face's mean gradient energy. Smooth skin has three times as much.
 CLIPPED_BAND = 0.03  # Of the face's range of grey levels, below its brightest level.
@@ -53,8 +55,9 @@ def _blank_share(grey: Pixels) -> float:
     A video decoder fills a lost part of a frame in either way. Such a block does not change along
     one direction, so the smaller eigenvalue of its structure tensor is almost zero.
     """
-    soft = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1)
-    x, y = (cv2.Sobel(soft, -1, *order)[INNER_FACE] for order in ((1, 0), (0, 1)))
+    soft = cv2.GaussianBlur(grey[AROUND_INNER_FACE].astype(np.float32), (0, 0), 1)
+    inner = np.s_[REACH:-REACH, REACH:-REACH]
+    x, y = (cv2.Sobel(soft, -1, *order)[inner] for order in ((1, 0), (0, 1)))
     tensors = cv2.resize(cv2.merge([x * x, y * y, x * y]), BLOCKS, interpolation=cv2.INTER_AREA)
     blocks = tensors.reshape(-1, 3).tolist()
     least = BLANK_ENERGY * sum(xx + yy for xx, yy, _ in blocks) / len(blocks)

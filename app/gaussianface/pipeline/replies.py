@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gaussianface.imaging.decode import Photo
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.landmarks import LANDMARK_NAMES
 from gaussianface.liveness.model import LivenessModel
@@ -14,11 +13,13 @@ CONFIDENCE_DECIMALS = 4
 LISTED_RATES = (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7)
 
 
-def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
-    """The face as replies give it, in the full-size photo's pixels even if `photo` is reduced."""
-    corners = (found.centre + np.array([[-0.5], [0.5]]) * found.side) * photo.reduction
-    (left, top), (right, bottom) = np.clip(corners, 0, photo.full_size).round().tolist()
-    landmarks = (found.landmarks * photo.reduction).round(1)
+def face_reply(
+    found: DetectedFace, quality: Quality, full_size: tuple[int, int], reduction: float
+) -> Face:
+    """The face as replies give it, at the photo's full size even if it was found at less."""
+    corners = (found.centre + np.array([[-0.5], [0.5]]) * found.side) * reduction
+    (left, top), (right, bottom) = np.clip(corners, 0, full_size).round().tolist()
+    landmarks = (found.landmarks * reduction).round(1)
     points = zip(LANDMARK_NAMES, landmarks.tolist(), strict=True)
     return Face(
         box=Box(x=left, y=top, width=right - left, height=bottom - top),
@@ -26,7 +27,7 @@ def face_reply(found: DetectedFace, quality: Quality, photo: Photo) -> Face:
         quality=quality,
         warnings=quality.warnings(),
         confidence=round(found.confidence, CONFIDENCE_DECIMALS),
-        image_size=photo.full_size,
+        image_size=full_size,
     )
 
 

@@ -208,10 +208,15 @@ class Verifier:
         names = descriptors_for(method)
         if explaining:
             names |= descriptors_to_explain(explaining)
+        # Both photos are prepared first, because the descriptor empties the processor's cache.
         with blaming("image_a"):
-            seen_a = self._observer.observe(a, in_a, names, liveness_of_a)[0]
+            of_a = self._observer.prepare(a, in_a, liveness_of_a)
         with blaming("image_b"):
-            seen_b = self._observer.observe(b, in_b, names, terms.liveness)
+            of_b = self._observer.prepare(b, in_b, terms.liveness)
+        with blaming("image_a"):
+            seen_a = self._observer.describe(of_a, in_a, names)[0]
+        with blaming("image_b"):
+            seen_b = self._observer.describe(of_b, in_b, names)
         (reference,), probes = (pair_templates(each, method) for each in ([seen_a], seen_b))
         with timed("compare"):
             heat = heat_map(explaining, seen_a, seen_b[0]) if explaining else None
@@ -239,10 +244,9 @@ class Verifier:
         self._observer.finder.find_in_crop(noise)
         face = DetectedFace(PAPER_FRAME.landmarks, score=0)
         method = self._bundle.methods[self._bundle.manifest.default_method]
-        detected, names = DetectedPhoto(Photo(noise), [face]), descriptors_for(method)
-        template = combine(
-            [self._observer.observe_face(detected, face, names, False)], method
-        ).template
+        prepared = self._observer.prepare_face(DetectedPhoto(Photo(noise), [face]), face, False)
+        seen = self._observer.describe_face(prepared, descriptors_for(method))
+        template = combine([seen], method).template
         method.compare(template, template)
 
     def _face_if_any(

@@ -6,9 +6,11 @@ for: a TIFF of 16 x 16 pixels may be stored as one tile of 2 GB.
 
 import ctypes
 import gc
+import os
 import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 JOB_BYTES = 1_200_000_000  # A worker at rest holds about 230 MB, so it stays under 1.5 GB.
@@ -47,6 +49,12 @@ class MemoryCap:
 
 def _bytes(column: int) -> int:
     """A column of `STATM`, or 0 where the system does not say."""
-    if not STATM.exists():
+    if (file := _statm()) is None:
         return 0
-    return int(STATM.read_bytes().split()[column]) * resource.getpagesize()
+    return int(os.pread(file, 200, 0).split()[column]) * resource.getpagesize()
+
+
+@cache
+def _statm() -> int | None:
+    """It stays open, since it is read after every job."""
+    return os.open(STATM, os.O_RDONLY) if STATM.exists() else None
