@@ -72,15 +72,18 @@ def dark_glasses(wearer: Wearer, rng: np.random.Generator) -> Covering:
     left, right = wearer.landmarks[:2]
     (x, y), apart = (left + right) / 2, max(right[0] - left[0], 16)
     x += 0.3 * (wearer.landmarks[2, 0] - x)  # Lenses stand out from the eyes.
-    width, height, power = apart * rng.uniform(0.42, 0.53), rng.uniform(9, 17), rng.uniform(2, 4)
+    width, height, power = apart * rng.uniform(0.42, 0.53), rng.uniform(8, 17), rng.uniform(2, 4)
     across, down = np.abs(COLUMNS - x), ROWS - y - rng.uniform(0, 4)
     beside = (across - apart * rng.uniform(0.52, 0.6)) / (width - rng.uniform(0, 0.15) * down)
     radius = (np.abs(beside) ** power + np.abs(down / height) ** power) ** (1 / power)
-    lenses, thickness = radius < 1, rng.uniform(0.7, 3.5)
+    lenses, thickness = radius < 1, 0.6 + 3 * rng.random() ** 2
     bar = (np.abs(down + height / 2) < thickness / 2) & (across < rng.uniform(38, 46))
     frame = ~lenses & (bar | (radius < 1 + thickness / 13))
-    tint = clipped(random_colour(rng, 40) * rng.uniform(0, 0.25))
-    glass = tint + wearer.texture * np.float32(0.8 * rng.random() ** 4)
+    mirrored = rng.random() < 0.15
+    tint = clipped(
+        random_colour(rng) * (rng.uniform(0.3, 0.9) if mirrored else rng.uniform(0, 0.25))
+    )
+    glass = tint + wearer.texture * np.float32(0.8 * rng.random() ** (1 if mirrored else 4))
     rim = random_colour(rng) // (7 if rng.random() < 0.65 else 1)
     hiding = np.clip(rng.uniform(0.75, 1.1) - rng.uniform(0, 0.015) * down, 0, 1)
     return Covering(

@@ -36,7 +36,7 @@ class PhotoSet:
 
     def __init__(self, labels: Labels, of_people: bool) -> None:
         self.main_faces = main_faces(labels) if of_people else {}
-        self.paths = [*(self.main_faces if of_people else labels)]
+        self.paths: list[Path] = [*(self.main_faces if of_people else labels)]
         if not self.paths:
             raise DatasetError("A file of labels names no photo to train on.")
         self._labels, self._of_people = labels, of_people
@@ -69,4 +69,4 @@ class PhotoSet:
 def draw_set(sets: Sequence[PhotoSet], rng: np.random.Generator) -> PhotoSet:
     """A set's chance follows its size up to `MOST_WEIGHT`, so a huge one leaves room for others."""
     bounds = np.cumsum([min(len(each.paths), MOST_WEIGHT) for each in sets])
-    return sets[np.searchsorted(bounds, rng.integers(bounds[-1]), side="right")]
+    return sets[int(np.searchsorted(bounds, rng.integers(bounds[-1]), side="right"))]

@@ -21,8 +21,8 @@ BACKGROUND_SIDE = 224
 def aligned_crops(paths: Sequence[Path], labels: Mapping[Path, Floats]) -> Pixels:
     """Crops of shape (faces, 112, 112, 3), from tight crops that all have the same size.
 
-    MediaPipe misses many profiles, which the descriptor must learn too. Tight crops are roughly
-    aligned already, so a photo without a label is cut at the median of the others' landmarks.
+    Tight crops are roughly aligned already, so a photo without a label is cut at the median of the
+    others' landmarks.
     """
     if not (known := [labels[path.resolve()] for path in paths if path.resolve() in labels]):
         raise DatasetError("The labels name none of the photos to train on.")

@@ -11,9 +11,11 @@ from gaussianface.imaging.crop_frames import NETWORK_FRAME
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import DetectorNetwork
 from gaussianface.imaging.geometry import mirror_landmarks, to_grey, transform
+from gaussianface.imaging.landmark_network import LandmarkNetwork
 from research.networks.photo_sets import PhotoSet, draw_set
 
 MINING_SCALES = (0.45, 0.7, 1.0, 1.5)
+MOST_BARE, LEAST_COVERED = 0.03, 0.2  # Of a half-trained network's `occlusion`.
 LEAST_CLEAR_LIGHT = 0.6  # See `lens_light`.
 
 
@@ -27,20 +29,31 @@ class Example(NamedTuple):
 
 
 class FaceSource:
-    """Draws each photo's main face."""
+    """Draws each photo's main face. No label says which are really covered, so that is judged."""
 
     def __init__(self, sets: Sequence[PhotoSet]) -> None:
         self.sets = sets
         self._examples: dict[Path, Example] = {}
+        self._judge: LandmarkNetwork | None = None
+
+    def judge_coverings_by(self, network: LandmarkNetwork) -> None:
+        """One that has learnt drawn coverings ranks real ones well, though it scores them low."""
+        self._judge, self._examples = network, {}
 
     def draw(self, rng: np.random.Generator) -> Example:
         photos = draw_set(self.sets, rng)
         if (path := photos.draw_path(rng)) not in self._examples:
             pixels, (landmarks, *_), _ = photos.photo(path)
-            covered = False if lens_light(pixels, landmarks) > LEAST_CLEAR_LIGHT else None
             exact = photos.main_faces[path].grade == "exact"
+            covered = self._is_covered(pixels, landmarks)
             self._examples[path] = Example(pixels, landmarks, exact, covered)
         return self._examples[path]
+
+    def _is_covered(self, pixels: Pixels, landmarks: Floats) -> bool | None:
+        if self._judge is None:
+            return False if lens_light(pixels, landmarks) > LEAST_CLEAR_LIGHT else None
+        occlusion = self._judge.refine(pixels, DetectedFace(landmarks, 0)).occlusion or 0
+        return None if MOST_BARE < occlusion < LEAST_COVERED else occlusion > MOST_BARE
 
 
 def lens_light(pixels: Pixels, landmarks: Floats) -> float:

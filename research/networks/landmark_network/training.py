@@ -1,5 +1,6 @@
 """Train the landmark network, and write the finished file."""
 
+import copy
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from gaussianface.imaging.landmark_network import SIDE
+from gaussianface.imaging.landmark_network import SIDE, LandmarkNetwork
 from research.networks.batches import batches
 from research.networks.landmark_network.network import Landmarker
 from research.networks.landmark_network.views import ViewSource
@@ -31,6 +32,8 @@ class Schedule:
     batch: int = 64
     rate: float = 6e-3
     """Muon's learning rate at the start. It falls linearly to zero."""
+    judging_from: float = 0.5
+    """From this share of the hours, the network says which real faces are covered."""
     seed: int = 0
     bfloat16: bool = False
 
@@ -55,9 +58,12 @@ def learn(
     """Train until the schedule's time is spent, yielding after each step."""
     network, progress = learner.network.train(), learner.progress
     rng = np.random.default_rng([schedule.seed, progress.steps])
-    drawn = batches(source.draw, schedule.batch, rng)
+    drawn, judging = batches(source.draw, schedule.batch, rng), False
     while (share := progress.seconds / (3600 * schedule.hours)) < 1:
         started = time.process_time()
+        if not judging and (judging := share >= schedule.judging_from):
+            so_far = export(copy.deepcopy(network), SIDE, ["outputs"])
+            source.faces.judge_coverings_by(LandmarkNetwork(so_far))
         pixels, wanted, weights = next(drawn)
         with torch.autocast("cpu", torch.bfloat16, schedule.bfloat16):
             outputs = network(pixels.permute(0, 3, 1, 2))

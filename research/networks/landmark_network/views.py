@@ -25,9 +25,9 @@ from research.networks.landmark_network.examples import (
 )
 from research.networks.photo_sets import PhotoSet
 
-FALSE_SHARE, WRONG_WAY_UP_SHARE, COVERED_SHARE, CUT_SHARE, ROUGH_COUNTS = 0.17, 0.03, 0.2, 0.2, 0.3
+FALSE_SHARE, WRONG_WAY_UP_SHARE, COVERED_SHARE, CUT_SHARE, ROUGH_COUNTS = 0.22, 0.03, 0.2, 0.2, 0.3
 GREY_SHARE, SQUEEZED_SHARE, MOST_LOG_SQUEEZE = 0.12, 0.12, 0.2
-MINING_LOG_ODDS, BACKGROUNDS_A_PAGE = -2.5, 6
+MINING_LOG_ODDS, BACKGROUNDS_A_PAGE = -2.0, 3
 # Standard deviations of a first pass's misplacement: log scale, degrees, and pixels each way.
 MISPLACEMENT = np.array([0.13, 12, 4.5, 4.5])
 # In this share of views, the roll is wrong by up to this many degrees, as the detector's sometimes
@@ -66,13 +66,14 @@ class ViewSource:
         """Collect the detector's mistakes on backgrounds, on text, and around real faces."""
         rng, photos = np.random.default_rng(seed), [*map(backgrounds.photo, backgrounds.paths)]
         pictures = [(in_other_colours(each.pixels, rng), each.doubtful) for each in photos]
+        faceless = [each.pixels for each in photos if not len(each.doubtful)]
+        for turns in (1, 2, 3):
+            pictures += [(np.rot90(in_other_colours(x, rng), turns), NO_FACES) for x in faceless]
         for _ in range(len(photos) // BACKGROUNDS_A_PAGE + 1):
             pictures.append((np.rot90(page(rng), int(rng.integers(4))), NO_FACES))
         for photo in (each.draw(rng) for each in faces.sets for _ in photos):
             pictures.append((photo.pixels, np.concatenate(photo[1:])))
-        textures = [
-            cv2.resize(each.pixels, (160, 160)) for each in photos if not len(each.doubtful)
-        ]
+        textures = [cv2.resize(each, (160, 160)) for each in faceless]
         found = false_faces(pictures, DetectorNetwork(detector, MINING_LOG_ODDS))
         return cls(faces, [*found], np.stack(textures))
 
@@ -84,7 +85,8 @@ class ViewSource:
             example = self.faces.draw(rng)
         is_face = kind >= FALSE_SHARE + WRONG_WAY_UP_SHARE
         pixels, landmarks, is_covered = example.pixels, example.landmarks, example.covered
-        if is_face and not is_covered and rng.random() < COVERED_SHARE:
+        # False faces get coverings too, or any pale blue patch would pass for a masked face.
+        if not is_covered and rng.random() < COVERED_SHARE:
             pixels, hides = covered(pixels, landmarks, texture, rng)
             is_covered = hides or is_covered
         if rng.random() < CUT_SHARE:
