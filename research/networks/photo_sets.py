@@ -14,7 +14,7 @@ from gaussianface.imaging.detected_face import DetectedFace
 from research.networks.labels import Labels, main_faces
 
 WIDEST_FACE, LONGEST_SIDE = 96, 448
-MOST_WEIGHT = 10_000
+MOST_WEIGHT = 6000
 # In a background, a doubtful face with lower log odds than this is taken to be no face.
 LEAST_IN_BACKGROUND = -4.0
 

@@ -58,13 +58,14 @@ def test_cells_near_a_face_are_taught_its_place_size_and_roll():
         matrix = geometry.similarity_matrix(side / 96, degrees, VIEW_CENTRE, np.array(centre))
         return geometry.transform(matrix, VIEW.landmarks)
 
-    faces = np.array([face(96, 90, 68, 48), face(8, 0, 160, 16)])
+    faces = np.array([face(96, 90, 68, 48), face(15, 0, 160, 16), face(8, 0, 160, 48)])
     scene = LabelledPhoto(np.zeros((128, 192, 3)), faces, face(40, 0, 160, 96)[None])
     targets = training.cell_targets(scene)
     assert targets[3, 4] == pytest.approx([training.FACE, 0.25, 0, np.log(2), 0, 1], abs=1e-5)
-    # Beside a face, on one that is too small, and on a doubtful one.
-    assert {targets[cell][0] for cell in [(3, 2), (1, 10), (6, 10)]} == {training.IGNORED}
-    assert targets[7, 0, 0] == 0
+    # Beside a face, and on a doubtful one.
+    assert {targets[cell][0] for cell in [(3, 2), (6, 10)]} == {training.IGNORED}
+    # On a face that is rather too small, on a tiny one, and far from any.
+    assert [targets[cell][0] for cell in [(1, 10), (3, 10), (7, 0)]] == pytest.approx([0.5, 0, 0])
 
 
 def test_a_fresh_network_learns(source):

@@ -17,12 +17,14 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging import geometry
 from gaussianface.imaging.detected_face import DetectedFace
 from gaussianface.imaging.detector_network import NARROWEST, WIDEST
+from gaussianface.imaging.landmarks import BOX_SIDE, VIEW, VIEW_CENTRE
 from gaussianface.training.data.drawing import clipped, compressed, mix, smooth_noise
 from research.networks.coverings import covered
 from research.networks.photo_sets import LabelledPhoto, PhotoSet, draw_set
 
 SIDE = 192
 FACE_SHARE, NON_FACE_SHARE, TOO_CLOSE_SHARE, COVERED_SHARE = 0.72, 0.14, 0.03, 0.2
+TOO_FAR_SHARE = 0.2
 NO_FACES = np.empty((0, 5, 2))
 
 
@@ -54,6 +56,7 @@ class SceneSource:
             return ground
         side = np.exp(rng.uniform(np.log(NARROWEST), np.log(min(WIDEST, 1.3 * min(size)))))
         side *= rng.uniform(2, 5) if rng.random() < TOO_CLOSE_SHARE else 1
+        side = rng.uniform(0.45, 1) * NARROWEST if rng.random() < TOO_FAR_SHARE else side
         if kind < FACE_SHARE:
             photo = draw_set(self.people, rng).draw(rng)
             photo = _mirrored(photo) if rng.random() < 0.5 else photo
@@ -66,6 +69,10 @@ class SceneSource:
             photo = self._background(rng)
             centre = rng.uniform(0.3, 0.7, 2) * photo.pixels.shape[1::-1]
             width = rng.uniform(0.2, 0.85) * max(photo.pixels.shape)
+            if rng.random() < COVERED_SHARE:  # A mask alone is no face.
+                landmarks = centre + (VIEW.landmarks - VIEW_CENTRE) * width / BOX_SIDE
+                pixels, _ = covered(photo.pixels, landmarks, ground.pixels, rng)
+                photo = photo._replace(pixels=pixels)
         place = np.clip(rng.normal(0.5, 0.18, 2), 0.03, 0.97) * size
         matrix = geometry.similarity_matrix(side / width, _turn(rng), centre, place)
         return _pasted(ground, photo, matrix, rng)

@@ -26,6 +26,9 @@ from research.networks.runs import export, run_steps
 
 NETWORK = "detector.onnx"
 FACE, IGNORED = 1, -1  # Labels of cells. The rest, which hold no face, have 0.
+# A face's label falls from FACE at NARROWEST pixels to 0 at this width. Otherwise a coarse scan's
+# poor guess at a tiny face could outscore the finer scan's good one.
+UNSEEN = 11
 REACH = 0.8 * STRIDE  # Cells this near to a face's centre must find it.
 # The loss ignores other cells within this share of a face's width from its centre.
 IGNORED_REACH = 0.45
@@ -79,7 +82,7 @@ def learn(
 
 
 def cell_targets(scene: LabelledPhoto) -> Floats:
-    """The targets for `Detector`, of shape (rows, columns, 6). Channel 0 is FACE, IGNORED or 0."""
+    """The targets for `Detector`, of shape (rows, columns, 6). Channel 0 is IGNORED, or 0 to 1."""
     rows, columns = (-(-side // STRIDE) for side in scene.pixels.shape[:2])
     corners = STRIDE * np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
     targets = np.zeros((rows, columns, 6), np.float32)
@@ -88,18 +91,19 @@ def cell_targets(scene: LabelledPhoto) -> Floats:
         distances = np.linalg.norm(face.centre - corners, axis=-1)
         targets[distances < max(IGNORED_REACH * face.side, 1.3 * STRIDE), 0] = IGNORED
     for face in (DetectedFace(landmarks, 0) for landmarks in scene.faces):
-        if NARROWEST <= face.side <= WIDEST:
+        if face.side <= WIDEST:
             distances = np.linalg.norm(offsets := face.centre - corners, axis=-1)
             near, roll = distances <= max(REACH, distances.min()), -degrees_of(face.to_view)
             turn = math.cos(math.radians(roll)), math.sin(math.radians(roll))
-            targets[near] = FACE, 0, 0, math.log(face.side / USUAL_SIDE), *turn
+            sure = np.interp(face.side, (UNSEEN, NARROWEST), (0, FACE))
+            targets[near] = sure, 0, 0, math.log(face.side / USUAL_SIDE), *turn
             targets[near, 1:3] = offsets[near] / STRIDE
     return targets
 
 
 def _losses(cells: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
     """The focal loss of finding faces, and the error of their pose, both per cell with a face."""
-    faces, taught = wanted[..., 0] == FACE, wanted[..., 0] != IGNORED
+    faces, taught = wanted[..., 0] > 0, wanted[..., 0] != IGNORED
     count = faces.sum().clamp(min=1)
     logits, labels = cells[..., 0][taught], wanted[..., 0][taught]
     entropy = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")

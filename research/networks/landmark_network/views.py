@@ -33,6 +33,7 @@ MISPLACEMENT = np.array([0.13, 12, 4.5, 4.5])
 # In this share of views, the roll is wrong by up to this many degrees, as the detector's sometimes
 # is.
 FAR_TURNED_SHARE, FAR_TURN = 0.06, 55
+TOO_WIDE_SHARE, MOST_TOO_WIDE = 0.08, 2.2  # Likewise, the view is up to this many times too wide.
 ENLARGEMENT = damage.SIDE / SIDE  # Damage is drawn on a larger view, which is then shrunk.
 # The chance of each kind of damage. The target for the contrast is measured after the first group
 # and before the second.
@@ -130,6 +131,8 @@ def _misplaced(
     """
     severity = rng.choice([0.25, 1.0])  # Later passes see a face that is nearly in place.
     log_scale, degrees, *shift = severity * rng.normal(0, MISPLACEMENT)
+    if rng.random() < TOO_WIDE_SHARE:
+        log_scale = -rng.uniform(0, math.log(MOST_TOO_WIDE))
     centre = np.full(2, SIDE / 2)
     moved = geometry.similarity_matrix(math.exp(log_scale), degrees + turn, centre, centre + shift)
     if rng.random() < SQUEEZED_SHARE:  # As by a camera's substream, whose pixels are not square.
