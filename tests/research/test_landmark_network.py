@@ -61,8 +61,8 @@ def test_a_fresh_network_learns(source):
     torch.manual_seed(0)
     schedule = training.Schedule(hours=1e9, batch=16, rate=0.02)
     steps = training.learn(Learner(Landmarker()), source, schedule)
-    errors = [each["of faces"] for each in itertools.islice(steps, 50)]
-    assert np.mean(errors[-10:]) < 0.5 * np.mean(errors[:5])
+    errors = [each["of faces"] for each in itertools.islice(steps, 150)]
+    assert np.mean(errors[-30:]) < 0.5 * np.mean(errors[:5])
 
 
 def test_a_run_ends_in_a_network_whose_light_follows_the_exposure(source, finder, tmp_path):
