@@ -4,20 +4,19 @@ import torch
 from torch import Tensor, nn
 
 
-class SinglePrecisionConv(nn.Conv2d):
-    """Runs in float32, because a strided depthwise convolution's gradient is slow in bfloat16."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(maps.float()).to(maps.dtype)
-
-
 class SinglePrecisionHead(nn.Conv2d):
     """Gives float32, because the three digits of a bfloat16 are too few for a place."""
 
     def forward(self, maps: Tensor) -> Tensor:
         with torch.autocast("cpu", enabled=False):
             return super().forward(maps.float())
+
+
+class SinglePrecisionConv(SinglePrecisionHead):
+    """Runs in float32, because a strided depthwise convolution's gradient is slow in bfloat16."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return super().forward(maps).to(maps.dtype)
 
 
 def layer(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1) -> nn.Module:

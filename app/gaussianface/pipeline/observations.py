@@ -82,9 +82,8 @@ class Observer:
         if liveness and self._liveness_model is None:
             raise LivenessUnavailableError
         detected = decode_and_detect(image, self.finder, selection.choice)
-        if not (
-            faces := [detected.choose(selection.choice)] if selection.choice else detected.faces
-        ):
+        faces = [detected.choose(selection.choice)] if selection.choice else detected.faces
+        if not faces:
             raise NoFaceError(NO_FACE)
         least = selection.least_confidence
         sure = [face for face in faces if round(face.confidence, CONFIDENCE_DECIMALS) >= least]
