@@ -4,6 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from calls import listed, verify
@@ -78,3 +79,21 @@ def test_its_link_outcome_webhook_and_doors_scores_go_on(third_release, kind, tm
             assert verify(server, "1042", third_release.photo("two.jpg")).json()["match"]
             server.headers.update(bearer("chief"))
             assert lobby() == before == 9
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_door_keeps_its_margin_when_its_subjects_move(third_release, verifier, kind, tmp_path):
+    def lobby(**settings):
+        with serving(tmp_path, database_url=url, api_keys="chief", **settings) as server:
+            doors = server.get("/v1/rates", headers=bearer("chief")).json()["keys"]
+        (door,) = (each for each in doors if each["key_name"] == "Lobby")
+        return door
+
+    with third_release.database("plain", kind, tmp_path) as url:
+        for key, scores in execute(url, "SELECT key, scores FROM site_scores WHERE collection = 0"):
+            worse = (np.frombuffer(scores, "<f2") + 4.5).tobytes()  # As at a steep camera.
+            execute(url, "UPDATE site_scores SET scores = :s WHERE key = :key", s=worse, key=key)
+        before, after = lobby(model=third_release.folder / "shipped"), lobby()
+    assert (after["model"], after["people"]) == (verifier.card.id, before["people"])
+    assert 1 < before["margin"] < 3
+    assert after["margin"] == pytest.approx(before["margin"], abs=0.5)

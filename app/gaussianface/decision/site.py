@@ -54,6 +54,10 @@ class UsualStrangers(NamedTuple):
         """The scores of different ids, with NaN wherever two of them are one person's."""
         return np.where(scores < self.curve.score_at(ONE_PERSON_RATE), scores, np.nan)
 
+    def like(self, scores: Floats, other: "UsualStrangers") -> Floats:
+        """The scores that stand among these strangers where `scores` stood among the `other`."""
+        return self.median + (scores - other.median) * (self.spread / other.spread)
+
     def reach(self, rate: float) -> float:
         return self.curve.score_at(rate * self.margin / SAFETY) - self.median
 

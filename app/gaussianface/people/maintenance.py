@@ -10,6 +10,7 @@ from gaussianface.access.lockout import IDENTIFY_WINDOW
 from gaussianface.people.collection_admin import finish_deletions
 from gaussianface.people.erasure import finish_erasures
 from gaussianface.people.removal import SUBJECTS_A_BATCH, remove
+from gaussianface.people.site_rates.door_scores import carry_over
 from gaussianface.storage.database import ROWS_A_BATCH, Database, count_change, now_in
 from gaussianface.storage.encryption import TemplateCipher
 from gaussianface.storage.faces import FaceRow
@@ -151,7 +152,11 @@ def _adopt_templates(store: Store) -> None:
         served = store.registry.model(connection, store.registry.served_id)
         if not (alike := store.registry.with_the_served_networks(connection)):
             return
-    _seal_again(store, _FACES.c.model.in_(alike), served)
+    for model in alike:
+        # The scores go first, so that no door is looser for a moment.
+        with store.database.writing() as connection:
+            carry_over(connection, model, served)
+        _seal_again(store, _FACES.c.model == model.id, served)
 
 
 def _seal_again(store: Store, outdated: sa.ColumnElement[bool], model: Model | None = None) -> None:

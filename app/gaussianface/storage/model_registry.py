@@ -117,7 +117,7 @@ class ModelRegistry:
                 found.append(self.model(connection, model_id))
         return found or [self.model(connection, model_ids[0])]
 
-    def with_the_served_networks(self, connection: sa.Connection) -> list[str]:
+    def with_the_served_networks(self, connection: sa.Connection) -> list[Model]:
         """The other stored models whose templates are the served one's, number for number."""
         served, alike = self.model(connection, self.served_id), []
         if not served.networks:
@@ -129,7 +129,8 @@ class ModelRegistry:
             if not self._calibration.bundle_was_named and not _same_name(model_id, served.id):
                 continue
             with suppress(ModelMismatchError):
-                alike += [model_id] * (self.model(connection, model_id).networks == served.networks)
+                if (model := self.model(connection, model_id)).networks == served.networks:
+                    alike.append(model)
         return alike
 
     def archive_served(self, connection: sa.Connection, model: Model) -> None:

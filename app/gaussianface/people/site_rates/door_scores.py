@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from gaussianface.arrays import Floats, Integers
 from gaussianface.people.site_rates.sample import SAMPLE_SIZE
 from gaussianface.storage.database import Database
+from gaussianface.storage.model_registry import Model
+from gaussianface.storage.scope import of_all_collections
 from gaussianface.storage.tables import keys, site_scores
 
 MOST_PEOPLE, MOST_TRIES = 100, 500
@@ -74,3 +76,19 @@ def inherit_scores(database: Database, key_id: str, name: str) -> None:
         last = connection.scalar(earlier.order_by(keys.c.created_at.desc()).limit(1))
         for row in connection.execute(site_scores.select().where(site_scores.c.key == last)).all():
             connection.execute(site_scores.insert().values(row._asdict() | {"key": key_id}))
+
+
+def carry_over(connection: sa.Connection, earlier: Model, served: Model) -> None:
+    """Give the served model what each key of any collection has measured under the earlier one.
+
+    A score keeps its place among each model's usual strangers. A key that has scores under the
+    served model keeps those.
+    """
+    table = of_all_collections(site_scores)
+    own = sa.select(table.c.collection, table.c.key).where(table.c.model == served.id)
+    known = {tuple(row) for row in connection.execute(own)}
+    for row in connection.execute(table.select().where(table.c.model == earlier.id)).all():
+        if (row.collection, row.key) not in known:
+            scores = served.usual.like(np.frombuffer(row.scores, SCORE), earlier.usual)
+            changes = {"model": served.id, "scores": scores.astype(SCORE).tobytes()}
+            connection.execute(table.insert().values(row._asdict() | changes))
