@@ -17,6 +17,7 @@ from gaussianface.user_files.photo_files import entries_under, is_photo
 from research.networks.detector.pages import page
 
 CHILDREN, PAGES = ("0-2", "3-9", "10-19"), 100
+FIRST_TEST_FILE = 5478  # Those before it train the detector and the landmark network.
 PROFILE_YAW = 50
 GAINS, DIMMED_PHOTOS = (0.5, 0.3, 0.15), 500
 
@@ -70,8 +71,9 @@ def main() -> None:
         groups = defaultdict(list)
         with arguments.labels.open(encoding="utf-8-sig", newline="") as file:
             for row in csv.DictReader(file):
-                if row["age"] not in CHILDREN:
-                    groups[row["race"]].append(arguments.photos / Path(row["file_name"]).name)
+                path = arguments.photos / Path(row["file_name"]).name
+                if row["age"] not in CHILDREN and int(path.stem) >= FIRST_TEST_FILE:
+                    groups[row["race"]].append(path)
         for name, paths in sorted(groups.items()):
             report_found(name, verifier, paths)
             report_dark(name, verifier, paths)
