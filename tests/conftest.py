@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from clocks import clock
 from gaussianface import Verifier
+from gaussianface.cores import usable_cores
 from gaussianface.training.pretrained import load_pretrained
 from photos import orl_people
 from released import Release
@@ -21,6 +23,15 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=3, help="of the service, while it enrols")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a test waits for a fifth of its time."""
+    return usable_cores() + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would walk through all the modules and tests.
 
 
 def pytest_collection_modifyitems(items):

@@ -91,3 +91,8 @@ def expect_beside(scope, label, text):
     control = scope.get_by_label(label, exact=True)
     expect(control.locator("xpath=following-sibling::*[@role='alert']")).to_contain_text(text)
     expect(control).to_have_attribute("aria-invalid", "true")
+
+
+def expect_alert(page, text):
+    """The view that is being left may still hold other alerts, so they do not count."""
+    expect(page.get_by_role("alert").filter(has_text=text)).to_be_visible()

@@ -6,6 +6,7 @@ import socket
 import threading
 import uuid
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ import sqlalchemy as sa
 KINDS = ["sqlite", "postgresql"]
 
 
+@cache
 def engine_of(url):
     url = url.replace("postgresql:", "postgresql+psycopg:")
     return sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
@@ -23,6 +25,13 @@ def execute(url, statement, **values):
     with engine_of(url).connect() as connection:
         result = connection.execute(sa.text(statement), values)
         return result.all() if result.returns_rows else None
+
+
+def execute_each(url, statements):
+    """On one connection, since making one takes PostgreSQL longer than a statement does."""
+    with engine_of(url).connect() as connection:
+        results = [connection.execute(sa.text(each)) for each in statements]
+        return [result.all() if result.returns_rows else None for result in results]
 
 
 @contextmanager

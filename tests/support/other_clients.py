@@ -5,16 +5,19 @@ import sys
 from pathlib import Path
 
 import boto3
+import botocore.session
 
 # The SDK pins a requests-toolbelt that looks for a module which urllib3 2 has dropped.
 import urllib3.contrib
 from botocore.config import Config
+from botocore.loaders import create_loader
 
 urllib3.contrib.appengine = sys.modules["urllib3.contrib.appengine"] = None
 
 from compreface import CompreFace  # noqa: E402
 
 ADMIN, DOOR = "chief", "front"
+LOADER = create_loader()  # Shared, so that the descriptions of all AWS's services are read once.
 
 
 def keep_clients_on_loopback(monkeypatch):
@@ -36,7 +39,8 @@ def compreface_sdk(server, **options):
 
 
 def rekognition(server, secret=DOOR, token=None, path=""):
-    return boto3.Session().client(
+    (session := botocore.session.Session()).register_component("data_loader", LOADER)
+    return boto3.Session(botocore_session=session).client(
         "rekognition",
         endpoint_url=server.url + path,
         region_name="eu-west-1",

@@ -48,10 +48,11 @@ def free_port():
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, "It never happened."
+        time.sleep(min(0.02 + waited / 20, 0.25))  # Asking often would take the servers' time.
     return result
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from calls import listed, path_of
-from databases import KINDS, execute, new_database
+from databases import KINDS, execute_each, new_database
 from servers import bearer, serving
 
 SETTINGS = {"identify_failures_per_minute": 4, "time_zone": "Asia/Tokyo", "liveness_model": "none"}
@@ -51,6 +51,6 @@ def server(running):
     running.headers.update(bearer("chief"))
     for subject in listed(running):
         running.delete(path_of(subject))
-    for table in ("audit", "keys", "erasures", "site_scores", "door_reports", "challenges"):
-        execute(running.database, f"DELETE FROM {table}")
+    tables = "audit", "keys", "erasures", "site_scores", "door_reports", "challenges"
+    execute_each(running.database, [f"DELETE FROM {table}" for table in tables])
     return running

@@ -10,7 +10,12 @@ from playwright.sync_api import Error, sync_playwright
 
 from servers import PATIENCE, eventually, free_port
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
+# The headless shell opens a page in a quarter of the processor time.
+CHROMIUM = (
+    os.environ.get("CHROMIUM")
+    or shutil.which("chromium-headless-shell")
+    or shutil.which("chromium")
+)
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-gpu",

@@ -10,9 +10,11 @@ import subprocess
 import sys
 import time
 import traceback
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from types import SimpleNamespace
+
+import dlib
 
 from gaussianface import Verifier
 from gaussianface.commands.cli import app
@@ -84,4 +86,6 @@ for module in IMPORTED_ON_USE:
     import_module(module)
 application.create_app()  # FastAPI keeps part of what it works out for each route.
 _load_the_shipped_bundle_once()
+dlib.get_frontal_face_detector = cache(dlib.get_frontal_face_detector)  # For bundles of format 1.
+dlib.get_frontal_face_detector()
 gc.freeze()  # A fork's collections would otherwise copy every page.

@@ -16,7 +16,7 @@ from botocore.exceptions import ClientError
 from fastapi.openapi.utils import get_openapi
 
 from calls import enrol, make_key, update, verify
-from databases import execute
+from databases import execute, execute_each
 from gaussianface.service import compatibility
 from gaussianface.service.compatibility.face_uuids import uuid_of
 from gaussianface.service.compatibility.rekognition.route import OPERATIONS
@@ -145,7 +145,7 @@ def stored(server):
         f"SELECT * FROM {t.name} WHERE collection IN ({victims})" for t in collection_tables()
     ]
     queries.append(f"SELECT * FROM collections WHERE id IN {VICTIMS}")
-    return [sorted(map(repr, execute(server.database, query))) for query in queries]
+    return [sorted(map(repr, rows)) for rows in execute_each(server.database, queries)]
 
 
 class Intruder:

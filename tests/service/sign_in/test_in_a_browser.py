@@ -9,7 +9,7 @@ import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from playwright.sync_api import expect, sync_playwright
 
-from browsing import PHONE, button, enter_key, follow, press
+from browsing import PHONE, button, enter_key, expect_alert, follow, press
 from calls import enrol, make_key, put
 from challenging import turning
 from clocks import clock
@@ -92,7 +92,7 @@ def test_a_joiner_enrols_passes_a_door_and_is_suspended(page, site):
     press(page, "Withdraw and delete my face")
     expect(title(page)).to_have_text("Your session has ended")
     follow(page, "Sign in")
-    expect(page.get_by_role("alert")).to_contain_text("You are suspended")
+    expect_alert(page, "You are suspended")
 
 
 def test_a_person_withdraws_and_has_no_role_in_the_console(page, site):

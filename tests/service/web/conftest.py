@@ -1,8 +1,5 @@
 """One server for all of the console's tests. Browsers reach it through a proxy's path prefix."""
 
-import os
-import shutil
-
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -13,9 +10,9 @@ from clocks import clock
 from photos import STRANGER, encoded
 from proxies import PREFIX, proxying
 from servers import PATIENCE, bearer, serving
+from tabs import CHROMIUM, CHROMIUM_FLAGS
 from tinted_prints import model_folder
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 WAIT_MS = 1000 * PATIENCE / 3
 expect.set_options(timeout=WAIT_MS)
 
@@ -61,13 +58,9 @@ def chromium(tmp_path_factory):
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={film}",
-        "--disable-background-networking",
-        "--disable-gpu",
-        "--disable-software-rasterizer",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS + flags)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
-from browsing import HEIC, assert_shows, canvas_pixels, follow, pick, press, sideways
+from browsing import HEIC, assert_shows, canvas_pixels, expect_alert, follow, pick, press, sideways
 from gaussianface.imaging.decode import decode
 from photos import ONE, STRANGER, TWO, blank, encoded, two_people
 
@@ -137,7 +137,7 @@ def test_the_photo_on_screen_is_judged_even_if_its_file_changes(page, visit, ver
 def test_failures_of_the_other_requests_are_told_and_can_be_retried(page, visit, proxy, verdict):
     proxy.fail("GET /v1/model", "refuse")
     visit("#compare")
-    expect(page.get_by_role("alert")).to_contain_text("HTTP 502")
+    expect_alert(page, "HTTP 502")
     proxy.mend()
     press(page, "Try again")
 

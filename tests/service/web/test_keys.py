@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from browsing import ADMIN_KEY, PHONE, enter_key, expect_beside, follow, press
+from browsing import ADMIN_KEY, PHONE, enter_key, expect_alert, expect_beside, follow, press
 from calls import make_key
 from clocks import clock
 from servers import bearer
@@ -65,7 +65,7 @@ def test_a_key_is_corrected_changed_and_found_revoked(page, server, proxy):
     page.goto(f"{proxy.url}#people?q=10")
     for wrong in ("wrong", "ключ"):
         enter_key(page, wrong)
-        expect(page.get_by_role("alert")).to_contain_text("refused")
+        expect_alert(page, "refused")
     page.get_by_label("API key").fill(f" {door['key']} ")
     expect(page.get_by_text("refused")).to_have_count(0)
     press(page, "Use key")
@@ -124,9 +124,9 @@ def test_a_wrong_limit_and_an_expired_key_are_named(page, visit, server):
         expect(page.locator("[aria-invalid]")).to_have_count(0)
     clock.advance(301)
     follow(page, "Trail")
-    expect(page.get_by_role("alert")).to_contain_text("This key has expired")
+    expect_alert(page, "This key has expired")
     enter_key(page, key)
-    expect(page.get_by_role("alert")).to_contain_text("This key has expired")
+    expect_alert(page, "This key has expired")
 
 
 def test_a_directorys_key_works_at_the_address_that_is_shown(page, visit):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from browsing import PHONE, button, expect_beside, follow, pick, press
+from browsing import PHONE, button, expect_alert, expect_beside, follow, pick, press
 from calls import enrol, listed, path_of, trail, update, verify
 from photos import ONE, STRANGER, TWO
 from servers import eventually
@@ -26,7 +26,7 @@ def test_the_list_pages_searches_and_is_restored_by_back(page, visit, server, pr
     expect(page.get_by_text("50 of 102 people")).to_be_visible()
     proxy.fail("GET /v1/subjects", "refuse")
     press(page, "Show more")
-    expect(page.get_by_role("alert")).to_contain_text("HTTP 502")
+    expect_alert(page, "HTTP 502")
     expect(rows).to_have_count(50)
     proxy.mend()
     button(page, "Try again").dblclick()

@@ -71,9 +71,9 @@ def test_who_was_refused_today_is_one_list_with_names(page, visit, server):
 def test_a_filter_that_cannot_work_is_explained_and_never_ignored(page, visit, server):
     for _ in range(2):  # A door's key was replaced.
         make_key(server, "Roof").raise_for_status()
-    visit("#trail?key=cellar")
+    visit("#trail?key=nowhere")
     error, rows = page.locator(".records").get_by_role("alert"), page.locator("tbody tr")
-    expect(error).to_contain_text("No key is called “cellar”")
+    expect(error).to_contain_text("No key is called “nowhere”")
     page.evaluate("location.hash = 'trail?key=roof'")
     expect(page.get_by_label("Door or key")).to_have_value("Roof")
     expect(page.get_by_role("option", name="Roof")).to_have_count(1)
