@@ -49,7 +49,7 @@ class Reader:
     def __init__(self, bundle: Bundle, cache_folder: Path | None) -> None:
         name = bundle.manifest.default_method
         self._verifier, self._method = Verifier(bundle), bundle.methods[name]
-        self._network, self._folder = PoseNetwork.load(), cache_folder
+        self._network, self._folder = PoseNetwork.load(bundle.pipeline.pose), cache_folder
         self.same_score = self._threshold = bundle.curves[name].threshold(DEFAULT_FMR)
         self.pose, self.likeness = cache(self._pose), cache(self._likeness)
         self._template = cache(lambda frame: combine([frame.observation], self._method).template)

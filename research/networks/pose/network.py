@@ -7,6 +7,7 @@ from research.networks.layers import layer
 
 SCALES = (0.3, 20.0)
 """The usual size of a turn, and of a pitch."""
+LINEAR_TURN = 0.3
 
 
 class Block(nn.Module):
@@ -47,3 +48,21 @@ class PoseEstimator(nn.Module):
         with torch.autocast("cpu", enabled=False):
             outputs: Tensor = self.head(features.float())
         return self._scales * outputs
+
+
+class Finished(nn.Module):
+    """The trained network, with the turn t given as `LINEAR_TURN` × asinh(t / `LINEAR_TURN`).
+
+    The nose's offset grows like a tangent, and so do its errors. This scale follows the angle,
+    which is what the rules of challenges assume. Without it, more folded prints pass.
+    """
+
+    def __init__(self, network: PoseEstimator) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        turn, pitch = self.network(pixels).unbind(1)
+        ratio = turn / LINEAR_TURN
+        asinh = torch.log(ratio + torch.sqrt(ratio * ratio + 1))  # The exporter lacks `asinh`.
+        return torch.stack([LINEAR_TURN * asinh, pitch], 1)

@@ -12,7 +12,7 @@ from torch import Tensor
 from gaussianface.liveness.pose import NETWORK, SIDE
 from research.networks.batches import batches
 from research.networks.learner import Learner
-from research.networks.pose.network import SCALES, PoseEstimator
+from research.networks.pose.network import SCALES, Finished, PoseEstimator
 from research.networks.pose.views import ViewSource
 from research.networks.quantise import in_eight_bits
 from research.networks.runs import export, run_steps
@@ -45,7 +45,7 @@ def train_pose_network(
     run_steps(learner, steps, schedule.hours, folder / "pose", start_from)
     rng = np.random.default_rng(schedule.seed)
     pairs = np.stack([source.draw(rng).views[:, None] for _ in range(4 * schedule.pairs)])
-    exported = export(learner.network, SIDE, ["pose"], planes=(2, 1))
+    exported = export(Finished(learner.network), SIDE, ["pose"], planes=(2, 1))
     (folder / NETWORK).write_bytes(in_eight_bits(exported, pairs).SerializeToString())
     return folder / NETWORK
 
