@@ -46,8 +46,8 @@ class Schedule:
     """The views without a face in each batch of the last phase."""
     map_weights: tuple[float, float] = (20.0, 2.0)
     """The loss is embedding error + w * map error. These are w at the start and at the end."""
-    finishing_faces: int = 20_000
-    """The faces that train the information head. Each takes five passes of the 8-bit network."""
+    finishing_faces: int = 18_000
+    """The faces that train the information head. Each takes six passes of the 8-bit network."""
     seed: int = 0
     bfloat16: bool = False
 

@@ -8,10 +8,13 @@ from gaussianface.arrays import Floats, unit_length
 from gaussianface.models.onnx_session import open_session, run_on
 from gaussianface.training.data.odd_damage import damaged_anyhow
 from gaussianface.training.progress import track
+from research.networks.descriptor.damaged_views import damaged_view
 from research.networks.descriptor.finished import InformationHead
 from research.networks.descriptor.views import ViewSource
 
-DAMAGED_COPIES, FACELESS_SHARE = 4, 0.1
+# Each face gets one copy by each. `damaged_view` adds the cameras and what people wear.
+DAMAGES = (damaged_anyhow,) * 3 + (damaged_view,) * 2
+FACELESS_SHARE = 0.1
 BATCH, PASSES, RATE, WEIGHT_DECAY = 128, 40, 2e-3, 0.1
 
 
@@ -26,7 +29,7 @@ def gather_examples(
     session, statistics, angles = open_session(onnx), [], []
     for _ in track(range(faces), "Damaging faces", faces):
         clean = source.face(rng)
-        views = [damaged_anyhow(clean, source.background(rng), rng) for _ in range(DAMAGED_COPIES)]
+        views = [damage(clean, source.background(rng), rng) for damage in DAMAGES]
         views += [source.background(rng)] * (rng.random() < FACELESS_SHARE)
         outputs = [run_on(session, view) for view in (clean, *views)]
         embeddings = unit_length(np.concatenate([each[0] for each in outputs]))
