@@ -22,15 +22,13 @@ def engine_of(url):
 
 
 def execute(url, statement, **values):
-    with engine_of(url).connect() as connection:
-        result = connection.execute(sa.text(statement), values)
-        return result.all() if result.returns_rows else None
+    return execute_each(url, [statement], **values)[0]
 
 
-def execute_each(url, statements):
+def execute_each(url, statements, **values):
     """On one connection, since making one takes PostgreSQL longer than a statement does."""
     with engine_of(url).connect() as connection:
-        results = [connection.execute(sa.text(each)) for each in statements]
+        results = [connection.execute(sa.text(each), values) for each in statements]
         return [result.all() if result.returns_rows else None for result in results]
 
 
