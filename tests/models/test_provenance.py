@@ -5,7 +5,7 @@ from gaussianface.models.provenance import known_origin
 from photos import ROOT
 
 COMMERCIAL = {"FairFace", "Flickr pictures", "Espressif's face network", "MediaPipe Face Mesh"}
-STILL_FOR_RESEARCH = {"detector", "landmarks", "descriptor", "pose"}
+PORTRAITS = "Portraits of the US Congress"  # They set the thresholds, so the descriptor saw none.
 
 
 @pytest.mark.parametrize(
@@ -31,12 +31,17 @@ def sources_of(origin):
     return {*origin.data, *origin.teachers} - {*origin.calibration_only}
 
 
-def test_what_fused_runs_learnt_from_commercial_sources_alone_or_is_marked_for_research(verifier):
-    parts = [each for each in verifier.card.provenance if "fused" in each.used_by]
-    restricted = {each.part for each in parts if not sources_of(each) <= COMMERCIAL}
-    assert restricted == STILL_FOR_RESEARCH
-    assert {each.part for each in parts} - restricted == {"cohort", "methods"}
-    assert all("research" in each.terms for each in parts if each.part in restricted)
+def test_what_fused_runs_learnt_from_commercial_sources_alone(verifier):
+    parts = {each.part: each for each in verifier.card.provenance if "fused" in each.used_by}
+    assert parts.keys() == {"detector", "landmarks", "pose", "descriptor", "cohort", "methods"}
+    assert [x for x in parts.values() if not sources_of(x) <= {*COMMERCIAL, PORTRAITS}] == []
+    assert PORTRAITS not in parts["descriptor"].data
+
+
+def test_the_networks_of_earlier_releases_stay_marked_for_research(second_release):
+    origins = {each.part: each for each in Verifier(second_release.bundle).card.provenance}
+    for part in ("detector", "landmarks", "descriptor"):
+        assert "research" in origins[part].terms
 
 
 def test_the_encoder_is_for_lbp_alone_and_saw_no_labelled_set(verifier):

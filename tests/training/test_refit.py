@@ -9,7 +9,6 @@ from PIL import Image
 
 from gaussianface import Verifier
 from gaussianface.errors import DatasetError
-from gaussianface.methods.fused import FusedMethod
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.build import build_bundle, refit_bundle
 from gaussianface.training.pretrained import load_pretrained
@@ -40,14 +39,13 @@ def test_a_uniform_set_of_look_alikes_raises_the_thresholds(base, folders, cache
     assert manifest.training_data[-1]["name"] == "studio"
 
 
-def test_a_refit_gives_an_earlier_fused_todays_formula(third_release, folders, cache, tmp_path):
+def test_a_refit_keeps_an_earlier_formats_networks(third_release, folders, cache, tmp_path):
     """The released bundle stands for a user's, so its record of the target is made theirs."""
     recipe, released = read_recipe("fused", damaged_sets=0), third_release.bundle
     ours = build_bundle(recipe, folders / "target", [], load_pretrained(cache), tmp_path / "ours")
     old = replace(released, manifest=ours, methods={"fused": released.methods["fused"]})
     manifest = refit_bundle(old, folders / "target", [], cache, tmp_path / "new")
     verifier = Verifier.load(tmp_path / "new")
-    assert isinstance(verifier.bundle.methods["fused"], FusedMethod)
     assert manifest.networks == released.manifest.networks  # So nobody enrols again.
     lowest = verifier.card.min_fmr["fused"]
     assert [verifier.verify(ONE, x, fmr=lowest).match for x in (TWO, STRANGER)] == [True, False]

@@ -47,9 +47,9 @@ class Allowance:
     def between_frames(self) -> "Allowance":
         """One try's frames always share a camera, so a shift says nothing of them.
 
-        Damage counts for more, since two people in like masks must not pass for one.
+        Damage counts twice, since two people in like masks must not pass for one.
         """
-        return replace(self, damage_weight=1.5 * self.damage_weight, shift_weight=0)
+        return replace(self, damage_weight=2 * self.damage_weight, shift_weight=0)
 
     def conditions(self, c: Floats, embeddings: Floats, information: Floats) -> Floats:
         """All that the allowance needs of each face, in one row: c, lost, and then w."""

@@ -3,10 +3,12 @@
 import logging
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
 from gaussianface.access import accounts
 from gaussianface.access.lockout import IDENTIFY_WINDOW
+from gaussianface.models.conversion import Conversion
 from gaussianface.people.collection_admin import finish_deletions
 from gaussianface.people.erasure import finish_erasures
 from gaussianface.people.removal import SUBJECTS_A_BATCH, remove
@@ -147,20 +149,24 @@ def take_over(store: Store) -> None:
 
 
 def _adopt_templates(store: Store) -> None:
-    """Give the served bundle the templates of other bundles that have the same networks."""
+    """Give the served bundle the templates of other bundles, where they can be converted."""
     with store.database.reading() as connection:
         served = store.registry.model(connection, store.registry.served_id)
-        if not (alike := store.registry.with_the_served_networks(connection)):
-            return
-    for model in alike:
+        convertible = store.registry.convertible(connection)
+    for model, convert in convertible:
         # The scores go first, so that no door is looser for a moment.
         with store.database.writing() as connection:
             carry_over(connection, model, served)
-        _seal_again(store, _FACES.c.model == model.id, served)
+        _seal_again(store, _FACES.c.model == model.id, served, convert)
 
 
-def _seal_again(store: Store, outdated: sa.ColumnElement[bool], model: Model | None = None) -> None:
-    """Encrypt these faces' templates afresh, as `model`'s if one is given."""
+def _seal_again(
+    store: Store,
+    outdated: sa.ColumnElement[bool],
+    model: Model | None = None,
+    convert: Conversion = np.asarray,
+) -> None:
+    """Encrypt these faces' templates afresh. If a `model` is given, they are converted to its."""
     with store.database.reading() as connection:
         found = connection.execute(sa.select(_FACES.c.subject, _FACES.c.sealed_by).where(outdated))
         pending = sorted({number for number, key_id in found if store.cipher.has(key_id)})
@@ -183,7 +189,7 @@ def _seal_again(store: Store, outdated: sa.ColumnElement[bool], model: Model | N
             store.registry.archive_served(connection, model)
         for face, template in readable:
             model_id = model.id if model else face.model
-            sealed = store.cipher.encrypt(template, face.subject_id, face.id, model_id)
+            sealed = store.cipher.encrypt(convert(template), face.subject_id, face.id, model_id)
             this = (_FACES.c.subject == face.subject) & (_FACES.c.id == face.id)
             connection.execute(_FACES.update().where(this).values(model=model_id, **sealed))
         if readable:

@@ -23,6 +23,7 @@ from gaussianface.errors import BundleError, ModelMismatchError, UnavailableErro
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.base import Method
 from gaussianface.models.bundle import MANIFEST, Bundle
+from gaussianface.models.conversion import Conversion, conversion
 from gaussianface.pipeline.site_calibration import SiteCalibration, usual_strangers
 from gaussianface.scratch import scratch_folder
 from gaussianface.storage.site_calibration import StoredCalibration
@@ -117,9 +118,9 @@ class ModelRegistry:
                 found.append(self.model(connection, model_id))
         return found or [self.model(connection, model_ids[0])]
 
-    def with_the_served_networks(self, connection: sa.Connection) -> list[Model]:
-        """The other stored models whose templates are the served one's, number for number."""
-        served, alike = self.model(connection, self.served_id), []
+    def convertible(self, connection: sa.Connection) -> list[tuple[Model, Conversion]]:
+        """The other stored models whose templates can become the served one's, and how."""
+        served, found = self.model(connection, self.served_id), []
         if not served.networks:
             return []
         for model_id in connection.scalars(
@@ -129,9 +130,10 @@ class ModelRegistry:
             if not self._calibration.bundle_was_named and not _same_name(model_id, served.id):
                 continue
             with suppress(ModelMismatchError):
-                if (model := self.model(connection, model_id)).networks == served.networks:
-                    alike.append(model)
-        return alike
+                model = self.model(connection, model_id)
+                if model.networks and (convert := conversion(model.networks, served.networks)):
+                    found.append((model, convert))
+        return found
 
     def archive_served(self, connection: sa.Connection, model: Model) -> None:
         """Store a copy of the served bundle, unless the database has one."""

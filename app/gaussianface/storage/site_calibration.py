@@ -13,6 +13,7 @@ from gaussianface.errors import InvalidRequestError
 from gaussianface.liveness import withdrawn
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import MANIFEST, Bundle, Manifest
+from gaussianface.models.conversion import conversion
 from gaussianface.models.packing import Unpacker
 from gaussianface.pipeline.site_calibration import (
     LivenessThreshold,
@@ -50,9 +51,9 @@ class StoredCalibration:
     def to_apply(self, connection: sa.Connection) -> SiteCalibration:
         """The stored parts that the served folders lack, and that suit them."""
         site = _read(connection)
-        # To name a bundle with other networks is a deliberate change, and its scores are others.
+        # To name a bundle with unrelated networks is a deliberate change, to other scores.
         manifest, kept = self._manifest, site.thresholds
-        suits = kept and kept.networks == manifest.networks
+        suits = kept and conversion(kept.networks, manifest.networks)
         if self.from_folders.thresholds or (self.bundle_was_named and not suits):
             site.thresholds = None
         if self.from_folders.liveness or (site.liveness and site.liveness.network != self._network):

@@ -20,7 +20,6 @@ from gaussianface.training.data.faces import Faces
 from gaussianface.training.data.fingerprints import fingerprints_of
 from gaussianface.training.data.lfw import training_photos
 from gaussianface.training.data.splits import at_most_each, thinned
-from gaussianface.training.fit.allowance import fit_fused
 from gaussianface.training.fit.thresholds import measure_thresholds
 from gaussianface.training.fit.trainer import Trainer, split_target, unknown_to_fused
 from gaussianface.training.fit.uniform import PhotographedAlike, raised_for
@@ -113,7 +112,7 @@ def build_bundle(
 def refit_bundle(
     base: Bundle, target: Path, uniform: Sequence[Path], cache: Path, out: Path
 ) -> Manifest:
-    """Write a copy of `base` with new thresholds, and with today's formula for `fused`.
+    """Write a copy of `base` with new thresholds.
 
     `target` must be the folder that `base` was trained on. The same people are held back again.
     """
@@ -124,7 +123,7 @@ def refit_bundle(
     dataset, extractor = target_photos(target, recipe), Extractor(base.pipeline, cache)
     recorded = {each["role"]: each for each in base.manifest.training_data}
     faces = extractor.extract(dataset, recipe.descriptors)
-    _, chosen, _ = split_target(faces, rng := np.random.default_rng(recipe.seed))
+    _, chosen, _ = split_target(faces, np.random.default_rng(recipe.seed))
     if any(recorded.get(HELD_BACK, {}).get(n) != chosen.summary()[n] for n in ("people", "photos")):
         raise DatasetError(f"{base.manifest.id} was not trained on the photos in {target}.")
     uniform_faces = [
@@ -134,18 +133,8 @@ def refit_bundle(
     # A bundle that does not say may have taken its cohort from the target, unless it is ours.
     is_cohort = recorded.get("target", {}).get(IS_COHORT, recipe.network is not None)
     people = Measurable(chosen, unknown_to_fused(faces, chosen, bool(is_cohort)), bool(is_cohort))
-
-    def refitted(name: str) -> Method:
-        method = base.methods[name]
-        if name != "fused" or method.cohort:
-            return method
-        # An earlier format's. The shipped cohort suits it, if it has the shipped descriptor.
-        cohort = (shipped := Bundle.load()).methods[name].cohort
-        if not cohort or shipped.pipeline.network != base.pipeline.network:
-            return method
-        return fit_fused(cohort, people.for_fused, [], rng)
-
-    fitted = _fit_each(recipe, refitted, people, PhotographedAlike(copies, uniform_faces))
+    alike = PhotographedAlike(copies, uniform_faces)
+    fitted = _fit_each(recipe, base.methods.__getitem__, people, alike)
     known = base.manifest.training_fingerprints
     changes = {
         "name": out.resolve().name,

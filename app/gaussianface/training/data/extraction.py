@@ -35,7 +35,7 @@ from gaussianface.training.progress import console, track
 
 # Raise these when a change to the code alters what the cache holds.
 DETECTION_VERSION = 5
-DESCRIPTOR_VERSION = 2
+DESCRIPTOR_VERSION = 3
 PHOTOS_AT_ONCE = 200  # Each core gets this many photos between two writes to the cache.
 LANDMARKS = "landmarks"
 DAMAGED_LANDMARKS = "spoilt landmarks"  # Caches hold this name.

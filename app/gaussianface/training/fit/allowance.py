@@ -19,10 +19,11 @@ from gaussianface.training.data.pairs import LabelledPairs, balanced_pairs
 from gaussianface.training.fit.last_stage import fit_linear_classifier, fit_probit_line
 from gaussianface.training.measure.scoring import templates_of
 
-# The weights are for cosines. They were chosen on LFW's training people, ORL and the uniform sets,
-# clean and damaged.
-COHORT_WEIGHT, DAMAGE_WEIGHT, SHIFT_WEIGHT, USUAL_SHIFT, NOISE = 0.85, 0.42, 0.055, 2.0, 0.5
-ON_LBP = 1.4  # Times the cohort's and the shift's weights. Like faces look more alike to LBP.
+# The weights of the cohort, the damage and the shift, for cosines. They were chosen on LFW's
+# training people, ORL and the uniform sets, clean and damaged. To LBP, like faces look more alike,
+# and a lens matters less.
+ON_NETWORK, ON_LBP = (0.85, 0.3, 0.06), (1.1, 0.36, 0.035)
+USUAL_SHIFT, NOISE = 2.0, 0.5
 MOST_PAIRS = 12_000
 SOURCES_SHARE = 0.06  # The sources' pairs together, as a share of the target's.
 
@@ -35,7 +36,7 @@ def fit_fused(
     The target sets its shape. The sources help to set where it crosses 0.5, since one person's
     photos score lower in other sets than in the target alone.
     """
-    allowance = Allowance(cohort, COHORT_WEIGHT, DAMAGE_WEIGHT, SHIFT_WEIGHT, USUAL_SHIFT, NOISE)
+    allowance = Allowance(cohort, *ON_NETWORK, USUAL_SHIFT, NOISE)
     points: list[Floats] = []
     labels: list[Flags] = []
     for faces in (target, *sources):
@@ -59,10 +60,8 @@ def normalised(
     first, second = similarity.factors(embeddings)
     spread = float(np.vecdot(first[a], second[b]).std())
     scale = spread / float(np.vecdot(*cohort.vectors(embeddings)[pairs.rows.T]).std())
-    times = ON_LBP if descriptor in LBP else 1
-    common, damage = times * COHORT_WEIGHT, scale * DAMAGE_WEIGHT
-    shift = times * (scale * SHIFT_WEIGHT)
-    allowance = Allowance(cohort, common, damage, shift, USUAL_SHIFT, NOISE)
+    common, damage, shift = ON_LBP if descriptor in LBP else ON_NETWORK
+    allowance = Allowance(cohort, common, scale * damage, scale * shift, USUAL_SHIFT, NOISE)
     c = likeness(first, similarity.factors(cohort.embeddings)[1].T)
     templates = templates_of(method, faces)
     means = compare_pairs(method, templates, pairs.rows).mean
