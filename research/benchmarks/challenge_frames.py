@@ -19,7 +19,7 @@ from gaussianface.challenges.rules import Seen
 from gaussianface.defaults import DEFAULT_FMR
 from gaussianface.errors import NoFaceError
 from gaussianface.imaging.decode import decode
-from gaussianface.liveness.pose import POSE_FRAME, Pose, PoseNetwork
+from gaussianface.liveness.pose import POSE_FRAME, Pose
 from gaussianface.models.bundle import Bundle
 from gaussianface.pipeline.observations import Observation
 from gaussianface.pipeline.selection import Selection
@@ -49,7 +49,7 @@ class Reader:
     def __init__(self, bundle: Bundle, cache_folder: Path | None) -> None:
         name = bundle.manifest.default_method
         self._verifier, self._method = Verifier(bundle), bundle.methods[name]
-        self._network, self._folder = PoseNetwork.load(bundle.pipeline.pose), cache_folder
+        self._network, self._folder = self._verifier.observer.pose, cache_folder
         self.same_score = self._threshold = bundle.curves[name].threshold(DEFAULT_FMR)
         self.pose, self.likeness = cache(self._pose), cache(self._likeness)
         self._template = cache(lambda frame: combine([frame.observation], self._method).template)

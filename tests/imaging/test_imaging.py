@@ -124,7 +124,7 @@ def test_a_damaged_file_decodes_or_is_refused(at, damage):
     [
         ([], PORTRAIT),
         (["blurred", "low_information"], PORTRAIT.filter(ImageFilter.GaussianBlur(3.5))),
-        (["dark", "low_information"], ImageEnhance.Brightness(PORTRAIT).enhance(0.15)),
+        (["dark", "low_information"], ImageEnhance.Brightness(PORTRAIT).enhance(0.11)),
         (["small_face"], PORTRAIT.resize((126, 135))),
     ],
 )

@@ -12,10 +12,6 @@ PORTRAIT = np.asarray(Image.open(STRANGER).convert("RGB"))
 NOSE_ROW, NOSE_COLUMN = 126, 139
 
 
-def quality(verifier, pixels):
-    return verifier.detect(encoded(Image.fromarray(pixels), "JPEG", quality=80))[0].quality
-
-
 def test_ordinary_faces_lose_nothing(verifier):
     photos = [ONE, TWO, STRANGER, *(paths[0] for paths in orl_people(1).values())]
     assert min(most_information(to_grey(verifier.align(photo)), 0) for photo in photos) > 0.995
@@ -35,7 +31,9 @@ def test_a_frame_with_a_lost_part_shows_too_little_to_enrol(verifier, fill):
         broken[:, NOSE_COLUMN:] = broken[:, NOSE_COLUMN, None]
     else:
         broken[NOSE_ROW - 8 :] = broken[NOSE_ROW - 8] if fill == "last row" else 128
-    assert quality(verifier, broken).information < 0.75
+    faces = verifier.detect(encoded(Image.fromarray(broken), "JPEG", quality=80))
+    assert faces or fill == "last column"  # With half of it gone, no face may be found at all.
+    assert all(each.quality.information < 0.75 for each in faces)
 
 
 def test_a_steep_face_holds_less_information(verifier):

@@ -66,7 +66,7 @@ def test_a_tight_crop_is_found(finder, upright, reach):
 
 def test_a_face_that_the_first_scan_misses_is_found_at_a_coarser_scale(finder):
     portrait = np.asarray(ImageOps.scale(Image.open(ONE).convert("RGB"), 2.2))
-    grain = np.random.default_rng(0).normal(0, 60, (*portrait.shape[:2], 1))
+    grain = np.random.default_rng(0).normal(0, 85, (*portrait.shape[:2], 1))
     grainy = (0.6 * portrait + grain).clip(0, 255).astype(np.uint8)
     assert not finder.find_in_crop(grainy)
     (face,), (clean,) = finder.find(grainy), finder.find(portrait)

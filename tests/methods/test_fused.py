@@ -45,7 +45,7 @@ def test_the_score_is_the_manuals_formula(fused, faces):
     assert shift > allowance.usual_shift
     s = a @ b - allowance.cohort_weight * c.mean()
     s -= allowance.shift_weight * (shift - allowance.usual_shift)
-    s -= allowance.damage_weight * np.sqrt(1 - 0.9**2)
+    s -= allowance.damage_weight * (np.sqrt(1 - 0.9**2) - allowance.usual_damage)
     expected = fused.classifier.predict(np.array([[s]]))
     assert_allclose(fused.compare(*templates[:, None]).mean, expected.mean, atol=1e-3)
 

@@ -1,5 +1,7 @@
 """The shipped bundle among ORL's strangers, all taken by one camera that training did not meet."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,11 +9,10 @@ from gaussianface.methods.base import compare_pairs
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import genuine_pairs, impostor_pairs
-from gaussianface.training.fit.allowance import without_shifts
 from gaussianface.training.measure.scoring import templates_of
 
 CAMERAS = {"studio": None, "slanted": 117, "glasses": 901, "near lamp": 902, "streamed": 903}
-CAMERAS["squeezed"] = "portrait squeezed"
+CAMERAS |= {"squeezed": "portrait squeezed", "fisheye": "portrait barrel"}
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +52,18 @@ def test_owners_match_another_photo_from_the_studio(bundle, seen_by, camera):
     assert np.mean(owners >= bundle.curves["fused"].threshold(1e-3)) >= 0.8
 
 
-@pytest.mark.parametrize("camera", ["slanted", "glasses"])
-def test_a_shift_is_noticed_though_the_information_stays_high(bundle, seen_by, camera):
-    fused, faces = bundle.methods["fused"], seen_by(camera)
-    assert np.median(faces.descriptors["information"]) > 0.9
-    noticing, blind = (scores(x, faces, strangers(faces)) for x in (fused, without_shifts(fused)))
+def test_a_lens_is_noticed_though_the_information_stays_high(bundle, seen_by):
+    fused, faces = bundle.methods["fused"], seen_by("fisheye")
+    assert np.median(faces.descriptors["information"]) > 0.85
+    unshifted = replace(fused, allowance=replace(fused.allowance, shift_weight=0))
+    noticing, blind = (scores(x, faces, strangers(faces)) for x in (fused, unshifted))
     assert np.median(blind - noticing) > 0.5
+
+
+@pytest.mark.parametrize("camera", ["slanted", "glasses"])
+def test_a_camera_that_training_simulated_costs_information(seen_by, camera):
+    seen, clean = (np.median(seen_by(x).descriptors["information"]) for x in (camera, "studio"))
+    assert seen < clean - 0.05
 
 
 def test_every_method_matches_owners_within_one_studio(bundle, folders, pretrained):

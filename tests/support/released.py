@@ -60,7 +60,8 @@ class Release:
     def replies_here(self, bundle, pairs, scratch):
         """What the release's own code answers to these recorded pairs on this machine."""
         source = shutil.copytree(self.folder / "source", scratch / "source")
-        (source / "gaussianface/model_store").symlink_to(ROOT / "model_store")  # For the pose.
+        (store := source / "gaussianface/model_store").mkdir()
+        (store / "pose").symlink_to(ROOT / "model_store/legacy")
         program = subprocess.run(
             [sys.executable, "-c", PAIRS_PROGRAM, self.folder, bundle],
             input=json.dumps(pairs),

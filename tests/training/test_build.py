@@ -10,6 +10,7 @@ from gaussianface.training.build import choose_default
     [
         ({"2d-jb": 0.999, "fused": 0.997}, "fused"),
         ({"fe-bc-net": 0.99, "fused": 0.9}, "fused"),
+        ({"bc": 0.99, "fused": 0.9}, "fused"),
         ({"fe-bc-net": 0.99}, "fe-bc-net"),
         ({"2d-jb": 0.95, "fused": 0.9}, "2d-jb"),
         ({"jb": 0.91, "2d-jb": 0.912}, "2d-jb"),

@@ -222,7 +222,7 @@ def test_limits_hold_under_a_cap_on_memory(tmp_path, monkeypatch):
         yield start
         yield from (b"A" * 2**20 for _ in range(700))
 
-    with serving(tmp_path, wrapper=["prlimit", f"--data={600 * 2**20}"]) as server:
+    with serving(tmp_path, wrapper=["prlimit", f"--data={550 * 2**20}"]) as server:
         for request in (
             {"content": endless(b'{"image": "'), "headers": as_json},
             {"content": endless(part), "headers": as_form},

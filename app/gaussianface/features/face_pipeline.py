@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gaussianface.features.lbp_encoder import ENCODER_FILE, LbpEncoder
 from gaussianface.features.network import Network
 from gaussianface.imaging.face_finder import FaceFinder, FinderModels
+from gaussianface.models.shipped import shipped_folder
 
 POSE_FILE = "pose.onnx"
 
@@ -15,9 +16,16 @@ class FacePipeline:
     network: Network | None = None
     """None in a bundle of format 1 that has only LBP methods."""
     pose: bytes | None = None
-    """The bundle's own pose network, as ONNX. Without one, the package's is used."""
+    """The bundle's own pose network, as ONNX."""
     encoder: LbpEncoder | None = None
     """None unless a method reads the learnt encoding of LBP."""
+    shipped_pose: str = "pose"
+    """The folder of the model store whose pose network serves a bundle without its own."""
+
+    @property
+    def pose_in_use(self) -> bytes:
+        store = shipped_folder("model_store")
+        return self.pose or (store / self.shipped_pose / POSE_FILE).read_bytes()
 
     @property
     def network_outputs(self) -> tuple[str, ...]:

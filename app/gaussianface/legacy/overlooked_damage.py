@@ -17,8 +17,8 @@ from gaussianface.methods.fused import FusedMethod
 from gaussianface.models.bundle import Bundle
 
 # These were fitted so that each kind of damage costs what it did in the release 59e0d2f.
-ORDINARY_ALLOWANCE = 0.11  # Few good photos get more against themselves.
-DECADES = 36  # For each unit of allowance above that.
+ORDINARY_ALLOWANCE = 0.1  # Few good photos get more against themselves.
+DECADES = 27  # For each unit of allowance above that.
 
 
 def overlooked_damage(face: AlignedFace) -> float:

@@ -1,6 +1,6 @@
 """Run the project's pose network, which reads how far a head is turned and bowed."""
 
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -9,9 +9,7 @@ from gaussianface.arrays import Floats, Pixels
 from gaussianface.imaging.crop_frames import CropFrame
 from gaussianface.imaging.geometry import to_grey
 from gaussianface.models.onnx_session import open_session
-from gaussianface.models.shipped import shipped_folder
 
-NETWORK = "pose.onnx"
 SIDE = 64
 POSE_FRAME = CropFrame((SIDE, SIDE), np.array([(20, 21), (44, 21), (32, 35), (22, 48), (42, 48)]))
 INNER_FACE, STANDARD_CONTRAST = np.s_[14:54, 14:50], 40.0
@@ -44,11 +42,6 @@ class PoseNetwork:
 
     def __init__(self, onnx: bytes) -> None:
         self._session = open_session(onnx)
-
-    @classmethod
-    def load(cls, own: bytes | None = None) -> Self:
-        """A bundle's `own` network, or else the one that ships with the package."""
-        return cls(own or (shipped_folder("model_store") / "pose" / NETWORK).read_bytes())
 
     def estimate(self, pixels: Pixels, landmarks: Floats) -> Pose:
         """The pose of the face that has these landmarks, of shape (5, 2), in an RGB picture."""

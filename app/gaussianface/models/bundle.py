@@ -116,7 +116,7 @@ class Bundle:
         files = {name: _read_checked(folder, name, sha) for name, sha in manifest.files.items()}
         unpacker = Unpacker(files)
         try:
-            pipeline = _pipeline_of(folder, files)
+            pipeline = _pipeline_of(folder, files, manifest.format)
             methods = StoredMethods(
                 files, manifest.methods, manifest.format, pipeline.network_outputs
             )
@@ -154,7 +154,7 @@ def save_calibrated(bundle: Bundle, folder: Path) -> Manifest:
     return _write(folder, base.model_copy(update=changes), files)
 
 
-def _pipeline_of(folder: Path, files: Mapping[str, bytes]) -> FacePipeline:
+def _pipeline_of(folder: Path, files: Mapping[str, bytes], bundle_format: int) -> FacePipeline:
     """Settle the bundle's kind from its files' names. No other code asks which kind it has."""
     finder_models: FinderModels
     if DETECTOR_FILE in files:
@@ -167,7 +167,10 @@ def _pipeline_of(folder: Path, files: Mapping[str, bytes]) -> FacePipeline:
         raise KeyError(PREDICTOR_FILE)
     networks = (kind(files[kind.file_name]) for kind in NETWORK_CLASSES if kind.file_name in files)
     encoder = LbpEncoder(files[ENCODER_FILE]) if ENCODER_FILE in files else None
-    return FacePipeline(finder_models, next(networks, None), files.get(POSE_FILE), encoder)
+    # The pitch limits a face's information, so another pose network would change the scores.
+    shipped_pose = "legacy" if bundle_format < 4 else "pose"
+    network, pose = next(networks, None), files.get(POSE_FILE)
+    return FacePipeline(finder_models, network, pose, encoder, shipped_pose)
 
 
 def _write(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:

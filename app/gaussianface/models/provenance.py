@@ -29,7 +29,7 @@ def origins_in_use(bundle: Bundle, liveness: bytes | None) -> list[Origin]:
     if "information" not in bundle.pipeline.network_outputs:  # The default bundle judges damage.
         origins.append(shipped_origin("descriptor").model_copy(update={"part": "information"}))
     if POSE_FILE not in bundle.manifest.files:
-        origins.append(shipped_origin("pose"))
+        origins.append(known_origin("pose", POSE_FILE, bundle.pipeline.pose_in_use))
     origins = [x.model_copy(update={"used_by": _methods_using(x, bundle)}) for x in origins]
     return origins + ([known_origin("liveness", "liveness network", liveness)] if liveness else [])
 

@@ -62,7 +62,7 @@ class Observer:
     """Runs the stages that read pixels, once each: decode, detect, align, describe and liveness."""
 
     def __init__(self, pipeline: FacePipeline, liveness_model: LivenessModel | None) -> None:
-        self.finder, self.pose = pipeline.finder(), PoseNetwork.load(pipeline.pose)
+        self.finder, self.pose = pipeline.finder(), PoseNetwork(pipeline.pose_in_use)
         self._pipeline, self._liveness_model = pipeline, liveness_model
 
     def observe(

@@ -197,7 +197,8 @@ def choose_default(validation: Mapping[str, Any]) -> str:
     """
     accuracy = {name: figures["balanced_accuracy"] for name, figures in validation.items()}
     if "fused" in accuracy:
-        accuracy.pop("fe-bc-net", None)  # Its templates are too large to store.
+        # Beside `fused`, the other methods keep templates that are too large to store.
+        accuracy = {name: accuracy[name] for name in ("fused", "jb", "2d-jb") if name in accuracy}
     return max(accuracy, key=lambda name: accuracy[name] + CLEAR_LEAD * (name == "fused"))
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gaussianface.liveness.pose import NETWORK, SIDE
+from gaussianface.features.face_pipeline import POSE_FILE
+from gaussianface.liveness.pose import SIDE
 from research.networks.batches import batches
 from research.networks.learner import Learner
 from research.networks.pose.network import SCALES, Finished, PoseEstimator
@@ -46,8 +47,8 @@ def train_pose_network(
     rng = np.random.default_rng(schedule.seed)
     pairs = np.stack([source.draw(rng).views[:, None] for _ in range(4 * schedule.pairs)])
     exported = export(Finished(learner.network), SIDE, ["pose"], planes=(2, 1))
-    (folder / NETWORK).write_bytes(in_eight_bits(exported, pairs).SerializeToString())
-    return folder / NETWORK
+    (folder / POSE_FILE).write_bytes(in_eight_bits(exported, pairs).SerializeToString())
+    return folder / POSE_FILE
 
 
 def learn(

@@ -15,7 +15,7 @@ from simulated_turns import outcome
 
 @pytest.fixture(scope="module")
 def see(verifier):
-    network = PoseNetwork.load()
+    network = PoseNetwork(verifier.bundle.pipeline.pose_in_use)
 
     @cache
     def see(frame, anchor):

@@ -1,8 +1,10 @@
 """Keys, limits, lock-out and the trail hold on CompreFace's routes, and errors have its shape."""
 
+import io
 import uuid
 
 import pytest
+from PIL import Image, ImageFilter
 
 from calls import enrol, listed, make_key, path_of, trail, update, verify
 from other_clients import (
@@ -16,7 +18,7 @@ from other_clients import (
     similarities,
     verification,
 )
-from photos import ONE, STRANGER, TWO, blank, one_behind_another
+from photos import ONE, STRANGER, TWO, blank, encoded, one_behind_another
 from servers import problem
 
 UNKNOWN_ID = str(uuid.UUID(int=7, version=4))
@@ -167,8 +169,11 @@ def test_a_mistaken_deletion_deletes_nothing(server, path):
 
 
 def test_options_choose_the_faces(server):
+    blurred = Image.open(TWO).filter(ImageFilter.GaussianBlur(2))  # So that the two differ.
+    unequal = one_behind_another(STRANGER, io.BytesIO(encoded(blurred)))
+
     def probabilities(**options):
-        faces = send_file(server, "/detection/detect", PAIR, **options).json()["result"]
+        faces = send_file(server, "/detection/detect", unequal, **options).json()["result"]
         return [face["box"]["probability"] for face in faces]
 
     both = probabilities(limit="", face_plugins="", unheard_of=1)

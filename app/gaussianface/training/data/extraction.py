@@ -160,7 +160,7 @@ class _ExtractionJob:
         """Compute the parts that each photo's record lacks, and return only those."""
         cv2.setNumThreads(1)
         models = self.pipeline.finder_models
-        pose = PoseNetwork.load(self.pipeline.pose)
+        pose = PoseNetwork(self.pipeline.pose_in_use)
         additions: list[Record] = [{} for _ in photos]
         for (path, known), new in zip(photos, additions, strict=True):
             try:

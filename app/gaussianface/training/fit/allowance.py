@@ -19,11 +19,10 @@ from gaussianface.training.data.pairs import LabelledPairs, balanced_pairs
 from gaussianface.training.fit.last_stage import fit_linear_classifier, fit_probit_line
 from gaussianface.training.measure.scoring import templates_of
 
-# The weights of the cohort, the damage and the shift, for cosines. They were chosen on LFW's
-# training people, ORL and the uniform sets, clean and damaged. To LBP, like faces look more alike,
-# and a lens matters less.
-ON_NETWORK, ON_LBP = (0.85, 0.3, 0.06), (1.1, 0.36, 0.035)
-USUAL_SHIFT, NOISE = 2.0, 0.5
+# These are for cosines. They were chosen on LFW's training people, ORL and the uniform sets, clean
+# and damaged. A lens matters less to LBP.
+COHORT_WEIGHT, DAMAGE_WEIGHT, SHIFT_WEIGHT, SHIFT_WEIGHT_ON_LBP = 1.0, 0.45, 0.06, 0.035
+USUAL_DAMAGE, USUAL_SHIFT, NOISE = 0.2, 1.5, 0.5
 MOST_PAIRS = 12_000
 SOURCES_SHARE = 0.06  # The sources' pairs together, as a share of the target's.
 
@@ -36,7 +35,7 @@ def fit_fused(
     The target sets its shape. The sources help to set where it crosses 0.5, since one person's
     photos score lower in other sets than in the target alone.
     """
-    allowance = Allowance(cohort, *ON_NETWORK, USUAL_SHIFT, NOISE)
+    allowance = _allowance(cohort, 1, SHIFT_WEIGHT)
     points: list[Floats] = []
     labels: list[Flags] = []
     for faces in (target, *sources):
@@ -60,8 +59,8 @@ def normalised(
     first, second = similarity.factors(embeddings)
     spread = float(np.vecdot(first[a], second[b]).std())
     scale = spread / float(np.vecdot(*cohort.vectors(embeddings)[pairs.rows.T]).std())
-    common, damage, shift = ON_LBP if descriptor in LBP else ON_NETWORK
-    allowance = Allowance(cohort, common, scale * damage, scale * shift, USUAL_SHIFT, NOISE)
+    shift_weight = SHIFT_WEIGHT_ON_LBP if descriptor in LBP else SHIFT_WEIGHT
+    allowance = _allowance(cohort, scale, shift_weight)
     c = likeness(first, similarity.factors(cohort.embeddings)[1].T)
     templates = templates_of(method, faces)
     means = compare_pairs(method, templates, pairs.rows).mean
@@ -72,11 +71,10 @@ def normalised(
     return Normalised(method, shape, similarity, allowance, gain, float(slope), intercept)
 
 
-def without_shifts(method: Method) -> Method:
-    """The method as it scores under a camera that is like none that it has met."""
-    if isinstance(method, FusedMethod | Normalised):
-        return replace(method, allowance=replace(method.allowance, shift_weight=0))
-    return method
+def _allowance(cohort: Cohort, scale: float, shift_weight: float) -> Allowance:
+    """`scale` is the similarity's spread over the cosine's. c is in the similarity's own units."""
+    weights = COHORT_WEIGHT, scale * DAMAGE_WEIGHT, scale * shift_weight
+    return Allowance(cohort, *weights, USUAL_DAMAGE, USUAL_SHIFT, NOISE)
 
 
 def _allowed(

@@ -21,8 +21,9 @@ SHRINKAGE = 0.15
 EM_STEPS = 1
 COMMON_DIRECTIONS = 100
 # For patches that add up to an embedding. Each direction adds 30 numbers to a template.
-# With 120, a template on the encoding is small enough to store.
-SUMMED_DIRECTIONS, SUMMED_SHRINKAGE = {"patches": 120, "regions": 256}, 0.3
+SUMMED_DIRECTIONS, SUMMED_SHRINKAGE = 256, 0.3
+# A template with this many is small enough to store, but misses a third more genuine pairs.
+STORED_DIRECTIONS = 120
 
 
 class PatchMetricFitter:
@@ -63,7 +64,9 @@ def _common_variation(sample: WeightedSample) -> Floats:
 class SummedMetricFitter:
     """As `PatchMetricFitter`, for the encoding's patches or the network's regions."""
 
-    def __init__(self, reads: str, patches: Floats, cohort: Cohort) -> None:
+    def __init__(self, reads: str, patches: Floats, cohort: Cohort, stored: bool) -> None:
+        """`stored` says that subjects may be enrolled with this metric."""
+        self._directions = STORED_DIRECTIONS if stored else SUMMED_DIRECTIONS
         self._reads, self._cohort, self._kinds = reads, cohort, fit_kinds(patches)
         self._vectors = cohort.vectors(patches.sum(1))
         means = patches.mean(0)
@@ -75,7 +78,7 @@ class SummedMetricFitter:
         covariances = fit_covariances(
             vectors, sample.people, sample.weights, SUMMED_SHRINKAGE, EM_STEPS
         )
-        model = diagonalise(covariances, SUMMED_DIRECTIONS[self._reads])
+        model = diagonalise(covariances, self._directions)
         whitening = self._cohort.without_warps(model.basis.T).T
         return SummedMetric(self._reads, self._means, round_to_16_bits(whitening), self._kinds)
 

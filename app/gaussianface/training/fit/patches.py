@@ -55,7 +55,8 @@ class PatchTrainer:
         cohort: Cohort,
     ) -> Self:
         """`reads` is `patches` or `regions`."""
-        fitter = SummedMetricFitter(reads, WeightedSample.of(learnt, reads).rows, cohort)
+        stored = reads == "patches" and "fused" not in recipe.methods  # See `choose_default`.
+        fitter = SummedMetricFitter(reads, WeightedSample.of(learnt, reads).rows, cohort, stored)
         return cls._with_metric(learnt, held_back, pairs, recipe, fitter.fit)
 
     @classmethod

@@ -12,16 +12,14 @@ import numpy as np
 
 from gaussianface.decision.curve import Curve
 from gaussianface.defaults import DEFAULT_FMR
-from gaussianface.features.descriptors import LBP
 from gaussianface.methods.base import Method
 from gaussianface.training.data.damaged_copies import DamagedCopies
 from gaussianface.training.data.faces import Faces
-from gaussianface.training.fit.allowance import without_shifts
 from gaussianface.training.measure.scoring import impostor_scores, templates_of
 
 RATE = 1e-3  # Below it, one person who is listed twice would decide a set's threshold.
 LEAST_MATCHES = 20  # A set is judged at a rate at which this many of its pairs of photos match.
-TOLERANCE, LEAST_PEOPLE_ON_NETWORK = 1.5, 100
+TOLERANCE, LEAST_PEOPLE_FOR_FUSED = 1.5, 100
 SHARE_OF_PAIRS = 0.1  # Of the pairs that a method scores in a minute, for each set.
 # The rise for the photos that training lacked, in deviations of strangers' scores.
 WITHOUT_UNIFORM_SET, WITHOUT_UNLABELLED_FACES = 0.75, 1.75
@@ -43,14 +41,13 @@ def raised_for(
     the method's cohort is from the target, and so lacks the groups that the target has few of.
 
     Each poor set must hold the asked rate, and so must the sets damaged alike, taken together. A
-    uniform set may reach `TOLERANCE` times the rate. A method on the network is held to more: it
-    is scored without its shifts, which might happen to cover that set. But only large sets raise
-    it, since among a dozen people, one pair of look-alikes would be its whole tail.
+    uniform set may reach `TOLERANCE` times the rate. `fused` must hold the rate itself there. But
+    only large sets raise it, since among a dozen people, one pair of look-alikes is the whole tail.
     """
-    on_network = LBP.isdisjoint(method.needs)
-    least, scored = (LEAST_PEOPLE_ON_NETWORK, without_shifts(method)) if on_network else (2, method)
+    is_fused = "embedding" in method.needs
+    least, tolerance = (LEAST_PEOPLE_FOR_FUSED, 1) if is_fused else (2, TOLERANCE)
     large = [each for each in alike.uniform if len(set(each.people)) >= least]
-    rises = [_rise(curve, scored, [each], TOLERANCE) for each in large]
+    rises = [_rise(curve, method, [each], tolerance) for each in large]
     rises += [_rise(curve, method, [each], 1) for each in alike.copies.poor]
     rises.append(_rise(curve, method, alike.copies.alike, 1))
     # A bundle that cannot serve a door's rates is left as it was measured.
