@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gaussianface.methods.base import compare_pairs
+from gaussianface.methods.local_metrics import KINDS
 from gaussianface.models.bundle import Bundle
 from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.pairs import genuine_pairs, impostor_pairs
@@ -72,3 +73,14 @@ def test_every_method_matches_owners_within_one_studio(bundle, folders, pretrain
     for name, method in bundle.methods.items():
         owners = scores(method, faces, genuine_pairs(faces.person_numbers))
         assert np.mean(owners >= bundle.curves[name].threshold(1e-3)) >= 0.9, name
+
+
+@pytest.mark.parametrize("name", ["bc", "fe", "fe-bc", "fe-bc-net"])
+def test_strangers_in_the_same_pose_and_light_are_no_copies(bundle, seen_by, name):
+    method = bundle.methods[name]
+    first, second = templates_of(method, seen_by("studio"))[[0, -1]]
+    for template in (first, second):
+        template[: method.shape.prod()].reshape(method.shape)[:, -KINDS:] = 6  # Extreme in each.
+    threshold = bundle.curves[name].threshold(1e-7)
+    alike, itself = (method.compare(first[None], x[None]).score for x in (second, first))
+    assert alike < threshold < itself

@@ -10,7 +10,7 @@ from gaussianface.training.data.datasets import read_people_folders
 from gaussianface.training.data.extraction import Extractor
 from gaussianface.training.data.pairs import genuine_pairs, impostor_pairs
 from gaussianface.training.measure.scoring import templates_of
-from servers import bearer, serving
+from servers import bearer, run, serving
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +67,30 @@ def test_a_calibration_moves_with_the_subjects(named, third_release, verifier, t
         reply = verify(server, "1042", third_release.photo("two.jpg")).json()
     assert reply["match"]
     assert reply["model"].startswith(f"{verifier.card.id}+calibrated")
+
+
+def threshold_of(release, folder, collection="default", **settings):
+    """That of subject 1042 at a rate where the frozen calibrations differ from their bundles."""
+    with serving(folder, api_keys="chief", **settings) as server:
+        server.headers.update(bearer("chief"))
+        reply = verify(
+            server, "1042", release.photo("two.jpg"), fmr=1e-6, collection=collection
+        ).json()
+    return reply["threshold"] - reply["site_margin"], reply["model"]
+
+
+def test_an_earlier_calibrated_folder_applies_to_subjects_that_have_moved(second_release, tmp_path):
+    with second_release.database("plain", "sqlite", tmp_path) as url:
+        plain, _ = threshold_of(second_release, tmp_path, database_url=url)
+        folder = second_release.folder / "calibrated"
+        raised, _ = threshold_of(second_release, tmp_path, database_url=url, model=folder)
+    assert raised > plain + 0.5
+
+
+def test_an_imported_collection_keeps_its_own_calibration(second_release, third_release, tmp_path):
+    with third_release.database("calibrated", "sqlite", tmp_path) as url:
+        export = second_release.folder / "calibrated.export"
+        imported = run("import", export, "--as", "beta", database_url=url, data_dir=tmp_path / "x")
+        assert imported.returncode == 0, imported.stderr
+        _, model = threshold_of(second_release, tmp_path, "beta", database_url=url)
+    assert model == second_release.expected["calibrated_card"]["id"]

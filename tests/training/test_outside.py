@@ -95,6 +95,12 @@ def test_a_wrong_scale_or_channel_order_is_named(pairs):
         check_recipe(channel_means(), RIGHT, pairs)
 
 
+def test_a_network_that_is_named_without_a_recipe_is_checked_too(folders, cache, tmp_path):
+    (file := tmp_path / "theirs.onnx").write_bytes(edge_descriptor())
+    with pytest.raises(InvalidRequestError, match=r"scale is wrong.* under \[network\]"):
+        load_pretrained(cache, network=file, check_on=read_people_folders(folders / "target"))
+
+
 def test_the_estimate_falls_under_damage_and_leaves_the_embedding(
     pairs, folders, pretrained, cache
 ):

@@ -73,7 +73,7 @@ def refit(
     uniform: Uniform = None,
     cache: options.Cache = DEFAULT_CACHE,
 ) -> None:
-    """Measure a bundle's thresholds again, and give its `fused` today's formula."""
+    """Measure a bundle's thresholds again."""
     from gaussianface.models.bundle import Bundle
     from gaussianface.training.build import refit_bundle
 

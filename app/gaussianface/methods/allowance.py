@@ -19,7 +19,7 @@ from gaussianface.arrays import Floats
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.cohort import Cohort
 
-LEAST_BETWEEN_FRAMES = 1.0, -4.0  # As in `Method`, for the methods that have this allowance.
+LEAST_BETWEEN_FRAMES = 1.5, -4.0  # As in `Method`, for the methods that have this allowance.
 
 
 def lost(information: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
 
 import numpy as np
 
@@ -22,12 +21,14 @@ class Method(ABC):
     A subclass defines the abstract members. It overrides the others only where it can do better.
     """
 
-    least_between_frames: ClassVar[tuple[float, float]] = 0.0, -7.0
-    """Frames show two people if `between_frames` gives them a mean under either of these.
+    @property
+    def least_between_frames(self) -> tuple[float, float]:
+        """Frames show two people if `between_frames` gives them a mean under either of these.
 
-    The first applies as if no frame were damaged. The second applies with their damage: one
-    person's poor frames seldom score that low, but two people in like masks do.
-    """
+        The first applies as if no frame were damaged. The second applies with their damage: one
+        person's poor frames seldom score that low, but two people in like masks do.
+        """
+        return 0.0, -7.0
 
     @property
     @abstractmethod

@@ -60,7 +60,9 @@ class FusedMethod(OnEmbeddings):
     classifier: LinearClassifier
     """From s to the latent mean and variance."""
 
-    least_between_frames = LEAST_BETWEEN_FRAMES
+    @property
+    def least_between_frames(self) -> tuple[float, float]:
+        return LEAST_BETWEEN_FRAMES
 
     @property
     def cohort(self) -> Cohort:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gaussianface.arrays import Floats, Integers
-from gaussianface.features.descriptors import Descriptors
+from gaussianface.arrays import Flags, Floats, Integers
+from gaussianface.features.descriptors import LBP, Descriptors
 from gaussianface.gp.posterior import Latent
 from gaussianface.methods.allowance import LEAST_BETWEEN_FRAMES, Allowance
 from gaussianface.methods.base import Method
@@ -15,14 +15,17 @@ from gaussianface.methods.cohort import Cohort, Similarity, likeness
 # What the mean gains if both templates come from one photo. LBP's scores are bounded, and for some
 # faces the strictest thresholds lie above that bound.
 COPY_GAIN = 20.0
-COPY_DISTANCE = 0.002  # Of |a - b|² / (|a|² + |b|²). Two photos are never nearly so close.
+COPY_TOLERANCE = 1e-3  # For rounding. Templates of two photos differ by far more.
+LEAST_BETWEEN_LBP_FRAMES = 2.5, LEAST_BETWEEN_FRAMES[1]  # Strangers score higher on LBP.
 
 
-def likeness_to_a_copy(a: Floats, b: Floats) -> Floats:
-    """1 for each pair of equal rows, falling to 0 at `COPY_DISTANCE`."""
-    distance = 1 - 2 * np.vecdot(a, b) / (np.vecdot(a, a) + np.vecdot(b, b) + 1e-12)
-    likeness: Floats = np.clip(1 - distance / COPY_DISTANCE, 0, 1)
-    return likeness
+def is_copy(a: Floats, b: Floats) -> Flags:
+    """Whether each pair of rows is equal in every number.
+
+    A distance would not do: a template's largest numbers show pose and light, and not identity.
+    """
+    equal: Flags = np.abs(a - b).max(1) < COPY_TOLERANCE
+    return equal
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,6 @@ class Normalised(Method):
     slope: float
     intercept: float
 
-    least_between_frames = LEAST_BETWEEN_FRAMES
-
     @property
     def needs(self) -> tuple[str, ...]:
         return *self.inner.needs, "information"
@@ -61,6 +62,10 @@ class Normalised(Method):
     @property
     def without_allowance(self) -> Method:
         return self.inner
+
+    @property
+    def least_between_frames(self) -> tuple[float, float]:
+        return LEAST_BETWEEN_LBP_FRAMES if self.needs[0] in LBP else LEAST_BETWEEN_FRAMES
 
     @cached_property
     def between_frames(self) -> Method:
@@ -78,7 +83,7 @@ class Normalised(Method):
         inner = self.inner.compare(*(each[:, :cut].reshape(-1, *self.shape) for each in (a, b)))
         conditions = a[:, cut:], b[:, cut:]
         mean = scale * inner.mean - self.slope * self.allowance(*conditions) + self.intercept
-        mean += COPY_GAIN * likeness_to_a_copy(a[:, :cut], b[:, :cut])
+        mean += COPY_GAIN * is_copy(a[:, :cut], b[:, :cut])
         return self.allowance.with_noise(Latent(mean, scale**2 * inner.variance), *conditions)
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:

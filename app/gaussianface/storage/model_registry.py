@@ -131,9 +131,16 @@ class ModelRegistry:
                 continue
             with suppress(ModelMismatchError):
                 model = self.model(connection, model_id)
-                if model.networks and (convert := conversion(model.networks, served.networks)):
+                convert = model.networks and conversion(model.networks, served.networks)
+                if convert and not self._would_lose_calibration(model):
                     found.append((model, convert))
         return found
+
+    def _would_lose_calibration(self, model: Model) -> bool:
+        """An imported collection can bring thresholds of its own, which the served bundle lacks."""
+        if model.reply_id == model.id or self._calibration.from_folders.thresholds:
+            return False
+        return not (self.site.thresholds and model.reply_id.endswith(self.site.thresholds.id))
 
     def archive_served(self, connection: sa.Connection, model: Model) -> None:
         """Store a copy of the served bundle, unless the database has one."""
@@ -192,12 +199,12 @@ class ModelRegistry:
         model_id = bundle.manifest.base.id
         stored = sa.select(models.c.method, models.c.site).where(models.c.id == model_id)
         name, site = connection.execute(stored).first() or (bundle.manifest.default_method, None)
-        model = Model.of(bundle, name)
-        if site and not served:
-            return replace(
-                model, curve=Curve.from_json(site := json.loads(site)), reply_id=site["id"]
-            )
-        return model
+        if served:
+            return Model.of(bundle, name)
+        if not site:
+            return Model.of(self._calibration.for_other(connection, bundle), name)
+        site = json.loads(site)
+        return replace(Model.of(bundle, name), curve=Curve.from_json(site), reply_id=site["id"])
 
     def _unpack(self, connection: sa.Connection, model_id: str, folder: Path) -> Bundle:
         """Write the stored copy to `folder`, where workers can load it too."""

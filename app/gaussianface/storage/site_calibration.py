@@ -60,6 +60,15 @@ class StoredCalibration:
             site.liveness = None
         return site
 
+    def for_other(self, connection: sa.Connection, bundle: Bundle) -> Bundle:
+        """A bundle that is not served, with the site's thresholds if they suit its networks.
+
+        Subjects that have moved on keep a calibration when its older folder is served again.
+        """
+        kept = self.from_folders.thresholds or _read(connection).thresholds
+        suits = kept and conversion(kept.networks, bundle.manifest.networks)
+        return kept.applied_to(bundle) if kept and suits else bundle
+
     def forget(self, connection: sa.Connection) -> None:
         if self.from_folders != SiteCalibration():
             raise InvalidRequestError(

@@ -40,7 +40,7 @@ from gaussianface.training.outside.check import check_recipe
 from gaussianface.training.outside.graph import adapt
 from gaussianface.training.outside.information import with_information
 from gaussianface.training.progress import stage
-from gaussianface.training.recipe import Recipe, read_recipe
+from gaussianface.training.recipe import NetworkRecipe, Recipe, read_recipe
 
 BLANK = np.zeros((112, 112, 3), np.uint8)
 
@@ -143,6 +143,9 @@ def load_pretrained(
     if network:
         name, content = network.name, read_onnx(network, "network")
         descriptor = network_from_file(content)
+        if check_on and "information" not in descriptor.outputs:  # It may be another maker's.
+            pairs = examples.pairs_to_check(check_on, extractor)
+            check_recipe(content, NetworkRecipe(file=name), pairs)
     elif outside := recipe.network:
         is_sface, file = outside.file == "sface", Path(outside.file)
         name = SFACE.name if is_sface else file.name

@@ -11,7 +11,7 @@ from gaussianface.legacy.methods.damage_model import DamageModel
 from gaussianface.methods.allowance import lost
 from gaussianface.methods.base import Method
 from gaussianface.methods.local_metrics import KINDS
-from gaussianface.methods.normalised import likeness_to_a_copy
+from gaussianface.methods.normalised import is_copy
 from gaussianface.methods.poorness import poorness
 
 
@@ -82,7 +82,7 @@ class DamageAware(Method):
         shape, cut = (-1, *self.allowance.typical.shape), -self.allowance.damage.width
         latent = self.inner.compare(*(each[:, :cut].reshape(shape) for each in (a, b)))
         mean, variance = self.allowance.damage.adjust(latent, a[:, cut:], b[:, cut:])
-        gain = self.allowance.copy_gain * likeness_to_a_copy(a[:, :cut], b[:, :cut])
+        gain = self.allowance.copy_gain * is_copy(a[:, :cut], b[:, :cut])
         return Latent(mean + gain, variance)
 
     def evidence(self, a: Descriptors, b: Descriptors) -> Floats:

@@ -23,7 +23,7 @@ function sources(termsByName, wanted = () => true) {
 
 const row = ({ part, name, shipped, used_by, terms, data, calibration_only, teachers, sha256 }) => h("li", {},
   h("details.whole-line", {},
-    h("summary", {}, PARTS[part] ?? part, " ", shipped && tag("From GaussianFace")),
+    h("summary", {}, PARTS[part] ?? part, part === "methods" && `: ${name}`, " ", shipped && tag("From GaussianFace")),
     facts({
       File: sha256 && isolated(name),
       Terms: terms ?? (sha256 && NOT_STATED),
@@ -35,10 +35,10 @@ const row = ({ part, name, shipped, used_by, terms, data, calibration_only, teac
 
 export async function modelCard({ signal }) {
   const { id, provenance } = await json("GET", "v1/model", { signal });
-  const ours = provenance.some(({ shipped }) => shipped);
+  const forResearch = provenance.some(({ terms }) => terms?.startsWith("For research"));
   return card("Where the model came from",
     h("p.quiet", {}, "The service uses the model ", isolated(id), ". ",
-      ours && "Some of its parts from GaussianFace were learnt from research data. ",
+      forResearch && "Some of its parts were learnt from research data, and each names the methods that use it. ",
       "Open a part to see its terms. This is no legal advice."),
     h("ul.items", {}, provenance.map(row)));
 }
