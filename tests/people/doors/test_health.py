@@ -29,7 +29,7 @@ def blurred(photo):
 
 def small(photo):
     frame = Image.new("L", (200, 200), 90)
-    frame.paste(Image.open(photo).resize((21, 26), Image.Resampling.LANCZOS), (70, 70))
+    frame.paste(Image.open(photo).resize((19, 23), Image.Resampling.LANCZOS), (70, 70))
     return frame
 
 
