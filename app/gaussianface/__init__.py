@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gaussianface.results import Face, Verdict
 
 __all__ = ["Face", "GaussianFaceError", "Verdict", "Verifier", "__version__"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _MODULE_OF = {"Face": "results", "Verdict": "results", "Verifier": "pipeline.verifier"}
 

@@ -23,7 +23,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: gaussianface
-          image: registry.example/gaussianface:0.3.0 # Where you pushed your build.
+          image: registry.example/gaussianface:0.4.0 # Where you pushed your build.
           ports:
             - name: http
               containerPort: 8000
