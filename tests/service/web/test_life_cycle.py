@@ -47,6 +47,30 @@ def test_a_person_is_added_with_no_face_and_their_badges_come_and_go(page, visit
     expect(page.locator("tbody tr")).to_have_text([re.compile("1042.*Badge 503.*No face yet")])
 
 
+def test_badge_changes_that_overlap_on_a_slow_line_both_hold(page, visit, server):
+    server.put(path_of("1042"), json={"badges": ["500"]})
+    visit("#person?id=1042")
+    waiting = []
+
+    def hold_the_first_change(route):
+        if route.request.method == "PATCH" and not waiting:
+            waiting.append(route)
+        else:
+            route.fallback()
+
+    page.route("**/v1/subjects/1042*", hold_the_first_change)
+    page.get_by_label("New badge").fill("503")
+    press(page, "Add badge")
+    press(page, "Lost or returned: 500")
+    press(page, "Stop this badge")
+    while not waiting:
+        page.wait_for_timeout(50)
+    page.wait_for_timeout(500)  # Time for the second change to overtake the first.
+    waiting[0].fallback()
+    expect(page.get_by_role("region", name="Badges").locator("bdi")).to_have_text(["503"])
+    assert server.get(path_of("1042")).json()["badges"] == ["503"]
+
+
 def test_invitations_are_made_listed_and_cancelled(page, visit, server):
     server.put(path_of("1042"), json={"valid_until": "2020-01-31"})
     other = {"subject_id": "1043", "enrol": True, "expires_in": 3600}

@@ -11,12 +11,20 @@ export function badgesCard(person) {
   const [submit, error] = [h("button", {}, "Add badge"), errorLine()];
 
   /** The service takes the whole list, so it is read first. An old one could bring a lost badge back. */
-  async function setHeld(badge, held) {
+  async function send(badge, held) {
     const subject = await person.reload();
     if (!subject) return;
     if (held && subject.badges.includes(badge)) throw new Problem({ detail: "They hold this badge already.", field: "badges" });
     const badges = held ? [...subject.badges, badge] : subject.badges.filter((each) => each !== badge);
     await person.apply(() => person.send("PATCH", { json: { badges } }), (after) => after?.badges.includes(badge) === held);
+  }
+
+  // On a slow line two changes could overlap, and each would undo the other.
+  let latest = Promise.resolve();
+  function setHeld(badge, held) {
+    const run = () => send(badge, held);
+    latest = latest.then(run, run);
+    return latest;
   }
 
   async function add() {
