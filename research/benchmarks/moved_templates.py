@@ -30,12 +30,13 @@ def errors(bundle: Bundle, references: Floats, probes: Floats, people: Integers)
         return compare_pairs(bundle.methods["fused"], templates, pairs + offset).score
 
     strangers = scores(impostor_pairs(people, MOST_PAIRS, rng))
+    owners = scores(genuine) if len(genuine) else None
     parts = []
     for rate in RATES:
         threshold = bundle.curves["fused"].threshold(rate)
         parts.append(f"{np.mean(strangers >= threshold) / rate:.2f} times {rate:g}")
-        if len(genuine):
-            missed = mean_by_person(scores(genuine) < threshold, people[genuine[:, 0]])
+        if owners is not None:
+            missed = mean_by_person(owners < threshold, people[genuine[:, 0]])
             parts.append(f"{missed:.2%} missed")
     return ", ".join(parts)
 

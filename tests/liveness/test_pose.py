@@ -5,7 +5,6 @@ from gaussianface import Verifier
 from gaussianface.challenges.rules.movement import REACH
 from gaussianface.imaging import geometry
 from gaussianface.imaging.decode import decode
-from gaussianface.liveness.pose import PoseNetwork
 from heads import FULL_TURN, head_frame, portrait, print_frame
 from photos import ONE, STRANGER, TWO, orl_people
 from research.networks.pose.examples import turn_of
@@ -16,7 +15,7 @@ SAMPLES = ONE, TWO, STRANGER
 
 @pytest.fixture(scope="module")
 def network(verifier):
-    return PoseNetwork(verifier.bundle.pipeline.pose_in_use)
+    return verifier.observer.pose
 
 
 def landmarks_of(verifier, pixels):

@@ -14,7 +14,8 @@ from gaussianface.decision.curve import Curve
 from gaussianface.decision.site import UsualStrangers
 from gaussianface.liveness.model import LivenessModel
 from gaussianface.methods.base import Method
-from gaussianface.models.bundle import Bundle
+from gaussianface.models.bundle import Bundle, Manifest
+from gaussianface.models.conversion import conversion
 
 
 def margin_for(method: Method, recipe_margin: float) -> float:
@@ -50,6 +51,10 @@ class SiteThresholds(BaseModel):
         }
         base_id, networks = manifest.base.id, manifest.networks
         return cls(id=manifest.id, base_id=base_id, networks=networks, methods=methods)
+
+    def suit(self, manifest: Manifest) -> bool:
+        """Whether the calibrated bundle's subjects could move to this one."""
+        return conversion(self.networks, manifest.networks) is not None
 
     def applied_to(self, bundle: Bundle) -> Bundle:
         """The base bundle gets the site's thresholds. Another's rise as far as they did."""

@@ -13,7 +13,6 @@ from gaussianface.errors import InvalidRequestError
 from gaussianface.liveness import withdrawn
 from gaussianface.liveness.model import load_if_any
 from gaussianface.models.bundle import MANIFEST, Bundle, Manifest
-from gaussianface.models.conversion import conversion
 from gaussianface.models.packing import Unpacker
 from gaussianface.pipeline.site_calibration import (
     LivenessThreshold,
@@ -52,8 +51,7 @@ class StoredCalibration:
         """The stored parts that the served folders lack, and that suit them."""
         site = _read(connection)
         # To name a bundle with unrelated networks is a deliberate change, to other scores.
-        manifest, kept = self._manifest, site.thresholds
-        suits = kept and conversion(kept.networks, manifest.networks)
+        suits = site.thresholds and site.thresholds.suit(self._manifest)
         if self.from_folders.thresholds or (self.bundle_was_named and not suits):
             site.thresholds = None
         if self.from_folders.liveness or (site.liveness and site.liveness.network != self._network):
@@ -66,8 +64,7 @@ class StoredCalibration:
         Subjects that have moved on keep a calibration when its older folder is served again.
         """
         kept = self.from_folders.thresholds or _read(connection).thresholds
-        suits = kept and conversion(kept.networks, bundle.manifest.networks)
-        return kept.applied_to(bundle) if kept and suits else bundle
+        return kept.applied_to(bundle) if kept and kept.suit(bundle.manifest) else bundle
 
     def forget(self, connection: sa.Connection) -> None:
         if self.from_folders != SiteCalibration():

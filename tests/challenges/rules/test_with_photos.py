@@ -7,7 +7,6 @@ import pytest
 
 from gaussianface.challenges.rules import Seen
 from gaussianface.imaging.decode import decode
-from gaussianface.liveness.pose import PoseNetwork
 from heads import Follower, head_frame, print_frame
 from photos import ONE, STRANGER
 from simulated_turns import outcome
@@ -15,7 +14,7 @@ from simulated_turns import outcome
 
 @pytest.fixture(scope="module")
 def see(verifier):
-    network = PoseNetwork(verifier.bundle.pipeline.pose_in_use)
+    network = verifier.observer.pose
 
     @cache
     def see(frame, anchor):

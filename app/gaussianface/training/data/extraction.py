@@ -149,8 +149,8 @@ class _ExtractionJob:
 
     @cached_property
     def _network_key(self) -> str:
-        network, pose = self.pipeline.network, self.pipeline.pose or b""
-        return digest(network.onnx + pose) if network else ""
+        network = self.pipeline.network
+        return digest(network.onnx + self.pipeline.pose_in_use) if network else ""
 
     @cached_property
     def _encoder_key(self) -> str:
